@@ -1,0 +1,1 @@
+//! One Claude Code memory folder per client: routed, audited and synced.
