@@ -1,0 +1,8 @@
+//! Tests of the real binary. They need only Rust, a C compiler and git.
+
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod machine;

@@ -1,0 +1,12 @@
+//! What both test binaries share: a scratch laptop, and ways to run programs on it.
+
+#![allow(
+    dead_code,
+    reason = "each test binary uses its own part of this module"
+)]
+
+mod machine;
+mod run;
+
+pub use machine::Machine;
+pub use run::{Output, Run};
