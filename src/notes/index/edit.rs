@@ -1,0 +1,222 @@
+//! Edits to the text of an index. Each keeps every byte that it need not change.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::layout::{Kind, Layout, Line};
+use super::link;
+use crate::notes::note::Note;
+use crate::notes::text;
+
+const SECTION_LEVEL: usize = 2;
+/// The longest description that a new line carries, since the index has a budget of characters.
+const MAX_HOOK_CHARS: usize = 200;
+
+/// Adds the lines that the index lacks: under `## heading`, which is made if missing, or at the end.
+pub fn with_lines(index: &str, heading: Option<&str>, lines: &[String]) -> String {
+    let layout = Layout::of(index);
+    let mut present = lines_of(&layout);
+    let new: Vec<&str> = lines
+        .iter()
+        .flat_map(|lines| lines.lines())
+        .filter(|line| !line.trim().is_empty() && present.insert(line.trim()))
+        .collect();
+    insert(index, &layout, heading, 6, &new)
+}
+
+/// Brings a whole other index in under `## heading`, with its headings moved down to fit.
+/// What the index says already is left out, so doing it again changes nothing.
+pub fn absorb(index: &str, heading: &str, other: &str) -> String {
+    let (layout, other) = (Layout::of(index), Layout::of(other));
+    let present = lines_of(&layout);
+    let is_present = |line: &Line| line.is_blank() || present.contains(line.text.trim());
+    let titles: HashSet<_> = present
+        .iter()
+        .filter_map(|line| Some(line.strip_prefix('#')?.trim_start_matches('#').trim()))
+        .collect();
+    let top = other
+        .lines
+        .iter()
+        .filter_map(Line::heading)
+        .map(|(level, _)| level)
+        .min()
+        .unwrap_or(1);
+
+    let mut blocks = Vec::new();
+    let mut known_heading = None;
+    for block in other.lines.chunk_by(in_one_block) {
+        if let Some((level, title)) = block[0].heading() {
+            let moved = format!(
+                "{} {title}",
+                "#".repeat((level - top + SECTION_LEVEL + 1).min(6))
+            );
+            // A heading that the index has is repeated only above something new.
+            known_heading = Some(moved);
+            blocks.extend(known_heading.take_if(|_| !titles.contains(title)));
+        } else if !block.iter().all(is_present) {
+            let kept = block
+                .iter()
+                .filter(|line| line.links.is_empty() || !is_present(line));
+            let kept = kept.map(|line| line.text).collect::<Vec<_>>().join("\n");
+            blocks.extend(known_heading.take());
+            // Front matter means something only at the top, and as a comment it still does not load.
+            blocks.push(if block[0].kind == Kind::FrontMatter {
+                format!("<!--\n{kept}\n-->")
+            } else {
+                kept
+            });
+        }
+    }
+    let blocks = blocks.join("\n\n");
+    let gap = (!blocks.is_empty()).then_some("");
+    insert(
+        index,
+        &layout,
+        Some(heading),
+        SECTION_LEVEL,
+        &gap.into_iter().chain(blocks.lines()).collect::<Vec<_>>(),
+    )
+}
+
+fn in_one_block(a: &Line, b: &Line) -> bool {
+    let ends_block =
+        |line: &Line| line.kind == Kind::Markdown && (line.is_blank() || line.heading().is_some());
+    !ends_block(a)
+        && !ends_block(b)
+        && (a.kind == Kind::FrontMatter) == (b.kind == Kind::FrontMatter)
+}
+
+fn lines_of<'a>(layout: &Layout<'a>) -> HashSet<&'a str> {
+    layout.lines.iter().map(|line| line.text.trim()).collect()
+}
+
+/// Puts `new` at the end of a section, which runs to the next heading of level `until` or higher.
+fn insert(
+    index: &str,
+    layout: &Layout,
+    heading: Option<&str>,
+    until: usize,
+    new: &[&str],
+) -> String {
+    if new.is_empty() {
+        return index.to_owned();
+    }
+    let title = heading.map(text::one_line);
+    let wanted = title.as_deref().map(|title| (SECTION_LEVEL, title));
+    let found = wanted.and_then(|_| {
+        layout
+            .lines
+            .iter()
+            .position(|line| line.heading() == wanted)
+    });
+    let section = found.map_or(&layout.lines[..], |start| {
+        let ends = |line: &Line| line.heading().is_some_and(|(level, _)| level <= until);
+        let length = layout.lines[start + 1..]
+            .iter()
+            .take_while(|line| !ends(line))
+            .count();
+        &layout.lines[start..=start + length]
+    });
+    let last = section.iter().rfind(|line| !line.is_blank());
+    let at = last.map_or(index.len(), |line| line.span.end);
+
+    let end = text::line_end(index);
+    let mut added = String::new();
+    if !text::without_bom(&index[..at]).is_empty() && !index[..at].ends_with('\n') {
+        added.push_str(end);
+    }
+    let mut new = new;
+    if let (Some(title), None) = (title, found) {
+        added.push_str(&format!(
+            "{}## {title}{end}{end}",
+            if last.is_some() { end } else { "" }
+        ));
+        new = new.strip_prefix(&[""]).unwrap_or(new);
+    }
+    added.extend(new.iter().flat_map(|line| [*line, end]));
+    splice(index, [(at..at, added)])
+}
+
+/// Removes every entry for `target`. A line that begins with it goes whole, unless it is also
+/// another note's only entry; from any other line only the link goes.
+pub fn without(index: &str, target: &str) -> String {
+    let layout = Layout::of(index);
+    let leads = |line: &Line| line.links.first().is_some_and(|link| link.target == target);
+    let indexed_elsewhere: HashSet<&str> = layout
+        .lines
+        .iter()
+        .filter(|line| !leads(line))
+        .flat_map(|line| &line.links)
+        .map(|link| link.target.as_str())
+        .chain([target])
+        .collect();
+    let mut cuts = Vec::new();
+    for line in &layout.lines {
+        if leads(line)
+            && line
+                .links
+                .iter()
+                .all(|link| indexed_elsewhere.contains(link.target.as_str()))
+        {
+            cuts.push(line.span.clone());
+        } else {
+            let links = line.links.iter().filter(|link| link.target == target);
+            cuts.extend(links.map(|link| within(line, &link.span)));
+        }
+    }
+    splice(index, cuts.into_iter().map(|cut| (cut, String::new())))
+}
+
+/// Points every link to `from` at `to`.
+pub fn retarget(index: &str, from: &str, to: &str) -> String {
+    retarget_all(index, &HashMap::from([(from, to)]))
+}
+
+pub(in crate::notes) fn retarget_all(index: &str, moves: &HashMap<&str, &str>) -> String {
+    let layout = Layout::of(index);
+    let edits = layout.lines.iter().flat_map(|line| {
+        line.links.iter().filter_map(move |link| {
+            Some((
+                within(line, &link.path),
+                link.spell(moves.get(link.target.as_str())?),
+            ))
+        })
+    });
+    splice(index, edits)
+}
+
+/// A new index line for a note, from its front matter or else its file name.
+pub fn line_for(target: &str, note_text: &str) -> String {
+    let note = Note::parse(note_text);
+    let title = text::one_line(
+        note.name()
+            .unwrap_or(target.strip_suffix(".md").unwrap_or(target)),
+    );
+    let title = title
+        .replace('[', "(")
+        .replace(']', ")")
+        .replace(['\\', '`', '<'], "");
+    let link = format!("- [{title}]({})", link::escape(target));
+    let hook = text::one_line(note.description().unwrap_or_default());
+    match hook.char_indices().nth(MAX_HOOK_CHARS) {
+        _ if hook.is_empty() => link,
+        Some((cut, _)) => format!("{link} — {}…", &hook[..cut]),
+        None => format!("{link} — {hook}"),
+    }
+}
+
+fn within(line: &Line, part: &Range<usize>) -> Range<usize> {
+    line.span.start + part.start..line.span.start + part.end
+}
+
+/// Applies replacements that come in order and do not overlap.
+fn splice(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        result.push_str(&text[copied..span.start]);
+        result.push_str(&replacement);
+        copied = span.end;
+    }
+    result + &text[copied..]
+}

@@ -1,0 +1,62 @@
+//! The index, `MEMORY.md`: its entries, how much of it loads, and edits that keep every other byte.
+
+mod edit;
+mod layout;
+pub(super) mod link;
+mod load;
+#[cfg(test)]
+mod tests;
+
+pub use edit::{absorb, line_for, retarget, with_lines, without};
+use layout::Layout;
+pub use load::{Load, MAX_CHARS, MAX_LINES};
+
+/// A link from the index to a file in the same memory folder. A line may hold several.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// The file's path in the folder, with `/`, and without `./`, escapes or anchor.
+    pub target: String,
+    pub title: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// The whole line, without its line end.
+    pub text: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Index {
+    entries: Vec<Entry>,
+    load: Load,
+}
+
+impl Index {
+    pub fn parse(text: &str) -> Self {
+        let layout = Layout::of(text);
+        let entries = layout
+            .lines
+            .iter()
+            .zip(1..)
+            .flat_map(|(line, number)| {
+                line.links.iter().map(move |link| Entry {
+                    target: link.target.clone(),
+                    title: line.text[link.title.clone()].to_owned(),
+                    line: number,
+                    text: line.text.to_owned(),
+                })
+            })
+            .collect();
+        Self {
+            entries,
+            load: Load::of(&layout),
+        }
+    }
+
+    /// Every link to a file in the folder, in order, except those in code and comments.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn load(&self) -> Load {
+        self.load
+    }
+}

@@ -1,0 +1,179 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::notes::seeded;
+
+fn targets(index: &str) -> Vec<String> {
+    Index::parse(index)
+        .entries()
+        .iter()
+        .map(|entry| entry.target.clone())
+        .collect()
+}
+
+#[test]
+fn links_are_entries_wherever_they_stand() {
+    let index = "# Memory\n- [A `x[0]`](./a.md) — see [[b]]\n\n| Note | Why |\n|---|---|\n| [C](c%20d.md#top) | [[e\\|E]] |\n\n\
+        Read [F](<sub/f (1).md> \"title\") and [G](my note.md).\n<details>\n[H](h.md)\n</details>\n\n[i]: i.md\n";
+    assert_eq!(
+        targets(index),
+        [
+            "a.md",
+            "b.md",
+            "c d.md",
+            "e.md",
+            "sub/f (1).md",
+            "my note.md",
+            "h.md",
+            "i.md"
+        ]
+    );
+    let expected = Entry {
+        target: "a.md".into(),
+        title: "A `x[0]`".into(),
+        line: 2,
+        text: "- [A `x[0]`](./a.md) — see [[b]]".into(),
+    };
+    assert_eq!(Index::parse(index).entries()[0], expected);
+    let windows = format!("\u{feff}{}", index.replace('\n', "\r\n"));
+    assert_eq!(
+        Index::parse(&windows).entries(),
+        Index::parse(index).entries()
+    );
+}
+
+#[test]
+fn code_comments_and_links_out_of_the_folder_are_no_entries() {
+    let index = "---\nx: [a](a.md)\n---\n```\n[b](b.md)\n```\n<!--\n[c](c.md)\n-->\n`[d](d.md)` <!-- [e](e.md) -->\n\
+        [f](https://x.example/f.md) [g](/g.md) [h](~/h.md) [i](../i.md) [j](#j) [k](C:\\k.md) [[ -f x ]] \\[l](l.md)\n";
+    assert_eq!(targets(index), [""; 0]);
+}
+
+#[test]
+fn an_unclosed_fence_hides_nothing() {
+    assert_eq!(targets("```\ncode\n- [A](a.md)\n"), ["a.md"]);
+}
+
+#[test]
+fn the_load_ends_at_200_counted_lines() {
+    let index = |lines: usize| {
+        format!(
+            "---\na: b\n---\n\n<!-- one\ntwo -->\n{}\n\n",
+            "- x\n".repeat(lines)
+        )
+    };
+    let full = Index::parse(&index(200)).load();
+    assert_eq!(
+        full,
+        Load {
+            lines: 200,
+            chars: 799,
+            percent: 100,
+            first_cut_line: None
+        }
+    );
+    let over = Index::parse(&index(201)).load();
+    assert_eq!((over.percent, over.first_cut_line), (101, Some(207)));
+}
+
+#[test]
+fn the_load_counts_characters_and_not_bytes() {
+    let line = format!("{}\n", "語".repeat(999));
+    assert_eq!(Index::parse(&line.repeat(25)).load().first_cut_line, None);
+    assert_eq!(
+        Index::parse(&line.repeat(26)).load().first_cut_line,
+        Some(26)
+    );
+}
+
+#[test]
+fn lines_go_to_the_end_of_their_section_in_the_files_own_style() {
+    let new = ["- [B](b.md)".to_owned(), "- [A](a.md)".to_owned()];
+    let index = "\u{feff}## Old\r\n- [A](a.md)\r\n\r\n## Rest\r\ntext";
+    assert_eq!(
+        with_lines(index, Some("Old"), &new),
+        index.replace("(a.md)\r\n", "(a.md)\r\n- [B](b.md)\r\n")
+    );
+    assert_eq!(
+        with_lines(index, None, &new),
+        format!("{index}\r\n- [B](b.md)\r\n")
+    );
+    assert_eq!(
+        with_lines(index, Some("New"), &new),
+        format!("{index}\r\n\r\n## New\r\n\r\n- [B](b.md)\r\n")
+    );
+    assert_eq!(with_lines("", None, &new), "- [B](b.md)\n- [A](a.md)\n");
+}
+
+#[test]
+fn removing_an_entry_spares_the_others() {
+    let index = "- [A](a.md) — like [[b]]\r\n- [B](b.md)\r\nSee [A](a.md), [C](c.md)\r\n";
+    assert_eq!(without(index, "a.md"), "- [B](b.md)\r\nSee , [C](c.md)\r\n");
+}
+
+#[test]
+fn retargeting_keeps_anchors_and_the_style_of_link() {
+    let index = "- [a.md](./a.md#x) [[a|A]] `[a](a.md)`\n";
+    assert_eq!(
+        retarget(index, "a.md", "b c.md"),
+        "- [a.md](b%20c.md#x) [[b c|A]] `[a](a.md)`\n"
+    );
+}
+
+#[test]
+fn an_absorbed_index_keeps_its_shape_and_later_brings_only_what_is_new() {
+    let other = "# Memory\nProse.\n\n## Tools\n| a | b |\n|---|---|\n| [T](t.md) | x |\n\n```\n# code\n\nmore\n```\n- [A](a.md)\n";
+    let once = absorb("- [A](a.md)\n", "From api", other);
+    assert_eq!(
+        once,
+        "- [A](a.md)\n\n## From api\n\n### Memory\n\nProse.\n\n#### Tools\n\n| a | b |\n|---|---|\n| [T](t.md) | x |\n\n\
+         ```\n# code\n\nmore\n```\n"
+    );
+    let grown = absorb(&once, "From api", &format!("{other}\n- [N](n.md)\n"));
+    assert_eq!(grown, format!("{once}\n#### Tools\n\n- [N](n.md)\n"));
+}
+
+#[test]
+fn a_new_line_comes_from_the_front_matter() {
+    assert_eq!(
+        line_for(
+            "a b.md",
+            "---\nname: A [1]\ndescription: |\n  x\n  y\n---\n"
+        ),
+        "- [A (1)](a%20b.md) — x y"
+    );
+    assert_eq!(line_for("plain.md", "text"), "- [plain](plain.md)");
+}
+
+fn any_index() -> impl Strategy<Value = String> {
+    let line = r"(- \[[a-c]\]\([a-c]\.md\)|#{1,3} [HI]|\|---\||```|---|<!--|-->|[\[\]()|#`<\\ éa:]{0,12})\r?\n";
+    prop::collection::vec(line, 0..10).prop_map(|lines| lines.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn absorbing_loses_no_line_and_repeats_as_nothing(index in any_index(), other in any_index()) {
+        let once = absorb(&index, "From", &other);
+        for line in index.lines().chain(other.lines()) {
+            prop_assert!(once.contains(line.trim_start_matches('#').trim()), "{line:?} is not in {once:?}");
+        }
+        prop_assert_eq!(absorb(&once, "From", &other), once);
+    }
+
+    #[test]
+    fn adding_lines_repeats_as_nothing(index in any_index(), lines in any_index()) {
+        let lines = [lines];
+        let once = with_lines(&index, Some("H"), &lines);
+        prop_assert_eq!(with_lines(&once, Some("H"), &lines), once);
+    }
+
+    #[test]
+    fn a_new_line_leads_to_its_note_whatever_its_name(name in r"[^/\\]{1,12}", title in ".{0,12}") {
+        let target = format!("{name}.md");
+        let line = line_for(&target, &format!("---\nname: {title}\n---\n"));
+        prop_assert_eq!(targets(&line), [target.as_str()]);
+        prop_assert_eq!(without(&line, &target), "");
+    }
+}
