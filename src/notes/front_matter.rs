@@ -34,7 +34,7 @@ pub struct Field<'a> {
     pub text: &'a str,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
     /// Whether Claude Code writes this field by itself on every save.
     pub fn is_stamp(&self) -> bool {
         STAMPS.contains(&self.key)
@@ -43,6 +43,14 @@ impl Field<'_> {
     /// Whether this is the `metadata:` line that the nested fields follow.
     pub fn opens_metadata(&self) -> bool {
         self.key == METADATA && self.written_value().is_empty()
+    }
+
+    pub fn indent(&self) -> &'a str {
+        if self.key.is_empty() {
+            ""
+        } else {
+            indent_of(self.text)
+        }
     }
 
     /// The YAML string that the field holds or, if it holds none, its value as written.

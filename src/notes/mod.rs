@@ -2,7 +2,10 @@
 
 mod front_matter;
 pub mod index;
+pub mod mentions;
+pub mod merge;
 pub mod note;
+pub mod secrets;
 mod text;
 
 use unicode_normalization::UnicodeNormalization;

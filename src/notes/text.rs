@@ -2,6 +2,11 @@
 
 const BOM: &str = "\u{feff}";
 
+/// The text's BOM, or nothing.
+pub fn bom(text: &str) -> &'static str {
+    if text.starts_with(BOM) { BOM } else { "" }
+}
+
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix(BOM).unwrap_or(text)
 }
@@ -36,4 +41,27 @@ pub fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// The text on one line, with each run of white space as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Turns rising byte offsets into line numbers in one pass.
+pub struct LineCounter<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text: text.as_bytes(),
+            offset: 0,
+            line: 1,
+        }
+    }
+
+    pub fn line_at(&mut self, offset: usize) -> usize {
+        self.line += memchr::memchr_iter(b'\n', &self.text[self.offset..offset]).count();
+        self.offset = offset;
+        self.line
+    }
 }

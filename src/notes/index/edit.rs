@@ -169,10 +169,13 @@ pub fn without(index: &str, target: &str) -> String {
 
 /// Points every link to `from` at `to`.
 pub fn retarget(index: &str, from: &str, to: &str) -> String {
-    retarget_all(index, &HashMap::from([(from, to)]))
+    retarget_all(index, &HashMap::from([(from.to_owned(), to.to_owned())]))
 }
 
-pub(in crate::notes) fn retarget_all(index: &str, moves: &HashMap<&str, &str>) -> String {
+pub(in crate::notes) fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
+    if moves.is_empty() {
+        return index.to_owned();
+    }
     let layout = Layout::of(index);
     let edits = layout.lines.iter().flat_map(|line| {
         line.links.iter().filter_map(move |link| {

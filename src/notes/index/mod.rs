@@ -1,12 +1,13 @@
 //! The index, `MEMORY.md`: its entries, how much of it loads, and edits that keep every other byte.
 
 mod edit;
-mod layout;
+pub(super) mod layout;
 pub(super) mod link;
 mod load;
 #[cfg(test)]
 mod tests;
 
+pub(super) use edit::retarget_all;
 pub use edit::{absorb, line_for, retarget, with_lines, without};
 use layout::Layout;
 pub use load::{Load, MAX_CHARS, MAX_LINES};

@@ -1,0 +1,84 @@
+//! What becomes of one path.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use super::changed;
+use crate::notes::note::{self, Note};
+use crate::notes::{INDEX_FILE, is_markdown, text};
+
+/// Numbered as in `[base, ours, theirs]`.
+#[derive(Debug, Clone, Copy)]
+pub enum Side {
+    Ours = 1,
+    Theirs = 2,
+}
+
+pub enum Outcome<'a> {
+    Deleted,
+    Content(Vec<u8>),
+    Clash { stays: &'a [u8], moves: Side },
+}
+
+/// The part of a file whose change is an edit: not its line ends, nor Claude Code's stamps.
+pub fn essence<'a>(path: &str, content: &'a [u8]) -> Cow<'a, [u8]> {
+    match str::from_utf8(content) {
+        Ok(text) if is_markdown(path) => note::content(text).into_bytes().into(),
+        Ok(text) if !text.contains('\0') => text::normalised(text).into_bytes().into(),
+        _ => content.into(),
+    }
+}
+
+pub fn merge<'a>(
+    path: &str,
+    base: Option<&'a [u8]>,
+    ours: Option<&'a [u8]>,
+    theirs: Option<&'a [u8]>,
+) -> Outcome<'a> {
+    if let Some(result) = changed(base, ours, theirs) {
+        return result.map_or(Outcome::Deleted, |content| {
+            Outcome::Content(content.to_vec())
+        });
+    }
+    let old = base.map(|base| essence(path, base));
+    let is_edit = |content| old != Some(essence(path, content));
+    let (ours, theirs) = match (ours, theirs) {
+        (Some(ours), Some(theirs)) => (ours, theirs),
+        (Some(only), None) | (None, Some(only)) if is_edit(only) => {
+            return Outcome::Content(only.to_vec());
+        }
+        _ => return Outcome::Deleted,
+    };
+
+    // The version saved last keeps the name.
+    let rank = |content| {
+        let saved = str::from_utf8(content)
+            .ok()
+            .map(|text| Note::parse(text).modified());
+        (Reverse(saved), essence(path, content), content)
+    };
+    let (first, second, moves) = if rank(ours) <= rank(theirs) {
+        (ours, theirs, Side::Theirs)
+    } else {
+        (theirs, ours, Side::Ours)
+    };
+    if !is_edit(second) || essence(path, first) == essence(path, second) {
+        return Outcome::Content(first.to_vec());
+    }
+    if !is_edit(first) {
+        return Outcome::Content(second.to_vec());
+    }
+    let as_note = |content| {
+        str::from_utf8(content)
+            .ok()
+            .filter(|_| is_markdown(path) && path != INDEX_FILE)
+    };
+    base.and_then(|base| super::note::merge(as_note(base)?, as_note(first)?, as_note(second)?))
+        .map_or(
+            Outcome::Clash {
+                stays: first,
+                moves,
+            },
+            |text| Outcome::Content(text.into_bytes()),
+        )
+}
