@@ -1,0 +1,77 @@
+//! Reading and writing one file.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::path::{real, show};
+use crate::error::{Context, Error, Result};
+
+/// The most that is read of a note or a settings file.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Turns "there is no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    read_at_most(path, MAX_FILE_BYTES)
+}
+
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let Some(metadata) = if_present(fs::metadata(path)).cannot("read", path)? else {
+        return Ok(None);
+    };
+    // Opening a pipe or a device could block for ever.
+    if !metadata.is_file() {
+        return Err("it is not a regular file").cannot("read", path);
+    }
+    if metadata.len() > limit {
+        return Err(Error::new(format!("{} is larger than the limit of {} MiB", show(path), limit >> 20)));
+    }
+    if_present(fs::read(path)).cannot("read", path)
+}
+
+/// Bytes as text, for reading only: a byte order mark picks the encoding and is dropped.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    Ok(read(path)?.as_deref().map(decode))
+}
+
+/// Replaces the file in one step. Its mode stays, and so does a link to it.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_unless(path, bytes, |_| Ok(()))
+}
+
+/// Like [`write`], but `veto` sees the finished file just before it takes the old one's place.
+pub fn write_unless(path: &Path, bytes: &[u8], veto: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    let target = real(path);
+    if let Some(folder) = target.parent() {
+        create_private_dir(folder)?;
+    }
+    let mut file = AtomicWriteFile::open(&target).cannot("write", path)?;
+    file.write_all(bytes).and_then(|()| file.sync_data()).cannot("write", path)?;
+    veto(file.as_file())?;
+    file.commit().cannot("write", path)
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    if_present(fs::remove_file(path)).cannot("remove", path).map(drop)
+}
+
+/// Makes the folder and any missing parents, for the user's eyes only.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).cannot("create", path)
+}

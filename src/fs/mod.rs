@@ -1,0 +1,15 @@
+//! Bounded reads, atomic writes, locks and format-preserving JSON edits.
+
+mod digest;
+mod file;
+pub mod json;
+mod lock;
+pub mod path;
+pub mod record;
+pub mod tree;
+
+pub use digest::Digest;
+pub use file::{
+    MAX_FILE_BYTES, create_private_dir, decode, if_present, read, read_at_most, read_text, remove, write, write_unless,
+};
+pub use lock::Lock;

@@ -1,0 +1,73 @@
+//! Paths: making them comparable, and showing them.
+
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::error::{Error, Result};
+use crate::text::{printable, shell_word};
+
+static HOME: LazyLock<Option<PathBuf>> =
+    LazyLock::new(|| directories::BaseDirs::new().map(|dirs| real(dirs.home_dir())));
+
+/// The user's home folder, with links resolved.
+pub fn home() -> Result<&'static Path> {
+    HOME.as_deref().ok_or_else(|| Error::new("cannot find the home folder").hint("set HOME"))
+}
+
+/// Resolves links in as much of the path as exists.
+pub fn real(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(dunce::canonicalize(existing).ok()?.join(rest))
+    });
+    tidy(resolved.as_deref().unwrap_or(path))
+}
+
+/// Removes `.`, `..` and a trailing separator, without looking at the disk.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidied.has_root() => drop(tidied.pop()),
+            other => tidied.push(other),
+        }
+    }
+    tidied
+}
+
+/// Expands a leading `~`.
+pub fn expand_home(path: &Path, home: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home.join(rest))
+}
+
+/// The path as text, for a JSON file, which can hold nothing else.
+pub fn utf8(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| {
+        Error::new(format!("{} is not valid UTF-8, so Claude Code cannot work with it", show(path)))
+            .hint("rename the folder")
+    })
+}
+
+/// The path with `/` between its parts, as git and Markdown write it.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+fn below_home(path: &Path) -> Option<&Path> {
+    path.strip_prefix(HOME.as_deref().filter(|home| home.parent().is_some())?).ok()
+}
+
+/// The path for a message: on one line, with `~` for the home folder.
+pub fn show(path: &Path) -> String {
+    let short = below_home(path).map(|rest| tidy(&Path::new("~").join(rest)));
+    printable(&short.as_deref().unwrap_or(path).to_string_lossy()).into_owned()
+}
+
+/// The path as one word of a command that the user may paste.
+pub fn argument(path: &Path) -> String {
+    match below_home(path).filter(|rest| cfg!(unix) && !rest.as_os_str().is_empty()) {
+        Some(rest) => format!("~/{}", shell_word(&rest.to_string_lossy())),
+        None => shell_word(&path.to_string_lossy()),
+    }
+}

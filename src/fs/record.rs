@@ -1,0 +1,53 @@
+//! memroute's own JSON files. Each says which format it is in, and a newer one is refused untouched.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::path::show;
+use crate::error::{Context, Error, Result};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+struct Stamped<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Stamp {
+    format: u32,
+}
+
+/// Whether the bytes are a record that only a later memroute can read.
+pub fn is_newer(bytes: &[u8]) -> bool {
+    serde_json::from_str::<Stamp>(&super::decode(bytes)).is_ok_and(|stamp| stamp.format > FORMAT)
+}
+
+pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+    let text = super::decode(bytes);
+    let Stamp { format } = serde_json::from_str(&text).cannot("read", path)?;
+    if format > FORMAT {
+        let message = format!("{} is in format {format}, and this memroute reads up to {FORMAT}", show(path));
+        return Err(Error::new(message).hint("install a newer memroute"));
+    }
+    serde_json::from_str(&text).cannot("read", path)
+}
+
+pub fn to_bytes<T: Serialize>(path: &Path, body: &T) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec_pretty(&Stamped { format: FORMAT, body }).cannot("write", path)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    super::read(path)?.map(|bytes| parse(path, &bytes)).transpose()
+}
+
+/// Writes outside any plan: for what memroute has observed, which there is no sense in undoing.
+pub fn save<T: Serialize>(path: &Path, body: &T) -> Result<()> {
+    super::write(path, &to_bytes(path, body)?)
+}

@@ -1,0 +1,10 @@
+//! Facts about repos, and the one place that starts `git`.
+
+mod command;
+mod identity;
+mod repo;
+pub mod visibility;
+
+pub use command::Git;
+pub use identity::{Identity, Remotes, without_credentials};
+pub use repo::Repo;

@@ -1,0 +1,115 @@
+//! How a repo lies on the disk.
+//!
+//! This reads `.git` and `commondir` as Claude Code does, and not through libgit2, which refuses
+//! repos with newer extensions such as reftable.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Context, Result};
+use crate::fs::{self, path::real};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repo {
+    /// The top of this work tree; for a bare repo, the repo itself.
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+    /// The git directory that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The work tree that holds `path`, which must have its links resolved.
+    pub fn containing(path: &Path) -> Option<Self> {
+        path.ancestors().find_map(Self::at)
+    }
+
+    /// The work tree whose top is `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir = match std::fs::metadata(&dot_git).ok()?.is_dir() {
+            true => dot_git,
+            false => follow(&dot_git, "gitdir:")?,
+        };
+        let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        Some(Self { root: root.to_owned(), git_dir, common_dir })
+    }
+
+    /// The bare repo at `folder`.
+    pub fn bare(folder: &Path) -> Option<Self> {
+        let is_repo = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
+        is_repo.then(|| Self { root: folder.to_owned(), git_dir: folder.to_owned(), common_dir: folder.to_owned() })
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
+    /// The main checkout; for a worktree of a bare repo, that repo. Claude Code names a project by it.
+    pub fn main_root(&self) -> &Path {
+        if !self.is_linked_worktree() {
+            return &self.root;
+        }
+        match self.common_dir.parent() {
+            Some(parent) if self.common_dir.ends_with(".git") => parent,
+            _ => &self.common_dir,
+        }
+    }
+
+    /// Every work tree of the repo that is on the disk, the main one first.
+    pub fn worktrees(&self) -> Result<Vec<Self>> {
+        let mut roots = vec![self.main_root().to_owned()];
+        for entry in fs::tree::children(&self.common_dir.join("worktrees"))? {
+            roots.extend(follow(&entry.join("gitdir"), "").and_then(|dot_git| Some(dot_git.parent()?.to_owned())));
+        }
+        if !roots.contains(&self.root) {
+            roots.push(self.root.clone());
+        }
+        // The path of a deleted worktree may hold another repo by now.
+        let ours = |repo: &Self| repo.common_dir == self.common_dir;
+        Ok(roots.iter().filter_map(|root| Self::at(root)).filter(ours).collect())
+    }
+
+    /// The initialised submodules directly in this work tree.
+    pub fn submodules(&self) -> Result<Vec<Self>> {
+        let paths = config_values(&self.root.join(".gitmodules"), "submodule.", ".path")?;
+        // `.gitmodules` comes from the remote, and may point anywhere.
+        let inside = |root: &PathBuf| root.starts_with(&self.root) && *root != self.root;
+        let roots = paths.iter().map(|(_, path)| real(&self.root.join(path))).filter(inside);
+        Ok(roots.filter_map(|root| Self::at(&root)).collect())
+    }
+
+    /// The work tree that has this one as a submodule.
+    pub fn superproject(&self) -> Option<Self> {
+        let outer = Self::containing(self.root.parent()?)?;
+        outer.submodules().ok()?.iter().any(|it| it.root == self.root).then_some(outer)
+    }
+
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info").join("exclude")
+    }
+}
+
+/// The path that a one-line pointer file holds, relative to that file.
+fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let text = fs::read_text(file).ok()??;
+    Some(real(&file.parent()?.join(text.strip_prefix(prefix)?.trim())))
+}
+
+/// The subsection and value of each `<prefix>SUBSECTION<suffix>` in a git configuration file.
+pub(super) fn config_values(file: &Path, prefix: &str, suffix: &str) -> Result<Vec<(String, String)>> {
+    let mut values = Vec::new();
+    if !file.is_file() {
+        return Ok(values);
+    }
+    let config = git2::Config::open(file).cannot("read", file)?;
+    let collect = |entry: &git2::ConfigEntry<'_>| {
+        let name = String::from_utf8_lossy(entry.name_bytes());
+        if let Some(subsection) = name.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix))
+            && entry.has_value()
+        {
+            values.push((subsection.to_owned(), String::from_utf8_lossy(entry.value_bytes()).into_owned()));
+        }
+    };
+    config.entries(None).and_then(|entries| entries.for_each(collect)).cannot("read", file)?;
+    Ok(values)
+}

@@ -1,0 +1,121 @@
+//! Whether git would show a file: tracked, ignored or neither.
+//!
+//! Git has the last word. The two shortcuts here spare a process in the usual case, and each answers
+//! only when git could not answer otherwise.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::GitignoreBuilder;
+use memchr::memmem;
+
+use super::{Git, Repo};
+use crate::error::{Context, Result};
+use crate::fs::{self, path::slashed};
+
+const MAX_INDEX_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    Ignored,
+    /// No pattern matches.
+    Unlisted,
+    /// A `!` pattern has the last word.
+    Unignored {
+        file: PathBuf,
+        line: usize,
+    },
+}
+
+/// The line for `info/exclude` that matches this file alone.
+pub fn exclude_line(repo: &Repo, file: &Path) -> String {
+    let escape = |character: char| match character {
+        '\\' | '*' | '?' | '[' | ']' | ' ' => format!("\\{character}"),
+        '\n' | '\r' => "?".into(),
+        _ => character.into(),
+    };
+    format!("/{}", relative(repo, file).chars().map(escape).collect::<String>())
+}
+
+fn relative(repo: &Repo, path: &Path) -> String {
+    slashed(path.strip_prefix(&repo.root).unwrap_or(path))
+}
+
+/// Whether git tracks the file, or any file below the folder.
+pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
+    let relative = relative(repo, path);
+    if index_lacks(repo, &relative) {
+        return Ok(false);
+    }
+    let listed = Git::at(&repo.root).args(["ls-files", "-z", "--", &format!(":(literal){relative}")]).output(&[0])?;
+    Ok(!listed.stdout.is_empty())
+}
+
+/// Index versions 2 and 3 spell each path out, unless a split or sparse index keeps it elsewhere.
+fn index_lacks(repo: &Repo, relative: &str) -> bool {
+    let index = match fs::read_at_most(&repo.git_dir.join("index"), MAX_INDEX_BYTES) {
+        Ok(Some(index)) => index,
+        other => return other.is_ok(),
+    };
+    let holds = |bytes: &[u8]| memmem::find(&index, bytes).is_some();
+    let spelled_out = index.starts_with(b"DIRC\0\0\0\x02") || index.starts_with(b"DIRC\0\0\0\x03");
+    spelled_out && !holds(relative.as_bytes()) && !holds(b"link\0") && !holds(b"sdir\0")
+}
+
+/// What the ignore patterns say of a path in the work tree, whether it exists or not.
+pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
+    match is_plainly_excluded(repo, path) {
+        Some(true) => Ok(Verdict::Ignored),
+        _ => ask_git(repo, path),
+    }
+}
+
+/// `info/exclude` has the file's own line, and no `!` pattern that outranks it could match.
+fn is_plainly_excluded(repo: &Repo, file: &Path) -> Option<bool> {
+    // Git reads these as bytes, so UTF-16 must not be decoded into patterns.
+    let read = |path: &Path| Some(String::from_utf8_lossy(&fs::read(path).ok()?.unwrap_or_default()).into_owned());
+    let exclude = read(&repo.exclude_file())?;
+    let own_line = exclude_line(repo, file);
+    if !exclude.lines().any(|line| line == own_line) || may_unignore(&exclude, &repo.root, file) {
+        return Some(false);
+    }
+    for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.root)) {
+        if may_unignore(&read(&folder.join(".gitignore"))?, folder, file) {
+            return Some(false);
+        }
+    }
+    Some(true)
+}
+
+fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    patterns.trim_start_matches('\u{feff}').lines().filter(|line| line.starts_with('!')).any(|line| {
+        // Most patterns end in text that the file's name does not end in, and need no compiling.
+        let ending = line.trim_end().rsplit(['/', '*', '?', ']', '\\', '!']).next().unwrap_or_default();
+        if !name.ends_with(&ending.to_lowercase()) {
+            return false;
+        }
+        // Classes, braces and escapes are where the library and git part ways.
+        if line.contains(['[', '{', '\\']) {
+            return true;
+        }
+        let mut builder = GitignoreBuilder::new(folder);
+        let matcher = builder.case_insensitive(true).and_then(|it| it.add_line(None, line)).and_then(|it| it.build());
+        matcher.map_or(true, |matcher| matcher.matched(file, false).is_whitelist())
+    })
+}
+
+/// The verdict of `git check-ignore`.
+pub fn ask_git(repo: &Repo, path: &Path) -> Result<Verdict> {
+    let output = Git::at(&repo.root)
+        .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
+        .input(format!("./{}\0", relative(repo, path)))
+        .output(&[0, 1])?;
+    let answer = String::from_utf8_lossy(&output.stdout);
+    Ok(match answer.split('\0').collect::<Vec<_>>()[..] {
+        [file, line, pattern, ..] if pattern.starts_with('!') => {
+            Verdict::Unignored { file: repo.root.join(file), line: line.parse().cannot("ask git about", path)? }
+        }
+        [_, _, _, ..] => Verdict::Ignored,
+        _ => Verdict::Unlisted,
+    })
+}

@@ -1,0 +1,58 @@
+//! Running another program with a time limit.
+
+use std::io::{self, Read, Seek, Write};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+/// More output than any command here has a use for.
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+/// Runs to the end, or fails with [`io::ErrorKind::TimedOut`] after killing all that it started.
+pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
+    let deadline = Instant::now() + limit;
+    let left = || deadline.saturating_duration_since(Instant::now());
+    // In a group of its own, its children can be killed with it.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let mut child = command.stdin(stdin(input)?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
+    let Some(status) = wait_timeout::ChildExt::wait_timeout(&mut child, left())? else {
+        kill(&mut child);
+        let message = format!("no answer within {:.1} s", limit.as_secs_f32());
+        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+    };
+    // A lingering grandchild, such as an ssh master connection, may keep stderr open.
+    let stdout = stdout.recv_timeout(left().max(Duration::from_secs(1))).map_err(io::Error::other)?;
+    let stderr = stderr.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
+    Ok(Output { status, stdout, stderr })
+}
+
+fn stdin(input: &[u8]) -> io::Result<Stdio> {
+    if input.is_empty() {
+        return Ok(Stdio::null());
+    }
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok(file.into())
+}
+
+fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        if let Some(pipe) = pipe {
+            let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+        }
+        let _ = sender.send(bytes);
+    });
+    receiver
+}
+
+fn kill(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = child.kill();
+    let _ = child.wait();
+}
