@@ -1,0 +1,154 @@
+//! One change to the disk, which knows what it expects to find there.
+
+use std::fs::{File, Metadata};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+use crate::fs;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum Change {
+    File(FileChange),
+    CreateFolder { path: PathBuf },
+    PruneFolder { path: PathBuf },
+    MoveFolder { from: PathBuf, to: PathBuf },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: PathBuf,
+    pub before: Option<Content>,
+    pub after: Option<Content>,
+    /// Once it has synced, other laptops hold an imported note too, and `undo` leaves it.
+    pub imported: bool,
+}
+
+/// A file's bytes, with the mode and age that it keeps when it is moved or brought back.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Content {
+    #[serde(with = "readable")]
+    pub bytes: Vec<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mode: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    modified: Option<Timestamp>,
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl From<Vec<u8>> for Content {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, mode: None, modified: None }
+    }
+}
+
+impl Content {
+    pub(super) fn read(path: &Path) -> Result<Option<Self>> {
+        let Some(bytes) = fs::read(path)? else { return Ok(None) };
+        let metadata = std::fs::metadata(path).ok();
+        let modified = metadata.as_ref().and_then(|it| it.modified().ok()?.try_into().ok());
+        Ok(Some(Self { bytes, mode: metadata.as_ref().and_then(mode), modified }))
+    }
+
+    fn stamp(&self, file: &File) -> std::io::Result<()> {
+        #[cfg(unix)]
+        if let Some(mode) = self.mode {
+            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+        }
+        self.modified.and_then(|time| time.try_into().ok()).map_or(Ok(()), |time| file.set_modified(time))
+    }
+}
+
+#[cfg(unix)]
+fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o777)
+}
+
+#[cfg(not(unix))]
+fn mode(_: &Metadata) -> Option<u32> {
+    None
+}
+
+impl Change {
+    /// The file or folder that it changes.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::File(FileChange { path, .. })
+            | Self::CreateFolder { path }
+            | Self::PruneFolder { path }
+            | Self::MoveFolder { to: path, .. } => path,
+        }
+    }
+
+    pub(super) fn is_void(&self) -> bool {
+        matches!(self, Self::File(change) if change.before == change.after)
+    }
+
+    pub(super) fn apply(&self) -> Result<()> {
+        match self {
+            Self::File(change) => change.apply(),
+            Self::CreateFolder { path } => fs::create_private_dir(path),
+            Self::PruneFolder { path } => {
+                // It fails if the folder holds anything, which is the point.
+                let _ = std::fs::remove_dir(path);
+                Ok(())
+            }
+            Self::MoveFolder { from, to } => fs::tree::rename(from, to),
+        }
+    }
+}
+
+impl FileChange {
+    pub(super) fn check_unchanged(&self) -> Result<()> {
+        match fs::read(&self.path)?.as_ref() == self.before.as_ref().map(|before| &before.bytes) {
+            true => Ok(()),
+            false => Err(Error::outdated(&self.path)),
+        }
+    }
+
+    fn apply(&self) -> Result<()> {
+        let Some(after) = &self.after else {
+            self.check_unchanged()?;
+            return fs::remove(&self.path);
+        };
+        fs::write_unless(&self.path, &after.bytes, |file| {
+            if self.before.is_none() {
+                after.stamp(file).cannot("write", &self.path)?;
+            }
+            self.check_unchanged()
+        })
+    }
+}
+
+/// Bytes as `{"text": …}` where they are UTF-8, so that a note can be read out of the journal.
+mod readable {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum Spelling {
+        Text(String),
+        Hex(String),
+    }
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        let text = std::str::from_utf8(bytes);
+        text.map_or_else(|_| Spelling::Hex(hex::encode(bytes)), |text| Spelling::Text(text.into()))
+            .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        match Spelling::deserialize(deserializer)? {
+            Spelling::Text(text) => Ok(text.into_bytes()),
+            Spelling::Hex(digits) => hex::decode(digits).map_err(serde::de::Error::custom),
+        }
+    }
+}

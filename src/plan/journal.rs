@@ -1,0 +1,134 @@
+//! Applying plans, and the record of them that `undo` works from.
+//!
+//! An entry is written before its first change, so a command that was killed can be undone too.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Plan, Step};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fs::{self, Lock, record};
+
+const ATTEMPTS: usize = 8;
+const MAX_ENTRY_BYTES: u64 = 2 << 30;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Author {
+    /// The user, with this verb. Only these entries are undone.
+    Command(String),
+    Hook,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub time: Timestamp,
+    pub author: Author,
+    pub steps: Vec<Step>,
+    pub changes: Vec<Change>,
+}
+
+pub struct Journal {
+    folder: PathBuf,
+    lock_file: PathBuf,
+}
+
+impl Journal {
+    pub fn new(folder: PathBuf, lock_file: PathBuf) -> Self {
+        Self { folder, lock_file }
+    }
+
+    /// Keeps every plan from being applied until it is dropped.
+    pub fn lock(&self) -> Result<Lock> {
+        Lock::acquire(&self.lock_file)
+    }
+
+    /// The entries' files, newest first.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let files = fs::tree::children(&self.folder)?.into_iter().rev();
+        Ok(files.filter(|file| file.extension().is_some_and(|it| it == "json")).collect())
+    }
+
+    pub fn entry(file: &Path) -> Result<Entry> {
+        record::parse(file, &fs::read_at_most(file, MAX_ENTRY_BYTES)?.unwrap_or_default())
+    }
+
+    /// Applies `draft`. If a file changed since it was read, `plan_again` gives the plan to go on with.
+    ///
+    /// Without an author nothing is recorded, as befits `undo` and a purge.
+    pub fn apply<T>(
+        &self,
+        author: Option<Author>,
+        mut draft: (Plan, T),
+        mut plan_again: impl FnMut() -> Result<(Plan, T)>,
+    ) -> Result<(Plan, T)> {
+        if draft.0.is_empty() {
+            return Ok(draft);
+        }
+        let _lock = self.lock()?;
+        let agreed = draft.0.questions.clone();
+        let mut run = Run { file: self.next_file()?, time: Timestamp::now(), author, done: Vec::new() };
+        let mut attempts = 1..ATTEMPTS;
+        loop {
+            match run.attempt(&draft.0) {
+                Err(error) if error.kind == ErrorKind::Outdated && attempts.next().is_some() => {
+                    draft = plan_again()?;
+                    if draft.0.questions.iter().any(|question| !agreed.contains(question)) {
+                        return Err(error);
+                    }
+                }
+                result => return result.map(|()| draft),
+            }
+        }
+    }
+
+    /// Entries are numbered, because the clock can go back.
+    fn next_file(&self) -> Result<PathBuf> {
+        let number = |file: &PathBuf| file.file_stem()?.to_str()?.parse::<u64>().ok();
+        let last = self.files()?.iter().find_map(number).unwrap_or(0);
+        Ok(self.folder.join(format!("{:08}.json", last.saturating_add(1))))
+    }
+}
+
+/// One command's changes, over all its attempts.
+struct Run {
+    file: PathBuf,
+    time: Timestamp,
+    author: Option<Author>,
+    done: Vec<Change>,
+}
+
+impl Run {
+    fn attempt(&mut self, plan: &Plan) -> Result<()> {
+        for change in plan.changes() {
+            if let Change::File(change) = change {
+                change.check_unchanged()?;
+            }
+        }
+        self.record(plan, self.done.iter().chain(plan.changes()))?;
+        for change in plan.changes() {
+            if let Err(error) = change.apply() {
+                // If this fails too, the longer entry stays, which `undo` can also work from.
+                let _ = self.record(plan, self.done.iter());
+                return Err(self.with_way_back(error));
+            }
+            self.done.push(change.clone());
+        }
+        Ok(())
+    }
+
+    fn record<'a>(&self, plan: &Plan, changes: impl Iterator<Item = &'a Change>) -> Result<()> {
+        let Some(author) = self.author.clone() else { return Ok(()) };
+        let entry = Entry { time: self.time, author, steps: plan.steps.clone(), changes: changes.cloned().collect() };
+        if entry.changes.is_empty() { fs::remove(&self.file) } else { record::save(&self.file, &entry) }
+    }
+
+    fn with_way_back(&self, error: Error) -> Error {
+        match self.author.is_some() && !self.done.is_empty() {
+            true => error.hint("part of the work is done: run the command again, or `memroute undo`"),
+            false => error,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A plan is data: the changes to files that a command wants, and the words that describe them.
+//!
+//! A dry run prints the plan that a real run applies.
+
+mod change;
+pub mod journal;
+mod settings;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+pub use change::{Change, Content, FileChange};
+use serde::{Deserialize, Serialize};
+pub use settings::{Footprint, SettingsEdit, Wanted};
+
+use crate::error::Result;
+use crate::fs::record;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Accept,
+    Add,
+    Assign,
+    Create,
+    Mend,
+    Move,
+    Remove,
+    Rename,
+    Restore,
+    Unassign,
+    Undo,
+    Use,
+}
+
+/// One line of a plan, as the user reads it: `Assign` and `~/work/api to acme`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub action: Action,
+    pub subject: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// In the order of each file's first write, which is the order that survives a kill.
+    changes: Vec<Change>,
+    written: HashMap<PathBuf, usize>,
+    observed: HashMap<PathBuf, Option<Content>>,
+    pub steps: Vec<Step>,
+    /// What the user should know besides.
+    pub remarks: Vec<String>,
+    /// What the user must agree to before the plan is applied.
+    pub questions: Vec<String>,
+}
+
+impl Plan {
+    pub fn step(&mut self, action: Action, subject: impl Into<String>) {
+        self.steps.push(Step { action, subject: subject.into() });
+    }
+
+    pub fn remark(&mut self, remark: impl Into<String>) {
+        push_new(&mut self.remarks, remark.into());
+    }
+
+    pub fn ask(&mut self, question: impl Into<String>) {
+        push_new(&mut self.questions, question.into());
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| !change.is_void())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes().next().is_none()
+    }
+
+    /// The file as it will be once the plan so far is applied.
+    pub fn content(&mut self, path: &Path) -> Result<Option<Content>> {
+        if let Some(change) = self.planned(path) {
+            return Ok(change.after.clone());
+        }
+        if !self.observed.contains_key(path) {
+            self.observed.insert(path.to_owned(), Content::read(path)?);
+        }
+        Ok(self.observed[path].clone())
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Option<Vec<u8>>> {
+        Ok(self.content(path)?.map(|content| content.bytes))
+    }
+
+    /// Says what the caller saw when it read the file itself, so that a later change is noticed.
+    pub fn assume(&mut self, path: &Path, bytes: Option<Vec<u8>>) {
+        self.observed.entry(path.to_owned()).or_insert_with(|| bytes.map(Content::from));
+    }
+
+    pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        self.set(path, Some(Content::from(bytes.into())))
+    }
+
+    pub fn write_record<T: Serialize>(&mut self, path: &Path, body: &T) -> Result<()> {
+        self.write(path, record::to_bytes(path, body)?)
+    }
+
+    pub fn remove(&mut self, path: &Path) -> Result<()> {
+        self.set(path, None)
+    }
+
+    /// Writes a file that arrives in a client's folder from elsewhere.
+    pub fn import(&mut self, path: &Path, content: Content) -> Result<()> {
+        self.set(path, Some(content))?;
+        if let Some(change) = self.planned(path) {
+            change.imported = true;
+        }
+        Ok(())
+    }
+
+    pub fn set(&mut self, path: &Path, after: Option<Content>) -> Result<()> {
+        if let Some(change) = self.planned(path) {
+            change.after = after;
+            return Ok(());
+        }
+        let before = self.content(path)?;
+        self.observed.remove(path);
+        self.written.insert(path.to_owned(), self.changes.len());
+        self.changes.push(Change::File(FileChange { path: path.to_owned(), before, after, imported: false }));
+        Ok(())
+    }
+
+    /// Makes a folder, and has `undo` remove it again if it is empty then.
+    pub fn create_folder(&mut self, path: &Path) {
+        if !path.is_dir() {
+            self.changes.push(Change::CreateFolder { path: path.to_owned() });
+        }
+    }
+
+    /// Removes a folder if it is empty by then.
+    pub fn prune_folder(&mut self, path: &Path) {
+        if path.is_dir() {
+            self.changes.push(Change::PruneFolder { path: path.to_owned() });
+        }
+    }
+
+    pub fn move_folder(&mut self, from: &Path, to: &Path) {
+        self.changes.push(Change::MoveFolder { from: from.to_owned(), to: to.to_owned() });
+    }
+
+    fn planned(&mut self, path: &Path) -> Option<&mut FileChange> {
+        match self.changes.get_mut(*self.written.get(path)?)? {
+            Change::File(change) => Some(change),
+            _ => None,
+        }
+    }
+}
+
+fn push_new(lines: &mut Vec<String>, line: String) {
+    if !lines.contains(&line) {
+        lines.push(line);
+    }
+}

@@ -1,0 +1,174 @@
+//! Planned edits to a settings file, and the footprint by which they can be taken out again.
+
+use std::path::{Path, PathBuf};
+
+use json_patch::jsonptr::{Pointer, PointerBuf};
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Plan;
+use crate::error::{Context, Result};
+use crate::fs::Digest;
+use crate::fs::json::Document;
+
+/// Something that memroute wants in a settings file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wanted {
+    /// The value at a JSON pointer.
+    Key(PointerBuf, Value),
+    /// An item of the list at a JSON pointer.
+    Item(PointerBuf, Value),
+}
+
+impl Wanted {
+    pub fn is_in(&self, settings: &Value) -> bool {
+        match self {
+            Self::Key(key, value) => settings.pointer(key.as_str()) == Some(value),
+            Self::Item(list, item) => items(settings, list).contains(item),
+        }
+    }
+}
+
+fn items<'a>(settings: &'a Value, list: &Pointer) -> &'a [Value] {
+    settings.pointer(list.as_str()).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// What memroute did to one settings file, apart from the entries that it recognises by their look.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Footprint {
+    /// Entries that look like memroute's but were the user's first, and values that it replaced.
+    pub users_own: Vec<Wanted>,
+    /// The objects and lists that it made, outermost first.
+    pub containers: Vec<PointerBuf>,
+    pub created_file: bool,
+    pub created_folder: bool,
+    /// The text before the first edit. It is put back whole while nobody else has edited the file.
+    pub original: Option<String>,
+    pub written: Option<Digest>,
+}
+
+pub struct SettingsEdit {
+    path: PathBuf,
+    bytes: Option<Vec<u8>>,
+    document: Document,
+    value: Value,
+    operations: Vec<PatchOperation>,
+    pub footprint: Footprint,
+}
+
+impl SettingsEdit {
+    /// `footprint` is `None` for a file that memroute has not edited.
+    pub fn new(path: &Path, bytes: Option<Vec<u8>>, document: Document, footprint: Option<Footprint>) -> Self {
+        let mut footprint = footprint.unwrap_or_else(|| Footprint {
+            original: bytes.is_some().then(|| document.text().to_owned()),
+            written: bytes.as_ref().map(Digest::of),
+            ..Footprint::default()
+        });
+        if footprint.written != bytes.as_ref().map(Digest::of) {
+            footprint.original = None;
+        }
+        footprint.created_file |= bytes.is_none();
+        footprint.created_folder |= path.parent().is_some_and(|folder| !folder.exists());
+        Self {
+            path: path.to_owned(),
+            bytes,
+            value: document.value().clone(),
+            document,
+            operations: Vec::new(),
+            footprint,
+        }
+    }
+
+    /// The settings after the edits so far.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    pub fn ensure(&mut self, wanted: &Wanted) -> Result<()> {
+        match wanted {
+            _ if wanted.is_in(&self.value) => Ok(()),
+            Wanted::Key(key, value) => self.add(key, value.clone()),
+            Wanted::Item(list, item) => {
+                self.make_container(list, json!([]))?;
+                self.add(&list.with_trailing_token("-"), item.clone())
+            }
+        }
+    }
+
+    pub fn remove(&mut self, pointer: &Pointer) -> Result<()> {
+        match self.value.pointer(pointer.as_str()) {
+            Some(_) => self.push(PatchOperation::Remove(RemoveOperation { path: pointer.to_buf() })),
+            None => Ok(()),
+        }
+    }
+
+    pub fn remove_items(&mut self, list: &Pointer, unwanted: impl Fn(&Value) -> bool) -> Result<()> {
+        let found = items(&self.value, list).iter().enumerate().filter(|(_, item)| unwanted(item));
+        let pointers: Vec<PointerBuf> = found.map(|(at, _)| list.with_trailing_token(at)).rev().collect();
+        pointers.iter().try_for_each(|pointer| self.remove(pointer))
+    }
+
+    fn add(&mut self, pointer: &Pointer, value: Value) -> Result<()> {
+        if let Some(parent) = pointer.parent() {
+            self.make_container(parent, json!({}))?;
+        }
+        self.push(PatchOperation::Add(AddOperation { path: pointer.to_buf(), value }))
+    }
+
+    fn make_container(&mut self, pointer: &Pointer, empty: Value) -> Result<()> {
+        if self.value.pointer(pointer.as_str()).is_none() {
+            self.add(pointer, empty)?;
+            self.footprint.containers.retain(|made| made != pointer);
+            self.footprint.containers.push(pointer.to_buf());
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, operation: PatchOperation) -> Result<()> {
+        json_patch::patch(&mut self.value, std::slice::from_ref(&operation)).cannot("edit", &self.path)?;
+        self.operations.push(operation);
+        Ok(())
+    }
+
+    /// Plans the write, if there is anything to write, and says whether there was.
+    pub fn finish(&mut self, plan: &mut Plan) -> Result<bool> {
+        if self.operations.is_empty() {
+            return Ok(false);
+        }
+        let patch = Patch(std::mem::take(&mut self.operations));
+        let bytes = self.document.patched(&patch).cannot("edit", &self.path)?;
+        self.footprint.written = Some(Digest::of(&bytes));
+        if let Some(folder) = self.path.parent() {
+            plan.create_folder(folder);
+        }
+        plan.write(&self.path, bytes).map(|()| true)
+    }
+
+    /// Like [`Self::finish`], after memroute's entries were removed: what it made for them goes too.
+    pub fn finish_withdrawal(mut self, plan: &mut Plan) -> Result<()> {
+        let footprint = self.footprint.clone();
+        if self.bytes.is_none() {
+            return Ok(());
+        }
+        if let Some(original) = &footprint.original {
+            return plan.write(&self.path, self.document.encode(original));
+        }
+        let is_empty = |value: &Value| *value == json!({}) || *value == json!([]);
+        for container in footprint.containers.iter().rev() {
+            if self.value.pointer(container.as_str()).is_some_and(is_empty) {
+                self.remove(container)?;
+            }
+        }
+        if !(footprint.created_file && is_empty(&self.value)) {
+            return self.finish(plan).map(drop);
+        }
+        plan.remove(&self.path)?;
+        if let Some(folder) = self.path.parent().filter(|_| footprint.created_folder) {
+            plan.prune_folder(folder);
+        }
+        Ok(())
+    }
+}

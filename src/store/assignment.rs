@@ -1,0 +1,90 @@
+//! What the user decided for a checkout on this machine, and what memroute put there.
+//!
+//! Each checkout has a file of its own, so that a hook reads one small file however many there are.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::state::rebuildable;
+use super::{ClientId, State};
+use crate::error::Result;
+use crate::fs::{self, Digest, record};
+use crate::git::Identity;
+use crate::plan::{Footprint, Plan};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub checkout: PathBuf,
+    /// `None` once the user has unassigned it, after which nothing routes it but `assign`.
+    pub client: Option<ClientId>,
+    /// The client before that, whose notes must not follow the checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_client: Option<ClientId>,
+    /// The repo that was here, to notice when the path is reused.
+    pub identity: Option<Identity>,
+    /// When its git directory was made, which tells repos without a remote apart.
+    pub born: Option<Timestamp>,
+    /// Stranded notes up to this time are not this client's, or the user does not want them.
+    pub import_after: Option<Timestamp>,
+    /// Whether stranded notes are ever moved to the client.
+    pub import: bool,
+    pub guards: bool,
+    pub settings: Footprint,
+    /// The line that memroute added to `info/exclude`.
+    pub exclusion: Option<Exclusion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exclusion {
+    pub file: PathBuf,
+    /// All that was appended, with its line ends.
+    pub appended: String,
+    pub created_file: bool,
+}
+
+pub fn birth(metadata: &Metadata) -> Option<Timestamp> {
+    metadata.created().ok()?.try_into().ok()
+}
+
+impl State {
+    pub fn assignment_file(&self, checkout: &Path) -> PathBuf {
+        let digest = Digest::of(checkout.as_os_str().as_encoded_bytes());
+        self.dir.join("checkouts").join(format!("{digest:.32}.json"))
+    }
+
+    pub fn assignment(&self, checkout: &Path) -> Result<Option<Assignment>> {
+        record::load(&self.assignment_file(checkout)).map_err(rebuildable)
+    }
+
+    /// The assignment as it will be once the plan is applied. A damaged one is there to be replaced.
+    pub fn planned_assignment(&self, checkout: &Path, plan: &mut Plan) -> Result<Option<Assignment>> {
+        let file = self.assignment_file(checkout);
+        let Some(bytes) = plan.read(&file)? else { return Ok(None) };
+        match record::parse(&file, &bytes) {
+            Err(_) if !record::is_newer(&bytes) => Ok(None),
+            parsed => parsed.map(Some),
+        }
+    }
+
+    /// Every assignment's file, with what it holds.
+    pub fn assignment_files(&self) -> Result<Vec<(PathBuf, Result<Assignment>)>> {
+        let files = fs::tree::children(&self.dir.join("checkouts"))?.into_par_iter();
+        let load = |file: PathBuf| record::load(&file).map_err(rebuildable).transpose().map(|loaded| (file, loaded));
+        Ok(files.filter(|file| file.extension().is_some_and(|it| it == "json")).filter_map(load).collect())
+    }
+
+    /// Every assignment, sorted by checkout.
+    pub fn assignments(&self) -> Result<Vec<Assignment>> {
+        let mut all = self.assignment_files()?.into_iter().map(|(_, loaded)| loaded).collect::<Result<Vec<_>>>()?;
+        all.sort_by(|left, right| left.checkout.cmp(&right.checkout));
+        Ok(all)
+    }
+
+    pub fn record(&self, assignment: &Assignment, plan: &mut Plan) -> Result<()> {
+        plan.write_record(&self.assignment_file(&assignment.checkout), assignment)
+    }
+}

@@ -1,0 +1,252 @@
+//! A client's name, which may change, and its folder's name, which never does.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::MANIFEST_FILE;
+use crate::error::{Error, Result};
+use crate::fs::Digest;
+use crate::notes::fold_name;
+use crate::text::{is_disruptive, printable, shell_word};
+
+const MAX_NAME_CHARS: usize = 80;
+/// Each character of a folder's name costs two deny rules.
+const MAX_PLAIN_CHARS: usize = 32;
+const MAX_SLUG_CHARS: usize = 20;
+const DIGEST_CHARS: usize = 6;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Client {
+    pub id: ClientId,
+    pub name: ClientName,
+    pub folder: PathBuf,
+}
+
+/// Whose affairs a report may speak of.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Audience {
+    Everyone,
+    /// A shared screen, or a Claude Code that works for this client.
+    Only(ClientId),
+}
+
+impl Audience {
+    pub fn admits(&self, client: &ClientId) -> bool {
+        match self {
+            Self::Everyone => true,
+            Self::Only(only) => only == client,
+        }
+    }
+}
+
+/// What the user calls a client, in any script.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ClientName(String);
+
+impl ClientName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The name as one word of a command that the user may paste.
+    pub fn argument(&self) -> String {
+        shell_word(&self.0)
+    }
+
+    pub fn same_but_for_case(&self, other: &Self) -> bool {
+        fold_name(&self.0) == fold_name(&other.0)
+    }
+
+    pub(super) fn resembles(&self, other: &Self) -> bool {
+        let (ours, theirs) = (slug(&self.0), slug(&other.0));
+        let slips = ours.len().min(theirs.len()).div_ceil(8).min(2);
+        self != other && strsim::osa_distance(&ours, &theirs) <= slips
+    }
+}
+
+impl TryFrom<String> for ClientName {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let name: String = text.trim().nfc().collect();
+        let fault = flaw_in_name(&name)
+            .or((name.chars().count() > MAX_NAME_CHARS).then_some("it is longer than 80 characters"));
+        match fault {
+            Some(fault) => Err(Error::new(format!("\"{:.90}\" cannot name a client: {fault}", printable(&text)))),
+            None => Ok(Self(name)),
+        }
+    }
+}
+
+fn flaw_in_name(name: &str) -> Option<&'static str> {
+    match name.chars().next() {
+        None => Some("it is empty"),
+        _ if name.contains(['/', '\\']) => Some("it holds a slash, like a path"),
+        Some('.' | '-' | '~') => Some("it starts with `.`, `-` or `~`"),
+        _ if name.contains(is_disruptive) => Some("it holds a control character"),
+        _ => None,
+    }
+}
+
+/// The name of a client's folder in the store. It is always one harmless path component.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ClientId(String);
+
+impl ClientId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The folder directly in `store` that holds `path`.
+    pub fn holding(store: &Path, path: &Path) -> Option<Self> {
+        path.strip_prefix(store).ok()?.iter().next()?.to_str()?.parse().ok()
+    }
+
+    /// A plain name is its own folder. Any other ends in a digest of the name, so that two laptops
+    /// that cannot see each other still give one name one folder, and two names two.
+    pub(super) fn first_choice(name: &ClientName) -> Self {
+        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+        match name.0.len() <= MAX_PLAIN_CHARS && name.0.bytes().all(is_plain) && !is_device_name(&name.0) {
+            true => Self(name.0.clone()),
+            false => Self::digested(name, &name.0),
+        }
+    }
+
+    pub(super) fn choices(name: &ClientName) -> impl Iterator<Item = Self> {
+        let others = (1..1000).map(move |attempt| Self::digested(name, &format!("{name}/{attempt}")));
+        std::iter::once(Self::first_choice(name)).chain(others)
+    }
+
+    fn digested(name: &ClientName, seed: &str) -> Self {
+        let slug = format!("{:.MAX_SLUG_CHARS$}", slug(&name.0));
+        let stem = if slug.is_empty() { "client" } else { slug.trim_end_matches('-') };
+        Self(format!("{stem}-{:.DIGEST_CHARS$}", Digest::of(seed)))
+    }
+
+    pub(super) fn has_digest(&self) -> bool {
+        let is_digest = |end: &str| end.len() == DIGEST_CHARS && end.bytes().all(|it| it.is_ascii_hexdigit());
+        self.0.rsplit_once('-').is_some_and(|(_, end)| is_digest(end))
+    }
+
+    pub fn same_on_some_disk(&self, other: &Self) -> bool {
+        fold_name(&self.0) == fold_name(&other.0)
+    }
+}
+
+impl TryFrom<String> for ClientId {
+    type Error = Error;
+
+    /// Takes more than memroute would choose, for the folders of a hand-made store.
+    fn try_from(text: String) -> Result<Self> {
+        let unportable = text.len() > 255
+            || text.contains([':', '*', '?', '"', '<', '>', '|', '~'])
+            // macOS takes `\u{200c}.git` for `.git`.
+            || text.starts_with(['\u{200c}', '\u{200d}', '\u{200e}', '\u{200f}', '\u{feff}'])
+            || text.starts_with(|it| ('\u{206a}'..='\u{206f}').contains(&it))
+            || text.ends_with(['.', ' '])
+            || is_device_name(&text)
+            || text.eq_ignore_ascii_case(MANIFEST_FILE);
+        match flaw_in_name(&text).or(unportable.then_some("some disk cannot hold it")) {
+            Some(fault) => {
+                Err(Error::new(format!("\"{:.90}\" cannot name a client's folder: {fault}", printable(&text))))
+            }
+            None => Ok(Self(text)),
+        }
+    }
+}
+
+impl AsRef<Path> for ClientId {
+    fn as_ref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+impl FromStr for ClientName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+impl FromStr for ClientId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for ClientName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+impl fmt::Display for ClientId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+fn slug(name: &str) -> String {
+    let ascii = deunicode::deunicode(name).to_ascii_lowercase();
+    let words = ascii.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
+}
+
+/// Windows keeps these for devices, whatever follows a dot.
+pub fn is_device_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_lowercase();
+    matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder(name: &str) -> String {
+        ClientId::first_choice(&name.parse().unwrap()).to_string()
+    }
+
+    #[test]
+    fn a_plain_name_is_its_own_folder() {
+        assert_eq!(folder("client-a"), "client-a");
+    }
+
+    #[test]
+    fn names_that_fold_alike_get_different_portable_folders() {
+        let names = ["Khách hàng A", "Khach hang A", "khach-hang-a", "Acme", "acme", "客户", "顾客", "con", "!!", "??"];
+        let folders: std::collections::BTreeSet<String> = names.map(folder).into();
+        assert_eq!(folders.len(), names.len());
+        for folder in folders {
+            assert!(folder.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-')), "{folder}");
+            assert!(folder.parse::<ClientId>().is_ok(), "{folder}");
+        }
+    }
+
+    #[test]
+    fn both_unicode_forms_are_one_name() {
+        assert_eq!(folder("Kha\u{301}ch"), folder("Khách"));
+    }
+
+    #[test]
+    fn paths_are_neither_names_nor_folders() {
+        for text in ["", " ", "..", "../x", ".git", "a/b", "a\\b", "-x", "~", "a\nb", "a\u{202e}b"] {
+            assert!(text.parse::<ClientName>().is_err(), "{text:?}");
+            assert!(text.parse::<ClientId>().is_err(), "{text:?}");
+        }
+        for text in ["c:", "nul.txt", "COM1", "git~1", "x.", "memroute.json", "\u{200c}.git"] {
+            assert!(text.parse::<ClientId>().is_err(), "{text:?}");
+        }
+    }
+}
