@@ -1,0 +1,90 @@
+//! Where one installation of Claude Code keeps its files.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::fs::path::{home, real};
+
+const MAX_SLUG_UNITS: usize = 200;
+
+const MANAGED_DIR: &str = if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Config {
+    pub home: PathBuf,
+    /// `~/.claude`, or `CLAUDE_CONFIG_DIR`.
+    pub dir: PathBuf,
+    /// `.claude.json`: known projects, trust, and one more `env`.
+    pub global_file: PathBuf,
+    pub managed_dir: PathBuf,
+}
+
+impl Config {
+    /// The folder that `CLAUDE_CONFIG_DIR` names in this process.
+    pub fn custom_dir() -> Option<PathBuf> {
+        Some(real(&std::path::absolute(std::env::var_os("CLAUDE_CONFIG_DIR")?).ok()?))
+    }
+
+    /// What a Claude Code started from this shell would use.
+    pub fn current() -> Result<Self> {
+        Self::at(Self::custom_dir())
+    }
+
+    pub fn at(custom_dir: Option<PathBuf>) -> Result<Self> {
+        let home = home()?.to_owned();
+        let managed_dir = std::env::var_os("MEMROUTE_MANAGED_SETTINGS_DIR").map_or(MANAGED_DIR.into(), PathBuf::from);
+        let global_file = custom_dir.as_ref().unwrap_or(&home).join(".claude.json");
+        Ok(Self { dir: custom_dir.unwrap_or_else(|| real(&home.join(".claude"))), global_file, managed_dir, home })
+    }
+
+    /// The current one first, then the default one and those of `custom_dirs` that exist.
+    pub fn all<'a>(custom_dirs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Self>> {
+        let mut all = vec![Self::current()?];
+        for dir in custom_dirs.into_iter().cloned().map(Some).chain([None]) {
+            let config = Self::at(dir)?;
+            let in_use = config.dir.is_dir() || config.global_file.is_file();
+            if in_use && all.iter().all(|known| known.dir != config.dir) {
+                all.push(config);
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn user_settings(&self) -> PathBuf {
+        self.dir.join("settings.json")
+    }
+
+    pub fn projects_dir(&self) -> PathBuf {
+        self.dir.join("projects")
+    }
+
+    /// Where the transcripts of conversations started in `folder` are kept.
+    pub fn project_dir(&self, folder: &Path) -> PathBuf {
+        self.projects_dir().join(Self::slug(folder))
+    }
+
+    /// Where a project's memory goes when nothing routes it.
+    pub fn default_folder(&self, project_root: &Path) -> PathBuf {
+        self.project_dir(project_root).join("memory")
+    }
+
+    /// The name of a project's folder. Different paths can share one.
+    pub fn slug(path: &Path) -> String {
+        let units: Vec<u16> = path.to_string_lossy().encode_utf16().collect();
+        let keep = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let slug: String = units.iter().take(MAX_SLUG_UNITS).map(keep).collect();
+        if units.len() <= MAX_SLUG_UNITS {
+            return slug;
+        }
+        let hash = units.iter().fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(i32::from(*unit)));
+        let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| (*rest >= 36).then_some(rest / 36));
+        let digits: Vec<char> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+        format!("{slug}-{}", digits.iter().rev().collect::<String>())
+    }
+}

@@ -1,0 +1,171 @@
+//! Observing every place that can have a say in where memory goes.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{Config, DISABLE, LOCAL_FILE, OVERRIDE, PROJECT_FILE, Settings, Version};
+use crate::fs::json::Document;
+use crate::fs::{self, path::show};
+use crate::git::Repo;
+
+/// `.claude.json` grows with use.
+pub(super) const MAX_GLOBAL_BYTES: u64 = 512 << 20;
+
+/// From the weakest to the strongest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Shell,
+    Global,
+    User,
+    Project,
+    /// The local file of the starting folder.
+    Local,
+    /// The local file of the main checkout, when Claude Code starts elsewhere in the repo.
+    MainLocal,
+    Managed,
+}
+
+impl Scope {
+    pub fn is_in_repo(self) -> bool {
+        matches!(self, Self::Project | Self::Local | Self::MainLocal)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Layer {
+    pub scope: Scope,
+    /// `None` for the shell.
+    pub file: Option<PathBuf>,
+    pub settings: Settings,
+}
+
+impl Layer {
+    fn load(scope: Scope, file: PathBuf) -> Self {
+        Self { scope, settings: Settings::load(&file), file: Some(file) }
+    }
+
+    pub fn get(&self, pointer: &str) -> Option<&Value> {
+        self.settings.document()?.value().pointer(pointer)
+    }
+}
+
+impl fmt::Display for Layer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.file.as_deref().map_or("the shell".into(), show))
+    }
+}
+
+/// The layers that are the same for every folder.
+#[derive(Debug, Clone)]
+pub struct Surroundings {
+    pub config: Config,
+    pub layers: Vec<Layer>,
+}
+
+impl Surroundings {
+    pub fn observe(config: Config) -> Self {
+        let mut layers = vec![shell(), global(&config), Layer::load(Scope::User, config.user_settings())];
+        layers.push(Layer::load(Scope::Managed, config.managed_dir.join("managed-settings.json")));
+        let drop_ins = config.managed_dir.join("managed-settings.d");
+        match fs::tree::children(&drop_ins) {
+            Ok(files) => {
+                let files = files.into_iter().filter(|file| file.extension().is_some_and(|it| it == "json"));
+                layers.extend(files.map(|file| Layer::load(Scope::Managed, file)));
+            }
+            Err(error) => {
+                layers.push(Layer {
+                    scope: Scope::Managed,
+                    file: Some(drop_ins),
+                    settings: Settings::Unreadable(error),
+                });
+            }
+        }
+        Self { config, layers }
+    }
+
+    /// Forgets an override that a Claude Code handed down from its repo's settings, which the user's shell lacks.
+    #[must_use]
+    pub fn outside_claude_code(mut self) -> Self {
+        if Version::running().is_some_and(|version| version.era().obeys_repo_override) {
+            self.layers.retain(|layer| layer.scope != Scope::Shell);
+        }
+        self
+    }
+
+    /// Adds the layers of a starting folder, whose links must be resolved.
+    pub fn at(&self, start: &Path) -> Layers<'_> {
+        let project_root = Repo::containing(start).map_or(start.to_owned(), |repo| repo.main_root().to_owned());
+        let mut own = vec![Layer::load(Scope::Local, start.join(LOCAL_FILE))];
+        // In the home folder, the project's file is the user's.
+        if start.join(PROJECT_FILE) != self.config.user_settings() {
+            own.insert(0, Layer::load(Scope::Project, start.join(PROJECT_FILE)));
+        }
+        if project_root != start && self.passes_settings_down(&project_root) {
+            own.push(Layer::load(Scope::MainLocal, project_root.join(LOCAL_FILE)));
+        }
+        Layers { surroundings: self, start: start.to_owned(), project_root, own }
+    }
+
+    fn passes_settings_down(&self, root: &Path) -> bool {
+        root != self.config.home && root.join(".git").exists() && is_inherited_here(root)
+    }
+}
+
+#[cfg(unix)]
+fn is_inherited_here(root: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    root.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+}
+
+/// On Windows only the starting folder's local file is read.
+#[cfg(not(unix))]
+fn is_inherited_here(_: &Path) -> bool {
+    false
+}
+
+/// Everything that decides the memory folder for one starting folder.
+#[derive(Debug, Clone)]
+pub struct Layers<'a> {
+    pub surroundings: &'a Surroundings,
+    pub start: PathBuf,
+    /// What the default folder is named after.
+    pub project_root: PathBuf,
+    /// The layers that lie in the repo.
+    pub own: Vec<Layer>,
+}
+
+impl Layers<'_> {
+    pub fn strongest_first(&self) -> Vec<&Layer> {
+        let mut all: Vec<&Layer> = self.surroundings.layers.iter().chain(&self.own).collect();
+        all.sort_by_key(|layer| layer.scope);
+        all.reverse();
+        all
+    }
+
+    pub fn default_folder(&self) -> PathBuf {
+        self.surroundings.config.default_folder(&self.project_root)
+    }
+}
+
+fn shell() -> Layer {
+    let set = |name: &str| Some((name.to_owned(), Value::from(std::env::var_os(name)?.to_string_lossy())));
+    let env: Map<String, Value> = [OVERRIDE, DISABLE].into_iter().filter_map(set).collect();
+    let document = Document::parse(json!({ "env": env }).to_string().as_bytes());
+    Layer { scope: Scope::Shell, file: None, settings: document.map_or_else(Settings::Dropped, Settings::Loaded) }
+}
+
+fn global(config: &Config) -> Layer {
+    // The file is large and seldom names either variable, so it is searched before it is parsed.
+    let matters = |bytes: &[u8]| [OVERRIDE, DISABLE].iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some());
+    let settings = match fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES) {
+        Ok(Some(bytes)) if matters(&bytes) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
+        Ok(_) => Settings::Absent,
+        Err(error) => Settings::Unreadable(error),
+    };
+    Layer { scope: Scope::Global, file: Some(config.global_file.clone()), settings }
+}

@@ -1,0 +1,24 @@
+//! All that is known of Claude Code: its versions, its settings, and how it picks a memory folder.
+
+mod config;
+mod layers;
+pub mod probe;
+pub mod projects;
+mod resolve;
+pub mod rules;
+mod schema;
+mod settings;
+mod version;
+
+pub use config::Config;
+pub use layers::{Layer, Layers, Scope, Surroundings};
+pub use resolve::{Candidate, Fate, Key, Resolution};
+pub use settings::{LOCAL_FILE, PROJECT_FILE, Settings};
+pub use version::{ERAS, Era, NEWEST_TESTED, Version};
+
+/// The environment variable that names the memory folder.
+pub const OVERRIDE: &str = "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE";
+/// The settings key that names the memory folder.
+pub const SETTING: &str = "autoMemoryDirectory";
+pub const DISABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+pub const ENABLED: &str = "autoMemoryEnabled";

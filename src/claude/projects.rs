@@ -1,0 +1,103 @@
+//! What Claude Code has recorded about the folders it ran in.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Config;
+use super::layers::MAX_GLOBAL_BYTES;
+use crate::error::{Context, Result};
+use crate::fs;
+use crate::git::Repo;
+
+/// The first lines of a transcript lack the folder, but not many of them.
+const MAX_TRANSCRIPT_HEAD_BYTES: u64 = 32 << 20;
+
+/// The `projects` of `.claude.json`.
+#[derive(Debug, Default, Deserialize)]
+pub struct Projects {
+    #[serde(default)]
+    projects: BTreeMap<PathBuf, Project>,
+    #[serde(skip)]
+    by_slug: HashMap<String, Vec<PathBuf>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Project {
+    #[serde(default, rename = "hasTrustDialogAccepted")]
+    trusted: bool,
+}
+
+#[derive(Deserialize)]
+struct TranscriptLine {
+    cwd: PathBuf,
+}
+
+impl Projects {
+    pub fn load(config: &Config) -> Result<Self> {
+        let text = fs::decode(&fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES)?.unwrap_or_default());
+        let text = if text.trim().is_empty() { "{}" } else { &text };
+        let mut loaded: Self = serde_json::from_str(text).cannot("read", &config.global_file)?;
+        for path in loaded.projects.keys() {
+            loaded.by_slug.entry(Config::slug(path)).or_default().push(path.clone());
+        }
+        Ok(loaded)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.projects.keys().map(PathBuf::as_path)
+    }
+
+    /// Whether the user accepted the trust dialog for this folder or its repo.
+    pub fn trusts(&self, folder: &Path) -> bool {
+        let trusted = |path: &Path| self.projects.get(path).is_some_and(|project| project.trusted);
+        trusted(folder) || Repo::containing(folder).is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
+    }
+
+    /// Every path that may have saved notes under `project_dir`, one of the folders in `projects/`:
+    /// by its transcripts, by `.claude.json`, and by the folders on the disk.
+    pub fn owners(&self, project_dir: &Path) -> Result<BTreeSet<PathBuf>> {
+        let slug = project_dir.file_name().unwrap_or_default().to_string_lossy();
+        let mut owners: BTreeSet<PathBuf> = self.by_slug.get(&*slug).into_iter().flatten().cloned().collect();
+        for file in fs::tree::children(project_dir)? {
+            if file.extension().is_some_and(|it| it == "jsonl") && file.is_file() {
+                let cwd = starting_folder(&file)?;
+                let named = cwd.as_deref().and_then(|cwd| cwd.ancestors().find(|it| Config::slug(it) == slug));
+                owners.extend(named.map(Path::to_owned));
+            }
+        }
+        let disk_root: PathBuf =
+            project_dir.components().take_while(|it| !matches!(it, Component::Normal(_))).collect();
+        find_on_disk(&disk_root, &slug, &mut owners);
+        Ok(owners)
+    }
+}
+
+fn starting_folder(transcript: &Path) -> Result<Option<PathBuf>> {
+    let file = File::open(transcript).cannot("read", transcript)?;
+    for line in BufReader::new(file.take(MAX_TRANSCRIPT_HEAD_BYTES)).split(b'\n') {
+        if let Ok(TranscriptLine { cwd }) = serde_json::from_slice(&line.cannot("read", transcript)?) {
+            return Ok(Some(cwd));
+        }
+    }
+    Ok(None)
+}
+
+/// Descends only where a folder's slug is a start of the one sought.
+fn find_on_disk(folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            continue;
+        }
+        let path = entry.path();
+        let own = Config::slug(&path);
+        if own == slug {
+            found.insert(path);
+        } else if slug.starts_with(&own) {
+            find_on_disk(&path, slug, found);
+        }
+    }
+}

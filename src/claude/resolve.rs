@@ -1,0 +1,147 @@
+//! Which memory folder a version of Claude Code picks, and why. Pure.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, Scope, Version};
+use crate::fs::path::tidy;
+
+/// From the strongest to the weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Key {
+    Disable,
+    Enabled,
+    Override,
+    Setting,
+}
+
+impl Key {
+    pub fn pointer(self) -> String {
+        if self.is_variable() { format!("/env/{self}") } else { format!("/{self}") }
+    }
+
+    fn is_variable(self) -> bool {
+        matches!(self, Self::Disable | Self::Override)
+    }
+
+    /// The folder that a value of this key names, if Claude Code accepts it.
+    pub fn folder(self, value: &str, home: &Path) -> Option<PathBuf> {
+        let below_home = value.strip_prefix("~/").filter(|_| self == Self::Setting).map(|rest| home.join(rest));
+        let folder = tidy(below_home.as_deref().unwrap_or(Path::new(value)));
+        let too_wide = folder.as_os_str().len() < 3 || (below_home.is_some() && home.starts_with(&folder));
+        (folder.is_absolute() && !too_wide && !value.contains('\0')).then_some(folder)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Disable => DISABLE,
+            Self::Enabled => ENABLED,
+            Self::Override => OVERRIDE,
+            Self::Setting => SETTING,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Won,
+    /// Something stronger decided.
+    Beaten,
+    /// This version does not look for the key there.
+    Ignored,
+    /// The value is not an absolute path.
+    Invalid,
+}
+
+/// One layer's value for one key.
+#[derive(Debug, Clone)]
+pub struct Candidate<'a> {
+    pub layer: &'a Layer,
+    pub key: Key,
+    pub value: String,
+    pub fate: Fate,
+}
+
+impl fmt::Display for Candidate<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} in {}", self.key, self.layer)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Resolution<'a> {
+    /// `None` when memory is off.
+    pub folder: Option<PathBuf>,
+    pub candidates: Vec<Candidate<'a>>,
+}
+
+impl<'a> Resolution<'a> {
+    /// `None` when memory goes to the default folder.
+    pub fn winner(&self) -> Option<&Candidate<'a>> {
+        self.candidates.iter().find(|candidate| candidate.fate == Fate::Won)
+    }
+}
+
+impl Layers<'_> {
+    pub fn resolve(&self, version: Version) -> Resolution<'_> {
+        let era = version.era();
+        let layers = self.strongest_first();
+        let mut candidates = Vec::new();
+        let mut decision = None;
+        let mut forced_on = false;
+        for key in [Key::Disable, Key::Enabled, Key::Override, Key::Setting] {
+            // Only the strongest layer's value is looked at, even when it turns out to be of no use.
+            let mut shadowed = false;
+            let pointer = key.pointer();
+            for layer in layers.iter().filter(|layer| key.is_variable() || layer.scope > Scope::Global) {
+                let Some(value) = layer.get(&pointer).map(as_text) else { continue };
+                let fate = if !is_obeyed(era, key, layer.scope) {
+                    Fate::Ignored
+                } else if std::mem::replace(&mut shadowed, true) || decision.is_some() {
+                    Fate::Beaten
+                } else {
+                    decision = match (key, switch(&value)) {
+                        (Key::Disable, Some(true)) => Some(None),
+                        (Key::Enabled, Some(false)) if !forced_on => Some(None),
+                        (Key::Disable | Key::Enabled, position) => {
+                            forced_on = position == Some(false);
+                            continue;
+                        }
+                        _ => key.folder(&value, &self.surroundings.config.home).map(Some),
+                    };
+                    if decision.is_some() { Fate::Won } else { Fate::Invalid }
+                };
+                candidates.push(Candidate { layer, key, value, fate });
+            }
+        }
+        Resolution { folder: decision.unwrap_or_else(|| Some(self.default_folder())), candidates }
+    }
+}
+
+fn is_obeyed(era: &Era, key: Key, scope: Scope) -> bool {
+    match key {
+        _ if scope == Scope::MainLocal && !era.reads_main_checkout => false,
+        Key::Override if scope.is_in_repo() => era.obeys_repo_override,
+        Key::Setting if scope.is_in_repo() => era.obeys_repo_setting,
+        _ => true,
+    }
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn switch(value: &str) -> Option<bool> {
+    match value.trim().to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
