@@ -1,3 +1,14 @@
 //! One Claude Code memory folder per client: routed, audited and synced.
+//!
+//! Data flows one way: observe, decide, plan, apply, render. Only [`cli`] prints or prompts.
 
+pub mod claude;
+pub mod cli;
+pub mod error;
+pub mod fs;
+pub mod git;
 pub mod notes;
+pub mod plan;
+pub mod process;
+pub mod store;
+pub mod text;

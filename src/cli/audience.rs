@@ -1,0 +1,38 @@
+//! memroute's own output must not be the leak: what Claude Code runs, its model reads.
+
+use crate::claude::Version;
+use crate::error::{Error, Result};
+use crate::store::{Audience, Client, ClientName, State, Store};
+
+/// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
+pub fn current(state: &State) -> Result<Audience> {
+    if Version::running().is_none() && std::env::var_os("CLAUDECODE").is_none() {
+        return Ok(Audience::Everyone);
+    }
+    let cwd = crate::fs::path::real(&std::env::current_dir().unwrap_or_default());
+    for folder in cwd.ancestors() {
+        if let Some(client) = state.assignment(folder)?.and_then(|assignment| assignment.client) {
+            return Ok(Audience::Only(client));
+        }
+    }
+    Ok(Audience::Everyone)
+}
+
+/// The named client. One that the audience may not hear of is refused, whether it exists or not.
+pub fn client(store: &Store, audience: &Audience, name: &ClientName) -> Result<Client> {
+    match store.require(name) {
+        Ok(client) if audience.admits(&client.id) => Ok(client),
+        Err(error) if *audience == Audience::Everyone => Err(error),
+        _ => Err(confined()),
+    }
+}
+
+/// Refuses a command that cannot help speaking of other clients.
+pub fn require_everyone(state: &State) -> Result<()> {
+    if current(state)? == Audience::Everyone { Ok(()) } else { Err(confined()) }
+}
+
+pub fn confined() -> Error {
+    Error::new("inside Claude Code, memroute works on this checkout's client only")
+        .hint("run the command in a terminal of your own")
+}

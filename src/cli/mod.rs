@@ -1,0 +1,67 @@
+//! The command line: arguments, prompts and rendering, with one file a verb.
+
+mod audience;
+mod changing;
+mod completions;
+mod ui;
+mod undo;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+
+/// One Claude Code memory folder per client: routed, audited and synced
+#[derive(Parser)]
+#[command(name = "memroute", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(after_help = "Start with `memroute assign CLIENT` in one of that client's repos.\n\
+    Exit codes: 0 fine, 1 findings or unfinished work, 2 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    Undo(undo::Args),
+    Completions(completions::Args),
+}
+
+/// How a command that could run has ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Fine,
+    /// There are findings, or work is left.
+    Unfinished,
+}
+
+impl Outcome {
+    fn fine_if(fine: bool) -> Self {
+        if fine { Self::Fine } else { Self::Unfinished }
+    }
+}
+
+/// The definition of every command, from which the reference and the man pages are made.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+pub fn main() -> ExitCode {
+    completions::answer_shell();
+    match run(Cli::parse().verb).and_then(|outcome| ui::flush().map(|()| outcome)) {
+        Ok(Outcome::Fine) => ExitCode::SUCCESS,
+        Ok(Outcome::Unfinished) => ExitCode::from(1),
+        Err(error) => {
+            ui::error(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(verb: Verb) -> Result<Outcome> {
+    match verb {
+        Verb::Undo(args) => undo::run(&args),
+        Verb::Completions(args) => completions::run(&args),
+    }
+}

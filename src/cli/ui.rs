@@ -1,0 +1,171 @@
+//! The terminal. Results go to stdout and all else to stderr, and no text reaches either unescaped.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use dialoguer::{Confirm, FuzzySelect};
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::git::without_credentials;
+use crate::text::{is_disruptive, printable};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+/// The first failure to write a result, kept so that the work in hand is finished first.
+static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// One line of output, safe to show.
+#[derive(Debug, Clone, Default)]
+pub struct Line(String);
+
+impl Line {
+    pub fn styled(style: Style, text: impl Display) -> Self {
+        Self::default().with(style, text)
+    }
+
+    #[must_use]
+    pub fn with(mut self, style: Style, text: impl Display) -> Self {
+        self.0 += &format!("{style}{}{style:#}", safe(&text.to_string()));
+        self
+    }
+
+    #[must_use]
+    pub fn then(self, text: impl Display) -> Self {
+        self.with(Style::new(), text)
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Line {
+    fn from(text: T) -> Self {
+        Self::default().then(text.as_ref())
+    }
+}
+
+fn safe(text: &str) -> String {
+    printable(&without_credentials(text)).into_owned()
+}
+
+/// A line of the result.
+pub fn say(line: impl Into<Line>) {
+    note_failure(writeln!(anstream::stdout(), "{}", line.into().0));
+}
+
+/// Output that is for a program, and is passed on as it is.
+pub fn raw(bytes: &[u8]) {
+    note_failure(io::stdout().write_all(bytes));
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    let text =
+        serde_json::to_string_pretty(value).map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
+    // JSON may carry C1 controls and direction marks as they are, and a terminal would obey them.
+    let mut escaped = String::with_capacity(text.len() + 1);
+    for character in text.chars().chain(['\n']) {
+        match is_disruptive(character) && character != '\n' {
+            true => escaped += &format!("\\u{:04x}", u32::from(character)),
+            false => escaped.push(character),
+        }
+    }
+    raw(escaped.as_bytes());
+    Ok(())
+}
+
+fn note_failure(result: io::Result<()>) {
+    if let Err(error) = result {
+        let _ = STDOUT_FAILURE.set(error);
+    }
+}
+
+/// Fails if the result could not be written. A reader that has seen enough is no failure.
+pub fn flush() -> Result<()> {
+    note_failure(io::stdout().flush());
+    match STDOUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        Some(error) => Err(Error::new(format!("cannot write the output: {error}"))),
+        None => Ok(()),
+    }
+}
+
+/// A line that is no result.
+pub fn aside(line: impl Into<Line>) {
+    let _ = writeln!(anstream::stderr(), "{}", line.into().0);
+}
+
+pub fn warn(text: impl Display) {
+    aside(Line::styled(WARNING, "warning: ").then(text));
+}
+
+pub fn note(text: impl Display) {
+    aside(Line::styled(HINT, "note: ").then(text));
+}
+
+pub fn hint(text: impl Display) {
+    aside(Line::styled(HINT, "hint: ").then(text));
+}
+
+pub fn error(error: &Error) {
+    aside(Line::styled(ERROR, "error: ").then(&error.message));
+    error.hints.iter().for_each(hint);
+}
+
+/// Columns of the result, each as wide as its widest cell.
+pub fn table(header: &[&str], rows: &[Vec<String>]) {
+    let width_of = |cell: &str| textwrap::core::display_width(&safe(cell));
+    let header: Vec<String> = header.iter().map(ToString::to_string).collect();
+    let all = || std::iter::once(&header).chain(rows);
+    let widest = |column: usize| all().filter_map(|row| row.get(column)).map(|cell| width_of(cell)).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..header.len()).map(widest).collect();
+    for (at, row) in all().enumerate() {
+        let padded =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - width_of(cell))));
+        say(Line::styled(if at == 0 { DIM } else { Style::new() }, padded.collect::<String>().trim_end()));
+    }
+}
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks on a terminal. Anywhere else the answer is no.
+pub fn confirm(question: &str, default: bool) -> Result<bool> {
+    if !is_interactive() {
+        return Ok(false);
+    }
+    Confirm::new().with_prompt(safe(question)).default(default).interact().map_err(no_answer)
+}
+
+/// The index of the item that the user picks on a terminal.
+pub fn pick(question: &str, items: &[String]) -> Result<usize> {
+    let picker = FuzzySelect::new().with_prompt(safe(question)).items(items.iter().map(|item| safe(item))).default(0);
+    picker.interact_opt().map_err(no_answer)?.ok_or_else(|| Error::new("nothing was chosen"))
+}
+
+pub fn input(question: &str) -> Result<String> {
+    dialoguer::Input::new().with_prompt(safe(question)).interact_text().map_err(no_answer)
+}
+
+fn no_answer(cause: dialoguer::Error) -> Error {
+    Error::new(format!("cannot read the answer: {cause}"))
+}
+
+/// Shows a spinner on a terminal while `work` runs.
+pub fn while_showing<T>(activity: &'static str, work: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work();
+    }
+    let spinner = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_message(activity);
+    spinner.set_style(indicatif::ProgressStyle::default_spinner());
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    let result = work();
+    spinner.finish_and_clear();
+    result
+}
