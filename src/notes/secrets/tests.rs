@@ -82,6 +82,9 @@ const SECRETS: &[(&str, &str)] = &[
     ),
     ("password in a URL", "redis:¦//:sunshine@10.0.0.2"),
     ("authorization header", "-H 'Authorization: Bearer {40}'"),
+    ("password", "pass¦word = sunshine"),
+    ("password", "Pass¦word: BlueHorse"),
+    ("password", "pass¦word: `sunshine`"),
     ("password", "DB_PASS¦WORD=sunshine"),
     ("password", "\"pass¦word\": \"{9}7\","),
     ("password", "- **Pass¦word:** hunter{2d}"),
@@ -148,6 +151,8 @@ fn hashes_ids_placeholders_and_talk_about_secrets_stay_quiet() {
         password: op://vault/db/password
         the password is `DB_PASSWORD_V2` in the environment
         password: string
+        password = user_input
+        Password: KeePass
         password: パスワード管理ツールに保存
         PWD=/home/me/work2
         API_KEY=your-api-key-here-1234567890

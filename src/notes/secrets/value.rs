@@ -25,7 +25,7 @@ const FILLER_WORDS: [&str; 9] = [
 
 /// What people write after "password:" that is not one, and the defaults of throwaway databases.
 const NOT_PASSWORDS: &str = "1password admin argon2 argon2id base64 bcrypt bitwarden boolean false guest hidden \
-    keychain lastpass mysql none null oauth2 optional pass passwd password pbkdf2 postgres pw pwd required root \
+    keepass keepassxc keychain lastpass mysql none null oauth2 optional pass passwd password pbkdf2 postgres pw pwd required root \
     scrypt secret sha256 sha512 string test token true undefined unset x-oauth-basic";
 
 pub fn is_token(candidate: &Candidate) -> bool {
@@ -75,9 +75,12 @@ pub fn is_password(candidate: &Candidate) -> bool {
         return !is_measure;
     }
     // Plain words count only where the syntax says that they are the value.
-    let is_set = lead.ends_with('=') || (is_quoted && !lead.ends_with('`'));
-    let is_long_last = ends_line && value.len() >= 16 && lead.contains([':', '=']);
-    (is_set || is_long_last) && !value.to_lowercase().contains("password")
+    let is_variable = value.contains('_');
+    let is_set = lead.ends_with(['=', '"', '\'']) || (is_quoted && !is_variable);
+    let is_odd = lead.contains('=') || value.chars().skip(1).any(char::is_uppercase);
+    let is_last = ends_line && lead.contains([':', '=']);
+    (is_set || (is_last && !is_variable && (is_odd || value.len() >= 16)))
+        && !value.to_lowercase().contains("password")
 }
 
 pub fn is_key(candidate: &Candidate) -> bool {
