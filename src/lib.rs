@@ -7,6 +7,7 @@ pub mod cli;
 pub mod error;
 pub mod fs;
 pub mod git;
+pub mod hooks;
 pub mod notes;
 pub mod plan;
 pub mod process;

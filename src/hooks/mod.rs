@@ -1,0 +1,3 @@
+//! What each hook decides.
+
+pub mod reach;
