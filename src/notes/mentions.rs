@@ -51,16 +51,8 @@ impl Mentions {
         for (position, term) in terms.into_iter().enumerate() {
             let term = fold_name(term.as_ref().trim());
             let is_repo = term.contains('/');
-            let spellings = if is_repo {
-                repo_spellings(&term)
-            } else {
-                name_spellings(&term)
-            };
-            patterns.extend(
-                spellings
-                    .into_iter()
-                    .map(|spelling| (spelling, Term { position, is_repo })),
-            );
+            let spellings = if is_repo { repo_spellings(&term) } else { name_spellings(&term) };
+            patterns.extend(spellings.into_iter().map(|spelling| (spelling, Term { position, is_repo })));
         }
         let (spellings, terms): (Vec<_>, _) = patterns.into_iter().unzip();
         let search = AhoCorasick::new(spellings).expect("the terms are far below 2 GiB");
@@ -84,10 +76,7 @@ impl Mentions {
         let mut longest = 0..0;
         for (span, term) in found {
             if span.end > longest.end || span == longest {
-                mentions.push(Mention {
-                    line: lines.line_at(span.start),
-                    term: term.position,
-                });
+                mentions.push(Mention { line: lines.line_at(span.start), term: term.position });
                 longest = span;
             }
         }
@@ -98,23 +87,13 @@ impl Mentions {
 }
 
 fn name_spellings(name: &str) -> Vec<String> {
-    let words: Vec<&str> = name
-        .split(['-', '_', ' '])
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words: Vec<&str> = name.split(['-', '_', ' ']).filter(|word| !word.is_empty()).collect();
     if !words.iter().all(|word| is_common(word)) {
-        let joined = NAME_JOINERS
-            .into_iter()
-            .chain([""])
-            .map(|joiner| words.join(joiner));
+        let joined = NAME_JOINERS.into_iter().chain([""]).map(|joiner| words.join(joiner));
         return joined.chain([name.to_owned()]).collect();
     }
     // `client-a` names someone, but "gave the client a demo" does not.
-    NAME_JOINERS[..2]
-        .iter()
-        .filter(|_| words.len() > 1)
-        .map(|joiner| words.join(joiner))
-        .collect()
+    NAME_JOINERS[..2].iter().filter(|_| words.len() > 1).map(|joiner| words.join(joiner)).collect()
 }
 
 fn repo_spellings(identity: &str) -> Vec<String> {
@@ -162,11 +141,7 @@ mod tests {
     fn check(term: &str, fires: &[&str], quiet: &[&str]) {
         let mentions = Mentions::new([term]);
         for text in fires {
-            assert_eq!(
-                mentions.find(&format!("İ\r\n{text}")),
-                [Mention { line: 2, term: 0 }],
-                "{text}"
-            );
+            assert_eq!(mentions.find(&format!("İ\r\n{text}")), [Mention { line: 2, term: 0 }], "{text}");
         }
         for text in quiet {
             assert_eq!(mentions.find(text), [], "{text}");
@@ -180,11 +155,7 @@ mod tests {
             &["Acme's API, acme", "ACME_URL", "acme-api", "acme社の件"],
             &["acmes", "pacme", "acme2", "acme\u{301}"],
         );
-        check(
-            "big-bank",
-            &["Big Bank", "big_bank", "BigBank"],
-            &["a big banker"],
-        );
+        check("big-bank", &["Big Bank", "big_bank", "BigBank"], &["a big banker"]);
         check("Müller", &["MU\u{308}LLER"], &["Müllerin"]);
         check("Яндекс", &["для ЯНДЕКС"], &["Яндексы"]);
         check("東芝", &["これは東芝の件"], &["東京"]);
@@ -195,39 +166,20 @@ mod tests {
         for word in ["personal", "Work", "client", "test", "a", "2026", ""] {
             check(word, &[], &["A personal test of the client's work in 2026"]);
         }
-        check(
-            "client-a",
-            &["for client-a."],
-            &["gave the client a demo", "client-ab"],
-        );
+        check("client-a", &["for client-a."], &["gave the client a demo", "client-ab"]);
     }
 
     #[test]
     fn a_repo_counts_in_any_form_of_url() {
-        let forms = [
-            "https://github.com/Acme/api.git",
-            "git@github.com:acme/api",
-            "ssh://git@work:22/acme/api",
-            "acme/api#12",
-        ];
-        check(
-            "github.com/acme/api",
-            &forms,
-            &["acme/api-docs", "not-acme/api", "the api"],
-        );
-        check(
-            "git.example/test/app",
-            &["git@git.example:test/app.git"],
-            &["in test/app"],
-        );
+        let forms =
+            ["https://github.com/Acme/api.git", "git@github.com:acme/api", "ssh://git@work:22/acme/api", "acme/api#12"];
+        check("github.com/acme/api", &forms, &["acme/api-docs", "not-acme/api", "the api"]);
+        check("git.example/test/app", &["git@git.example:test/app.git"], &["in test/app"]);
     }
 
     #[test]
     fn a_term_inside_a_longer_one_does_not_count() {
         let found = Mentions::new(["acme", "acme-labs"]).find("acme-labs\nacme-labsx");
-        assert_eq!(
-            found,
-            [Mention { line: 1, term: 1 }, Mention { line: 2, term: 0 }]
-        );
+        assert_eq!(found, [Mention { line: 1, term: 1 }, Mention { line: 2, term: 0 }]);
     }
 }

@@ -17,25 +17,14 @@ pub const INDEX_FILE: &str = "MEMORY.md";
 pub fn is_temporary(file_name: &str) -> bool {
     const LITTER: [&str; 4] = [".DS_Store", "Thumbs.db", "desktop.ini", "4913"];
     const PREFIXES: [&str; 5] = [".#", "._", ".~lock.", ".goutputstream-", ".nfs"];
-    const SUFFIXES: [&str; 6] = [
-        "~",
-        ".tmp",
-        ".kate-swp",
-        ".crswap",
-        "___jb_tmp___",
-        "___jb_old___",
-    ];
-    let vim_swap = file_name.starts_with('.')
-        && [".swp", ".swo", ".swn", ".swx"]
-            .iter()
-            .any(|end| file_name.ends_with(end));
+    const SUFFIXES: [&str; 6] = ["~", ".tmp", ".kate-swp", ".crswap", "___jb_tmp___", "___jb_old___"];
+    let vim_swap =
+        file_name.starts_with('.') && [".swp", ".swo", ".swn", ".swx"].iter().any(|end| file_name.ends_with(end));
     let emacs_save = file_name.starts_with('#') && file_name.ends_with('#');
     vim_swap
         || emacs_save
         || is_save_in_progress(file_name)
-        || LITTER
-            .iter()
-            .any(|name| file_name.eq_ignore_ascii_case(name))
+        || LITTER.iter().any(|name| file_name.eq_ignore_ascii_case(name))
         || PREFIXES.iter().any(|start| file_name.starts_with(start))
         || SUFFIXES.iter().any(|end| file_name.ends_with(end))
 }
@@ -43,16 +32,13 @@ pub fn is_temporary(file_name: &str) -> bool {
 /// Claude Code writes `note.md.tmp.PID.HEX`, then renames it over the note.
 fn is_save_in_progress(file_name: &str) -> bool {
     file_name.rsplit_once(".tmp.").is_some_and(|(_, suffix)| {
-        suffix
-            .split('.')
-            .all(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_hexdigit()))
+        suffix.split('.').all(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_hexdigit()))
     })
 }
 
 /// Whether a file is Markdown, going by its name.
 pub fn is_markdown(path: &str) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
+    path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
 }
 
 /// The key under which two names are one file on a disk that ignores case and Unicode form.
@@ -61,12 +47,7 @@ pub fn fold_name(name: &str) -> String {
         return name.to_ascii_lowercase();
     }
     // The trip through capitals joins what lowering alone keeps apart: ς and σ, ẞ, ß and ss.
-    name.nfd()
-        .flat_map(char::to_lowercase)
-        .flat_map(char::to_uppercase)
-        .flat_map(char::to_lowercase)
-        .nfc()
-        .collect()
+    name.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
 }
 
 #[cfg(test)]
@@ -85,38 +66,18 @@ mod tests {
 
     #[test]
     fn litter_is_temporary_and_notes_are_not() {
-        for name in [
-            "a.md.tmp.4242.9f3ac1",
-            ".a.md.swp",
-            "a.md~",
-            ".#a.md",
-            "#a.md#",
-            ".DS_Store",
-            "._a.md",
-        ] {
+        for name in ["a.md.tmp.4242.9f3ac1", ".a.md.swp", "a.md~", ".#a.md", "#a.md#", ".DS_Store", "._a.md"] {
             assert!(is_temporary(name), "{name}");
         }
-        for name in [
-            "a.md",
-            "build.tmp.md",
-            "a.tmp.1.md",
-            "tmp.md",
-            "#42.md",
-            ".gitkeep",
-            "map.swp",
-        ] {
+        for name in ["a.md", "build.tmp.md", "a.tmp.1.md", "tmp.md", "#42.md", ".gitkeep", "map.swp"] {
             assert!(!is_temporary(name), "{name}");
         }
     }
 
     #[test]
     fn names_fold_by_case_and_unicode_form() {
-        for (a, b) in [
-            ("A.md", "a.MD"),
-            ("caf\u{e9}", "CAFE\u{301}"),
-            ("ΟΔΟΣ", "οδος"),
-            ("Straße", "STRASSE"),
-        ] {
+        for (a, b) in [("A.md", "a.MD"), ("caf\u{e9}", "CAFE\u{301}"), ("ΟΔΟΣ", "οδος"), ("Straße", "STRASSE")]
+        {
             assert_eq!(fold_name(a), fold_name(b));
         }
         assert_ne!(fold_name("café"), fold_name("cafe"));

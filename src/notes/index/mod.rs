@@ -46,10 +46,7 @@ impl Index {
                 })
             })
             .collect();
-        Self {
-            entries,
-            load: Load::of(&layout),
-        }
+        Self { entries, load: Load::of(&layout) }
     }
 
     /// Every link to a file in the folder, in order, except those in code and comments.

@@ -29,8 +29,7 @@ pub fn copies(original: &str, content: &[u8]) -> impl FnMut() -> String + use<> 
     let mut digest = Sha256::digest(content);
     move || {
         let (folder, name) = original.split_at(original.rfind('/').map_or(0, |slash| slash + 1));
-        let (stem, extension) =
-            name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
+        let (stem, extension) = name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
         let room = MAX_NAME_BYTES.saturating_sub(MARK.len() + HASH_DIGITS + extension.len());
         let stem = &stem[..stem.floor_char_boundary(room)];
         let hash = hex::encode(&digest[..HASH_DIGITS / 2]);
