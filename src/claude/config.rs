@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::CONFIG_DIR;
 use crate::error::Result;
 use crate::fs::path::{home, real};
 
@@ -28,7 +29,7 @@ pub struct Config {
 impl Config {
     /// The folder that `CLAUDE_CONFIG_DIR` names in this process.
     pub fn custom_dir() -> Option<PathBuf> {
-        Some(real(&std::path::absolute(std::env::var_os("CLAUDE_CONFIG_DIR")?).ok()?))
+        Some(real(&std::path::absolute(std::env::var_os(CONFIG_DIR)?).ok()?))
     }
 
     /// What a Claude Code started from this shell would use.

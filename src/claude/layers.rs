@@ -4,16 +4,19 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Config, DISABLE, LOCAL_FILE, OVERRIDE, PROJECT_FILE, Settings, Version};
-use crate::fs::json::Document;
-use crate::fs::{self, path::show};
+use super::{Config, DISABLE, LOCAL_FILE, OVERRIDE, PROJECT_FILE, SIMPLE, Settings, Version};
+use crate::fs;
+use crate::fs::json::{Document, Flaw};
+use crate::fs::path::{real, show};
 use crate::git::Repo;
 
 /// `.claude.json` grows with use.
 pub(super) const MAX_GLOBAL_BYTES: u64 = 512 << 20;
+
+const VARIABLES: [&str; 3] = [OVERRIDE, DISABLE, SIMPLE];
 
 /// From the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -34,6 +37,11 @@ impl Scope {
     pub fn is_in_repo(self) -> bool {
         matches!(self, Self::Project | Self::Local | Self::MainLocal)
     }
+
+    /// Whether one wrong value costs the whole file.
+    fn is_strict(self) -> bool {
+        self == Self::User || self.is_in_repo()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -46,7 +54,16 @@ pub struct Layer {
 
 impl Layer {
     fn load(scope: Scope, file: PathBuf) -> Self {
-        Self { scope, settings: Settings::load(&file), file: Some(file) }
+        let parse = if scope.is_strict() { Settings::parse } else { Document::parse };
+        Self { scope, settings: Settings::load_with(&file, parse), file: Some(file) }
+    }
+
+    /// Why this version ignores the whole layer, if it does.
+    pub fn flaw(&self, version: Version) -> Option<Flaw> {
+        match self.settings {
+            Settings::Loaded(_) if !self.scope.is_strict() => None,
+            _ => self.settings.flaw(version),
+        }
     }
 
     pub fn get(&self, pointer: &str) -> Option<&Value> {
@@ -74,7 +91,7 @@ impl Surroundings {
         let drop_ins = config.managed_dir.join("managed-settings.d");
         match fs::tree::children(&drop_ins) {
             Ok(files) => {
-                let files = files.into_iter().filter(|file| file.extension().is_some_and(|it| it == "json"));
+                let files = files.into_iter().filter(|file| is_drop_in(file));
                 layers.extend(files.map(|file| Layer::load(Scope::Managed, file)));
             }
             Err(error) => {
@@ -99,7 +116,7 @@ impl Surroundings {
 
     /// Adds the layers of a starting folder, whose links must be resolved.
     pub fn at(&self, start: &Path) -> Layers<'_> {
-        let project_root = Repo::containing(start).map_or(start.to_owned(), |repo| repo.main_root().to_owned());
+        let project_root = project_root(start);
         let mut own = vec![Layer::load(Scope::Local, start.join(LOCAL_FILE))];
         // In the home folder, the project's file is the user's.
         if start.join(PROJECT_FILE) != self.config.user_settings() {
@@ -114,6 +131,21 @@ impl Surroundings {
     fn passes_settings_down(&self, root: &Path) -> bool {
         root != self.config.home && root.join(".git").exists() && is_inherited_here(root)
     }
+}
+
+fn is_drop_in(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".json") && !name.starts_with('.')
+}
+
+/// Any `.git` ends the search. A worktree belongs to its repo only while the repo points back at it.
+fn project_root(start: &Path) -> PathBuf {
+    let root = start.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(start);
+    let points_back = |repo: &Repo| {
+        let pointer = fs::read_text(&repo.git_dir.join("gitdir")).ok().flatten();
+        pointer.is_some_and(|path| real(&repo.git_dir.join(path.trim())) == root.join(".git"))
+    };
+    Repo::at(root).filter(points_back).as_ref().map_or(root, Repo::main_root).to_owned()
 }
 
 #[cfg(unix)]
@@ -152,18 +184,33 @@ impl Layers<'_> {
     }
 }
 
+/// A layer that can hold nothing but variables.
+#[derive(Deserialize)]
+struct Variables {
+    #[serde(default)]
+    env: Map<String, Value>,
+}
+
+impl From<Variables> for Settings {
+    fn from(Variables { env }: Variables) -> Self {
+        Document::parse(json!({ "env": env }).to_string().as_bytes()).map_or_else(Self::Dropped, Self::Loaded)
+    }
+}
+
 fn shell() -> Layer {
     let set = |name: &str| Some((name.to_owned(), Value::from(std::env::var_os(name)?.to_string_lossy())));
-    let env: Map<String, Value> = [OVERRIDE, DISABLE].into_iter().filter_map(set).collect();
-    let document = Document::parse(json!({ "env": env }).to_string().as_bytes());
-    Layer { scope: Scope::Shell, file: None, settings: document.map_or_else(Settings::Dropped, Settings::Loaded) }
+    let env = VARIABLES.into_iter().filter_map(set).collect();
+    Layer { scope: Scope::Shell, file: None, settings: Variables { env }.into() }
 }
 
 fn global(config: &Config) -> Layer {
-    // The file is large and seldom names either variable, so it is searched before it is parsed.
-    let matters = |bytes: &[u8]| [OVERRIDE, DISABLE].iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some());
+    // The file is large and seldom names one of the variables, so it is searched before it is parsed.
+    let matters = |bytes: &[u8]| VARIABLES.iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some());
     let settings = match fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES) {
-        Ok(Some(bytes)) if matters(&bytes) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
+        Ok(Some(bytes)) if matters(&bytes) => match serde_json::from_str::<Variables>(&fs::decode(&bytes)) {
+            Ok(variables) => variables.into(),
+            Err(_) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
+        },
         Ok(_) => Settings::Absent,
         Err(error) => Settings::Unreadable(error),
     };

@@ -8,11 +8,14 @@ mod resolve;
 pub mod rules;
 mod schema;
 mod settings;
+mod shape;
 mod version;
+mod withheld;
 
 pub use config::Config;
 pub use layers::{Layer, Layers, Scope, Surroundings};
 pub use resolve::{Candidate, Fate, Key, Resolution};
+pub use schema::checked_keys;
 pub use settings::{LOCAL_FILE, PROJECT_FILE, Settings};
 pub use version::{ERAS, Era, NEWEST_TESTED, Version};
 
@@ -21,4 +24,7 @@ pub const OVERRIDE: &str = "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE";
 /// The settings key that names the memory folder.
 pub const SETTING: &str = "autoMemoryDirectory";
 pub const DISABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+/// Set by `claude --bare`, which keeps no memory.
+pub const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
 pub const ENABLED: &str = "autoMemoryEnabled";
+const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";

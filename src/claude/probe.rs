@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Config, Version};
+use super::{CONFIG_DIR, Config, Version};
 use crate::error::{Context, Result};
 use crate::fs::path::{real, tidy};
 use crate::process;
@@ -65,8 +65,8 @@ impl Program {
         let mut command = Command::new(&self.path);
         command.args(ARGUMENTS).current_dir(folder).env_remove("CLAUDECODE");
         match config.global_file.starts_with(&config.dir) {
-            true => command.env("CLAUDE_CONFIG_DIR", &config.dir),
-            false => command.env_remove("CLAUDE_CONFIG_DIR"),
+            true => command.env(CONFIG_DIR, &config.dir),
+            false => command.env_remove(CONFIG_DIR),
         };
         let output = process::run(&mut command, &[], limit).cannot("ask Claude Code in", folder)?;
         let stdout = String::from_utf8_lossy(&output.stdout);

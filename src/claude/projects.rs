@@ -29,6 +29,8 @@ pub struct Projects {
 struct Project {
     #[serde(default, rename = "hasTrustDialogAccepted")]
     trusted: bool,
+    #[serde(default, rename = "localSettingsSeenGitTracked")]
+    seen_local_tracked: bool,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +57,11 @@ impl Projects {
     pub fn trusts(&self, folder: &Path) -> bool {
         let trusted = |path: &Path| self.projects.get(path).is_some_and(|project| project.trusted);
         trusted(folder) || Repo::containing(folder).is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
+    }
+
+    /// Whether Claude Code ever found this project's local file in git. It does not forget.
+    pub fn has_seen_local_tracked(&self, project_root: &Path) -> bool {
+        self.projects.get(project_root).is_some_and(|project| project.seen_local_tracked)
     }
 
     /// Every path that may have saved notes under `project_dir`, one of the folders in `projects/`:

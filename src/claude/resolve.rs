@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
-use super::{DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, Scope, Version};
+use super::{CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope, Version};
 use crate::fs::path::tidy;
 
 /// From the strongest to the weakest.
@@ -14,6 +15,7 @@ use crate::fs::path::tidy;
 #[serde(rename_all = "snake_case")]
 pub enum Key {
     Disable,
+    Simple,
     Enabled,
     Override,
     Setting,
@@ -25,14 +27,17 @@ impl Key {
     }
 
     fn is_variable(self) -> bool {
-        matches!(self, Self::Disable | Self::Override)
+        matches!(self, Self::Disable | Self::Simple | Self::Override)
     }
 
     /// The folder that a value of this key names, if Claude Code accepts it.
     pub fn folder(self, value: &str, home: &Path) -> Option<PathBuf> {
-        let below_home = value.strip_prefix("~/").filter(|_| self == Self::Setting).map(|rest| home.join(rest));
-        let folder = tidy(below_home.as_deref().unwrap_or(Path::new(value)));
-        let too_wide = folder.as_os_str().len() < 3 || (below_home.is_some() && home.starts_with(&folder));
+        let value: String = value.trim_end_matches(['/', '\\']).nfc().collect();
+        let below_home = value.strip_prefix("~/").filter(|_| self == Self::Setting);
+        let expanded = below_home.map(|rest| home.join(rest.trim_start_matches('/')));
+        let folder = tidy(expanded.as_deref().unwrap_or(Path::new(&value)));
+        let leaves_home = below_home.is_some() && (folder == home || !folder.starts_with(home));
+        let too_wide = folder.as_os_str().len() < 3 || leaves_home;
         (folder.is_absolute() && !too_wide && !value.contains('\0')).then_some(folder)
     }
 }
@@ -41,6 +46,7 @@ impl fmt::Display for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Disable => DISABLE,
+            Self::Simple => SIMPLE,
             Self::Enabled => ENABLED,
             Self::Override => OVERRIDE,
             Self::Setting => SETTING,
@@ -91,43 +97,61 @@ impl<'a> Resolution<'a> {
 
 impl Layers<'_> {
     pub fn resolve(&self, version: Version) -> Resolution<'_> {
-        let era = version.era();
-        let layers = self.strongest_first();
+        let (era, home) = (version.era(), &self.surroundings.config.home);
+        let is_read = |layer: &Layer| {
+            (layer.scope != Scope::MainLocal || era.reads_main_checkout) && layer.flaw(version).is_none()
+        };
+        let layers: Vec<_> = self.strongest_first().into_iter().map(|layer| (layer, is_read(layer))).collect();
         let mut candidates = Vec::new();
         let mut decision = None;
         let mut forced_on = false;
-        for key in [Key::Disable, Key::Enabled, Key::Override, Key::Setting] {
+        for key in [Key::Disable, Key::Simple, Key::Enabled, Key::Override, Key::Setting] {
             // Only the strongest layer's value is looked at, even when it turns out to be of no use.
             let mut shadowed = false;
             let pointer = key.pointer();
-            for layer in layers.iter().filter(|layer| key.is_variable() || layer.scope > Scope::Global) {
+            for &(layer, is_read) in layers.iter().filter(|(layer, _)| key.is_variable() || layer.scope > Scope::Global)
+            {
                 let Some(value) = layer.get(&pointer).map(as_text) else { continue };
-                let fate = if !is_obeyed(era, key, layer.scope) {
+                let fate = if !is_read || !is_obeyed(era, key, layer.scope) {
                     Fate::Ignored
                 } else if std::mem::replace(&mut shadowed, true) || decision.is_some() {
                     Fate::Beaten
                 } else {
                     decision = match (key, switch(&value)) {
                         (Key::Disable, Some(true)) => Some(None),
-                        (Key::Enabled, Some(false)) if !forced_on => Some(None),
-                        (Key::Disable | Key::Enabled, position) => {
-                            forced_on = position == Some(false);
+                        (Key::Simple, Some(true)) | (Key::Enabled, Some(false)) if !forced_on => Some(None),
+                        (Key::Disable | Key::Simple | Key::Enabled, position) => {
+                            forced_on |= key == Key::Disable && position == Some(false);
                             continue;
                         }
-                        _ => key.folder(&value, &self.surroundings.config.home).map(Some),
+                        (Key::Override, _) if era.trims_override => key.folder(value.trim(), home).map(Some),
+                        _ => key.folder(&value, home).map(Some),
                     };
                     if decision.is_some() { Fate::Won } else { Fate::Invalid }
                 };
                 candidates.push(Candidate { layer, key, value, fate });
             }
         }
-        Resolution { folder: decision.unwrap_or_else(|| Some(self.default_folder())), candidates }
+        let read = layers.into_iter().filter_map(|(layer, is_read)| is_read.then_some(layer));
+        Resolution { folder: decision.unwrap_or_else(|| Some(self.unrouted_folder(era, read))), candidates }
+    }
+
+    /// The default folder, which a `CLAUDE_CONFIG_DIR` in a settings file moves wherever the override would count.
+    fn unrouted_folder<'l>(&self, era: &Era, layers: impl Iterator<Item = &'l Layer>) -> PathBuf {
+        let pointer = format!("/env/{CONFIG_DIR}");
+        let mut obeyed = layers.filter(|layer| is_obeyed(era, Key::Override, layer.scope));
+        match obeyed.find_map(|layer| layer.get(&pointer)?.as_str()) {
+            Some(dir) => {
+                let moved = Config { dir: tidy(&self.start.join(dir)), ..self.surroundings.config.clone() };
+                moved.default_folder(&self.project_root)
+            }
+            None => self.default_folder(),
+        }
     }
 }
 
 fn is_obeyed(era: &Era, key: Key, scope: Scope) -> bool {
     match key {
-        _ if scope == Scope::MainLocal && !era.reads_main_checkout => false,
         Key::Override if scope.is_in_repo() => era.obeys_repo_override,
         Key::Setting if scope.is_in_repo() => era.obeys_repo_setting,
         _ => true,

@@ -24,8 +24,14 @@ fn spell(path: &str, windows: bool) -> String {
     }
 }
 
+/// A rule is unescaped once when it is parsed, and once more as a pattern.
 fn escape(text: &str) -> String {
-    text.chars().flat_map(|it| matches!(it, '[' | ']' | '*' | '\\').then_some('\\').into_iter().chain([it])).collect()
+    let escaped = |character: char| match character {
+        '\\' => r"\\\\".to_owned(),
+        '[' | ']' | '*' | '(' | ')' => format!("\\{character}"),
+        _ => character.to_string(),
+    };
+    text.chars().map(escaped).collect()
 }
 
 /// A rule for `tool` over all that is below `folder`.
@@ -62,12 +68,13 @@ fn any_but(character: char) -> String {
         }
         class.extend(range(from, end));
     }
-    class + "]"
+    // No range can end in a hyphen, so the one beside a dot is listed by itself.
+    class + if character == '.' { "-]" } else { "]" }
 }
 
 fn range(from: u32, to: u32) -> Option<String> {
     // Written inside a class, these spoil the whole rule or change its meaning.
-    let writable = |code: u32| char::from_u32(code).filter(|it| !"*?\\]/-!^".contains(*it));
+    let writable = |code: u32| char::from_u32(code).filter(|it| !"*?\\]/-".contains(*it));
     let (first, last) = ((from..=to).find_map(writable)?, (from..=to).rev().find_map(writable)?);
     let (first, last) = (escape(&first.to_string()), escape(&last.to_string()));
     Some(if first == last { first } else { format!("{first}-{last}") })
@@ -86,6 +93,7 @@ mod tests {
     fn paths_are_spelled_for_each_platform() {
         assert_eq!(spell("/Users/me/Library/Application Support/x", false), "//Users/me/Library/Application Support/x");
         assert_eq!(spell("/a/[b]*", false), r"//a/\[b\]\*");
+        assert_eq!(spell(r"/a(\b", false), r"//a\(\\\\b");
         assert_eq!(spell(r"C:\Users\me\[x]", true), r"//c/Users/me/\[x\]");
         assert_eq!(spell(r"\\?\D:\store", true), "//d/store");
     }

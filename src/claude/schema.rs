@@ -1,45 +1,135 @@
-//! The keys whose wrong type makes Claude Code drop a whole settings file.
+//! The keys whose wrong value makes Claude Code drop a whole settings file.
+//!
+//! A contract test tries every key here on the real Claude Code. Between two tested versions that
+//! differ, the file counts as dropped, so that no route is called sound on a guess.
+
+use std::ops::Range;
 
 use serde_json::Value;
 
-#[derive(Clone, Copy)]
-enum Kind {
-    Flag,
-    List,
-    Number,
-    Object,
-    Text,
+use super::Version;
+use super::shape::Shape::{self, Any, Either, Flag, List, Map, Null, Number, Object, Text, Typed, Word};
+use crate::text::printable;
+
+const FIRST: Version = Version(0, 0, 0);
+const LAST: Version = Version(u32::MAX, 0, 0);
+const ALWAYS: Range<Version> = FIRST..LAST;
+
+const fn before(patch: u32) -> Range<Version> {
+    FIRST..Version(2, 1, patch)
 }
 
-const KEYS: &[(&str, Kind)] = &[
-    ("", Kind::Object),
-    ("/apiKeyHelper", Kind::Text),
-    ("/autoMemoryDirectory", Kind::Text),
-    ("/autoMemoryEnabled", Kind::Flag),
-    ("/cleanupPeriodDays", Kind::Number),
-    ("/disableAllHooks", Kind::Flag),
-    ("/env", Kind::Object),
-    ("/hooks", Kind::Object),
-    ("/model", Kind::Text),
-    ("/permissions", Kind::Object),
-    ("/permissions/additionalDirectories", Kind::List),
-    ("/permissions/allow", Kind::List),
-    ("/permissions/ask", Kind::List),
-    ("/permissions/deny", Kind::List),
+const fn after(patch: u32) -> Range<Version> {
+    Version(2, 1, patch + 1)..LAST
+}
+
+const OBJECT: Shape = Object(&[]);
+const TEXTS: Shape = List(&Text);
+const COUNT: Shape = Number(|it| it > 0.0 && it.fract() == 0.0, "a whole number above 0");
+const SECONDS: Shape = Number(|it| it > 0.0, "a number above 0");
+const SHARE: Shape = Number(|it| (0.0..=1.0).contains(&it), "a number from 0 to 1");
+const COMMAND: Shape = Typed(&[("command", &[("command", Text)])]);
+const MODES: [&str; 7] = ["manual", "default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+
+const HOOK: Shape = Typed(&[
+    ("command", &[("command", Text), ("timeout?", SECONDS), ("async?", Flag)]),
+    ("prompt", &[("prompt", Text), ("timeout?", SECONDS)]),
+    ("agent", &[("prompt", Text), ("timeout?", SECONDS)]),
+    ("http", &[("url", Text), ("timeout?", SECONDS)]),
+    ("mcp_tool", &[("server", Text), ("tool", Text), ("timeout?", SECONDS)]),
+]);
+const HOOKS: Shape = List(&Object(&[("matcher?", Text), ("hooks", List(&HOOK))]));
+
+/// The versions that check, the shape that they want, and the keys that must have it.
+#[rustfmt::skip]
+const RULES: &[(Range<Version>, Shape, &str)] = &[
+    (ALWAYS, OBJECT,
+        "env permissions remote sandbox sandbox.filesystem sandbox.network voice worktree"),
+    (ALWAYS, Text,
+        "advisorModel agent apiKeyHelper attribution.commit attribution.pr autoMemoryDirectory awsAuthRefresh \
+         awsCredentialExport gcpAuthRefresh language minimumVersion model otelHeadersHelper outputStyle \
+         plansDirectory prUrlTemplate"),
+    (ALWAYS, Flag,
+        "alwaysThinkingEnabled autoCompactEnabled autoDreamEnabled autoMemoryEnabled autoScrollEnabled \
+         awaySummaryEnabled disableAllHooks fastMode includeCoAuthoredBy includeGitInstructions \
+         prefersReducedMotion promptSuggestionEnabled respectGitignore sandbox.allowUnsandboxedCommands \
+         sandbox.autoAllowBashIfSandboxed sandbox.enableWeakerNestedSandbox sandbox.enabled \
+         sandbox.failIfUnavailable showClearContextOnPlanAccept showThinkingSummaries showTurnDuration \
+         spinnerTipsEnabled syntaxHighlightingDisabled terminalProgressBarEnabled verbose"),
+    (ALWAYS, List(&Any), "permissions.allow permissions.ask permissions.deny"),
+    (ALWAYS, TEXTS,
+        "allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements httpHookAllowedEnvVars \
+         permissions.additionalDirectories sandbox.excludedCommands sandbox.filesystem.allowWrite \
+         sandbox.filesystem.denyRead sandbox.filesystem.denyWrite sandbox.network.allowedDomains \
+         worktree.sparsePaths worktree.symlinkDirectories"),
+    (ALWAYS, COUNT, "cleanupPeriodDays"),
+    (ALWAYS, SHARE, "feedbackSurveyRate"),
+    (ALWAYS, COMMAND, "fileSuggestion statusLine"),
+    (ALWAYS, Number(|_| true, "a number"), "statusLine.padding"),
+    (ALWAYS, Map(&Text), "modelOverrides"),
+    (ALWAYS, Map(&TEXTS), "sandbox.ignoreViolations"),
+    (ALWAYS, Map(&Either(&[Flag, TEXTS])), "enabledPlugins"),
+    (ALWAYS, Map(&Word(&["on", "name-only", "user-invocable-only", "off"])), "skillOverrides"),
+    (ALWAYS, Object(&[("mode", Word(&["append", "replace"])), ("verbs", TEXTS)]), "spinnerVerbs"),
+    (ALWAYS, Either(&[Text, TEXTS]), "disabledMcpjsonServers enabledMcpjsonServers forceLoginOrgUUID"),
+    (ALWAYS, Either(&[OBJECT, Flag]), "attribution"),
+    (ALWAYS, Either(&[Flag, Null]), NULLABLE_FLAGS),
+    (ALWAYS, Word(&MODES), "permissions.defaultMode"),
+    (ALWAYS, Word(&["disable"]), "permissions.disableAutoMode permissions.disableBypassPermissionsMode"),
+    (ALWAYS, Word(&["latest", "stable", "rc"]), "autoUpdatesChannel"),
+    (ALWAYS, Word(&["bash", "powershell"]), "defaultShell"),
+    (ALWAYS, Word(&["default", "fullscreen"]), "tui"),
+    (ALWAYS, Text, "$schema"),
+    (ALWAYS, Either(&[HOOKS, Any]), GUARDING_EVENTS),
+
+    (before(210), Word(&["https://json.schemastore.org/claude-code-settings.json"]), "$schema"),
+    (before(210), Word(MODES.split_at(1).1), "permissions.defaultMode"),
+    (before(210), Word(&["claudeai", "console"]), "forceLoginMethod"),
+    (before(210), List(&OBJECT), "allowedMcpServers deniedMcpServers"),
+    (before(250), Map(&Object(&[("source", OBJECT)])), "extraKnownMarketplaces"),
+    (before(250), Object(&[("tips", TEXTS)]), "spinnerTipsOverride"),
+    (before(358), OBJECT, "attribution"),
+    (before(358), Flag, NULLABLE_FLAGS),
+    (before(358), TEXTS, "disabledMcpjsonServers enabledMcpjsonServers"),
+    (before(358), COMMAND, "subagentStatusLine"),
+    (before(358), Either(&[HOOKS, Any]), OTHER_EVENTS),
+
+    (after(144), TEXTS, "fallbackModel"),
+    (after(250), Flag, "permissions.blockReadsOutsideWorkingDirectories"),
+    (after(250), Either(&[HOOKS, Null]), GUARDING_EVENTS),
 ];
 
-/// The JSON pointer of the first such key, and what is wrong with it.
-pub fn violation(settings: &Value) -> Option<(String, String)> {
-    KEYS.iter().find_map(|(pointer, kind)| {
-        let value = settings.pointer(pointer)?;
-        let (fits, noun) = match kind {
-            Kind::Flag => (value.is_boolean(), "true or false"),
-            Kind::List => (value.is_array(), "a list"),
-            Kind::Number => (value.is_number(), "a number"),
-            Kind::Object => (value.is_object(), "an object"),
-            Kind::Text => (value.is_string(), "a string"),
-        };
-        let key = pointer.get(1..).map_or("the file".into(), |key| format!("`{}`", key.replace('/', ".")));
-        (!fits).then(|| ((*pointer).to_owned(), format!("{key} is not {noun}")))
-    })
+const NULLABLE_FLAGS: &str = "allowManagedHooksOnly disableRemoteControl disableSkillShellExecution \
+    enableAllProjectMcpServers fastModePerSessionOptIn fileCheckpointingEnabled remoteControlAtStartup \
+    skipDangerousModePermissionPrompt skipWebFetchPreflight";
+
+const GUARDING_EVENTS: &str = "hooks.PermissionRequest hooks.PreToolUse";
+
+const OTHER_EVENTS: &str = "hooks.ConfigChange hooks.CwdChanged hooks.Elicitation hooks.ElicitationResult \
+    hooks.FileChanged hooks.InstructionsLoaded hooks.Notification hooks.PermissionDenied hooks.PostCompact \
+    hooks.PostToolBatch hooks.PostToolUse hooks.PostToolUseFailure hooks.PreCompact hooks.SessionEnd \
+    hooks.SessionStart hooks.Setup hooks.Stop hooks.StopFailure hooks.SubagentStart hooks.SubagentStop \
+    hooks.TaskCompleted hooks.TaskCreated hooks.TeammateIdle hooks.UserPromptExpansion hooks.UserPromptSubmit \
+    hooks.WorktreeCreate hooks.WorktreeRemove";
+
+/// Every key that has a rule, with a dot between the parts of a nested one. Some come twice.
+pub fn checked_keys() -> impl Iterator<Item = &'static str> {
+    RULES.iter().flat_map(|(_, _, keys)| keys.split(' '))
+}
+
+/// The JSON pointer of the first value that makes `version` drop the file, and what is wrong with
+/// it. Without a version, the first that makes every version drop it.
+pub(super) fn violation(settings: &Value, version: Option<Version>) -> Option<(String, String)> {
+    if !settings.is_object() {
+        return Some((String::new(), "the file is not an object".into()));
+    }
+    let applies = |versions: &Range<Version>| version.map_or(*versions == ALWAYS, |it| versions.contains(&it));
+    let misfit = RULES.iter().filter(|(versions, ..)| applies(versions)).find_map(|(_, shape, keys)| {
+        keys.split(' ').find_map(|key| {
+            let value = key.split('.').try_fold(settings, |parent, name| parent.get(name))?;
+            Some(key.rsplit('.').fold(shape.misfit(value)?, |misfit, name| misfit.under(name)))
+        })
+    })?;
+    let key: Vec<_> = misfit.at.tokens().map(|token| token.decoded().into_owned()).collect();
+    Some((misfit.at.to_string(), format!("`{}` {}", printable(&key.join(".")), misfit.complaint)))
 }

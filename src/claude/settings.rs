@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::schema;
+use encoding_rs::{Encoding, UTF_16BE};
+
+use super::{Version, schema};
 use crate::error::Error;
-use crate::fs::json::{Document, Flaw};
+use crate::fs::json::{Document, Flaw, Position};
 use crate::fs::{self, path::show};
 
 pub const LOCAL_FILE: &str = ".claude/settings.local.json";
@@ -13,8 +15,9 @@ pub const PROJECT_FILE: &str = ".claude/settings.json";
 #[derive(Debug, Clone)]
 pub enum Settings {
     Absent,
+    /// Some version loads it. [`Self::flaw`] says whether a given one does.
     Loaded(Document),
-    /// Claude Code ignores the whole file, and does not say so.
+    /// Every version ignores the whole file.
     Dropped(Flaw),
     /// memroute could not read it, so what Claude Code makes of it is unknown.
     Unreadable(Error),
@@ -22,18 +25,32 @@ pub enum Settings {
 
 impl Settings {
     pub fn load(file: &Path) -> Self {
+        Self::load_with(file, Self::parse)
+    }
+
+    pub(super) fn load_with(file: &Path, parse: fn(&[u8]) -> Result<Document, Flaw>) -> Self {
         match fs::read(file) {
             Ok(None) => Self::Absent,
-            Ok(Some(bytes)) => Self::parse(&bytes).map_or_else(Self::Dropped, Self::Loaded),
+            Ok(Some(bytes)) => parse(&bytes).map_or_else(Self::Dropped, Self::Loaded),
             Err(error) => Self::Unreadable(error),
         }
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Document, Flaw> {
+        if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding == UTF_16BE) {
+            let cause = "big-endian UTF-16, where UTF-8 is wanted".into();
+            return Err(Flaw { position: Position { line: 1, column: 1 }, cause });
+        }
         let document = Document::parse(bytes)?;
-        match schema::violation(document.value()) {
-            Some((pointer, cause)) => Err(Flaw { position: document.position(&pointer), cause }),
-            None => Ok(document),
+        violation(&document, None).map_or(Ok(document), Err)
+    }
+
+    /// Why this version ignores the whole file, if it does.
+    pub fn flaw(&self, version: Version) -> Option<Flaw> {
+        match self {
+            Self::Loaded(document) => violation(document, Some(version)),
+            Self::Dropped(flaw) => Some(flaw.clone()),
+            Self::Absent | Self::Unreadable(_) => None,
         }
     }
 
@@ -53,4 +70,9 @@ impl Settings {
             _ => None,
         }
     }
+}
+
+fn violation(document: &Document, version: Option<Version>) -> Option<Flaw> {
+    let (pointer, cause) = schema::violation(document.value(), version)?;
+    Some(Flaw { position: document.position(&pointer), cause })
 }

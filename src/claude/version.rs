@@ -22,15 +22,26 @@ pub struct Era {
     pub obeys_repo_setting: bool,
     /// The main checkout's local file is read from its subfolders and worktrees.
     pub reads_main_checkout: bool,
+    /// Spaces around the override are not part of it.
+    pub trims_override: bool,
+    /// `blockReadsOutsideWorkingDirectories` can keep the index from loading.
+    pub can_withhold_index: bool,
 }
 
-#[rustfmt::skip]
-pub static ERAS: [Era; 4] = [
-    Era { since: Version(2, 1, 144), obeys_repo_override: true,  obeys_repo_setting: false, reads_main_checkout: false },
-    Era { since: Version(2, 1, 157), obeys_repo_override: true,  obeys_repo_setting: true,  reads_main_checkout: false },
-    Era { since: Version(2, 1, 211), obeys_repo_override: true,  obeys_repo_setting: true,  reads_main_checkout: true  },
-    Era { since: Version(2, 1, 251), obeys_repo_override: false, obeys_repo_setting: true,  reads_main_checkout: true  },
-];
+const OLDEST: Era = Era {
+    since: Version(2, 1, 144),
+    obeys_repo_override: true,
+    obeys_repo_setting: false,
+    reads_main_checkout: false,
+    trims_override: false,
+    can_withhold_index: false,
+};
+const FROM_157: Era = Era { since: Version(2, 1, 157), obeys_repo_setting: true, ..OLDEST };
+const FROM_211: Era = Era { since: Version(2, 1, 211), reads_main_checkout: true, trims_override: true, ..FROM_157 };
+const FROM_251: Era =
+    Era { since: Version(2, 1, 251), obeys_repo_override: false, can_withhold_index: true, ..FROM_211 };
+
+pub static ERAS: [Era; 4] = [OLDEST, FROM_157, FROM_211, FROM_251];
 
 impl Version {
     /// The first version in `2.1.358 (Claude Code)` or `claude-code_2-1-358_harness`.
