@@ -1,10 +1,8 @@
 //! What both test binaries share: a scratch laptop, and ways to run programs on it.
 
-#![allow(
-    dead_code,
-    reason = "each test binary uses its own part of this module"
-)]
+#![allow(dead_code, reason = "each test binary uses its own part of this module")]
 
+pub mod layouts;
 mod machine;
 mod run;
 

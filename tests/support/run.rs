@@ -88,10 +88,7 @@ impl Output {
 
     #[track_caller]
     pub fn code(self, code: i32) -> Self {
-        assert!(
-            self.exit_code == Some(code),
-            "expected exit code {code}\n{self}"
-        );
+        assert!(self.exit_code == Some(code), "expected exit code {code}\n{self}");
         self
     }
 
@@ -124,15 +121,7 @@ impl Output {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            line,
-            exit_code,
-            stdout,
-            stderr,
-        } = self;
-        write!(
-            f,
-            "$ {line}\nexit code: {exit_code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}"
-        )
+        let Self { line, exit_code, stdout, stderr } = self;
+        write!(f, "$ {line}\nexit code: {exit_code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}")
     }
 }

@@ -1,0 +1,17 @@
+//! Tests against the real Claude Code, installed from npm: `cargo test --test contract`.
+//!
+//! `MEMROUTE_CONTRACT_VERSIONS=2.1.300,latest` runs them against other versions.
+
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod api;
+mod claude;
+mod hooks;
+mod layouts;
+mod notes;
+mod permissions;
+mod releases;
+mod schema;
