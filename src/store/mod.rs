@@ -5,6 +5,7 @@ mod claim;
 mod client;
 mod manifest;
 mod memory;
+mod mentions;
 mod pattern;
 mod state;
 pub mod undo;
@@ -15,6 +16,7 @@ pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name};
 pub use manifest::{ClientEntry, MANIFEST_FILE, Manifest};
 pub use memory::{MemoryFolder, NoteFile};
+pub use mentions::{ClientTerms, ForeignMention};
 pub use pattern::Pattern;
 pub use state::{Exception, Preferences, Seen, State};
 

@@ -1,0 +1,49 @@
+//! Where a note names a client other than its own.
+
+use super::{ClientId, Store};
+use crate::git::Identity;
+use crate::notes::mentions::Mentions;
+
+/// A search for the name, the folder and the repos of every client, off-boarded ones included.
+#[derive(Debug, Clone)]
+pub struct ClientTerms {
+    search: Mentions,
+    terms: Vec<(ClientId, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ForeignMention<'a> {
+    /// Counted from 1.
+    pub line: usize,
+    pub client: &'a ClientId,
+    /// The name or the repo, as the manifest spells it.
+    pub term: &'a str,
+}
+
+impl Store {
+    pub fn client_terms(&self) -> ClientTerms {
+        let mut terms = Vec::new();
+        for (id, entry) in &self.manifest.clients {
+            let remote = entry.remote.as_deref().and_then(Identity::of_url);
+            let repos = entry.repos.iter().chain(&remote).map(Identity::as_str);
+            let spellings = [entry.name.as_str(), id.as_str()].into_iter().chain(repos);
+            terms.extend(spellings.map(|term| (id.clone(), term.to_owned())));
+        }
+        terms.dedup();
+        ClientTerms { search: Mentions::new(terms.iter().map(|(_, term)| term)), terms }
+    }
+}
+
+impl ClientTerms {
+    /// Each other client once for each line of `owner`'s text that names it. A term they share is the owner's.
+    pub fn foreign_in(&self, owner: &ClientId, text: &str) -> Vec<ForeignMention<'_>> {
+        let is_own = |term: &String| self.terms.iter().any(|(client, own)| client == owner && own == term);
+        let found = self.search.find(text).into_iter().map(|mention| (mention.line, &self.terms[mention.term]));
+        let mut mentions: Vec<_> = found
+            .filter(|(_, (_, term))| !is_own(term))
+            .map(|(line, (client, term))| ForeignMention { line, client, term })
+            .collect();
+        mentions.dedup_by_key(|mention| (mention.line, mention.client));
+        mentions
+    }
+}
