@@ -11,5 +11,6 @@ pub mod hooks;
 pub mod notes;
 pub mod plan;
 pub mod process;
+pub mod route;
 pub mod store;
 pub mod text;

@@ -43,6 +43,14 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
+/// Bytes as text that will be written back, so none may be lost on the way.
+pub fn decode_to_edit(path: &Path, bytes: &[u8]) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, _, true) => Err("it is not valid UTF-8").cannot("edit", path),
+        (text, ..) => Ok(text.into_owned()),
+    }
+}
+
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read(path)?.as_deref().map(decode))
 }

@@ -1,6 +1,7 @@
 //! Facts about repos, and the one place that starts `git`.
 
 mod command;
+pub mod discover;
 mod identity;
 mod repo;
 pub mod visibility;

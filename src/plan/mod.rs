@@ -6,7 +6,7 @@ mod change;
 pub mod journal;
 mod settings;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use change::{Change, Content, FileChange};
@@ -46,6 +46,7 @@ pub struct Plan {
     changes: Vec<Change>,
     written: HashMap<PathBuf, usize>,
     observed: HashMap<PathBuf, Option<Content>>,
+    new_folders: HashSet<PathBuf>,
     pub steps: Vec<Step>,
     /// What the user should know besides.
     pub remarks: Vec<String>,
@@ -89,6 +90,11 @@ impl Plan {
         Ok(self.content(path)?.map(|content| content.bytes))
     }
 
+    /// The file's text, to edit. A missing file is empty.
+    pub fn text(&mut self, path: &Path) -> Result<String> {
+        crate::fs::decode_to_edit(path, &self.read(path)?.unwrap_or_default())
+    }
+
     /// Says what the caller saw when it read the file itself, so that a later change is noticed.
     pub fn assume(&mut self, path: &Path, bytes: Option<Vec<u8>>) {
         self.observed.entry(path.to_owned()).or_insert_with(|| bytes.map(Content::from));
@@ -129,7 +135,7 @@ impl Plan {
 
     /// Makes a folder, and has `undo` remove it again if it is empty then.
     pub fn create_folder(&mut self, path: &Path) {
-        if !path.is_dir() {
+        if !path.is_dir() && self.new_folders.insert(path.to_owned()) {
             self.changes.push(Change::CreateFolder { path: path.to_owned() });
         }
     }

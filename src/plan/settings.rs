@@ -50,6 +50,13 @@ pub struct Footprint {
     pub written: Option<Digest>,
 }
 
+impl Footprint {
+    /// For a file whose record is lost: whatever is left empty was memroute's.
+    pub fn claiming(containers: Vec<PointerBuf>) -> Self {
+        Self { containers, created_file: true, created_folder: true, ..Self::default() }
+    }
+}
+
 pub struct SettingsEdit {
     path: PathBuf,
     bytes: Option<Vec<u8>>,
@@ -67,7 +74,7 @@ impl SettingsEdit {
             written: bytes.as_ref().map(Digest::of),
             ..Footprint::default()
         });
-        if footprint.written != bytes.as_ref().map(Digest::of) {
+        if bytes.is_none() || footprint.written != bytes.as_ref().map(Digest::of) {
             footprint.original = None;
         }
         footprint.created_file |= bytes.is_none();
@@ -133,21 +140,26 @@ impl SettingsEdit {
         Ok(())
     }
 
-    /// Plans the write, if there is anything to write, and says whether there was.
-    pub fn finish(&mut self, plan: &mut Plan) -> Result<bool> {
+    /// The file's new bytes, if the edits change anything. It leaves the footprint as it will then be.
+    pub fn render(&mut self) -> Result<Option<Vec<u8>>> {
         if self.operations.is_empty() {
-            return Ok(false);
+            return Ok(None);
         }
         let patch = Patch(std::mem::take(&mut self.operations));
         let bytes = self.document.patched(&patch).cannot("edit", &self.path)?;
         self.footprint.written = Some(Digest::of(&bytes));
+        Ok(Some(bytes))
+    }
+
+    pub fn write(&self, rendered: Option<Vec<u8>>, plan: &mut Plan) -> Result<()> {
+        let Some(bytes) = rendered else { return Ok(()) };
         if let Some(folder) = self.path.parent() {
             plan.create_folder(folder);
         }
-        plan.write(&self.path, bytes).map(|()| true)
+        plan.write(&self.path, bytes)
     }
 
-    /// Like [`Self::finish`], after memroute's entries were removed: what it made for them goes too.
+    /// Plans the write after memroute's entries were removed: what it made for them goes too.
     pub fn finish_withdrawal(mut self, plan: &mut Plan) -> Result<()> {
         let footprint = self.footprint.clone();
         if self.bytes.is_none() {
@@ -163,7 +175,8 @@ impl SettingsEdit {
             }
         }
         if !(footprint.created_file && is_empty(&self.value)) {
-            return self.finish(plan).map(drop);
+            let rendered = self.render()?;
+            return self.write(rendered, plan);
         }
         plan.remove(&self.path)?;
         if let Some(folder) = self.path.parent().filter(|_| footprint.created_folder) {

@@ -2,10 +2,10 @@
 //!
 //! Each checkout has a file of its own, so that a hook reads one small file however many there are.
 
-use std::fs::Metadata;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +28,11 @@ pub struct Assignment {
     pub identity: Option<Identity>,
     /// When its git directory was made, which tells repos without a remote apart.
     pub born: Option<Timestamp>,
-    /// Stranded notes up to this time are not this client's, or the user does not want them.
-    pub import_after: Option<Timestamp>,
+    /// When it became this client's.
+    pub since: Timestamp,
+    /// Files in the default folder that may be someone else's, whenever they were last written.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub left_behind: BTreeSet<PathBuf>,
     /// Whether stranded notes are ever moved to the client.
     pub import: bool,
     pub guards: bool,
@@ -46,8 +49,28 @@ pub struct Exclusion {
     pub created_file: bool,
 }
 
-pub fn birth(metadata: &Metadata) -> Option<Timestamp> {
-    metadata.created().ok()?.try_into().ok()
+impl Assignment {
+    pub fn new(checkout: PathBuf, client: ClientId) -> Self {
+        Self {
+            checkout,
+            client: Some(client),
+            former_client: None,
+            identity: None,
+            born: None,
+            // A file's time comes from a coarser clock, and can seem to lie just before now.
+            since: Timestamp::now() - SignedDuration::from_millis(10),
+            left_behind: BTreeSet::new(),
+            import: true,
+            guards: true,
+            settings: Footprint::default(),
+            exclusion: None,
+        }
+    }
+
+    /// Its client, or else the one that it was unassigned from.
+    pub fn last_client(&self) -> Option<&ClientId> {
+        self.client.as_ref().or(self.former_client.as_ref())
+    }
 }
 
 impl State {

@@ -26,6 +26,17 @@ pub struct Client {
     pub folder: PathBuf,
 }
 
+impl Client {
+    /// Whether a folder that memroute did not make is called after this client.
+    pub fn is_namesake_of(&self, folder: &Path) -> bool {
+        let bare = |name: &str| slug(name).replace('-', "");
+        let mut names = folder.iter().rev().filter_map(|name| name.to_str()).skip_while(|name| *name == "memory");
+        names
+            .next()
+            .is_some_and(|name| name == self.id.0 || (!bare(name).is_empty() && bare(name) == bare(&self.name.0)))
+    }
+}
+
 /// Whose affairs a report may speak of.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Audience {
@@ -195,7 +206,8 @@ impl fmt::Display for ClientId {
     }
 }
 
-fn slug(name: &str) -> String {
+/// Portable words in lower case, joined by `-`.
+pub fn slug(name: &str) -> String {
     let ascii = deunicode::deunicode(name).to_ascii_lowercase();
     let words = ascii.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-")

@@ -13,7 +13,7 @@ pub mod undo;
 use std::path::{Path, PathBuf};
 
 pub use claim::{Claim, Claims, Ground};
-pub use client::{Audience, Client, ClientId, ClientName, is_device_name};
+pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
 pub use manifest::{ClientEntry, MANIFEST_FILE, Manifest};
 pub use memory::{MemoryFolder, NoteFile};
 pub use mentions::{ClientTerms, ForeignMention};
@@ -175,12 +175,12 @@ impl Store {
     /// Plans writing the manifest, if it changed.
     pub fn save(&self, plan: &mut Plan) -> Result<()> {
         let file = self.manifest_file();
-        plan.assume(&file, self.manifest_bytes.clone());
-        let stored = plan.read(&file)?.map(|bytes| Manifest::parse(&file, &bytes)).transpose()?;
-        match stored.unwrap_or_default() == self.manifest {
-            true => Ok(()),
-            false => plan.write_record(&file, &self.manifest),
+        let stored = self.manifest_bytes.as_ref().map(|bytes| Manifest::parse(&file, bytes)).transpose()?;
+        if stored.unwrap_or_default() == self.manifest {
+            return Ok(());
         }
+        plan.assume(&file, self.manifest_bytes.clone());
+        plan.write_record(&file, &self.manifest)
     }
 
     pub fn save_preferences(&self, plan: &mut Plan) -> Result<()> {

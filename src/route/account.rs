@@ -1,0 +1,49 @@
+//! The Claude Code config folders in use on this machine. People keep one for each account.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::destinations;
+use crate::claude::projects::Projects;
+use crate::claude::{Config, Surroundings};
+use crate::error::Result;
+use crate::fs::path::real;
+use crate::store::State;
+
+pub struct Account {
+    pub surroundings: Surroundings,
+    projects: OnceLock<Result<Projects>>,
+}
+
+impl Account {
+    /// That of this shell first, then every other that memroute has seen.
+    pub fn all(state: &State) -> Result<Vec<Self>> {
+        let observe = |config| Self {
+            surroundings: Surroundings::observe(config).outside_claude_code(),
+            projects: OnceLock::new(),
+        };
+        Ok(Config::all(&state.seen().config_dirs)?.into_iter().map(observe).collect())
+    }
+
+    /// Notes this process's `CLAUDE_CONFIG_DIR`, for the runs that lack it.
+    pub fn remember_current(state: &State) -> Result<()> {
+        Config::custom_dir().map_or(Ok(()), |dir| state.see(|seen| seen.config_dirs.extend([dir.clone()])))
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.surroundings.config
+    }
+
+    pub fn projects(&self) -> Result<&Projects> {
+        self.projects.get_or_init(|| Projects::load(self.config())).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// Whether settings outside any repo send memory to this folder, so that it may hold everyone's notes.
+pub fn is_pooled(folder: &Path, accounts: &[Account]) -> bool {
+    let layers = accounts.iter().flat_map(|account| &account.surroundings.layers);
+    layers
+        .filter_map(|layer| layer.settings.document())
+        .flat_map(|it| destinations(it.value()))
+        .any(|it| real(&it) == folder)
+}

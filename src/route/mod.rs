@@ -1,0 +1,64 @@
+//! The route that a checkout should have, and the plan that reaches it.
+//!
+//! `assign`, `unassign`, `doctor --fix` and the hooks all plan through one [`Planner`].
+
+mod account;
+mod adopt;
+mod assign;
+mod checkout;
+mod exclude;
+pub mod hook_entry;
+mod judge;
+mod local_file;
+mod ownership;
+mod relocate;
+mod stranded;
+mod transfer;
+mod unassign;
+pub mod verify;
+mod wanted;
+mod write;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+pub use account::{Account, is_pooled};
+pub use assign::{Assigned, Choices};
+pub use checkout::Checkout;
+pub use judge::{Judge, Verdict, installed_version};
+pub use local_file::LocalFile;
+pub use ownership::Ownership;
+pub use stranded::{Past, Stranded};
+pub use wanted::{Route, destinations, is_memroutes};
+
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::store::{ClientId, State, Store};
+
+/// Gathers the changes of one command. Each step sees the files as the steps before it will leave them.
+pub struct Planner {
+    pub store: Store,
+    pub plan: Plan,
+    accounts: Vec<Account>,
+    /// For each client that notes are planned into: its notes' names, by their folded form.
+    note_names: HashMap<ClientId, HashMap<String, String>>,
+    /// Checkouts that this plan takes from their client.
+    released: BTreeSet<PathBuf>,
+}
+
+impl Planner {
+    pub fn new(state: &State) -> Result<Self> {
+        Self::with_store(Store::open(state)?)
+    }
+
+    pub fn with_store(store: Store) -> Result<Self> {
+        let accounts = Account::all(&store.state)?;
+        Ok(Self { store, plan: Plan::default(), accounts, note_names: HashMap::new(), released: BTreeSet::new() })
+    }
+
+    pub fn finish(mut self) -> Result<Plan> {
+        self.forget_released_repos()?;
+        self.store.save(&mut self.plan)?;
+        Ok(self.plan)
+    }
+}

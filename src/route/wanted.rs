@@ -1,0 +1,147 @@
+//! What a route consists of, and how to tell its parts from the user's own settings.
+
+use std::path::{Path, PathBuf};
+
+use json_patch::jsonptr::PointerBuf;
+use serde_json::{Value, json};
+
+use super::hook_entry::{self, GUARDS, Hook};
+use crate::claude::{OVERRIDE, SETTING, rules};
+use crate::error::Result;
+use crate::fs::path::{expand_home, home, real, slashed, tidy, utf8};
+use crate::git::Repo;
+use crate::plan::{Footprint, Wanted};
+use crate::store::{ClientId, Store};
+use crate::text::shell_word;
+
+/// Every route denies the machine state, on whichever machine it was written.
+const STATE_RULE_ENDING: &str = "/memroute/state/**)";
+
+/// The list under `permissions` that a rule is in, and the rule.
+pub type ListedRule<'a> = (&'static str, &'a str);
+
+#[derive(Debug, Clone)]
+pub struct Route {
+    pub folder: PathBuf,
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+    pub guards: bool,
+}
+
+impl Route {
+    pub fn to(store: &Store, client: &ClientId, guards: bool) -> Result<Self> {
+        let folder = store.folder(client);
+        utf8(&folder)?;
+        let mut deny = rules::all_but(&store.root, client.as_str());
+        let git_dir = Repo::at(&store.root).map(|repo| repo.common_dir).filter(|dir| !dir.starts_with(&store.root));
+        deny.extend(git_dir.iter().chain([&store.state.dir]).map(|dir| rules::below("Read", dir)));
+        Ok(Self { allow: ["Read", "Edit"].map(|tool| rules::below(tool, &folder)).into(), folder, deny, guards })
+    }
+
+    /// Both keys, because each is ignored by some versions.
+    pub fn keys(&self) -> [Wanted; 2] {
+        key_pointers().map(|key| Wanted::Key(key, self.folder.to_string_lossy().into()))
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = ListedRule<'_>> {
+        let lists = [("allow", &self.allow), ("deny", &self.deny)].into_iter();
+        lists.flat_map(|(list, rules)| rules.iter().map(move |rule| (list, rule.as_str())))
+    }
+
+    pub fn hooks(&self) -> &'static [Hook] {
+        if self.guards { &GUARDS } else { &[] }
+    }
+
+    pub fn missing_rules(&self, settings: &Value) -> Vec<ListedRule<'_>> {
+        self.rules().filter(|(list, rule)| listed(settings, list).all(|it| it != *rule)).collect()
+    }
+
+    /// The rules of other or earlier routes in `settings`.
+    pub fn stale_rules<'a>(&self, settings: &'a Value) -> Vec<ListedRule<'a>> {
+        let mut found = route_rules(settings, self.folder.parent().unwrap_or(&self.folder));
+        let mut left = destinations(settings);
+        left.retain(|folder| !self.folder.starts_with(folder));
+        for list in ["allow", "ask", "additionalDirectories"] {
+            let leads_there = |rule: &&str| left.iter().any(|folder| mentions(rule, folder));
+            found.extend(listed(settings, list).filter(leads_there).map(|rule| (list, rule)));
+        }
+        found.retain(|stale| self.rules().all(|wanted| wanted != *stale));
+        found
+    }
+
+    /// A command that starts Claude Code with this route, and needs no file in the checkout.
+    pub fn launch_line(&self) -> String {
+        let folder = self.folder.to_string_lossy();
+        let permissions = json!({ "allow": self.allow, "deny": self.deny });
+        let settings = json!({ "env": { OVERRIDE: folder }, SETTING: folder, "permissions": permissions });
+        // Terminals do not copy this character faithfully.
+        format!("claude --settings {}", shell_word(&settings.to_string().replace('\u{ffff}', "\\uffff")))
+    }
+}
+
+pub(super) fn key_pointers() -> [PointerBuf; 2] {
+    [PointerBuf::from_tokens(["env", OVERRIDE]), PointerBuf::from_tokens([SETTING])]
+}
+
+pub(super) fn rule_list(name: &str) -> PointerBuf {
+    PointerBuf::from_tokens(["permissions", name])
+}
+
+pub(super) fn as_wanted((list, rule): ListedRule) -> Wanted {
+    Wanted::Item(rule_list(list), rule.into())
+}
+
+/// The footprint of a route whose record is lost.
+pub(super) fn assumed_footprint() -> Footprint {
+    let objects = ["env", "permissions"].map(|key| PointerBuf::from_tokens([key]));
+    Footprint::claiming(
+        objects.into_iter().chain(["allow", "deny"].map(rule_list)).chain(hook_entry::containers(&GUARDS)).collect(),
+    )
+}
+
+fn listed<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    settings["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The folders that the two keys are meant to name, whether or not Claude Code would accept them.
+pub fn destinations(settings: &Value) -> Vec<PathBuf> {
+    let folder = |key: PointerBuf| {
+        let path = expand_home(Path::new(settings.pointer(key.as_str())?.as_str()?), home().ok()?);
+        path.is_absolute().then(|| tidy(&path))
+    };
+    let mut folders: Vec<PathBuf> = key_pointers().into_iter().filter_map(folder).collect();
+    folders.dedup();
+    folders
+}
+
+/// Whether memroute wrote a route into these settings, here or on another machine.
+pub fn is_memroutes(settings: &Value) -> bool {
+    listed(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING))
+}
+
+/// Every rule that some route into `store`, or into the store that the keys name, would have.
+pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRule<'a>> {
+    let folders = if is_memroutes(settings) { destinations(settings) } else { Vec::new() };
+    // A key that someone pointed elsewhere by hand says nothing about where a store was.
+    let was_in_store = |folder: &&PathBuf| listed(settings, "allow").any(|rule| rule == rules::below("Edit", folder));
+    let stores = folders.iter().filter(was_in_store).filter_map(|folder| folder.parent()).chain([store]);
+    let prefixes: Vec<String> = stores.map(|store| format!("{}/", rules::pattern(store))).collect();
+    // With one slash too few a rule matches nothing, and the right one takes its place.
+    let is_below = |subject: &str| prefixes.iter().any(|it| subject.starts_with(it) || subject.starts_with(&it[1..]));
+    let in_store = |rule: &str| rules::subject(rule).is_some_and(is_below);
+    let allowed = listed(settings, "allow").filter(|rule| {
+        (rule.starts_with("Read(") || rule.starts_with("Edit(")) && rule.ends_with("/**)") && in_store(rule)
+    });
+    let denied = listed(settings, "deny")
+        .filter(|rule| rule.starts_with("Read(") && (in_store(rule) || rule.ends_with(STATE_RULE_ENDING)));
+    allowed.map(|rule| ("allow", rule)).chain(denied.map(|rule| ("deny", rule))).collect()
+}
+
+/// Whether a rule, such as one that Claude Code saved for a command, leads into `folder`.
+fn mentions(rule: &str, folder: &Path) -> bool {
+    let Some(home) = home().ok().filter(|home| !home.starts_with(folder)) else { return false };
+    let from_home = folder.strip_prefix(home).ok().map(|rest| format!("~/{}", slashed(rest)));
+    let mut spellings = [slashed(folder), slashed(&real(folder)), rules::pattern(folder)].into_iter().chain(from_home);
+    let ends_name = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
+    spellings.any(|path| rule.match_indices(&path).any(|(at, _)| ends_name(&rule[at + path.len()..])))
+}

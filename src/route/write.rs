@@ -1,0 +1,187 @@
+//! Planning one checkout's route: its local file, git's exclusion of it, and the assignment.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::ownership::is_same_repo;
+use super::wanted::{as_wanted, assumed_footprint, key_pointers, rule_list};
+use super::{Checkout, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use crate::claude::Settings;
+use crate::error::{Error, Result};
+use crate::fs::json::Document;
+use crate::fs::path::{home, real, show, utf8};
+use crate::plan::{Footprint, SettingsEdit, Wanted};
+use crate::store::assignment::Assignment;
+use crate::store::{Client, ClientId};
+
+/// A checkout as it stands, once it is known to be safe to route.
+pub(super) struct Site {
+    pub checkout: Checkout,
+    local: LocalFile,
+    bytes: Option<Vec<u8>>,
+    document: Document,
+    /// The assignment on record for this path, even if another repo is here now.
+    pub before: Option<Assignment>,
+    same_repo: bool,
+}
+
+impl Site {
+    pub fn settings(&self) -> &Value {
+        self.document.value()
+    }
+
+    pub fn destinations(&self) -> Vec<PathBuf> {
+        destinations(self.settings()).iter().map(|folder| real(folder)).collect()
+    }
+
+    /// The assignment in force.
+    pub fn current(&self) -> Option<&Assignment> {
+        self.before.as_ref().filter(|before| self.same_repo && before.client.is_some())
+    }
+
+    /// It has a route but no record, so nothing says whose the notes in its default folder are.
+    pub fn has_lost_its_past(&self) -> bool {
+        self.before.is_none() && is_memroutes(self.settings())
+    }
+}
+
+impl Planner {
+    /// Gives a checkout the route of the client that it is known to belong to, and says whether that
+    /// changes anything. It moves no notes and asks nothing. A refusal leaves the plan as it was.
+    pub fn mend(&mut self, checkout: &Checkout, client: &Client) -> Result<bool> {
+        let site = self.site(checkout, client)?;
+        let mut assignment = self.assignment_for(&site, client)?;
+        if site.has_lost_its_past() {
+            self.leave_behind(checkout, &mut assignment)?;
+        }
+        self.write_route(site, assignment, client)
+    }
+
+    /// Rewrites a route for a store that has moved. A suspended assignment stays suspended.
+    pub(super) fn repoint(&mut self, checkout: &Checkout, client: &Client, assignment: &Assignment) -> Result<bool> {
+        let site = self.site(checkout, client)?;
+        if site.current().is_none() && !is_memroutes(site.settings()) {
+            return Ok(false);
+        }
+        self.write_route(Site { same_repo: true, ..site }, assignment.clone(), client)
+    }
+
+    pub(super) fn site(&mut self, checkout: &Checkout, client: &Client) -> Result<Site> {
+        self.check_routable(checkout)?;
+        let local = LocalFile::of(checkout);
+        if let Err(error) = local.check_is_private(checkout, &self.store.state, &self.accounts) {
+            let launch = Route::to(&self.store, &client.id, false)?.launch_line();
+            let add = format!("memroute client add {}", client.name.argument());
+            return Err(
+                error.hint(format!("if you cannot change the repo, run `{add}` and start Claude Code with: {launch}"))
+            );
+        }
+        let bytes = self.plan.read(&local.path)?;
+        let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
+        let before = self.store.state.planned_assignment(&checkout.root, &mut self.plan)?;
+        let same_repo = before.as_ref().map_or(Ok(false), |before| is_same_repo(before, checkout))?;
+        Ok(Site { checkout: checkout.clone(), local, bytes, document, before, same_repo })
+    }
+
+    fn check_routable(&self, checkout: &Checkout) -> Result<()> {
+        let root = &checkout.root;
+        utf8(root)?;
+        let private = [self.store.root.as_path(), self.store.state.data_dir()];
+        let fault = if home()?.starts_with(root) {
+            "is the home folder or above it, which belongs to no one client"
+        } else if private.iter().any(|folder| root.starts_with(folder)) {
+            "is part of memroute's store"
+        } else if private.iter().any(|folder| folder.starts_with(root)) {
+            "holds memroute's store, with every client's notes"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("{} {fault}", show(root))).hint("name one of the client's repos"))
+    }
+
+    /// The assignment that the checkout will have, with the choices that it or its repo made before.
+    pub(super) fn assignment_for(&mut self, site: &Site, client: &Client) -> Result<Assignment> {
+        let checkout = &site.checkout;
+        let fresh = Assignment {
+            former_client: site.before.as_ref().and_then(Assignment::last_client).cloned(),
+            identity: checkout.remotes()?.identity,
+            born: checkout.born(),
+            guards: !is_memroutes(site.settings()) || hook_entry::has_any(site.settings()),
+            ..Assignment::new(checkout.root.clone(), client.id.clone())
+        };
+        // A relative's damaged record is no reason to leave this checkout unrouted.
+        let model = site.before.clone().or_else(|| match Ownership::of(&self.store.state, checkout) {
+            Ok(Ownership::Inherited(_, relative)) => Some(relative),
+            _ => None,
+        });
+        let Some(model) = model else { return Ok(fresh) };
+        let exclusion = site.current().and_then(|current| current.exclusion.clone());
+        let mut assignment = Assignment { import: model.import, guards: model.guards, exclusion, ..fresh };
+        if model.last_client() == Some(&client.id) {
+            assignment.former_client = model.former_client.filter(|former| *former != client.id);
+            (assignment.since, assignment.left_behind) = (model.since, model.left_behind);
+        } else {
+            self.leave_behind(checkout, &mut assignment)?;
+        }
+        Ok(assignment)
+    }
+
+    pub(super) fn write_route(&mut self, mut site: Site, mut assignment: Assignment, client: &Client) -> Result<bool> {
+        // Worktrees may share one file through a link, which this plan has then edited already.
+        let planned = self.plan.read(&site.local.path)?;
+        if planned != site.bytes {
+            site.document = Settings::editable(&site.local.path, planned.as_deref())?;
+            site.bytes = planned;
+        }
+        let route = Route::to(&self.store, &client.id, assignment.guards)?;
+        let mut edit = self.start_edit(&site, &route, &client.id);
+        for (list, rule) in route.stale_rules(site.settings()) {
+            edit.remove_items(&rule_list(list), |item| item == rule)?;
+        }
+        route.keys().into_iter().chain(route.rules().map(as_wanted)).try_for_each(|wanted| edit.ensure(&wanted))?;
+        hook_entry::settle(&mut edit, route.hooks())?;
+        let settings = edit.render()?;
+
+        // Git ignores the file before it exists, and the record is there before what it describes.
+        let excluded = exclude::add(&site.local, &mut self.plan)?;
+        let changed = settings.is_some() || excluded.is_some() || !client.folder.is_dir();
+        assignment.exclusion = excluded.or(assignment.exclusion);
+        assignment.settings = match (&settings, site.current()) {
+            (None, Some(current)) => current.settings.clone(),
+            _ => edit.footprint.clone(),
+        };
+        let recorded = site.before.as_ref() != Some(&assignment);
+        if recorded {
+            self.store.state.shield(&mut self.plan)?;
+            self.store.state.record(&assignment, &mut self.plan)?;
+        }
+        self.plan.create_folder(&client.folder);
+        edit.write(settings, &mut self.plan)?;
+        Ok(changed || recorded)
+    }
+
+    fn start_edit(&self, site: &Site, route: &Route, client: &ClientId) -> SettingsEdit {
+        let settings = site.settings();
+        let leads_to_other = site.destinations().iter().any(|it| self.store.id_at(it).is_some_and(|id| id != *client));
+        // `unassign` must not bring back a route to another client.
+        let footprint = match site.current().map(|current| (current.client.as_ref(), current.settings.clone())) {
+            Some((former, known)) if former != Some(client) && !known.users_own.is_empty() => {
+                Some(Footprint { users_own: Vec::new(), original: None, ..known })
+            }
+            Some((_, known)) => Some(known),
+            None if is_memroutes(settings) || leads_to_other => Some(assumed_footprint()),
+            None => None,
+        };
+        let first_edit = footprint.is_none();
+        let mut edit = SettingsEdit::new(&site.local.path, site.bytes.clone(), site.document.clone(), footprint);
+        if first_edit {
+            let replaced = |key: json_patch::jsonptr::PointerBuf| {
+                Some(Wanted::Key(key.clone(), settings.pointer(key.as_str())?.clone()))
+            };
+            let present = route.rules().map(as_wanted).filter(|rule| rule.is_in(settings));
+            edit.footprint.users_own = key_pointers().into_iter().filter_map(replaced).chain(present).collect();
+        }
+        edit
+    }
+}
