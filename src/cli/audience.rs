@@ -2,6 +2,7 @@
 
 use crate::claude::Version;
 use crate::error::{Error, Result};
+use crate::route::Checkout;
 use crate::store::{Audience, Client, ClientName, State, Store};
 
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
@@ -25,6 +26,17 @@ pub fn client(store: &Store, audience: &Audience, name: &ClientName) -> Result<C
         Err(error) if *audience == Audience::Everyone => Err(error),
         _ => Err(confined()),
     }
+}
+
+/// Refuses a checkout that is assigned or routed to someone whom the audience may not hear of.
+pub fn check_checkout(store: &Store, audience: &Audience, checkout: &Checkout) -> Result<()> {
+    if *audience == Audience::Everyone {
+        return Ok(());
+    }
+    let routed = checkout.destinations();
+    let assigned = store.state.assignment(&checkout.root)?.and_then(|it| it.client);
+    let mut clients = routed.iter().filter_map(|folder| store.id_at(folder)).chain(assigned);
+    if clients.all(|client| audience.admits(&client)) { Ok(()) } else { Err(confined()) }
 }
 
 /// Refuses a command that cannot help speaking of other clients.

@@ -2,6 +2,7 @@
 
 use super::ui::{self, BOLD, GOOD, Line};
 use crate::error::{Error, Result};
+use crate::fs::Lock;
 use crate::plan::journal::Author;
 use crate::plan::{Action, Plan};
 use crate::store::State;
@@ -48,6 +49,11 @@ impl Changing {
         }
         plan.remarks.iter().for_each(ui::note);
         Ok(Some(outcome))
+    }
+
+    /// Waits for a running sync, and keeps the next one waiting, while what it works on is changed.
+    pub fn hold_off_sync(self, state: &State) -> Result<Option<Lock>> {
+        (!self.dry_run && state.dir.is_dir()).then(|| Lock::acquire(&state.sync_lock_file())).transpose()
     }
 
     /// Fails unless the user says yes, on a terminal or with `--yes`.

@@ -1,10 +1,18 @@
 //! The command line: arguments, prompts and rendering, with one file a verb.
 
+mod assign;
 mod audience;
 mod changing;
 mod completions;
+mod init;
+mod list;
+mod place;
+mod status;
+mod store;
 mod ui;
+mod unassign;
 mod undo;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -24,6 +32,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    Assign(assign::Args),
+    Unassign(unassign::Args),
+    Status(status::Args),
+    Verify(verify::Args),
+    List(list::Args),
+    Init(init::Args),
+    #[command(subcommand)]
+    Store(store::Verb),
     Undo(undo::Args),
     Completions(completions::Args),
 }
@@ -37,6 +53,10 @@ enum Outcome {
 }
 
 impl Outcome {
+    fn and(self, other: Self) -> Self {
+        Self::fine_if(self == Self::Fine && other == Self::Fine)
+    }
+
     fn fine_if(fine: bool) -> Self {
         if fine { Self::Fine } else { Self::Unfinished }
     }
@@ -61,6 +81,13 @@ pub fn main() -> ExitCode {
 
 fn run(verb: Verb) -> Result<Outcome> {
     match verb {
+        Verb::Assign(args) => assign::run(&args),
+        Verb::Unassign(args) => unassign::run(&args),
+        Verb::Status(args) => status::run(&args),
+        Verb::Verify(args) => verify::run(&args),
+        Verb::List(args) => list::run(&args),
+        Verb::Init(args) => init::run(&args),
+        Verb::Store(verb) => store::run(&verb),
         Verb::Undo(args) => undo::run(&args),
         Verb::Completions(args) => completions::run(&args),
     }

@@ -112,6 +112,12 @@ pub fn hint(text: impl Display) {
     aside(Line::styled(HINT, "hint: ").then(text));
 }
 
+/// Something that is left undone, though the command went on.
+pub fn problem(error: &Error) {
+    warn(&error.message);
+    error.hints.iter().for_each(hint);
+}
+
 pub fn error(error: &Error) {
     aside(Line::styled(ERROR, "error: ").then(&error.message));
     error.hints.iter().for_each(hint);

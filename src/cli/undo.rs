@@ -4,7 +4,6 @@ use super::changing::{Changing, words};
 use super::ui::{self, BOLD, DIM, Line};
 use super::{Outcome, audience};
 use crate::error::Result;
-use crate::fs::Lock;
 use crate::plan::journal::{Author, Journal};
 use crate::store::{State, undo};
 
@@ -32,8 +31,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return list(&state, args.json);
     }
     // Whether notes have synced must not change between planning and applying.
-    let may_race = !args.changing.dry_run && state.dir.is_dir();
-    let _no_sync = may_race.then(|| Lock::acquire(&state.sync_lock_file())).transpose()?;
+    let _no_sync = args.changing.hold_off_sync(&state)?;
     args.changing.carry_out_as(&state, None, || Ok((undo::plan(&state)?, ())))?;
     Ok(Outcome::Fine)
 }

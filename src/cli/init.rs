@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use super::changing::Changing;
+use super::{Outcome, audience, place, ui};
+use crate::error::Result;
+use crate::fs::path::show;
+use crate::route::Planner;
+use crate::store::State;
+
+/// Choose where the store is, and connect it to a remote
+///
+/// Without this command, `assign` makes a store in your data folder.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keep the store here. Each folder of notes already in it becomes a client, as it is
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    store: Option<PathBuf>,
+    #[command(flatten)]
+    changing: Changing,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let state = State::locate()?;
+    audience::require_everyone(&state)?;
+    let chosen = args.store.as_deref().map(place::absolute).transpose()?;
+    let done = args.changing.carry_out(&state, "init", || {
+        let mut planner = Planner::new(&state)?;
+        let root = chosen.clone().unwrap_or_else(|| planner.store.root.clone());
+        planner.use_store(&root)?;
+        let plan = planner.finish()?;
+        let unchanged = plan.is_empty().then_some(root);
+        Ok((plan, unchanged))
+    })?;
+    if let Some(root) = done.flatten() {
+        ui::say(format!("The store is in {}", show(&root)));
+    }
+    Ok(Outcome::Fine)
+}

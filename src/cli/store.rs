@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use super::changing::Changing;
+use super::{Outcome, audience, place, ui};
+use crate::error::Result;
+use crate::route::Planner;
+use crate::store::State;
+
+/// Manage the folder that holds every client's notes
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Move the store, and rewrite every route
+    ///
+    /// Close Claude Code first: an open window would go on saving to the old place.
+    Move {
+        /// A new or empty folder
+        #[arg(value_hint = clap::ValueHint::DirPath)]
+        dir: PathBuf,
+        #[command(flatten)]
+        changing: Changing,
+    },
+}
+
+pub fn run(Verb::Move { dir, changing }: &Verb) -> Result<Outcome> {
+    let state = State::locate()?;
+    audience::require_everyone(&state)?;
+    let root = place::absolute(dir)?;
+    let _no_sync = changing.hold_off_sync(&state)?;
+    let skipped = changing.carry_out(&state, "store move", || {
+        let mut planner = Planner::new(&state)?;
+        let skipped = planner.move_store(&root)?;
+        Ok((planner.finish()?, skipped))
+    })?;
+    let Some(skipped) = skipped else { return Ok(Outcome::Fine) };
+    skipped.iter().for_each(ui::problem);
+    ui::note("restart each open Claude Code, or it will go on saving to the old place");
+    Ok(Outcome::fine_if(skipped.is_empty()))
+}

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use super::changing::Changing;
+use super::{Outcome, audience, place, ui};
+use crate::error::Result;
+use crate::fs::path::show;
+use crate::route::{Checkout, Planner};
+use crate::store::State;
+
+/// Take the route out of checkouts
+///
+/// It removes just what memroute added, from the repo, its worktrees and its submodules. The notes
+/// stay with the client. No rule or hook routes the checkout again until you assign it.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The checkouts, which may be gone from the disk [default: the current one]
+    #[arg(value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    changing: Changing,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let state = State::locate()?;
+    let mut checkouts = if args.paths.is_empty() { place::checkouts(&[])? } else { Vec::new() };
+    for path in &args.paths {
+        let path = place::absolute(path)?;
+        checkouts.push(match state.assignment(&path)? {
+            Some(_) => Checkout::at(&path),
+            None => Checkout::containing(&Checkout::existing_folder(&path)?),
+        });
+    }
+    let audience = audience::current(&state)?;
+    let done = args.changing.carry_out(&state, "unassign", || {
+        let mut planner = Planner::new(&state)?;
+        let mut changed = false;
+        for checkout in &checkouts {
+            audience::check_checkout(&planner.store, &audience, checkout)?;
+            match planner.unassign(checkout)? {
+                true => changed = true,
+                false => planner.plan.remark(format!("{} has no route of memroute's", show(&checkout.root))),
+            }
+        }
+        Ok((planner.finish()?, changed))
+    })?;
+    if done == Some(true) {
+        ui::note("the notes stay with the client; restart Claude Code if it is open there");
+    }
+    Ok(Outcome::Fine)
+}
