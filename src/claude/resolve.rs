@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
+use super::version::TRIMS_OVERRIDE_SINCE;
 use super::{CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope, Version};
 use crate::fs::path::tidy;
 
@@ -124,7 +125,9 @@ impl Layers<'_> {
                             forced_on |= key == Key::Disable && position == Some(false);
                             continue;
                         }
-                        (Key::Override, _) if era.trims_override => key.folder(value.trim(), home).map(Some),
+                        (Key::Override, _) if version >= TRIMS_OVERRIDE_SINCE => {
+                            key.folder(value.trim(), home).map(Some)
+                        }
                         _ => key.folder(&value, home).map(Some),
                     };
                     if decision.is_some() { Fate::Won } else { Fate::Invalid }

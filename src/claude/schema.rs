@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::Version;
-use super::shape::Shape::{self, Any, Either, Flag, List, Map, Null, Number, Object, Text, Typed, Word};
+use super::shape::Shape::{self, Any, Either, Flag, List, Map, Null, Object, Such, Text, Typed, Word};
 use crate::text::printable;
 
 const FIRST: Version = Version(0, 0, 0);
@@ -25,9 +25,9 @@ const fn after(patch: u32) -> Range<Version> {
 
 const OBJECT: Shape = Object(&[]);
 const TEXTS: Shape = List(&Text);
-const COUNT: Shape = Number(|it| it > 0.0 && it.fract() == 0.0, "a whole number above 0");
-const SECONDS: Shape = Number(|it| it > 0.0, "a number above 0");
-const SHARE: Shape = Number(|it| (0.0..=1.0).contains(&it), "a number from 0 to 1");
+const COUNT: Shape = Such(|it| it.as_f64().is_some_and(|it| it > 0.0 && it.fract() == 0.0), "a whole number above 0");
+const SECONDS: Shape = Such(|it| it.as_f64().is_some_and(|it| it > 0.0), "a number above 0");
+const SHARE: Shape = Such(|it| it.as_f64().is_some_and(|it| (0.0..=1.0).contains(&it)), "a number from 0 to 1");
 const COMMAND: Shape = Typed(&[("command", &[("command", Text)])]);
 const MODES: [&str; 7] = ["manual", "default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 
@@ -39,6 +39,9 @@ const HOOK: Shape = Typed(&[
     ("mcp_tool", &[("server", Text), ("tool", Text), ("timeout?", SECONDS)]),
 ]);
 const HOOKS: Shape = List(&Object(&[("matcher?", Text), ("hooks", List(&HOOK))]));
+const MISPLACED_EVENT: Shape =
+    Such(|it| it.is_null() || it.as_array().is_some_and(Vec::is_empty), "where it belongs, directly under `hooks`");
+const NO_LIST_OF_HOOKS: Shape = Such(|it| !it[0].is_object(), "an object");
 
 /// The versions that check, the shape that they want, and the keys that must have it.
 #[rustfmt::skip]
@@ -65,7 +68,7 @@ const RULES: &[(Range<Version>, Shape, &str)] = &[
     (ALWAYS, COUNT, "cleanupPeriodDays"),
     (ALWAYS, SHARE, "feedbackSurveyRate"),
     (ALWAYS, COMMAND, "fileSuggestion statusLine"),
-    (ALWAYS, Number(|_| true, "a number"), "statusLine.padding"),
+    (ALWAYS, Such(Value::is_number, "a number"), "statusLine.padding"),
     (ALWAYS, Map(&Text), "modelOverrides"),
     (ALWAYS, Map(&TEXTS), "sandbox.ignoreViolations"),
     (ALWAYS, Map(&Either(&[Flag, TEXTS])), "enabledPlugins"),
@@ -88,15 +91,17 @@ const RULES: &[(Range<Version>, Shape, &str)] = &[
     (before(210), List(&OBJECT), "allowedMcpServers deniedMcpServers"),
     (before(250), Map(&Object(&[("source", OBJECT)])), "extraKnownMarketplaces"),
     (before(250), Object(&[("tips", TEXTS)]), "spinnerTipsOverride"),
+    (before(257), Either(&[HOOKS, Any]), OTHER_EVENTS),
     (before(358), OBJECT, "attribution"),
     (before(358), Flag, NULLABLE_FLAGS),
     (before(358), TEXTS, "disabledMcpjsonServers enabledMcpjsonServers"),
     (before(358), COMMAND, "subagentStatusLine"),
-    (before(358), Either(&[HOOKS, Any]), OTHER_EVENTS),
 
     (after(144), TEXTS, "fallbackModel"),
     (after(250), Flag, "permissions.blockReadsOutsideWorkingDirectories"),
     (after(250), Either(&[HOOKS, Null]), GUARDING_EVENTS),
+    (after(250), MISPLACED_EVENT, "PermissionRequest PreToolUse hooks.hooks.PreToolUse permissions.PreToolUse"),
+    (after(250), NO_LIST_OF_HOOKS, "hooks"),
 ];
 
 const NULLABLE_FLAGS: &str = "allowManagedHooksOnly disableRemoteControl disableSkillShellExecution \

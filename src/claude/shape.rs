@@ -12,8 +12,8 @@ pub enum Shape {
     Null,
     Flag,
     Text,
-    /// A number that passes the test, and the words for it.
-    Number(fn(f64) -> bool, &'static str),
+    /// A value that passes the test, and the words for one.
+    Such(fn(&Value) -> bool, &'static str),
     Word(&'static [&'static str]),
     List(&'static Shape),
     /// An object whose values all have one shape.
@@ -76,7 +76,7 @@ impl Shape {
             Self::Null => value.is_null(),
             Self::Flag => value.is_boolean(),
             Self::Text => value.is_string(),
-            Self::Number(test, _) => value.as_f64().is_some_and(test),
+            Self::Such(test, _) => test(value),
             Self::Word(words) => words.iter().any(|word| value == word),
             Self::List(_) => value.is_array(),
             Self::Map(_) | Self::Object(_) | Self::Typed(_) => value.is_object(),
@@ -90,7 +90,7 @@ impl Shape {
             Self::Null => "null".into(),
             Self::Flag => "true or false".into(),
             Self::Text => "a string".into(),
-            Self::Number(_, noun) => (*noun).into(),
+            Self::Such(_, noun) => (*noun).into(),
             Self::Word(words) => format!("\"{}\"", words.join("\" or \"")),
             Self::List(_) => "a list".into(),
             Self::Map(_) | Self::Object(_) | Self::Typed(_) => "an object".into(),

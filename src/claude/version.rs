@@ -12,6 +12,9 @@ pub struct Version(pub u32, pub u32, pub u32);
 
 pub const NEWEST_TESTED: Version = Version(2, 1, 358);
 
+/// From here on, spaces around the override are not part of it. No route depends on that.
+pub(super) const TRIMS_OVERRIDE_SINCE: Version = Version(2, 1, 228);
+
 /// A run of versions that choose the memory folder alike.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Era {
@@ -22,8 +25,6 @@ pub struct Era {
     pub obeys_repo_setting: bool,
     /// The main checkout's local file is read from its subfolders and worktrees.
     pub reads_main_checkout: bool,
-    /// Spaces around the override are not part of it.
-    pub trims_override: bool,
     /// `blockReadsOutsideWorkingDirectories` can keep the index from loading.
     pub can_withhold_index: bool,
 }
@@ -33,11 +34,10 @@ const OLDEST: Era = Era {
     obeys_repo_override: true,
     obeys_repo_setting: false,
     reads_main_checkout: false,
-    trims_override: false,
     can_withhold_index: false,
 };
 const FROM_157: Era = Era { since: Version(2, 1, 157), obeys_repo_setting: true, ..OLDEST };
-const FROM_211: Era = Era { since: Version(2, 1, 211), reads_main_checkout: true, trims_override: true, ..FROM_157 };
+const FROM_211: Era = Era { since: Version(2, 1, 211), reads_main_checkout: true, ..FROM_157 };
 const FROM_251: Era =
     Era { since: Version(2, 1, 251), obeys_repo_override: false, can_withhold_index: true, ..FROM_211 };
 
