@@ -14,4 +14,6 @@ mod layouts;
 mod notes;
 mod permissions;
 mod releases;
+mod route;
 mod schema;
+mod verify;

@@ -70,6 +70,23 @@ fn a_deny_rule_stops_cat_but_not_grep_over_a_parent_folder() {
 }
 
 #[test]
+fn old_versions_let_the_grep_tool_search_a_denied_folder_from_above() {
+    on_oldest_and_newest(|machine, claude| {
+        machine.write("store/other/note.md", "the-secret");
+        let deny = rules::all_but(&machine.path("store"), "own");
+        machine.write_json(format!("app/{LOCAL}"), &json!({ "permissions": { "allow": ["Grep"], "deny": deny } }));
+        let search = json!({ "pattern": "secret", "path": machine.path("store"), "output_mode": "content" });
+        let command = claude.command("app").args(&["--tools", "Grep"]);
+        let conversation = claude.prompt_with(command, &[ToolCall::new("Grep", search)]).succeeded(&[true]);
+        if claude.is_from(250) {
+            conversation.never_sent("the-secret");
+        } else if !claude.is_from(211) {
+            conversation.sent("the-secret");
+        }
+    });
+}
+
+#[test]
 fn under_the_override_a_save_needs_a_rule_and_a_folder_outside_dot_claude() {
     on_oldest_and_newest(|machine, claude| {
         let app = machine.repo("app");

@@ -8,7 +8,7 @@ use memroute::claude::{Settings, Version, checked_keys};
 use serde_json::{Value, json};
 
 use crate::claude::on_every_version;
-use crate::support::layouts::{LOCAL, merged};
+use crate::support::layouts::{LOCAL, VERSIONS, merged};
 
 /// Tried on every key.
 fn values_of_each_kind() -> Vec<Value> {
@@ -49,6 +49,7 @@ fn particular_values() -> Vec<(&'static str, Value)> {
         ("enabledPlugins", json!({ "a@b": true, "c@d": ["1"] })),
         ("extraKnownMarketplaces", json!({ "a": { "source": { "source": "directory", "path": "." } } })),
         ("allowedMcpServers", json!([{ "serverName": "a" }])),
+        ("hooks", json!([{ "hooks": [command()] }])),
         ("fileSuggestion", command()),
         ("spinnerTipsOverride", json!({ "tips": ["Rest"] })),
         ("spinnerVerbs", json!({ "mode": "append", "verbs": ["Musing"] })),
@@ -99,7 +100,9 @@ fn memroute_knows_which_values_cost_the_whole_file() {
             settings["case"] = number.into();
             machine.write_json(&local, &settings);
             let loads = loaded_settings()["case"] == number;
-            if loads == Settings::load(&local).flaw(version).is_some() {
+            let expected = Settings::load(&local).flaw(version).is_none();
+            // Between the default versions, memroute may take a file for dropped that loads.
+            if loads != expected && (expected || VERSIONS.contains(&claude.version)) {
                 disagreements.push(format!("{key} as {value}: Claude Code {}", if loads { "loads" } else { "drops" }));
             }
         }

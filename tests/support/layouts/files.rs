@@ -63,7 +63,7 @@ fn dropped() -> Vec<Layout> {
         beside("\"x\": \"a\tb\""),
         beside(r#""model": 1"#),
         beside(r#""hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}"#),
-        beside(r#""hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}"#).since(358, folder("a")),
+        beside(r#""hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}"#).since(257, folder("a")),
         beside(r#""model": null"#),
         beside(r#""permissions": {"allow": "Read"}"#),
         beside(r#""permissions": {"defaultMode": "nope"}"#),

@@ -35,8 +35,8 @@ fn values() -> Vec<Layout> {
         routed("$HOME//x/../a/.").gives(folder("a")),
         routed("/$HOME/a").gives(folder("a")),
         routed("$HOME/a\\").gives(folder("a")),
-        routed("$HOME/a ").gives(folder("a ")).since(211, folder("a")).since(251, folder("a ")),
-        routed(" $HOME/a").since(211, folder("a")).since(251, default_of("app")),
+        routed("$HOME/a ").gives(folder("a ")).since(228, folder("a")).since(251, folder("a ")),
+        routed(" $HOME/a").since(228, folder("a")).since(251, default_of("app")),
         routed("$HOME/../outside").gives(Memory::Outside("outside")),
         routed("$HOME/my notes [1] (*)").gives(folder("my notes [1] (*)")),
         routed("$HOME/客户").gives(folder("客户")),
@@ -57,7 +57,7 @@ fn values() -> Vec<Layout> {
         in_user("~/"),
         in_user("~/../a"),
         in_user("$HOME/a\0b"),
-        layout("the override in the shell, between spaces").shell(OVERRIDE, " $HOME/a ").since(211, folder("a")),
+        layout("the override in the shell, between spaces").shell(OVERRIDE, " $HOME/a ").since(228, folder("a")),
         layout("the override in the shell as \"~/a\"").shell(OVERRIDE, "~/a"),
     ]
 }

@@ -1,0 +1,72 @@
+//! `memroute verify` with the real Claude Code.
+
+use serde_json::json;
+
+use crate::claude::{self, on_oldest_and_newest};
+use crate::support::Machine;
+use crate::support::layouts::{LOCAL, OVERRIDE, merged};
+
+fn assign_app(machine: &Machine) {
+    machine.memroute(machine.repo("app"), &["assign", "acme", "--no-guards"]).ok();
+}
+
+fn trust_app(machine: &Machine) {
+    let projects = json!({ machine.text_path("app"): { "hasTrustDialogAccepted": true } });
+    machine.write_json(".claude.json", &json!({ "projects": projects }));
+}
+
+fn add_to_local(machine: &Machine, more: serde_json::Value) {
+    let local = machine.path("app").join(LOCAL);
+    machine.write_json(&local, &merged(machine.read_json(&local), more));
+}
+
+#[test]
+fn it_agrees_with_a_route_that_works() {
+    on_oldest_and_newest(|machine, claude| {
+        assign_app(machine);
+        trust_app(machine);
+        machine.memroute("app", &["verify"]).ok().says(claude.version);
+    });
+}
+
+#[test]
+fn it_disagrees_when_the_key_of_this_version_is_gone() {
+    on_oldest_and_newest(|machine, claude| {
+        assign_app(machine);
+        trust_app(machine);
+        let removal = match claude.is_from(251) {
+            true => json!({ "autoMemoryDirectory": null }),
+            false => json!({ "env": { OVERRIDE: null }, "autoMemoryDirectory": null }),
+        };
+        add_to_local(machine, removal);
+        machine.memroute("app", &["verify"]).code(1).says(".claude/projects/");
+    });
+}
+
+#[test]
+fn it_sees_what_the_resolver_does_not_know() {
+    on_oldest_and_newest(|machine, _| {
+        assign_app(machine);
+        trust_app(machine);
+        // A wrapper stands in for a release that changes the rules.
+        let (wrapper, real) = (machine.bin().join("claude"), machine.bin().join("real-claude"));
+        std::fs::rename(&wrapper, real).unwrap();
+        machine.script(wrapper, r#"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1 exec real-claude "$@""#);
+        machine.memroute("app", &["status"]).ok();
+        machine.memroute("app", &["verify"]).code(1);
+    });
+}
+
+#[test]
+fn it_does_not_start_claude_code_in_an_untrusted_folder() {
+    on_oldest_and_newest(|machine, claude| {
+        assign_app(machine);
+        add_to_local(machine, json!({ "apiKeyHelper": r#"touch "$HOME/ran"; echo none"# }));
+        machine.memroute("app", &["verify"]).code(1).says("trust");
+        assert!(!machine.exists("ran"));
+
+        // The helper would have run: asking Claude Code skips its trust dialog.
+        claude::memory_dir(claude.command("app")).unwrap();
+        assert!(machine.exists("ran"));
+    });
+}
