@@ -130,3 +130,15 @@ fn a_hook_whose_program_is_missing_stops_nothing() {
         claude.prompt("app", &[]).sent("Hello");
     });
 }
+
+#[test]
+fn a_route_that_a_hook_writes_waits_for_the_next_start() {
+    on_oldest_and_newest(|machine, claude| {
+        machine.write("notes/MEMORY.md", "- a-fact");
+        machine.write_json("route.json", &route(&machine.text_path("notes")));
+        let write_route = hook("SessionStart", &format!(r#"cp "$HOME/route.json" {LOCAL}"#));
+        machine.write_json(machine.repo("app").join(LOCAL), &write_route);
+        claude.prompt("app", &[]).never_sent("a-fact");
+        claude.prompt("app", &[]).sent("a-fact");
+    });
+}

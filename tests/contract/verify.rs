@@ -30,15 +30,16 @@ fn it_agrees_with_a_route_that_works() {
 }
 
 #[test]
-fn it_disagrees_when_the_key_of_this_version_is_gone() {
+fn it_disagrees_when_only_a_key_that_this_version_ignores_is_left() {
     on_oldest_and_newest(|machine, claude| {
         assign_app(machine);
         trust_app(machine);
-        let removal = match claude.is_from(251) {
-            true => json!({ "autoMemoryDirectory": null }),
-            false => json!({ "env": { OVERRIDE: null }, "autoMemoryDirectory": null }),
-        };
-        add_to_local(machine, removal);
+        if claude.is_from(157) {
+            add_to_local(machine, json!({ "autoMemoryDirectory": null }));
+        }
+        if !claude.is_from(251) {
+            add_to_local(machine, json!({ "env": { OVERRIDE: null } }));
+        }
         machine.memroute("app", &["verify"]).code(1).says(".claude/projects/");
     });
 }

@@ -32,6 +32,7 @@ pub fn all() -> Vec<Layout> {
         layout("memory off in user and on in local").user(enabled(false)).local(enabled(true)),
         layout("memory off in project and on in local").project(enabled(false)).local(enabled(true)),
         layout("memory off in the shell and on in local's env").shell(DISABLE, "1").local(env(DISABLE, "0")),
+        layout("the variable as 0 beats CLAUDE_CODE_SIMPLE").shell(DISABLE, "0").shell("CLAUDE_CODE_SIMPLE", "1"),
         layout("memory off in .claude.json").file(".claude.json", enabled(false)),
         layout("a tracked route").local(route("$HOME/a")).with(commit_local).gives(folder("a")),
         layout("a route that blocks outside reads").local(fenced_route()).gives(folder("a")),
