@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Config, DISABLE, LOCAL_FILE, OVERRIDE, PROJECT_FILE, SIMPLE, Settings, Version};
+use crate::error::Error;
 use crate::fs;
 use crate::fs::json::{Document, Flaw};
 use crate::fs::path::{real, show};
@@ -63,6 +64,14 @@ impl Layer {
         match self.settings {
             Settings::Loaded(_) if !self.scope.is_strict() => None,
             _ => self.settings.flaw(version),
+        }
+    }
+
+    /// Why this version ignores the whole layer, or why memroute cannot tell.
+    pub fn fault(&self, version: Version) -> Option<Error> {
+        match &self.settings {
+            Settings::Unreadable(error) => Some(error.clone()),
+            _ => Some(Settings::dropped(self.file.as_deref()?, &self.flaw(version)?)),
         }
     }
 

@@ -31,7 +31,10 @@ impl Settings {
     pub(super) fn load_with(file: &Path, parse: fn(&[u8]) -> Result<Document, Flaw>) -> Self {
         match fs::read(file) {
             Ok(None) => Self::Absent,
-            Ok(Some(bytes)) => parse(&bytes).map_or_else(Self::Dropped, Self::Loaded),
+            Ok(Some(bytes)) => match parse(&bytes) {
+                Ok(document) => Self::Loaded(document),
+                Err(flaw) => beyond_memroute(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable),
+            },
             Err(error) => Self::Unreadable(error),
         }
     }
@@ -56,7 +59,8 @@ impl Settings {
 
     /// The file's settings, to edit. One that Claude Code would drop is left alone.
     pub fn editable(file: &Path, bytes: Option<&[u8]>) -> Result<Document, Error> {
-        Self::parse(bytes.unwrap_or_default()).map_err(|flaw| Self::dropped(file, &flaw))
+        let bytes = bytes.unwrap_or_default();
+        Self::parse(bytes).map_err(|flaw| beyond_memroute(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw)))
     }
 
     pub fn dropped(file: &Path, flaw: &Flaw) -> Error {
@@ -70,6 +74,12 @@ impl Settings {
             _ => None,
         }
     }
+}
+
+/// Claude Code loads some JSON that memroute cannot read.
+fn beyond_memroute(file: &Path, bytes: &[u8]) -> Option<Error> {
+    let flaw = Document::parse(bytes).err().filter(|_| fs::json::is_well_formed(bytes))?;
+    Some(Error::new(format!("cannot read {}: {flaw}", show(file))))
 }
 
 fn violation(document: &Document, version: Option<Version>) -> Option<Flaw> {

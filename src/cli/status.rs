@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
-use crate::claude::{Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Settings, Surroundings};
+use crate::claude::{Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Surroundings};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::route::{Checkout, Judge, Ownership, Verdict};
@@ -127,12 +127,8 @@ impl Status<'_> {
     }
 
     fn unusable_files(&self) -> Vec<String> {
-        let fault = |layer: &crate::claude::Layer| match &layer.settings {
-            Settings::Dropped(flaw) => Some(Settings::dropped(layer.file.as_deref()?, flaw).message),
-            Settings::Unreadable(error) => Some(error.message.clone()),
-            _ => None,
-        };
-        self.layers.strongest_first().into_iter().filter_map(fault).collect()
+        let faults = self.layers.strongest_first().into_iter().filter_map(|layer| layer.fault(self.judge.foremost()));
+        faults.map(|error| error.message).collect()
     }
 
     fn explain(&self) {
@@ -143,7 +139,7 @@ impl Status<'_> {
                 row("Client").with(BOLD, client.name).with(WARNING, " (unchecked)")
             }
             (Some(client), ..) => {
-                row("Client").with(BOLD, client.name).with(ERROR, " (assigned, but memory does not go there)")
+                row("Client").with(BOLD, client.name).with(ERROR, " (assigned, but the route has no effect)")
             }
             (None, _, Some(client)) => {
                 row("Client").with(BOLD, client.name).with(WARNING, " (but this checkout is not assigned)")
@@ -151,16 +147,19 @@ impl Status<'_> {
             (None, _, None) => row("Client").then("none"),
         });
         ui::say(row("Memory").then(self.spell(self.resolution.folder.as_deref())));
-        let version = self.judge.version.map_or("no `claude` on PATH, so all known".into(), |it| it.to_string());
+        let version =
+            self.judge.version.map_or(format!("{NEWEST_TESTED}, as no `claude` is on PATH"), |it| it.to_string());
         ui::say(row("Version").then(version));
         if self.resolution.winner().is_none() {
             ui::say(row("Won").then("Claude Code's default, as no route applies"));
         }
-        for candidate in &self.resolution.candidates {
+        let mut candidates: Vec<&Candidate> = self.resolution.candidates.iter().collect();
+        candidates.sort_by_key(|candidate| candidate.fate != Fate::Won);
+        for candidate in candidates {
             let (label, why) = match candidate.fate {
                 Fate::Won => ("Won", String::new()),
                 Fate::Beaten => ("Lost", "beaten".into()),
-                Fate::Ignored => ("Lost", format!("ignored there by {}", self.judge.foremost().era())),
+                Fate::Ignored => ("Lost", "this version ignores it there".into()),
                 Fate::Invalid => ("Lost", "not an absolute path".into()),
             };
             ui::say(row(label).then(candidate.key).with(DIM, if why.is_empty() { why } else { format!(" ({why})") }));
@@ -194,10 +193,16 @@ impl Status<'_> {
                 if self.judge.versions().iter().any(|version| !version.era().reads_main_checkout) {
                     ui::note("up to 2.1.210, a route applies only when Claude Code starts at the checkout's root");
                 }
-                if self.resolution.winner().is_none_or(|it| it.layer.scope.is_in_repo())
-                    && self.loaded().as_ref() != Some(&client)
-                {
-                    ui::hint(format!("to mend the route: memroute assign {} {root}", client.name.argument()));
+                let at_root = self.layers.surroundings.at(&self.checkout.root);
+                if let Verdict::Astray { why, folder } = self.judge.verdict(&at_root, &client.folder) {
+                    ui::warn(if folder.as_deref().is_some_and(|it| self.is_withheld(it)) {
+                        format!("memory goes to {WITHHELD}")
+                    } else {
+                        why
+                    });
+                    if self.checkout.destinations() != [client.folder] || self.resolution.candidates.len() < 2 {
+                        ui::hint(format!("to mend the route: memroute assign {} {root}", client.name.argument()));
+                    }
                 }
             }
             (_, None) => ui::hint("to give it a client: memroute assign CLIENT"),

@@ -88,6 +88,15 @@ impl Verifier {
             _ => it.to_string_lossy().into_owned(),
         };
         report.verified = verify::agrees(&answer, &client.folder);
+        let layers = self.account.surroundings.at(folder);
+        if report.verified
+            && let Some(version) = answer.version
+            && let Some(layer) = layers.index_withheld_by(version)?
+        {
+            report.verified = false;
+            return Err(Error::new(format!("the folder is right, but {layer} may keep its index from loading"))
+                .hint(format!("`memroute status {}` says how", argument(folder))));
+        }
         (report.memory_dir, report.claude_code) = (answer.folder.as_ref().map(spell), answer.version);
         Ok(())
     }

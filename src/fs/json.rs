@@ -114,6 +114,12 @@ impl Document {
     }
 }
 
+/// Whether the bytes are JSON, even if they hold what [`Document`] cannot: half a surrogate pair,
+/// a number out of range, or more than 128 levels.
+pub fn is_well_formed(bytes: &[u8]) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(&super::decode(bytes)).is_ok()
+}
+
 fn position_at(text: &str, offset: usize) -> Position {
     let before = text.get(..offset).unwrap_or(text);
     let last_line = before.rsplit('\n').next().unwrap_or(before);

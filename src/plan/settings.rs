@@ -31,6 +31,10 @@ impl Wanted {
     }
 }
 
+fn is_empty(value: &Value) -> bool {
+    *value == json!({}) || *value == json!([])
+}
+
 fn items<'a>(settings: &'a Value, list: &Pointer) -> &'a [Value] {
     settings.pointer(list.as_str()).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
@@ -134,6 +138,15 @@ impl SettingsEdit {
         Ok(())
     }
 
+    fn drop_empty_containers(&mut self) -> Result<()> {
+        for container in self.footprint.containers.clone().iter().rev() {
+            if self.value.pointer(container.as_str()).is_some_and(is_empty) {
+                self.remove(container)?;
+            }
+        }
+        Ok(())
+    }
+
     fn push(&mut self, operation: PatchOperation) -> Result<()> {
         json_patch::patch(&mut self.value, std::slice::from_ref(&operation)).cannot("edit", &self.path)?;
         self.operations.push(operation);
@@ -142,6 +155,7 @@ impl SettingsEdit {
 
     /// The file's new bytes, if the edits change anything. It leaves the footprint as it will then be.
     pub fn render(&mut self) -> Result<Option<Vec<u8>>> {
+        self.drop_empty_containers()?;
         if self.operations.is_empty() {
             return Ok(None);
         }
@@ -168,12 +182,7 @@ impl SettingsEdit {
         if let Some(original) = &footprint.original {
             return plan.write(&self.path, self.document.encode(original));
         }
-        let is_empty = |value: &Value| *value == json!({}) || *value == json!([]);
-        for container in footprint.containers.iter().rev() {
-            if self.value.pointer(container.as_str()).is_some_and(is_empty) {
-                self.remove(container)?;
-            }
-        }
+        self.drop_empty_containers()?;
         if !(footprint.created_file && is_empty(&self.value)) {
             let rendered = self.render()?;
             return self.write(rendered, plan);

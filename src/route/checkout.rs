@@ -10,6 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::discover::{self, Sighting};
 use crate::git::{Remotes, Repo};
+use crate::store::ClientId;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -51,6 +52,11 @@ impl Checkout {
     pub fn destinations(&self) -> Vec<PathBuf> {
         let settings = Settings::load(&self.local_file());
         settings.document().iter().flat_map(|it| destinations(it.value())).map(|folder| real(&folder)).collect()
+    }
+
+    /// The client in `store` that its local file leads to, whoever the checkout is assigned to.
+    pub fn routed_client(&self, store: &Path) -> Option<ClientId> {
+        self.destinations().iter().find_map(|folder| ClientId::holding(store, folder))
     }
 
     /// What Claude Code names the default folder after.

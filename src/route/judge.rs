@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::claude::probe::Program;
-use crate::claude::{ERAS, Key, Layers, NEWEST_TESTED, Resolution, Settings, Version};
+use crate::claude::{ERAS, Key, Layer, Layers, NEWEST_TESTED, Resolution, Settings, Version};
 use crate::fs::path::{real, show};
 use crate::fs::record;
 
@@ -55,7 +55,8 @@ impl Judge {
 
     /// The newest first.
     pub fn versions(self) -> Vec<Version> {
-        self.version.map_or_else(|| ERAS.iter().rev().map(|era| era.since).collect(), |version| vec![version])
+        let all = || std::iter::once(NEWEST_TESTED).chain(ERAS.iter().rev().map(|era| era.since)).collect();
+        self.version.map_or_else(all, |version| vec![version])
     }
 
     /// The version to speak of where one answer is needed.
@@ -64,27 +65,35 @@ impl Judge {
     }
 
     pub fn verdict(self, layers: &Layers, wanted: &Path) -> Verdict {
+        let unreadable = |layer: &&Layer| matches!(layer.settings, Settings::Unreadable(_));
+        let doubt = layers.strongest_first().into_iter().find(unreadable);
+        let mut unchecked = doubt.and_then(|layer| layer.fault(self.foremost()));
         for version in self.versions() {
             let resolution = layers.resolve(version);
-            if resolution.folder.as_deref().is_none_or(|folder| folder != wanted && real(folder) != wanted) {
-                let scope =
-                    if self.version.is_none() { format!("on Claude Code {}, ", version.era()) } else { String::new() };
-                return Verdict::Astray { why: scope + &Self::reason(layers, &resolution), folder: resolution.folder };
-            }
+            let is_right = resolution.folder.as_deref().is_some_and(|it| it == wanted || real(it) == wanted);
+            let why = match is_right.then(|| layers.index_withheld_by(version)) {
+                // The route may be in the very file that could not be read.
+                None if resolution.winner().is_none() && doubt.is_some_and(|it| it.scope.is_in_repo()) => continue,
+                None => Self::reason(layers, &resolution, version),
+                Some(Ok(None)) => continue,
+                Some(Ok(Some(layer))) => {
+                    format!("blockReadsOutsideWorkingDirectories in {layer} keeps the index from loading")
+                }
+                Some(Err(error)) => {
+                    unchecked = Some(error);
+                    continue;
+                }
+            };
+            let scope =
+                if self.version.is_none() { format!("on Claude Code {}, ", version.era()) } else { String::new() };
+            return Verdict::Astray { why: scope + &why, folder: resolution.folder };
         }
-        let unreadable = layers.strongest_first().into_iter().find_map(|layer| match &layer.settings {
-            Settings::Unreadable(error) => Some(error.message.clone()),
-            _ => None,
-        });
-        unreadable.map_or(Verdict::Routed, Verdict::Unchecked)
+        unchecked.map_or(Verdict::Routed, |error| Verdict::Unchecked(error.message))
     }
 
     /// What decided, in a clause.
-    pub fn reason(layers: &Layers, resolution: &Resolution) -> String {
-        let dropped = layers.own.iter().find_map(|layer| match &layer.settings {
-            Settings::Dropped(flaw) => Some(Settings::dropped(layer.file.as_deref()?, flaw).message),
-            _ => None,
-        });
+    pub fn reason(layers: &Layers, resolution: &Resolution, version: Version) -> String {
+        let dropped = layers.own.iter().find_map(|layer| layer.fault(version)).map(|error| error.message);
         match (resolution.winner(), &resolution.folder) {
             (Some(winner), Some(folder)) if matches!(winner.key, Key::Override | Key::Setting) => {
                 format!("{winner} sends memory to {}", show(folder))

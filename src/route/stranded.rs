@@ -6,7 +6,6 @@ use super::{Account, Checkout, Planner, is_pooled};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::git::Repo;
-use crate::notes::INDEX_FILE;
 use crate::store::assignment::Assignment;
 use crate::store::{Client, MemoryFolder, NoteFile};
 use crate::text::count;
@@ -52,8 +51,7 @@ impl Stranded {
             shared.is_none() && !assignments.is_empty() && assignments.iter().all(admits)
         };
         let movable: Vec<NoteFile> = folder.notes.iter().filter(|note| is_ours(note)).cloned().collect();
-        let index = NoteFile { path: folder.index_file(), name: INDEX_FILE.into() };
-        let whole = movable.len() == folder.notes.len() && (!folder.has_index || is_ours(&index));
+        let whole = folder.files().all(|file| is_ours(&file));
         Ok(Some(Self { folder, movable, whole, shared }))
     }
 }
@@ -119,7 +117,7 @@ impl Planner {
             }
             // The rival may be gone without a trace by the next run.
             if shared.is_some() {
-                assignments.iter_mut().for_each(|it| it.left_behind.extend(files(&folder)));
+                assignments.iter_mut().for_each(|it| it.left_behind.extend(folder.files().map(|file| file.path)));
             }
         }
         Ok(moved)
@@ -129,12 +127,8 @@ impl Planner {
     pub(super) fn leave_behind(&self, checkout: &Checkout, assignment: &mut Assignment) -> Result<()> {
         for account in &self.accounts {
             let folder = MemoryFolder::list(&account.config().default_folder(checkout.project_root()))?;
-            assignment.left_behind.extend(files(&folder));
+            assignment.left_behind.extend(folder.files().map(|file| file.path));
         }
         Ok(())
     }
-}
-
-fn files(folder: &MemoryFolder) -> impl Iterator<Item = PathBuf> {
-    folder.notes.iter().map(|note| note.path.clone()).chain(folder.has_index.then(|| folder.index_file()))
 }

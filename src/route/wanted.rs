@@ -12,7 +12,6 @@ use crate::fs::path::{expand_home, home, real, slashed, tidy, utf8};
 use crate::git::Repo;
 use crate::plan::{Footprint, Wanted};
 use crate::store::{ClientId, Store};
-use crate::text::shell_word;
 
 /// Every route denies the machine state, on whichever machine it was written.
 const STATE_RULE_ENDING: &str = "/memroute/state/**)";
@@ -74,8 +73,10 @@ impl Route {
         let folder = self.folder.to_string_lossy();
         let permissions = json!({ "allow": self.allow, "deny": self.deny });
         let settings = json!({ "env": { OVERRIDE: folder }, SETTING: folder, "permissions": permissions });
-        // Terminals do not copy this character faithfully.
-        format!("claude --settings {}", shell_word(&settings.to_string().replace('\u{ffff}', "\\uffff")))
+        // As JSON escapes, these mean the same between single quotes in every shell, and copy faithfully.
+        let escapes = [(r"\\", r"\u005c"), ("'", r"\u0027"), ("\u{ffff}", r"\uffff")];
+        let quotable = escapes.iter().fold(settings.to_string(), |text, (from, to)| text.replace(from, to));
+        format!("claude --settings '{quotable}'")
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::ownership::is_same_repo;
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, rule_list};
-use super::{Checkout, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use super::{Checkout, Judge, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
 use crate::claude::Settings;
 use crate::error::{Error, Result};
 use crate::fs::json::Document;
@@ -79,6 +79,13 @@ impl Planner {
         }
         let bytes = self.plan.read(&local.path)?;
         let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
+        // Which version is installed is asked only of a file that some version drops.
+        let loaded = Settings::Loaded(document.clone());
+        if (Judge { version: None }).versions().into_iter().any(|version| loaded.flaw(version).is_some())
+            && let Some(flaw) = loaded.flaw(Judge::current().foremost())
+        {
+            return Err(Settings::dropped(&checkout.local_file(), &flaw));
+        }
         let before = self.store.state.planned_assignment(&checkout.root, &mut self.plan)?;
         let same_repo = before.as_ref().map_or(Ok(false), |before| is_same_repo(before, checkout))?;
         Ok(Site { checkout: checkout.clone(), local, bytes, document, before, same_repo })
@@ -170,7 +177,10 @@ impl Planner {
                 Some(Footprint { users_own: Vec::new(), original: None, ..known })
             }
             Some((_, known)) => Some(known),
-            None if is_memroutes(settings) || leads_to_other => Some(assumed_footprint()),
+            // What lies behind a link is not memroute's to delete.
+            None if is_memroutes(settings) || leads_to_other => {
+                Some(Footprint { created_file: site.local.path == site.checkout.local_file(), ..assumed_footprint() })
+            }
             None => None,
         };
         let first_edit = footprint.is_none();

@@ -79,6 +79,10 @@ impl State {
         self.dir.join("checkouts").join(format!("{digest:.32}.json"))
     }
 
+    pub fn has_assignments(&self) -> bool {
+        std::fs::read_dir(self.dir.join("checkouts")).is_ok_and(|mut files| files.next().is_some())
+    }
+
     pub fn assignment(&self, checkout: &Path) -> Result<Option<Assignment>> {
         record::load(&self.assignment_file(checkout)).map_err(rebuildable)
     }

@@ -42,6 +42,12 @@ impl MemoryFolder {
         self.notes.is_empty() && !self.has_index
     }
 
+    /// The index, if there is one, and the notes.
+    pub fn files(&self) -> impl Iterator<Item = NoteFile> {
+        let index = self.has_index.then(|| NoteFile { path: self.index_file(), name: INDEX_FILE.into() });
+        index.into_iter().chain(self.notes.iter().cloned())
+    }
+
     pub fn index_file(&self) -> PathBuf {
         self.path.join(INDEX_FILE)
     }

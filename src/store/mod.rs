@@ -1,5 +1,6 @@
 //! The store, which holds each client's folder and syncs, and the machine state, which does not.
 
+pub mod archive;
 pub mod assignment;
 mod claim;
 mod client;
@@ -130,9 +131,11 @@ impl Store {
 
     /// Refuses a name that only case tells from that of a client other than `owner`.
     pub fn check_name_is_free(&self, name: &ClientName, owner: Option<&ClientId>) -> Result<()> {
-        match self.clients().find(|client| Some(&client.id) != owner && client.name.same_but_for_case(name)) {
-            Some(twin) => Err(Error::new(format!("there is already a client named {}", twin.name))
-                .hint("write it just so, or choose a name that differs by more than case")),
+        let is_twin = |client: &Client| client.name.same_but_for_case(name) || client.id.as_str() == name.as_str();
+        match self.clients().find(|client| Some(&client.id) != owner && is_twin(client)) {
+            Some(twin) => Err(Error::new(format!("{name} would be taken for the client {}", twin.name)).hint(
+                "if you mean that client, write its name just so; if not, choose a name that differs by more than case",
+            )),
             None => Ok(()),
         }
     }

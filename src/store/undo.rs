@@ -96,8 +96,8 @@ fn revert_manifest(change: &FileChange, synced: bool, plan: &mut Plan) -> Result
 
 fn keeps_notes(store: &Path, id: &ClientId, plan: &mut Plan) -> Result<bool> {
     let folder = MemoryFolder::list(&store.join(id))?;
-    for file in folder.notes.iter().map(|note| note.path.clone()).chain([folder.index_file()]) {
-        if plan.content(&file)?.is_some() {
+    for file in folder.files() {
+        if plan.content(&file.path)?.is_some() {
             return Ok(true);
         }
     }
