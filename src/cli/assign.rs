@@ -51,7 +51,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
         audience::client(&store, &audience, &name)?;
         checkouts.iter().try_for_each(|checkout| audience::check_checkout(&store, &audience, checkout))?;
     }
-    assign(args, &state, &name, &checkouts)
+    let is_first = !state.has_assignments();
+    let outcome = assign(args, &state, &name, &checkouts)?;
+    if is_first {
+        super::hooks::offer(&state, args.changing)?;
+    }
+    Ok(outcome)
 }
 
 fn assign(args: &Args, state: &State, name: &ClientName, checkouts: &[Checkout]) -> Result<Outcome> {

@@ -1,8 +1,12 @@
 //! memroute's own output must not be the leak: what Claude Code runs, its model reads.
 
+use std::path::PathBuf;
+
 use crate::claude::Version;
 use crate::error::{Error, Result};
-use crate::route::Checkout;
+use crate::fs::path::real;
+use crate::hooks::window;
+use crate::route::{Checkout, Ownership};
 use crate::store::{Audience, Client, ClientName, State, Store};
 
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
@@ -10,9 +14,18 @@ pub fn current(state: &State) -> Result<Audience> {
     if Version::running().is_none() && std::env::var_os("CLAUDECODE").is_none() {
         return Ok(Audience::Everyone);
     }
-    let cwd = crate::fs::path::real(&std::env::current_dir().unwrap_or_default());
-    for folder in cwd.ancestors() {
-        if let Some(client) = state.assignment(folder)?.and_then(|assignment| assignment.client) {
+    // The model may have changed to another folder, and the conversation is still one client's.
+    let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
+    if let Some(client) = session.and_then(|session| window::client_of(state, &session)) {
+        return Ok(Audience::Only(client));
+    }
+    let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    for folder in start.into_iter().chain(std::env::current_dir()) {
+        let checkout = Checkout::containing(&real(&folder));
+        let store = state.store_root(&state.preferences()?);
+        if let Some(client) =
+            Ownership::of(state, &checkout)?.client().cloned().or_else(|| checkout.routed_client(&store))
+        {
             return Ok(Audience::Only(client));
         }
     }

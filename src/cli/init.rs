@@ -34,5 +34,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if let Some(root) = done.flatten() {
         ui::say(format!("The store is in {}", show(&root)));
     }
+    super::hooks::offer(&state, args.changing)?;
     Ok(Outcome::Fine)
 }

@@ -3,9 +3,13 @@
 mod assign;
 mod audience;
 mod changing;
+mod client;
 mod completions;
+mod hook;
+mod hooks;
 mod init;
 mod list;
+mod notes;
 mod place;
 mod status;
 mod store;
@@ -39,7 +43,14 @@ enum Verb {
     List(list::Args),
     Init(init::Args),
     #[command(subcommand)]
+    Client(client::Verb),
+    #[command(subcommand)]
+    Notes(notes::Verb),
+    #[command(subcommand)]
     Store(store::Verb),
+    #[command(subcommand)]
+    Hooks(hooks::Verb),
+    Hook(hook::Args),
     Undo(undo::Args),
     Completions(completions::Args),
 }
@@ -87,7 +98,11 @@ fn run(verb: Verb) -> Result<Outcome> {
         Verb::Verify(args) => verify::run(&args),
         Verb::List(args) => list::run(&args),
         Verb::Init(args) => init::run(&args),
+        Verb::Client(verb) => client::run(&verb),
+        Verb::Notes(verb) => notes::run(&verb),
         Verb::Store(verb) => store::run(&verb),
+        Verb::Hooks(verb) => hooks::run(&verb),
+        Verb::Hook(args) => Ok(hook::run(&args)),
         Verb::Undo(args) => undo::run(&args),
         Verb::Completions(args) => completions::run(&args),
     }

@@ -1,3 +1,64 @@
 //! What each hook decides.
+//!
+//! Nothing in a reply names another client, and in a folder that memroute does not know every
+//! reply is empty.
 
+mod container;
+pub mod install;
+mod prompt;
+mod protocol;
 pub mod reach;
+mod start;
+mod tool;
+mod transcripts;
+mod upkeep;
+pub mod window;
+
+use std::path::PathBuf;
+
+pub use protocol::{Input, Reply};
+
+use crate::error::Result;
+use crate::fs::path::real;
+use crate::route::hook_entry::Hook;
+use crate::route::{Checkout, Ownership};
+use crate::store::State;
+
+/// One call of a hook.
+struct Call<'a> {
+    input: &'a Input,
+    state: State,
+    /// Where Claude Code was started, which decides its memory wherever it has gone since.
+    start: PathBuf,
+    checkout: Checkout,
+    ownership: Ownership,
+}
+
+pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
+    let state = State::locate()?;
+    if !state.dir.is_dir() {
+        return Ok(Reply::default());
+    }
+    let start = real(&std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from));
+    let checkout = Checkout::containing(&start);
+    let call = Call { input, ownership: Ownership::of(&state, &checkout)?, state, start, checkout };
+    match hook {
+        Hook::Start => start::run(&call),
+        _ if !call.is_known() => Ok(Reply::default()),
+        Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
+        Hook::GuardPrompt => prompt::guard(&call),
+        Hook::GuardTool => tool::guard(&call),
+        Hook::Stop | Hook::End => Ok(Reply::default()),
+    }
+}
+
+impl Call<'_> {
+    /// Whether the checkout has an assignment, or a route that may have come with a copy.
+    fn is_known(&self) -> bool {
+        match self.ownership {
+            Ownership::Declined => false,
+            Ownership::Unknown => !self.checkout.destinations().is_empty(),
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+mod export;
+mod rename;
+
+use super::Outcome;
+use crate::error::Result;
+
+/// Add, rename, export and off-board clients
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    Rename(rename::Args),
+    Export(export::Args),
+}
+
+pub fn run(verb: &Verb) -> Result<Outcome> {
+    match verb {
+        Verb::Rename(args) => rename::run(args),
+        Verb::Export(args) => export::run(args),
+    }
+}

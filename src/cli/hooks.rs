@@ -1,0 +1,64 @@
+use super::changing::Changing;
+use super::{Outcome, audience, ui};
+use crate::error::Result;
+use crate::hooks::install;
+use crate::plan::Plan;
+use crate::route::{Account, hook_entry};
+use crate::store::State;
+
+/// Let Claude Code sync notes and route new clones by itself
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Add the sync hooks to your Claude Code settings
+    ///
+    /// At its start, Claude Code then pulls the checkout's client, routes a clone that an identity or
+    /// a rule gives to one client, and mends a lost route. After a turn that changed notes, and at its
+    /// end, it syncs in the background. Every config folder that memroute has seen gets the hooks.
+    Install(Changing),
+    /// Take the sync hooks out again. The guards in each checkout stay
+    Uninstall(Changing),
+}
+
+pub fn run(verb: &Verb) -> Result<Outcome> {
+    let state = State::locate()?;
+    audience::require_everyone(&state)?;
+    match verb {
+        Verb::Install(changing) => add(&state, *changing)?,
+        Verb::Uninstall(changing) => {
+            if changing.carry_out(&state, "hooks uninstall", || install::uninstall(&state).map(with_emptiness))?
+                == Some(true)
+            {
+                ui::say("The sync hooks are not installed.");
+            }
+        }
+    }
+    Ok(Outcome::Fine)
+}
+
+fn with_emptiness(plan: Plan) -> (Plan, bool) {
+    let is_empty = plan.steps.is_empty();
+    (plan, is_empty)
+}
+
+fn add(state: &State, changing: Changing) -> Result<()> {
+    let done = changing.carry_out(state, "hooks install", || install::install(state).map(with_emptiness))?;
+    let Some(were_there) = done else { return Ok(()) };
+    if were_there {
+        ui::say("The sync hooks are already installed.");
+    }
+    hook_entry::make_findable(state);
+    Account::remember_current(state)
+}
+
+/// Asks on a terminal, once there is a store. `--yes` does not reach into the user's settings.
+pub fn offer(state: &State, changing: Changing) -> Result<()> {
+    let question = "Install hooks, so that Claude Code syncs notes and routes new clones?";
+    if changing.dry_run || changing.yes || !ui::is_interactive() || install::is_installed()? {
+        return Ok(());
+    }
+    if ui::confirm(question, true)? {
+        return add(state, changing);
+    }
+    ui::hint("`memroute hooks install` adds them later");
+    Ok(())
+}

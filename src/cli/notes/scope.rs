@@ -1,0 +1,30 @@
+//! Whose notes a command is about.
+
+use crate::cli::{audience, place};
+use crate::error::{Error, Result};
+use crate::route::Ownership;
+use crate::store::{Client, ClientName, Store};
+
+/// The named client, or else that of the current checkout.
+pub fn one(store: &Store, name: Option<&ClientName>) -> Result<Client> {
+    let audience = audience::current(&store.state)?;
+    if let Some(name) = name {
+        return audience::client(store, &audience, name);
+    }
+    let checkout = place::checkouts(&[])?.remove(0);
+    let assigned = Ownership::of(&store.state, &checkout)?.client().and_then(|id| store.client(id));
+    match assigned.or_else(|| store.client_at(&place::folders(&[]).ok()?.remove(0))) {
+        Some(client) if audience.admits(&client.id) => Ok(client),
+        Some(_) => Err(audience::confined()),
+        None => Err(Error::new("this folder has no client").hint("name one, or run the command in a routed checkout")),
+    }
+}
+
+/// With `all`, every client that the audience may hear of.
+pub fn some(store: &Store, name: Option<&ClientName>, all: bool) -> Result<Vec<Client>> {
+    if !all {
+        return Ok(vec![one(store, name)?]);
+    }
+    let audience = audience::current(&store.state)?;
+    Ok(store.clients().filter(|client| audience.admits(&client.id)).collect())
+}
