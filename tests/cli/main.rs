@@ -5,5 +5,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod hooks;
 mod layouts;
 mod machine;
+mod notes;
+mod route;

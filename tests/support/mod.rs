@@ -5,6 +5,9 @@
 pub mod layouts;
 mod machine;
 mod run;
+mod usage;
 
 pub use machine::Machine;
 pub use run::{Output, Run};
+#[allow(unused_imports, reason = "as above")]
+pub use usage::{LOCAL, OVERRIDE};

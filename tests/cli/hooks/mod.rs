@@ -1,0 +1,5 @@
+mod confinement;
+mod install;
+mod prompt;
+mod tool;
+mod upkeep;

@@ -1,0 +1,94 @@
+use serde_json::json;
+
+use crate::support::{LOCAL, Machine, OVERRIDE, Output};
+
+#[track_caller]
+fn blocked(output: Output) -> Output {
+    assert_eq!(output.json()["decision"], "block");
+    output.never_says("zebra")
+}
+
+#[test]
+fn a_right_route_and_an_unknown_folder_are_silent() {
+    let m = Machine::new();
+    let unknown = m.repo("other");
+    m.hook(&unknown, "guard-prompt", json!({})).silent();
+    let repo = m.routed("api", "acme");
+    for hook in ["guard-start", "start", "guard-prompt", "guard-tool", "stop"] {
+        m.hook(&repo, hook, json!({})).silent();
+    }
+    let before = m.snapshot();
+    for hook in ["guard-start", "start", "guard-prompt", "guard-tool", "stop", "end"] {
+        m.hook_call(&unknown, hook, json!({ "session_id": "s2" }))
+            .env(OVERRIDE, m.store().join("acme"))
+            .run()
+            .ok()
+            .silent();
+    }
+    assert_eq!(m.snapshot(), before);
+}
+
+#[test]
+fn a_copied_file_blocks_until_a_restart_even_once_it_is_mended() {
+    let m = Machine::new();
+    let (repo, theirs) = (m.routed("api", "acme"), m.routed("web", "zebra"));
+    m.write(repo.join(LOCAL), m.read(theirs.join(LOCAL)));
+    m.hook(&repo, "start", json!({})).says("Restart").never_says("zebra");
+    m.hook(&repo, "guard-start", json!({})).silent();
+    assert_eq!(m.client_at(&repo), "acme");
+    blocked(m.hook(&repo, "guard-prompt", json!({}))).says("restart");
+
+    m.hook(&repo, "guard-start", json!({ "session_id": "s2", "source": "clear" }));
+    blocked(m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" })));
+
+    m.hook(&repo, "guard-start", json!({ "session_id": "s3", "source": "startup" }));
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "s3" })).silent();
+}
+
+#[test]
+fn an_override_in_the_shell_blocks() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.routed("web", "zebra");
+    for (session, folder) in [m.store().join("zebra"), m.store(), m.path("pool")].iter().enumerate() {
+        let call = |hook| {
+            m.hook_call(&repo, hook, json!({ "session_id": session.to_string() })).env(OVERRIDE, folder).run().ok()
+        };
+        call("guard-start");
+        blocked(call("guard-prompt")).says(OVERRIDE);
+    }
+}
+
+#[test]
+fn an_unassigned_copy_is_judged_by_its_remote() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let (theirs, clone) = (m.routed("web", "zebra"), m.repo_with_remote("api-2", "git@git.invalid:team/api.git"));
+    m.write(clone.join(LOCAL), m.read(theirs.join(LOCAL)));
+    blocked(m.hook(&clone, "guard-prompt", json!({})));
+}
+
+#[test]
+fn a_conversation_does_not_change_clients() {
+    let m = Machine::new();
+    let (theirs, repo) = (m.routed("web", "zebra"), m.routed("api", "acme"));
+    m.hook(&theirs, "guard-start", json!({}));
+    m.hook(&repo, "guard-start", json!({ "source": "resume" }));
+    blocked(m.hook(&repo, "guard-prompt", json!({}))).says("began under another client");
+    blocked(m.hook(&repo, "guard-prompt", json!({ "session_id": "forked-in-silence" })));
+    m.hook(&repo, "guard-start", json!({ "session_id": "s2", "source": "clear" }));
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" })).silent();
+}
+
+#[test]
+fn a_fault_of_memroutes_own_locks_nobody_out() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.command(&repo).args(&["hook", "from-the-future", "--flag"]).run().ok().silent();
+    m.command(&repo).args(&["hook", "guard-prompt"]).stdin("not json").run().ok().never_says("block");
+    for record in m.state().join("checkouts").read_dir().unwrap() {
+        m.write(record.unwrap().path(), "damaged");
+    }
+    m.hook(&repo, "guard-prompt", json!({})).says("memroute doctor").never_says("block");
+    m.hook(&repo, "guard-tool", json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } })).silent();
+}

@@ -1,0 +1,10 @@
+mod adopt;
+mod assign;
+mod family;
+mod files;
+mod import;
+mod properties;
+mod reports;
+mod store;
+mod terminal;
+mod undo;

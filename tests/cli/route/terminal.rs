@@ -1,0 +1,71 @@
+//! The questions that are asked only on a terminal.
+
+use std::path::Path;
+use std::time::Duration;
+
+use expectrl::{Eof, Expect, Session};
+use serde_json::Value;
+
+use crate::support::Machine;
+
+/// Runs memroute on a pseudo-terminal, and types each answer once its question shows.
+fn converse(m: &Machine, dir: &Path, args: &[&str], dialogue: &[(&str, &str)]) {
+    let mut command = m.command(dir).args(args).env("TERM", "xterm").into_command();
+    command.stdin(std::process::Stdio::inherit());
+    let mut session = Session::spawn(command).unwrap();
+    session.set_expect_timeout(Some(Duration::from_secs(60)));
+    for (question, answer) in dialogue {
+        session.expect(*question).unwrap();
+        session.send(answer).unwrap();
+    }
+    session.expect(Eof).unwrap();
+}
+
+#[test]
+fn the_picker_finds_a_client_by_a_few_letters() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    m.routed("shop", "zebra-foods");
+    let repo = m.repo("web");
+    converse(&m, &repo, &["assign"], &[("zebra-foods", "zbf\r")]);
+    assert_eq!(m.client_at(&repo), "zebra-foods");
+}
+
+#[test]
+fn the_first_assign_asks_for_a_name_and_offers_the_hooks() {
+    let m = Machine::new();
+    let repo = m.repo("api");
+    converse(&m, &repo, &["assign"], &[("Name of the new client", "acme\r"), ("Install hooks", "y")]);
+    assert_eq!(m.client_at(&repo), "acme");
+    assert!(m.read(".claude/settings.json").contains("memroute hook start"));
+}
+
+#[test]
+fn a_likely_typo_is_questioned() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let repo = m.repo("web");
+    converse(&m, &repo, &["assign", "amce"], &[("Yes, create amce", "\r")]);
+    assert_eq!(m.client_at(&repo), "acme");
+}
+
+#[test]
+fn a_move_waits_for_a_yes() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    for (answer, client) in [("n", "acme"), ("y", "zebra")] {
+        converse(&m, &repo, &["assign", "zebra"], &[("from acme to zebra?", answer)]);
+        assert_eq!(m.client_at(&repo), client);
+    }
+}
+
+#[test]
+fn the_repos_in_a_plain_folder_are_offered() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let nested = m.repo("work/web");
+    for (answer, client) in [("n", Value::Null), ("y", "acme".into())] {
+        converse(&m, &m.path("work"), &["assign", "acme"], &[("Assign them to acme too?", answer)]);
+        assert_eq!(m.client_at(&nested), client);
+    }
+}

@@ -1,0 +1,81 @@
+//! What a user and their Claude Code do on a machine, each in one line.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::machine::Snapshot;
+use super::{Machine, Output, Run};
+
+pub const LOCAL: &str = ".claude/settings.local.json";
+pub const OVERRIDE: &str = "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE";
+
+impl Machine {
+    /// Makes a repo and assigns it.
+    #[track_caller]
+    pub fn routed(&self, path: &str, client: &str) -> PathBuf {
+        let name = Path::new(path).file_name().unwrap().to_str().unwrap();
+        let repo = self.repo_with_remote(path, &format!("https://git.invalid/team/{}", name.replace(' ', "-")));
+        self.memroute(&repo, &["assign", client]).ok();
+        repo
+    }
+
+    #[track_caller]
+    pub fn local(&self, checkout: impl AsRef<Path>) -> Value {
+        self.read_json(checkout.as_ref().join(LOCAL))
+    }
+
+    #[track_caller]
+    pub fn edit_local(&self, checkout: impl AsRef<Path>, edit: impl FnOnce(&mut Value)) {
+        let mut settings = self.local(&checkout);
+        edit(&mut settings);
+        self.write_json(checkout.as_ref().join(LOCAL), &settings);
+    }
+
+    /// The client whose memory Claude Code would load there.
+    #[track_caller]
+    pub fn client_at(&self, folder: impl AsRef<Path>) -> Value {
+        self.memroute(folder, &["status", "--json"]).ok().json()["client"].take()
+    }
+
+    /// Saves `NAME.md` and its index line, as Claude Code does.
+    pub fn save_note(&self, folder: impl AsRef<Path>, name: &str, fact: &str) -> PathBuf {
+        let index = folder.as_ref().join("MEMORY.md");
+        let lines = if self.exists(&index) { self.read(&index) } else { String::new() };
+        self.write(index, format!("{lines}- [{name}]({name}.md) — {fact}\n"));
+        let note = format!("---\nname: {name}\nmetadata:\n  type: project\n---\n\n{fact}\n");
+        self.write(folder.as_ref().join(format!("{name}.md")), note)
+    }
+
+    /// The user's files and the store: a snapshot without memroute's bookkeeping.
+    pub fn user_files(&self) -> Snapshot {
+        let state = self.state().strip_prefix(self.home()).unwrap().to_owned();
+        let is_bookkeeping = |path: &Path| {
+            path.starts_with(&state) || path == state.with_file_name(".gitignore") || path.starts_with(".cache")
+        };
+        self.snapshot().into_iter().filter(|(path, _)| !is_bookkeeping(path)).collect()
+    }
+
+    /// A hook's call as Claude Code makes it, in the session `s1` unless `input` names another.
+    pub fn hook_call(&self, dir: impl AsRef<Path>, hook: &str, mut input: Value) -> Run {
+        let dir = self.path(dir);
+        for (key, default) in [("session_id", json!("s1")), ("cwd", json!(dir))] {
+            input.as_object_mut().unwrap().entry(key).or_insert(default);
+        }
+        let run = self.command(&dir).args(&["hook", hook]).stdin(input.to_string());
+        run.env("CLAUDE_PROJECT_DIR", &dir).env("AI_AGENT", "claude-code_2-1-358_harness")
+    }
+
+    #[track_caller]
+    pub fn hook(&self, dir: impl AsRef<Path>, hook: &str, input: Value) -> Output {
+        self.hook_call(dir, hook, input).run().ok()
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn silent(self) -> Self {
+        assert!(self.stdout.is_empty() && self.stderr.is_empty(), "expected silence\n{self}");
+        self
+    }
+}
