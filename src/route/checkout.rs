@@ -68,7 +68,7 @@ impl Checkout {
         self.repo.as_ref().map_or(Ok(Remotes::default()), Remotes::of)
     }
 
-    pub(super) fn born(&self) -> Option<Timestamp> {
+    pub fn born(&self) -> Option<Timestamp> {
         let folder = self.repo.as_ref().map_or(&self.root, |repo| &repo.common_dir);
         folder.metadata().ok()?.created().ok()?.try_into().ok()
     }

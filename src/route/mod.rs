@@ -6,7 +6,7 @@ mod account;
 mod adopt;
 mod assign;
 mod checkout;
-mod exclude;
+pub mod exclude;
 pub mod hook_entry;
 mod judge;
 mod local_file;

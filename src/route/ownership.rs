@@ -39,7 +39,11 @@ impl Ownership {
     }
 
     fn own(state: &State, checkout: &Checkout) -> Result<Self> {
-        let Some(assignment) = state.assignment(&checkout.root)? else { return Ok(Self::Unknown) };
+        state.assignment(&checkout.root)?.map_or(Ok(Self::Unknown), |it| Self::recorded(it, checkout))
+    }
+
+    /// What the record for the checkout's own path says of it.
+    pub fn recorded(assignment: Assignment, checkout: &Checkout) -> Result<Self> {
         Ok(match (assignment.client.clone(), is_same_repo(&assignment, checkout)?) {
             (Some(client), true) => Self::Assigned(client, assignment),
             (Some(client), false) => Self::Suspended(client, assignment),
