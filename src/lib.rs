@@ -13,4 +13,5 @@ pub mod plan;
 pub mod process;
 pub mod route;
 pub mod store;
+pub mod sync;
 pub mod text;

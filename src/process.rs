@@ -52,7 +52,13 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
 
 fn kill(child: &mut Child) {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        // Asked first, git removes its lock files.
+        let _ = kill_process_group(Pid::from_child(child), Signal::TERM);
+        let _ = wait_timeout::ChildExt::wait_timeout(child, Duration::from_millis(100));
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
     let _ = child.kill();
     let _ = child.wait();
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::changing::Changing;
+use super::join::Join;
 use super::{Outcome, audience, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
@@ -15,6 +16,9 @@ pub struct Args {
     /// Keep the store here. Each folder of notes already in it becomes a client, as it is
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     store: Option<PathBuf>,
+    /// Sync with this git repo: an empty one on the first laptop, and the same one on the others
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
     #[command(flatten)]
     changing: Changing,
 }
@@ -23,10 +27,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     audience::require_everyone(&state)?;
     let chosen = args.store.as_deref().map(place::absolute).transpose()?;
+    let join =
+        args.remote.as_deref().map(|url| Join::probe(&state, chosen.as_deref(), url, args.changing)).transpose()?;
     let done = args.changing.carry_out(&state, "init", || {
         let mut planner = Planner::new(&state)?;
         let root = chosen.clone().unwrap_or_else(|| planner.store.root.clone());
         planner.use_store(&root)?;
+        join.iter().try_for_each(|join| join.plan(&mut planner))?;
         let plan = planner.finish()?;
         let unchanged = plan.is_empty().then_some(root);
         Ok((plan, unchanged))
@@ -34,6 +41,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if let Some(root) = done.flatten() {
         ui::say(format!("The store is in {}", show(&root)));
     }
+    let outcome = join.map_or(Ok(Outcome::Fine), |join| join.sync(&state))?;
     super::hooks::offer(&state, args.changing)?;
-    Ok(Outcome::Fine)
+    Ok(outcome)
 }

@@ -8,11 +8,13 @@ mod completions;
 mod hook;
 mod hooks;
 mod init;
+mod join;
 mod list;
 mod notes;
 mod place;
 mod status;
 mod store;
+mod sync;
 mod ui;
 mod unassign;
 mod undo;
@@ -41,6 +43,7 @@ enum Verb {
     Status(status::Args),
     Verify(verify::Args),
     List(list::Args),
+    Sync(sync::Args),
     Init(init::Args),
     #[command(subcommand)]
     Client(client::Verb),
@@ -97,6 +100,7 @@ fn run(verb: Verb) -> Result<Outcome> {
         Verb::Status(args) => status::run(&args),
         Verb::Verify(args) => verify::run(&args),
         Verb::List(args) => list::run(&args),
+        Verb::Sync(args) => sync::run(&args),
         Verb::Init(args) => init::run(&args),
         Verb::Client(verb) => client::run(&verb),
         Verb::Notes(verb) => notes::run(&verb),

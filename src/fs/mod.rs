@@ -6,6 +6,7 @@ pub mod json;
 mod lock;
 pub mod path;
 pub mod record;
+pub mod swap;
 pub mod tree;
 
 pub use digest::Digest;

@@ -55,10 +55,37 @@ impl Git {
         self
     }
 
+    #[must_use]
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    #[must_use]
+    pub fn limit(self, limit: Duration) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Runs no hook and no housekeeping, and fails where it would ask for a password.
+    #[must_use]
+    pub fn unattended(self) -> Self {
+        self.args(["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false"])
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_ASKPASS", "")
+            .env("GCM_INTERACTIVE", "never")
+            // ssh would ask on the terminal. This leaves the user's own ssh command and options alone.
+            .env("SSH_ASKPASS_REQUIRE", "force")
+            .env("SSH_ASKPASS", "false")
+    }
+
+    /// Runs it, however it ends.
+    pub fn run(&mut self) -> std::io::Result<Output> {
+        crate::process::run(&mut self.command, &self.input, self.limit)
+    }
+
     /// Runs it. An exit code outside `accepted` is an error that quotes git.
     pub fn output(mut self, accepted: &[i32]) -> Result<Output> {
-        let output =
-            crate::process::run(&mut self.command, &self.input, self.limit).cannot("run git in", &self.folder)?;
+        let output = self.run().cannot("run git in", &self.folder)?;
         if output.status.code().is_some_and(|code| accepted.contains(&code)) {
             return Ok(output);
         }

@@ -1,3 +1,4 @@
+mod add;
 mod export;
 mod rename;
 
@@ -7,12 +8,14 @@ use crate::error::Result;
 /// Add, rename, export and off-board clients
 #[derive(clap::Subcommand)]
 pub enum Verb {
+    Add(add::Args),
     Rename(rename::Args),
     Export(export::Args),
 }
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
+        Verb::Add(args) => add::run(args),
         Verb::Rename(args) => rename::run(args),
         Verb::Export(args) => export::run(args),
     }

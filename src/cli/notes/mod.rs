@@ -1,7 +1,12 @@
+mod allow;
 mod list;
+mod log;
+mod resolve;
+mod restore;
 mod scope;
 mod search;
 mod transfer;
+mod whose;
 
 use super::Outcome;
 use crate::error::Result;
@@ -12,6 +17,10 @@ pub enum Verb {
     List(list::Args),
     Search(search::Args),
     Move(transfer::Args),
+    Log(log::Args),
+    Restore(restore::Args),
+    Resolve(resolve::Args),
+    Allow(allow::Args),
 }
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
@@ -19,5 +28,9 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
         Verb::List(args) => list::run(args),
         Verb::Search(args) => search::run(args),
         Verb::Move(args) => transfer::run(args),
+        Verb::Log(args) => log::run(args),
+        Verb::Restore(args) => restore::run(args),
+        Verb::Resolve(args) => resolve::run(args),
+        Verb::Allow(args) => allow::run(args),
     }
 }

@@ -1,0 +1,58 @@
+use crate::cli::changing::Changing;
+use crate::cli::{Outcome, audience, completions, sync, ui};
+use crate::error::Result;
+use crate::git::RemoteUrl;
+use crate::plan::Plan;
+use crate::store::{ClientName, State, Store};
+use crate::sync::{Options, connect};
+
+/// Add a client, or give one a remote of its own
+///
+/// With a remote of its own a client is a git submodule of the store, with a fresh history that holds
+/// nothing of any other client. A teammate runs the same command, and gets that client alone.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What you call the client
+    #[arg(add = completions::clients())]
+    name: ClientName,
+    /// A git repo for this client's notes alone: empty, or one that a teammate has filled
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    #[command(flatten)]
+    changing: Changing,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let state = State::locate()?;
+    audience::require_everyone(&state)?;
+    let remote = args.remote.as_deref().map(|url| probe(&state, &args.name, url)).transpose()?;
+    let no_sync = args.changing.hold_off_sync(&state)?;
+    let added = args.changing.carry_out(&state, "client add", || {
+        let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
+        let client = store.find_or_add(&args.name, &mut plan)?;
+        if let Some(url) = &remote {
+            connect::plan_own_remote(&mut store, &client, url, &mut plan)?;
+        }
+        store.save(&mut plan)?;
+        let was_there = plan.is_empty();
+        Ok((plan, (client, was_there)))
+    })?;
+    match (added, remote) {
+        (Some((client, _)), Some(url)) => {
+            connect::keep_credentials(&Store::open(&state)?, &client.id, &url)?;
+            drop(no_sync);
+            return sync::follow_up(&state, &Options { clients: [client.id].into(), ..Options::default() });
+        }
+        (Some((client, true)), None) => ui::say(format!("{} is a client already", client.name)),
+        _ => {}
+    }
+    Ok(Outcome::Fine)
+}
+
+/// Looks at the remote first, so that a wrong URL changes nothing.
+fn probe(state: &State, name: &ClientName, url: &str) -> Result<RemoteUrl> {
+    let (url, mut store) = (RemoteUrl::typed(url)?, Store::open(state)?);
+    let client = store.find_or_add(name, &mut Plan::default())?;
+    let contents = ui::while_showing("Asking the remote", || connect::probe(&store, Some(&client.id), &url))?;
+    connect::check_fit_for_client(&url, contents).map(|()| url)
+}

@@ -1,0 +1,48 @@
+//! The remotes in a repo's configuration file.
+
+use std::path::Path;
+
+use super::repo::config_values;
+use crate::error::{Context, Result};
+
+pub const ORIGIN: &str = "origin";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NamedRemote {
+    pub name: String,
+    pub url: String,
+}
+
+/// `origin`, or else the only remote. Among several others there is no telling which is the user's.
+pub fn remote(file: &Path) -> Result<Option<NamedRemote>> {
+    let all = config_values(file, "remote.", ".url")?;
+    let chosen = all.iter().find(|(name, _)| name == ORIGIN).or(all.first().filter(|_| all.len() == 1));
+    Ok(chosen.cloned().map(|(name, url)| NamedRemote { name, url }))
+}
+
+/// The branch of the remote that a local branch follows.
+pub fn upstream(file: &Path, branch: &str) -> Result<Option<String>> {
+    let merged = config_values(file, "branch.", ".merge")?.into_iter().find(|(name, _)| name == branch);
+    Ok(merged.and_then(|(_, upstream)| Some(upstream.strip_prefix("refs/heads/")?.to_owned())))
+}
+
+/// The bytes of a configuration file, with `origin` at `url` and all else as it was.
+pub fn with_origin(file: &Path, bytes: &[u8], url: &str) -> Result<Vec<u8>> {
+    let edit = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        // libgit2 edits only files.
+        let folder = tempfile::tempdir()?;
+        let copy = folder.path().join("config");
+        std::fs::write(&copy, bytes)?;
+        let mut config = git2::Config::open(&copy)?;
+        config.set_str("remote.origin.url", url)?;
+        if config.get_entry("remote.origin.fetch").is_err() {
+            config.set_str("remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")?;
+        }
+        Ok(std::fs::read(&copy)?)
+    };
+    edit().cannot("edit", file)
+}
+
+pub fn set_origin(file: &Path, url: &str) -> Result<()> {
+    crate::fs::write(file, &with_origin(file, &crate::fs::read(file)?.unwrap_or_default(), url)?)
+}

@@ -1,0 +1,151 @@
+//! Giving the store or a client a remote, and making sure that it is one where those notes may go.
+
+use std::path::Path;
+
+use super::folder::Scan;
+use super::session::DEFAULT_TIMEOUT;
+use super::{layout, remains};
+use crate::error::{Error, Result};
+use crate::fs::path::real;
+use crate::git::{Entry, Objects, RemoteUrl, Scratch, Transport, Trouble, config};
+use crate::plan::{Action, Plan};
+use crate::store::{Client, ClientId, MANIFEST_FILE, Store};
+use crate::text::count;
+
+/// What a remote holds before anything is sent to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    /// No commit, or only what a hosting service puts in a new repo.
+    Nothing,
+    Store,
+    /// The history of the store's own repo, before it had a manifest.
+    SameHistory,
+    Other,
+}
+
+/// Fetches into a scratch repo, so that nothing on this laptop changes.
+pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Result<Contents> {
+    check_destination(store, client, url)?;
+    let git_dir = client.map_or_else(|| layout::store_git_dir(&store.root), |id| layout::own_git_dir(&store.root, id));
+    let Scratch { objects, remote, .. } = &Scratch::like(&git_dir, url.in_full())?;
+    let (work_tree, timeout) = (&objects.git_dir, DEFAULT_TIMEOUT * 4);
+    let transport = Transport { objects, work_tree, remote, trusted: false, timeout, deadline: None };
+    let tip = transport.fetch(None).map(|fetched| fetched.tip).map_err(|trouble| match trouble {
+        Trouble::Local(error) => error,
+        Trouble::Silent(cause) | Trouble::Broken(cause) | Trouble::Rejected(cause) => Error::new(format!(
+            "cannot reach {url}: {cause}"
+        ))
+        .hint("create the repo first, and make sure that `git ls-remote` reaches it without asking for a password"),
+    })?;
+    let Some(tip) = tip else { return Ok(Contents::Nothing) };
+    let commit = objects.commit(tip)?;
+    let is_boilerplate = |(name, entry): &(Vec<u8>, Entry)| {
+        let name = name.to_ascii_lowercase();
+        entry.file().is_some() && [&b"readme"[..], b"licen", b".git"].iter().any(|start| name.starts_with(start))
+    };
+    Ok(match objects.entry(commit.tree, MANIFEST_FILE)? {
+        Some(_) => Contents::Store,
+        None if commit.author.is_some() && objects.entries(commit.tree)?.iter().all(is_boilerplate) => {
+            Contents::Nothing
+        }
+        None if objects.common_ancestor(Some(tip), Objects::read_only(&git_dir)?.head())?.is_some() => {
+            Contents::SameHistory
+        }
+        None => Contents::Other,
+    })
+}
+
+/// Refuses a remote that another client or the store has, and a local one that notes could have written.
+pub(super) fn check_destination(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Result<()> {
+    let refuse = |why: &str| Err(Error::new(format!("{url} {why}")).hint("give each its own, empty repo"));
+    let mut others = store.manifest.clients.iter().filter(|(id, entry)| match client {
+        Some(client) => *id != client && !entry.removed,
+        None => true,
+    });
+    if others.any(|(_, entry)| entry.remote.as_ref().is_some_and(|other| url.is_same_repo(other))) {
+        return refuse(if client.is_some() { "is the remote of another client" } else { "is a client's own remote" });
+    }
+    let git_dir = layout::store_git_dir(&store.root);
+    if client.is_some() && config::remote(&git_dir.join("config"))?.is_some_and(|it| url.is_same_repo(&it.url)) {
+        return refuse("is the store's remote");
+    }
+    let Some(path) = url.local_path().map(|path| real(&path)) else { return Ok(()) };
+    if [&store.root, &git_dir, store.state.data_dir()].iter().any(|private| path.starts_with(private)) {
+        return refuse("is inside the store");
+    }
+    let is_checkout = |path: &Path| path.join(".git").exists() || path.iter().any(|part| part == ".git");
+    if is_checkout(&path) { refuse("is a checkout, not a bare repo") } else { Ok(()) }
+}
+
+pub fn check_fit_for_store(url: &RemoteUrl, contents: Contents) -> Result<()> {
+    match contents {
+        Contents::Other => Err(Error::new(format!("{url} is neither empty nor a memroute store"))
+            .hint("give the store an empty, private repo")
+            .hint(format!("if it holds one client's notes, run `memroute client add NAME --remote {url}`"))),
+        _ => Ok(()),
+    }
+}
+
+pub fn check_fit_for_client(url: &RemoteUrl, contents: Contents) -> Result<()> {
+    match contents {
+        Contents::Store => Err(Error::new(format!("{url} holds a whole store, not one client's notes"))
+            .hint(format!("to join it, run `memroute init --remote {url}`"))),
+        _ => Ok(()),
+    }
+}
+
+/// Plans making `url` the store's remote. Outside a dry run, call [`create_repo`] first.
+pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Result<()> {
+    let file = layout::store_git_dir(&store.root).join("config");
+    let before = config::remote(&file)?;
+    if before.as_ref().is_some_and(|remote| remote.url == url.in_full()) {
+        return Ok(());
+    }
+    let bytes = config::with_origin(&file, &plan.read(&file)?.unwrap_or_default(), url.in_full())?;
+    plan.write(&file, bytes)?;
+    plan.step(Action::Use, format!("{url} as the store's remote"));
+    if let Some(remote) = before.filter(|remote| !url.is_same_repo(&remote.url)) {
+        plan.ask(format!("The store syncs with {}. Sync it with {url} instead?", RemoteUrl::public(&remote.url)));
+    }
+    plan.remark(
+        "clients without a remote of their own share this one's history, from which none can be purged; \
+         `memroute client add NAME --remote URL` keeps a client apart",
+    );
+    Ok(())
+}
+
+pub fn create_repo(store: &Store) -> Result<()> {
+    let git_dir = layout::store_git_dir(&store.root);
+    if git_dir.exists() { Ok(()) } else { Objects::create(&git_dir) }
+}
+
+/// Gives the client `url` in the manifest, and asks before its notes go there. [`Store::save`] plans the write.
+pub fn plan_own_remote(store: &mut Store, client: &Client, url: &RemoteUrl, plan: &mut Plan) -> Result<()> {
+    let unagreed = layout::unagreed_file(&store.root, &client.id);
+    let Some(entry) = store.manifest.clients.get_mut(&client.id) else { return Ok(()) };
+    let before = entry.remote.replace(url.to_string());
+    if before == entry.remote && !unagreed.exists() {
+        return Ok(());
+    }
+    plan.remove(&unagreed)?;
+    plan.step(Action::Use, format!("{url} as the remote of {}", client.name));
+    let files = Scan::of(&client.folder)?.files;
+    files.iter().for_each(|(path, _)| plan.step(Action::Add, format!("{path} to what syncs with that remote")));
+    if !files.is_empty() {
+        plan.ask(format!("Send {} to {url}, where others may read them?", count(files.len(), "file")));
+    }
+    if let Some(remote) = remains(store, &client.id)?.store_remote {
+        plan.remark(format!("earlier notes of {} stay in the history of {remote}; no new ones go there", client.name));
+    }
+    Ok(())
+}
+
+/// Keeps the credentials in a client's URL for this laptop, since the manifest has it without them.
+pub fn keep_credentials(store: &Store, client: &ClientId, url: &RemoteUrl) -> Result<()> {
+    create_repo(store)?;
+    let git_dir = layout::own_git_dir(&store.root, client);
+    if !git_dir.exists() {
+        Objects::create(&git_dir)?;
+    }
+    config::set_origin(&git_dir.join("config"), url.in_full())
+}

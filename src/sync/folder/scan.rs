@@ -1,0 +1,129 @@
+//! Looking at a live folder without following links, and without reading what has not changed.
+
+use std::fs::Metadata;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::listing::{MAX_FILES, Verdict, judge, too_many};
+use crate::error::{Context, Result};
+use crate::fs;
+use crate::git::ObjectId;
+use crate::sync::layout;
+
+/// A file can be saved twice within one tick of the disk's clock, and look the same after both.
+const FINE_TICK: Duration = Duration::from_millis(50);
+const COARSE_TICK: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// Sorted by path, each with its stamp if it is old enough to have one.
+    pub files: Vec<(String, Option<Stamp>)>,
+    /// Links and devices.
+    pub others: Vec<String>,
+    pub misnamed: Vec<String>,
+}
+
+/// A digest of what any save changes in a file's metadata.
+#[derive(Debug, Clone, Copy, Hash)]
+pub struct Stamp(u64);
+
+impl Scan {
+    pub fn of(root: &Path) -> Result<Self> {
+        let (mut scan, now, mut seen) = (Self::default(), SystemTime::now(), 0);
+        let mut folders = vec![String::new()];
+        while let Some(folder) = folders.pop() {
+            let place = root.join(&folder);
+            for entry in fs::if_present(std::fs::read_dir(&place)).cannot("list", &place)?.into_iter().flatten() {
+                let entry = entry.cannot("list", &place)?;
+                let name = entry.file_name();
+                let path = [&*folder, &name.to_string_lossy()].concat();
+                match name.to_str().map_or(Verdict::Unsafe, |name| judge(&folder, name)) {
+                    Verdict::Litter | Verdict::Reserved => continue,
+                    Verdict::Unsafe => scan.misnamed.push(path),
+                    Verdict::Fine => match fs::if_present(entry.metadata()).cannot("list", &place)? {
+                        Some(it) if it.is_file() => scan.files.push((path, Stamp::of(&it, now))),
+                        Some(it) if it.is_dir() => folders.push(path + "/"),
+                        Some(_) => scan.others.push(path),
+                        None => {}
+                    },
+                }
+                seen += 1;
+                if seen > MAX_FILES {
+                    return Err(too_many());
+                }
+            }
+        }
+        scan.files.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        Ok(scan)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.files.binary_search_by(|(known, _)| known.as_str().cmp(path)).is_ok()
+    }
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata, now: SystemTime) -> Option<Self> {
+        let (changed, inode) = last_change(metadata)?;
+        let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
+        let is_settled = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.checked_sub(changed)? > tick;
+        is_settled.then(|| Self(digest((changed, metadata.modified().ok(), metadata.len(), inode))))
+    }
+}
+
+/// Unlike the time of modification, no program can set this one back.
+#[cfg(unix)]
+fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?), metadata.ino()))
+}
+
+#[cfg(not(unix))]
+fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
+    Some((metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?, digest(metadata.created().ok())))
+}
+
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Which file, with which stamp, was seen to hold which blob. Whatever it lacks is read again.
+pub struct Sightings {
+    file: PathBuf,
+    known: Vec<u64>,
+    current: Vec<u64>,
+    has_news: bool,
+}
+
+impl Sightings {
+    pub fn load(file: PathBuf) -> Self {
+        let bytes = fs::read(&file).ok().flatten().unwrap_or_default();
+        let known = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        Self { file, known, current: Vec::new(), has_news: false }
+    }
+
+    pub fn confirms(&mut self, path: &str, stamp: Option<Stamp>, blob: ObjectId) -> bool {
+        let sighting = stamp.map(|stamp| digest((path, stamp, blob))).filter(|it| self.known.binary_search(it).is_ok());
+        self.current.extend(sighting);
+        sighting.is_some()
+    }
+
+    pub fn add(&mut self, path: &str, stamp: Option<Stamp>, blob: ObjectId) {
+        if stamp.is_some() && !self.confirms(path, stamp, blob) {
+            self.current.extend(stamp.map(|stamp| digest((path, stamp, blob))));
+            self.has_news = true;
+        }
+    }
+
+    /// Failing to save them costs only time.
+    pub fn save(mut self) {
+        if self.has_news {
+            self.current.sort_unstable();
+            let bytes: Vec<u8> = self.current.iter().flat_map(|it| it.to_le_bytes()).collect();
+            let _ = layout::replace(&self.file, &bytes);
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! One repo and its remote, with the ledger kept true through fetches, pushes and moves of HEAD.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::folder::{Listing, delivery};
+use super::layout;
+use super::ledger::{Ledger, Push, TIP_REF};
+use super::session::Session;
+use crate::error::{Error, Result};
+use crate::fs::path::{argument, show};
+use crate::git::config::{self, NamedRemote};
+use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
+use crate::store::{ClientId, MANIFEST_FILE, Store};
+
+/// A remote that never takes a push would otherwise grow the ledger for ever.
+const MAX_UNCONFIRMED: usize = 16;
+
+pub struct Replica {
+    pub objects: Objects,
+    pub ledger: Ledger,
+    pub remote: Option<NamedRemote>,
+    /// The client whose own repo this is; `None` for the store's.
+    pub owner: Option<ClientId>,
+    root: PathBuf,
+    /// What a dry run fetches into.
+    scratch: Option<Scratch>,
+}
+
+impl Replica {
+    /// Makes the repo if there is none, and takes up what a killed sync left.
+    pub fn open(session: &Session, root: &Path, owner: Option<&ClientId>) -> Result<Self> {
+        if session.options.dry_run {
+            return Self::read_only(root, owner);
+        }
+        let git_dir = git_dir(root, owner);
+        if owner.is_none() && git_dir != root.join(".git") && !git_dir.exists() {
+            return Err(Error::new(format!("the store's git directory {} is gone", show(&git_dir)))
+                .hint(format!("put it back, or delete {} to start a new one", argument(&root.join(".git")))));
+        }
+        if !git_dir.exists() {
+            Objects::create(&git_dir)?;
+        }
+        let replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
+        replica.ledger.delivery.iter().try_for_each(|draft| delivery::release(&root.join(draft)))?;
+        if let (Some(_), Some(remote), Some(branch)) =
+            (replica.ledger.next_head, &replica.remote, &replica.ledger.branch)
+        {
+            replica.objects.release_head(&remote.name, branch)?;
+        }
+        Ok(replica)
+    }
+
+    pub fn read_only(root: &Path, owner: Option<&ClientId>) -> Result<Self> {
+        Self::with(Objects::read_only(&git_dir(root, owner))?, root, owner)
+    }
+
+    /// The repo that the client syncs through, for reading.
+    pub fn of(store: &Store, client: &ClientId) -> Result<Self> {
+        Self::own_of(store, client)?.map_or_else(|| Self::read_only(&store.root, None), Ok)
+    }
+
+    /// The client's own repo, if it has a remote of its own.
+    pub fn own_of(store: &Store, client: &ClientId) -> Result<Option<Self>> {
+        let remote = store.manifest.clients.get(client).and_then(|entry| entry.remote.as_ref());
+        remote.map(|_| Self::read_only(&store.root, Some(client))).transpose()
+    }
+
+    fn with(objects: Objects, root: &Path, owner: Option<&ClientId>) -> Result<Self> {
+        let (mut ledger, remote) = (Ledger::load(&objects)?, config::remote(&objects.git_dir.join("config"))?);
+        if ledger.next_head.is_some() && ledger.next_head == objects.head() {
+            ledger.head = ledger.next_head;
+        }
+        Ok(Self { objects, ledger, remote, owner: owner.cloned(), root: root.to_owned(), scratch: None })
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.ledger.save(&self.objects)
+    }
+
+    /// What stands for the client's folder in a commit.
+    pub fn entry_in(&self, commit: Option<ObjectId>, client: &ClientId) -> Result<Option<Entry>> {
+        let tree = self.objects.tree_of(commit)?;
+        if self.owner.is_some() { Ok(tree.map(Entry::Folder)) } else { self.objects.entry(tree, client.as_str()) }
+    }
+
+    pub fn notes_in(&self, commit: Option<ObjectId>, client: &ClientId) -> Result<Option<ObjectId>> {
+        Ok(self.entry_in(commit, client)?.and_then(Entry::folder))
+    }
+
+    pub fn manifest_in(&self, commit: Option<ObjectId>) -> Result<Option<ObjectId>> {
+        Ok(self.objects.entry(self.objects.tree_of(commit)?, MANIFEST_FILE)?.and_then(Entry::file))
+    }
+
+    /// `tree` with some files at other versions. No commit holds such a base, so a ref has to.
+    pub fn mixed_base(
+        &self,
+        client: &ClientId,
+        tree: Option<ObjectId>,
+        files: &[(&str, Option<Entry>)],
+    ) -> Result<Option<ObjectId>> {
+        let mixed = self.objects.patch(tree, files)?;
+        if mixed != tree {
+            self.objects.set_own_reference(&layout::base_ref(client), mixed)?;
+        }
+        Ok(mixed)
+    }
+
+    /// Whether the last exchange ended well, so that a push on the known tip is worth a try.
+    pub fn is_current(&self) -> bool {
+        self.ledger.tip.is_some() && self.ledger.head == self.ledger.tip && self.ledger.unconfirmed.is_empty()
+    }
+
+    /// Takes account of a move of HEAD, unless only a fetch can tell how much of it the remote has.
+    pub fn knows_head(&mut self) -> Result<bool> {
+        let head = self.objects.head();
+        if head == self.ledger.head {
+            return Ok(true);
+        }
+        let known = self.objects.common_ancestor(self.ledger.tip, head)? == head && self.ledger.unconfirmed.is_empty();
+        if known {
+            self.follow_checkout()?;
+            self.save()?;
+        }
+        Ok(known)
+    }
+
+    /// What a checkout or a pull changed derives from there. A commit that is not on the remote holds local edits.
+    fn follow_checkout(&mut self) -> Result<()> {
+        let head = self.objects.head();
+        let [from, to] = [self.ledger.head, head].map(|it| self.objects.common_ancestor(it, self.ledger.tip));
+        let (from, to) = (from?, to?);
+        self.ledger.head = head;
+        if from == to {
+            return Ok(());
+        }
+        for client in self.clients_in([from, to])? {
+            let (old, new) = (self.notes_in(from, &client)?, self.notes_in(to, &client)?);
+            let base = match self.ledger.base(&client) {
+                base if base == old => new,
+                base => {
+                    let (old, new) = (Listing::of(&self.objects, old)?, Listing::of(&self.objects, new)?);
+                    self.mixed_base(&client, base, &new.versions_of(old.differences(&new)))?
+                }
+            };
+            self.ledger.set_base(&client, base);
+        }
+        if self.manifest_in(from)? != self.manifest_in(to)? {
+            self.ledger.manifest = self.manifest_in(to)?;
+        }
+        Ok(())
+    }
+
+    fn clients_in(&self, commits: [Option<ObjectId>; 2]) -> Result<BTreeSet<ClientId>> {
+        let mut clients: BTreeSet<ClientId> = self.owner.iter().cloned().collect();
+        for commit in commits.into_iter().filter(|_| self.owner.is_none()) {
+            let entries = self.objects.entries(self.objects.tree_of(commit)?)?;
+            clients.extend(entries.iter().filter_map(|(name, _)| str::from_utf8(name).ok()?.parse::<ClientId>().ok()));
+        }
+        Ok(clients)
+    }
+
+    pub fn fetch(&mut self, session: &Session) -> Result<(), Trouble> {
+        let before = self.ledger.clone();
+        if let (true, None, Some(remote)) = (self.objects.read_only, &self.scratch, &self.remote) {
+            let scratch = Scratch::like(&self.objects.git_dir, &remote.url)?;
+            self.objects.borrow_from(&scratch.objects)?;
+            self.scratch = Some(scratch);
+        }
+        let branch = before.branch.clone().or(self.objects.upstream()?);
+        let Fetched { branch, tip } = self.transport(session)?.fetch(branch.as_deref())?;
+        let shared = self.objects.common_ancestor(before.tip, tip)?;
+        if shared != before.tip {
+            self.rewind_to(shared)?;
+        }
+        for push in std::mem::take(&mut self.ledger.unconfirmed) {
+            if self.objects.descends(tip, push.commit)? {
+                self.ledger.confirm(&push);
+            } else if push.parent == tip {
+                self.ledger.unconfirmed.push(push);
+            }
+        }
+        self.ledger.branch = Some(branch);
+        self.set_tip(tip)?;
+        self.follow_checkout()?;
+        if self.ledger != before {
+ self.save()?;
+}
+Ok(())
+    }
+
+    /// The remote was rewritten, restored or replaced. What it lacks now was not deleted by anyone.
+    fn rewind_to(&mut self, shared: Option<ObjectId>) -> Result<()> {
+        for (client, base) in std::mem::take(&mut self.ledger.bases) {
+            if Some(base) == self.notes_in(self.ledger.tip, &client)? {
+                self.ledger.set_base(&client, self.notes_in(shared, &client)?);
+            }
+        }
+        self.ledger.manifest = self.manifest_in(shared)?;
+        Ok(())
+    }
+
+    fn set_tip(&mut self, tip: Option<ObjectId>) -> Result<()> {
+        match std::mem::replace(&mut self.ledger.tip, tip) == tip {
+            true => Ok(()),
+            false => self.objects.set_own_reference(TIP_REF, tip),
+        }
+    }
+
+    pub fn push(&mut self, session: &Session, push: Push) -> Result<(), Trouble> {
+        let excess = self.ledger.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
+        self.ledger.unconfirmed.drain(..excess);
+        self.ledger.unconfirmed.push(push.clone());
+        self.save()?;
+        let branch = self.ledger.branch.as_deref().unwrap_or_default();
+        self.transport(session)?.push(branch, push.commit, push.parent)?;
+        self.ledger.unconfirmed.clear();
+        self.ledger.confirm(&push);
+        Ok(self.set_tip(Some(push.commit))?)
+    }
+
+    /// Saves the ledger, and brings HEAD to the tip so that `git status` in the store shows only what is unsynced.
+    pub fn settle_head(&mut self) -> Result<()> {
+        let (Some(tip), Some(remote), Some(branch)) = (self.ledger.tip, &self.remote, self.ledger.branch.clone())
+        else {
+            return Ok(());
+        };
+        if self.objects.read_only || (self.ledger.head == Some(tip) && self.ledger.next_head.is_none()) {
+            return Ok(());
+        }
+        // A checkout during the sync must be there for the next one to notice.
+        if self.objects.head() != self.ledger.head {
+            return self.save();
+        }
+        self.ledger.next_head = Some(tip);
+        self.save()?;
+        let moved = self.objects.follow(&remote.name, &branch, tip);
+        (self.ledger.head, self.ledger.next_head) = (self.objects.head(), None);
+        self.save().and(moved)
+    }
+
+    pub fn transport(&self, session: &Session) -> Result<Transport<'_>> {
+        let (objects, remote) = match (&self.scratch, &self.remote) {
+            (Some(scratch), _) => (&scratch.objects, &scratch.remote),
+            (None, Some(remote)) => (&self.objects, remote),
+            (None, None) => return Err(Error::new("there is no remote")),
+        };
+        let (timeout, deadline) = (session.options.timeout, session.deadline);
+        Ok(Transport { objects, work_tree: &self.root, remote, trusted: self.owner.is_none(), timeout, deadline })
+    }
+}
+
+fn git_dir(root: &Path, owner: Option<&ClientId>) -> PathBuf {
+    owner.map_or_else(|| layout::store_git_dir(root), |client| layout::own_git_dir(root, client))
+}

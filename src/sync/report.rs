@@ -1,0 +1,106 @@
+//! What came and went.
+
+use serde::Serialize;
+
+use super::Problem;
+use crate::store::{Audience, Client, ClientId, ClientName};
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Report {
+    pub dry_run: bool,
+    /// Whether the store has a remote. A client may have its own either way.
+    pub has_remote: bool,
+    /// Whether the manifest, with its clients, repos and rules, changed here and on the remote.
+    pub manifest_received: bool,
+    pub manifest_sent: bool,
+    pub clients: Vec<ClientReport>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ClientReport {
+    pub id: ClientId,
+    pub name: ClientName,
+    /// Whether there is a remote for it, the store's or its own.
+    pub has_remote: bool,
+    /// Whether this laptop and that remote now hold the same notes.
+    pub converged: bool,
+    /// Whether its folder was missing, and was put back.
+    pub restored: bool,
+    pub received: Vec<Change>,
+    pub sent: Vec<Change>,
+    /// What is in a snapshot on this laptop, and on no remote.
+    pub recorded: Vec<Change>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// The path in the client's folder.
+    pub note: String,
+    pub kind: ChangeKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    Added,
+    Edited,
+    Deleted,
+}
+
+impl Change {
+    pub(super) fn new(note: &str, existed: bool, exists: bool) -> Self {
+        let kind = match (existed, exists) {
+            (_, false) => ChangeKind::Deleted,
+            (true, true) => ChangeKind::Edited,
+            (false, true) => ChangeKind::Added,
+        };
+        Self { note: note.to_owned(), kind }
+    }
+}
+
+impl ClientReport {
+    pub(super) fn new(client: &Client) -> Self {
+        Self {
+            id: client.id.clone(),
+            name: client.name.clone(),
+            has_remote: false,
+            converged: false,
+            restored: false,
+            received: Vec::new(),
+            sent: Vec::new(),
+            recorded: Vec::new(),
+        }
+    }
+}
+
+impl Report {
+    /// Whether nothing is held back and no remote failed. A clash is on every laptop alike, so it does not count.
+    pub fn converged(&self) -> bool {
+        !self.problems.iter().any(|problem| problem.kind.blocks())
+    }
+
+    #[must_use]
+    pub fn told_to(mut self, audience: &Audience) -> Self {
+        self.clients.retain(|client| audience.admits(&client.id));
+        self.problems = self.problems.into_iter().filter_map(|problem| problem.told_to(audience)).collect();
+        self
+    }
+
+    /// Adds one pass over a client. A later pass has the last word on how the client stands.
+    pub(super) fn add(&mut self, mut client: ClientReport, problems: Vec<Problem>) {
+        client.converged &= !problems.iter().any(|problem| problem.kind.blocks());
+        self.problems.retain(|problem| problem.client.as_ref() != Some(&client.id));
+        self.problems.extend(problems);
+        match self.clients.binary_search_by(|known| known.id.cmp(&client.id)) {
+            Ok(at) => {
+                let earlier = self.clients.remove(at);
+                client.restored |= earlier.restored;
+                client.received.splice(..0, earlier.received);
+                client.sent.splice(..0, earlier.sent);
+                self.clients.insert(at, client);
+            }
+            Err(at) => self.clients.insert(at, client),
+        }
+    }
+}

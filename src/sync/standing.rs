@@ -1,0 +1,126 @@
+//! How things stand between syncs, without the network and without a write.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Snapshot, Survey, unagreed};
+use super::offboard::removed_folder;
+use super::replica::Replica;
+use super::{Problem, ProblemKind, Report, layout, problem};
+use crate::error::Result;
+use crate::fs::record;
+use crate::git::RemoteUrl;
+use crate::store::{Client, ClientId, State, Store};
+
+const FILE: &str = "sync/last.json";
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Standing {
+    /// The store's remote, without credentials.
+    pub remote: Option<String>,
+    pub clients: BTreeMap<ClientId, ClientStanding>,
+    /// The failures of the last sync, and all else as it is now.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct ClientStanding {
+    /// Its own remote, or else the store's.
+    pub remote: Option<String>,
+    pub last_converged: Option<Timestamp>,
+    /// The files that differ from the remote's; without a remote, from the last snapshot.
+    pub unsynced: usize,
+}
+
+/// What only a sync can find out.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Last {
+    converged: BTreeMap<ClientId, Timestamp>,
+    problems: Vec<Problem>,
+}
+
+pub fn standing(store: &Store) -> Result<Standing> {
+    let Last { converged, mut problems } = Last::load(store);
+    let shared = Replica::read_only(&store.root, None)?;
+    let remote = shared.remote.as_ref().map(|remote| RemoteUrl::public(&remote.url));
+    let mut clients = BTreeMap::new();
+    for client in store.clients() {
+        let mut standing = ClientStanding {
+            remote: store.manifest.clients[&client.id].remote.as_deref().map(RemoteUrl::public).or(remote.clone()),
+            last_converged: converged.get(&client.id).copied(),
+            unsynced: 0,
+        };
+        let found = match survey(store, &shared, &client) {
+            Ok(survey) => {
+                standing.unsynced = survey.changed.len();
+                survey.problems
+            }
+            Err(error) => vec![Problem::failed(Some(&client.id), &error)],
+        };
+        problems.retain(|known| !found.contains(known));
+        problems.extend(unagreed(store, &client).into_iter().chain(found));
+        clients.insert(client.id, standing);
+    }
+    problems.extend(problem::contested(store));
+    Ok(Standing { remote, clients, problems })
+}
+
+/// Whether a sync would find anything new in the client's folder. In doubt, it would.
+pub fn has_local_changes(store: &Store, client: &ClientId) -> bool {
+    let Some(client) = store.client(client) else { return false };
+    survey_of(store, &client).map_or(true, |survey| !survey.changed.is_empty())
+}
+
+pub fn survey_of(store: &Store, client: &Client) -> Result<Survey> {
+    survey(store, &Replica::read_only(&store.root, None)?, client)
+}
+
+fn survey(store: &Store, shared: &Replica, client: &Client) -> Result<Survey> {
+    let own = Replica::own_of(store, &client.id)?;
+    let replica = own.as_ref().unwrap_or(shared);
+    // A missing folder will be restored, so it is no deletion.
+    let is_missing = !client.folder.exists();
+    Survey::of(store, client, &replica.objects, Snapshot::reference(replica, &client.id), is_missing)
+}
+
+impl Last {
+    /// Without what concerns a client that has gone, or a folder that the user has dealt with.
+    fn load(store: &Store) -> Self {
+        let mut last: Self = store.state.observation(FILE).unwrap_or_default();
+        last.problems.retain(|problem| match (problem.kind, &problem.note) {
+            (ProblemKind::SetAside, Some(name)) => removed_folder(&store.state, name).exists(),
+            _ => problem.client.as_ref().is_none_or(|client| store.client(client).is_some()),
+        });
+        last
+    }
+
+    fn save(&self, state: &State) -> Result<()> {
+        let file = state.dir.join(FILE);
+        layout::replace(&file, &record::to_bytes(&file, self)?)
+    }
+}
+
+pub fn save(store: &Store, report: &Report) -> Result<()> {
+    let mut last = Last::load(store);
+    let was_synced = |id: &ClientId| report.clients.iter().any(|client| client.id == *id);
+    last.problems.retain(|it| it.kind == ProblemKind::SetAside || it.client.as_ref().is_some_and(|id| !was_synced(id)));
+    let is_lasting = |problem: &&Problem| {
+        use ProblemKind::{Failed, SetAside, Unreachable, Unsyncable};
+        matches!(problem.kind, Unreachable | Failed | SetAside)
+            || (problem.kind == Unsyncable && problem.mend.is_none())
+    };
+    last.problems.extend(report.problems.iter().filter(is_lasting).cloned());
+    let now = Timestamp::now();
+    last.converged.extend(report.clients.iter().filter(|it| it.converged).map(|client| (client.id.clone(), now)));
+    last.save(&store.state)
+}
+
+pub fn forget(state: &State, client: &ClientId) -> Result<()> {
+    let Some(mut last) = state.observation::<Last>(FILE) else { return Ok(()) };
+    last.converged.remove(client);
+    last.problems.retain(|problem| problem.client.as_ref() != Some(client));
+    last.save(state)
+}
