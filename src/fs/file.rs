@@ -1,5 +1,6 @@
 //! Reading and writing one file.
 
+use std::collections::HashSet;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -70,6 +71,25 @@ pub fn write_unless(path: &Path, bytes: &[u8], veto: impl FnOnce(&File) -> Resul
     file.write_all(bytes).and_then(|()| file.sync_data()).cannot("write", path)?;
     veto(file.as_file())?;
     file.commit().cannot("write", path)
+}
+
+/// The name of the file that a staged copy, `.NAME.XXXXXX`, was to replace.
+pub fn staged_for(name: &str) -> Option<&str> {
+    let (target, tag) = name.strip_prefix('.')?.rsplit_once('.')?;
+    (tag.len() == 6 && tag.bytes().all(|it| it.is_ascii_alphanumeric())).then_some(target)
+}
+
+/// Removes the staged copies that killed writes of these files left beside them.
+pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
+    let files: HashSet<&Path> = files.collect();
+    for folder in files.iter().filter_map(|file| file.parent()).collect::<HashSet<_>>() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let target = entry.file_name().to_str().and_then(staged_for).map(|name| folder.join(name));
+            if target.is_some_and(|target| files.contains(target.as_path())) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
 }
 
 pub fn remove(path: &Path) -> Result<()> {

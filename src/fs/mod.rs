@@ -12,6 +12,6 @@ pub mod tree;
 pub use digest::Digest;
 pub use file::{
     MAX_FILE_BYTES, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text, remove,
-    write, write_unless,
+    staged_for, sweep_staged, write, write_unless,
 };
 pub use lock::Lock;

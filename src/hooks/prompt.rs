@@ -7,7 +7,6 @@ use super::{Call, Reply};
 use crate::claude::{Config, OVERRIDE};
 use crate::error::Result;
 use crate::fs::path::real;
-use crate::route::Ownership;
 use crate::store::{Claim, Claims, ClientId, Store};
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
@@ -51,12 +50,8 @@ pub(super) fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId)
     }
     // The checkout's own default folder is no leak, unless a former client left notes in it.
     if *loaded == Config::current()?.default_folder(call.checkout.project_root()) {
-        return Ok(match &call.ownership {
-            Ownership::Assigned(_, assignment) | Ownership::Inherited(_, assignment) => {
-                assignment.left_behind.iter().any(|file| file.starts_with(loaded) && file.exists())
-            }
-            _ => false,
-        });
+        let mut left_behind = call.ownership.assignment().into_iter().flat_map(|it| &it.left_behind);
+        return Ok(left_behind.any(|file| file.starts_with(loaded) && file.exists()));
     }
     // In a container, the host's path to this very client.
     Ok(!(loaded.ends_with(owner) && call.checkout.destinations().contains(loaded)))

@@ -20,6 +20,8 @@ pub struct Input {
     pub transcript_path: Option<PathBuf>,
     pub cwd: PathBuf,
     pub source: Source,
+    /// Of the conversation that is resumed or forked.
+    pub seconds_since_last_response: Option<f64>,
     pub tool_name: String,
     pub tool_input: Value,
 }

@@ -47,10 +47,6 @@ pub(super) fn of_client(call: &Call, client: &ClientId, config: &Config, reaches
 
 /// Whether conversations started in `folder` have never been anyone's but the client's.
 fn was_always(call: &Call, client: &ClientId, folder: &Path) -> Result<bool> {
-    Ok(match Ownership::of(&call.state, &Checkout::containing(folder))? {
-        Ownership::Assigned(owner, assignment) | Ownership::Inherited(owner, assignment) => {
-            owner == *client && assignment.former_client.is_none()
-        }
-        _ => false,
-    })
+    let ownership = Ownership::of(&call.state, &Checkout::containing(folder))?;
+    Ok(ownership.assignment().is_some_and(|it| it.client.as_ref() == Some(client) && it.former_client.is_none()))
 }

@@ -76,7 +76,7 @@ pub(super) fn open(call: &Call) -> Result<Window> {
     let resumed = match input.source {
         Source::Startup | Source::Clear => None,
         Source::Compact => known.as_ref().and_then(|known| known.resumed.clone()),
-        Source::Resume | Source::Fork => client_of(state, &input.session_id),
+        Source::Resume | Source::Fork => client_of(state, &input.session_id).or_else(|| former_client(call)),
     };
     let window =
         Window { session: input.session_id.clone(), loaded: loaded.map_or_else(|| resolve(call), Ok)?, resumed };
@@ -86,6 +86,16 @@ pub(super) fn open(call: &Call) -> Result<Window> {
     Account::remember_current(state)?;
     prune(state)?;
     note_conversation(call, &window).map(|_| window)
+}
+
+/// Whose a conversation is that has no record, such as a fork: the former client's, unless it is
+/// known to be younger than the assignment.
+fn former_client(call: &Call) -> Option<ClientId> {
+    let assignment = call.ownership.assignment()?;
+    let idle = call.input.seconds_since_last_response.and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
+    let born = || call.input.transcript_path.as_ref()?.metadata().ok()?.created().ok()?.try_into().ok();
+    let witnessed = born().or_else(|| Timestamp::now().checked_sub(idle?).ok());
+    assignment.former_client.clone().filter(|_| witnessed.is_none_or(|time| time < assignment.since))
 }
 
 /// The window as it started, or as it stands if the guards arrived after its start.

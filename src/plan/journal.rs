@@ -107,6 +107,8 @@ impl Run {
                 change.check_unchanged()?;
             }
         }
+        // Unchanged files count too: the write that a kill cut short may be one that `undo` finds undone.
+        fs::sweep_staged(plan.changes.iter().map(Change::path).chain([self.file.as_path()]));
         self.record(plan, self.done.iter().chain(plan.changes()))?;
         for change in plan.changes() {
             if let Err(error) = change.apply() {

@@ -108,6 +108,13 @@ impl Plan {
         self.write(path, record::to_bytes(path, body)?)
     }
 
+    /// Has a file that is already planned written before all else.
+    pub fn put_first(&mut self, path: &Path) {
+        let Some(at) = self.written.get(path).copied() else { return };
+        self.changes[..=at].rotate_right(1);
+        self.written.values_mut().filter(|other| **other <= at).for_each(|other| *other = (*other + 1) % (at + 1));
+    }
+
     pub fn remove(&mut self, path: &Path) -> Result<()> {
         self.set(path, None)
     }

@@ -38,6 +38,14 @@ impl Ownership {
         }
     }
 
+    /// The assignment in force: its own, or its repo's.
+    pub fn assignment(&self) -> Option<&Assignment> {
+        match self {
+            Self::Assigned(_, assignment) | Self::Inherited(_, assignment) => Some(assignment),
+            _ => None,
+        }
+    }
+
     fn own(state: &State, checkout: &Checkout) -> Result<Self> {
         state.assignment(&checkout.root)?.map_or(Ok(Self::Unknown), |it| Self::recorded(it, checkout))
     }

@@ -184,7 +184,10 @@ impl Store {
             return Ok(());
         }
         plan.assume(&file, self.manifest_bytes.clone());
-        plan.write_record(&file, &self.manifest)
+        plan.write_record(&file, &self.manifest)?;
+        // Its changes are worked out from the other files, so after a kill those must still be as they were.
+        plan.put_first(&file);
+        Ok(())
     }
 
     pub fn save_preferences(&self, plan: &mut Plan) -> Result<()> {
