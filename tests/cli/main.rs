@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod generated;
 mod hooks;
 mod layouts;
 mod machine;

@@ -1,13 +1,14 @@
 //! What both test binaries share: a scratch laptop, and ways to run programs on it.
 
-#![allow(dead_code, reason = "each test binary uses its own part of this module")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses its own part of this module")]
 
+mod generated;
 pub mod layouts;
 mod machine;
 mod run;
 mod usage;
 
-pub use machine::Machine;
+pub use generated::assert_current;
+pub use machine::{Machine, Snapshot};
 pub use run::{Output, Run};
-#[allow(unused_imports, reason = "as above")]
 pub use usage::{LOCAL, OVERRIDE};
