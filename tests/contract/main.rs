@@ -9,6 +9,7 @@ mod support;
 
 mod api;
 mod claude;
+mod guards;
 mod hooks;
 mod layouts;
 mod notes;

@@ -1,0 +1,114 @@
+//! Every command at the usual size, and at ten times that.
+
+use std::cell::Cell;
+
+use serde_json::{Value, json};
+
+use super::office::{checkout, client, fill, office};
+use super::timing::{header, milliseconds, race};
+use crate::support::{Machine, Run};
+
+/// The hook as Claude Code runs it: the entry in the settings, through `sh`.
+fn entry(m: &Machine, here: &str, settings: &Value, event: &str, input: &Value) -> Vec<Run> {
+    let mut input = input.clone();
+    (input["session_id"], input["cwd"]) = ("s1".into(), m.text_path(here).into());
+    let command = settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();
+    let run = m.program("sh", here).args(&["-c", command]).stdin(input.to_string());
+    vec![run.env("CLAUDE_PROJECT_DIR", m.path(here)).env("AI_AGENT", "claude-code_2-1-358_harness")]
+}
+
+pub fn quick() {
+    let machines = [(office(5, 50, 200), checkout(0, 5)), (office(50, 1000, 2000), checkout(0, 50))];
+    header(&["Command", "5 clients, 50 checkouts", "× rev-parse", "50 clients, 1,000 checkouts", "× rev-parse"]);
+    let row = |name: &str, runs: &dyn Fn(&Machine, &str) -> Vec<Run>| {
+        let cells = machines.iter().map(|(m, here)| {
+            let git = || vec![m.program("git", here).args(&["rev-parse", "--show-toplevel"])];
+            let [ours, peer] = race(301, [&|| runs(m, here), &git]);
+            format!("{} | {:.2}", milliseconds(ours), ours / peer)
+        });
+        println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
+    };
+    for args in [&["status"][..], &["status", "--short"], &["assign", &client(0)]] {
+        row(&format!("`{}`", args.join(" ")), &|m, here| vec![m.command(here).args(args)]);
+    }
+    let bash = json!({ "tool_name": "Bash", "tool_input": { "command": "cd src && grep -rn 'fn main' . | head -5; git status" } });
+    let read = json!({ "tool_name": "Read", "tool_input": { "file_path": "README.md" } });
+    for (name, hook, event, input) in [
+        ("prompt hook", "guard-prompt", "UserPromptSubmit", &json!({})),
+        ("tool hook, Read", "guard-tool", "PreToolUse", &read),
+        ("tool hook, Bash", "guard-tool", "PreToolUse", &bash),
+    ] {
+        row(name, &|m, here| vec![m.hook_call(here, hook, input.clone())]);
+        row(&format!("{name}, with its `sh -c`"), &|m, here| entry(m, here, &m.local(here), event, input));
+    }
+}
+
+/// A command, and the one that comes before it, off the clock, so that it has work to do.
+const COMMANDS: [(&str, &str); 27] = [
+    ("list", ""),
+    ("doctor", ""),
+    ("doctor --fix", ""),
+    ("sync", ""),
+    ("sync --dry-run", ""),
+    ("notes list", ""),
+    ("notes list --all", ""),
+    ("notes search note1 --all", ""),
+    ("notes log", ""),
+    ("rule list", ""),
+    ("completions bash", ""),
+    ("undo --list", ""),
+    ("assign customer00", "unassign"),
+    ("unassign", "assign customer00"),
+    ("undo", "assign customer01 --yes"),
+    ("assign customer00 --yes", "assign customer01 --yes"),
+    ("rule add git.invalid/new#/* customer00", ""),
+    ("client add new#", ""),
+    ("client rename new# renamed#", ""),
+    ("client remove renamed# --yes", ""),
+    ("client export customer00 --output ~/#.zip", ""),
+    ("notes move note#.md customer01", ""),
+    ("notes restore note#.md", "sync"),
+    ("notes import ~/loose# customer02 --yes", ""),
+    ("hooks uninstall", "hooks install"),
+    ("hooks install", "hooks uninstall"),
+    ("store move ~/store#", ""),
+];
+
+const ROUNDS: usize = 7;
+
+pub fn every() {
+    let machines = [(5, 50, 200), (50, 500, 2000)].map(|(clients, repos, notes)| {
+        let m = office(clients, repos, notes);
+        m.git("", &["init", "--quiet", "--bare", &m.text_path(m.outside("remote.git"))]);
+        m.memroute("", &["init", "--remote", &m.text_path(m.outside("remote.git"))]).ok();
+        (0..=ROUNDS).for_each(|round| fill(&m, &m.path(format!("loose{round}")), 10 + round));
+        (m, checkout(0, clients))
+    });
+    header(&["Command", "5 clients, 50 repos, 200 notes", "10 times that"]);
+    let row = |name: &str, runs: &dyn Fn(&Machine, &str, usize) -> Vec<Run>| {
+        let cells = machines.iter().map(|(m, here)| {
+            let round = Cell::new(0);
+            milliseconds(race(ROUNDS, [&|| runs(m, here, round.replace(round.get() + 1))])[0])
+        });
+        println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
+    };
+    for (timed, before) in COMMANDS {
+        let name = if before.is_empty() || before == "sync" { String::new() } else { format!(", after `{before}`") };
+        row(&format!("`{}`{name}", timed.replace('#', "N")), &|m, here, round| {
+            let command = |line: &str| {
+                m.command(here).args(&line.replace('#', &round.to_string()).split(' ').collect::<Vec<_>>())
+            };
+            if !before.is_empty() {
+                command(before).run().ok();
+            }
+            vec![command(timed)]
+        });
+    }
+    machines.iter().for_each(|(m, _)| drop(m.memroute("", &["sync"]).ok()));
+    row("guard's start hook", &|m, here, _| entry(m, here, &m.local(here), "SessionStart", &json!({})));
+    for (name, event) in
+        [("start hook, with its pull", "SessionStart"), ("stop hook", "Stop"), ("end hook", "SessionEnd")]
+    {
+        row(name, &|m, here, _| entry(m, here, &m.read_json(".claude/settings.json"), event, &json!({})));
+    }
+}

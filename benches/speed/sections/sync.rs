@@ -1,0 +1,97 @@
+//! `sync` beside plain git, and over many slow remotes.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use super::office::{client, fill};
+use super::timing::{header, milliseconds, race};
+use crate::support::Machine;
+
+pub fn run() {
+    header(&["Notes", "Changed", "`sync`", "Plain git", "`sync` ÷ git"]);
+    for notes in [50, 5000] {
+        beside_git(notes);
+    }
+    println!();
+    header(&["Remotes, each 200 ms a connection", "1", "20", "20 ÷ 1"]);
+    let machines = [slow_remotes(1), slow_remotes(20)];
+    for (name, changes) in [("no change", false), ("a change for each", true)] {
+        let edits = Cell::new(0);
+        let sync = |(m, clients): &(Machine, usize)| {
+            (0..*clients).filter(|_| changes).for_each(|it| edit(m, &m.store().join(client(it)), &edits));
+            vec![m.command("").arg("sync")]
+        };
+        let [one, twenty] = race(7, [&|| sync(&machines[0]), &|| sync(&machines[1])]);
+        println!("| {name} | {} | {} | {:.2} |", milliseconds(one), milliseconds(twenty), twenty / one);
+    }
+}
+
+fn remote(m: &Machine, name: &str) -> String {
+    let path = m.text_path(m.outside(name));
+    m.git("", &["init", "--quiet", "--bare", &path]);
+    path
+}
+
+fn edit(m: &Machine, folder: &Path, edits: &Cell<usize>) {
+    let note = folder.join("note0.md");
+    m.write(&note, format!("{}Fact {}.\n", m.read(&note), edits.replace(edits.get() + 1)));
+}
+
+fn beside_git(notes: usize) {
+    let m = Machine::new();
+    let plain = m.repo_with_remote("plain", &remote(&m, "plain.git"));
+    for number in 0..5 {
+        m.memroute("", &["client", "add", &client(number)]).ok();
+        [m.store(), plain.clone()].iter().for_each(|root| fill(&m, &root.join(client(number)), notes / 5));
+    }
+    m.memroute("", &["init", "--remote", &remote(&m, "store.git")]).ok();
+    for args in [
+        "config user.name Test",
+        "config user.email test@example.invalid",
+        "add .",
+        "commit -qm Notes",
+        "push -qu origin main",
+    ] {
+        m.git(&plain, &args.split(' ').collect::<Vec<_>>());
+    }
+    for changed in [false, true] {
+        let edits = Cell::new(0);
+        let prepare = |root: &Path| changed.then(|| edit(&m, &root.join(client(0)), &edits));
+        let ours = || {
+            prepare(&m.store());
+            vec![m.command("").arg("sync")]
+        };
+        let git = || {
+            prepare(&plain);
+            // With nothing to commit, `git commit` exits 1, so `status` stands in for its look at the tree.
+            let commit: &[&str] = if changed { &["commit", "-qm", "Notes"] } else { &["status", "--porcelain"] };
+            [&["add", "-A"], commit, &["pull", "-q", "--rebase"], &["push", "-q"]]
+                .map(|args| m.program("git", &plain).args(args))
+                .into()
+        };
+        let [ours, git] = race(31, [&ours, &git]);
+        println!(
+            "| {notes} | {} | {} | {} | {:.2} |",
+            u8::from(changed),
+            milliseconds(ours),
+            milliseconds(git),
+            ours / git
+        );
+    }
+}
+
+/// Its `ssh` waits, and then runs git's command on this machine.
+fn slow_remotes(clients: usize) -> (Machine, usize) {
+    let m = Machine::new();
+    m.script(
+        m.bin().join("ssh"),
+        r#"[ "$1" = -G ] && exit; sleep 0.2; for last; do :; done; exec sh -c "git ${last#git-}""#,
+    );
+    for number in 0..clients {
+        let url = format!("ssh://localhost{}", remote(&m, &format!("{number}.git")));
+        m.memroute("", &["client", "add", &client(number), "--remote", &url]).ok();
+        fill(&m, &m.store().join(client(number)), 10);
+    }
+    m.memroute("", &["sync"]).ok();
+    (m, clients)
+}

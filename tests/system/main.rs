@@ -1,0 +1,14 @@
+//! Tests that need more of the system: strace to inject faults, a mount namespace, and real shells.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod faults;
+mod limits;
+mod shells;
+
+fn installed(program: &str) -> std::path::PathBuf {
+    which::which(program).unwrap_or_else(|_| panic!("these tests need {program}"))
+}
