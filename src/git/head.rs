@@ -1,10 +1,12 @@
 //! HEAD and git's index. A sync needs neither, but keeps both true for the user's own git commands.
 
-use git2::RepositoryState;
-
-use super::{Git, ObjectId, Objects, config};
-use crate::error::Result;
+use super::{Entry, Git, ObjectId, Objects, config};
+use crate::error::{Context, Result};
 use crate::fs;
+
+/// A few small trees that hold each other can spell more paths than memory has room for.
+const MAX_NEW_PATHS: usize = 500_000;
+const MAX_DEPTH: usize = 64;
 
 impl Objects {
     pub fn head(&self) -> Option<ObjectId> {
@@ -24,7 +26,8 @@ impl Objects {
 
     /// Whether the user is in the middle of a merge, a rebase or the like.
     pub fn is_mid_operation(&self) -> bool {
-        self.repo.state() != RepositoryState::Clean
+        let signs = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+        signs.iter().any(|sign| self.git_dir.join(sign).exists())
     }
 
     /// Moves HEAD and the index to `tip`, which is `branch` on `remote`, and touches no other file.
@@ -35,6 +38,7 @@ impl Objects {
         {
             self.set_own_reference(&format!("refs/memroute/displaced/{head}"), Some(head))?;
         }
+        self.check_size(self.tree_of(head)?, self.tree_of(Some(tip))?)?;
         self.read_into_index(tip)?;
         let local = match self.head_branch() {
             _ if head.is_none() && self.reference(&format!("refs/heads/{branch}")).is_none() => Some(branch.to_owned()),
@@ -60,6 +64,22 @@ impl Objects {
         let refs = [format!("refs/heads/{local}"), format!("refs/remotes/{remote}/{branch}")];
         let mut files = refs.iter().map(String::as_str).chain(["HEAD", "index"]);
         files.try_for_each(|file| fs::remove(&self.git_dir.join(format!("{file}.lock"))))
+    }
+
+    fn check_size(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<()> {
+        let (mut folders, mut paths) = (vec![(old, new, 0)], 0);
+        while let Some((old, new, depth)) = folders.pop() {
+            let entries = self.entries(new)?;
+            paths += entries.len();
+            if paths > MAX_NEW_PATHS || depth > MAX_DEPTH {
+                return Err("the remote has too many paths for git's index").cannot("update", &self.git_dir);
+            }
+            for (name, tree) in entries.iter().filter_map(|(name, entry)| Some((name, entry.folder()?))) {
+                let before = self.entry(old, &String::from_utf8_lossy(name))?.and_then(Entry::folder);
+                folders.extend((before != Some(tree)).then_some((before, Some(tree), depth + 1)));
+            }
+        }
+        Ok(())
     }
 
     fn read_into_index(&self, commit: ObjectId) -> Result<()> {

@@ -61,8 +61,13 @@ impl RemoteUrl {
         Some(String::from_utf8_lossy(&parsed.path).into_owned().into())
     }
 
+    /// One repo has other ports over ssh and over https, but two ports of one protocol are two servers.
     pub fn is_same_repo(&self, other: &str) -> bool {
-        Identity::of_url(&self.0).is_some_and(|identity| Some(identity) == Identity::of_url(other))
+        let [ours, theirs] = [self.0.as_str(), other].map(|url| gix_url::parse(url).ok());
+        let is_apart = ours.zip(theirs).is_some_and(|(ours, theirs)| {
+            ours.scheme == theirs.scheme && ours.port_or_default() != theirs.port_or_default()
+        });
+        !is_apart && Identity::of_url(&self.0).is_some_and(|identity| Some(identity) == Identity::of_url(other))
     }
 
     /// `text` without a password, a token or a query. Over ssh, the user is no secret and is needed.

@@ -184,9 +184,9 @@ impl Replica {
         self.set_tip(tip)?;
         self.follow_checkout()?;
         if self.ledger != before {
- self.save()?;
-}
-Ok(())
+            self.save()?;
+        }
+        Ok(())
     }
 
     /// The remote was rewritten, restored or replaced. What it lacks now was not deleted by anyone.

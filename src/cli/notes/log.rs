@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use serde_json::json;
 
-use super::whose::named_or_all;
+use super::scope;
 use crate::cli::sync::described;
 use crate::cli::ui::{self, BOLD, DIM, Line, WARNING};
 use crate::cli::{Outcome, completions};
@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let clients = named_or_all(&store, args.client.as_ref())?;
+    let clients = scope::some(&store, args.client.as_ref(), args.client.is_none())?;
     let mut revisions = Vec::new();
     for client in &clients {
         let note = args.note.as_deref().map(|note| note_path(client, note)).transpose()?;

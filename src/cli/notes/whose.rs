@@ -1,6 +1,7 @@
 //! Which client's note the user means.
 
-use crate::cli::{audience, completions, place};
+use super::scope;
+use crate::cli::completions;
 use crate::error::{Error, Result};
 use crate::store::{Client, ClientName, Store};
 use crate::text::listed;
@@ -12,26 +13,17 @@ pub struct Whose {
     client: Option<ClientName>,
 }
 
-/// The named client, or else all that the audience may hear of.
-pub fn named_or_all(store: &Store, name: Option<&ClientName>) -> Result<Vec<Client>> {
-    let audience = audience::current(&store.state)?;
-    match name {
-        Some(name) => Ok(vec![audience::client(store, &audience, name)?]),
-        None => Ok(store.clients().filter(|client| audience.admits(&client.id)).collect()),
-    }
-}
-
 impl Whose {
     pub fn all(&self, store: &Store) -> Result<Vec<Client>> {
-        named_or_all(store, self.client.as_ref())
+        scope::some(store, self.client.as_ref(), self.client.is_none())
     }
 
     pub fn one(&self, store: &Store, fits: impl Fn(&Client) -> bool) -> Result<Client> {
-        let mut clients = self.all(store)?;
-        let here = store.state.assignment(&place::checkouts(&[])?[0].root)?.and_then(|assignment| assignment.client);
-        if clients.iter().any(|client| Some(&client.id) == here.as_ref()) {
-            clients.retain(|client| Some(&client.id) == here.as_ref());
-        } else if clients.len() > 1 {
+        let mut clients = match scope::one(store, self.client.as_ref()) {
+            Err(_) if self.client.is_none() => self.all(store)?,
+            found => return found,
+        };
+        if clients.len() > 1 {
             clients.retain(fits);
         }
         let doubt = match &clients[..] {

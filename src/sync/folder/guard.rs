@@ -123,7 +123,8 @@ pub fn index_to_send(live: &[u8], base: &[u8], held: &Paths, findings: &[Finding
     };
     tainted.extend(ours.entries().iter().filter(|entry| held.contains(&entry.target)).map(|entry| entry.line));
 
-    let earlier_lines: HashMap<&str, &str> = earlier.entries().iter().rev().map(|it| (&*it.target, &*it.text)).collect();
+    let earlier_lines: HashMap<&str, &str> =
+        earlier.entries().iter().rev().map(|it| (&*it.target, &*it.text)).collect();
     if keeps_all || !findings.iter().all(is_confined) {
         let new =
             ours.entries().iter().filter(|it| !tainted.contains(&it.line) && !earlier_lines.contains_key(&*it.target));

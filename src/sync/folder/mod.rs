@@ -22,7 +22,7 @@ use crate::fs::{self, path::show};
 use crate::git::ObjectId;
 use crate::notes::INDEX_FILE;
 use crate::notes::merge::Files;
-use crate::store::{Client, Store};
+use crate::store::{Client, Store, arrivals};
 use crate::text::count;
 use delivery::{Deliveries, Update};
 use pull::Pull;
@@ -175,6 +175,10 @@ impl<'a> Folder<'a> {
             replica.mixed_base(id, theirs, &survey.listing.versions_of(pull.deferred.iter().map(String::as_str)))?;
         if updates.is_empty() && base == survey.base {
             return Ok(());
+        }
+        if let Some(index) = updates.iter().find(|update| update.path == INDEX_FILE) {
+            let [old, new] = [&index.old, &index.new].map(|bytes| fs::decode(bytes.as_deref().unwrap_or_default()));
+            arrivals::record(&store.state, id, &old, &new);
         }
         // The ledger's one write decides both that the base has moved and that the delivery will be made.
         let draft = (!updates.is_empty()).then(|| live.draft(&updates)).transpose()?;

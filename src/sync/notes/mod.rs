@@ -17,11 +17,13 @@ use crate::notes::index::{Index, with_lines};
 use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
 
-/// The path in the client's folder that the user means by a path in it, or to it.
+/// The path in the client's folder that the user means by a path in it or to it, with or without `.md`.
 pub fn note_path(client: &Client, typed: &str) -> Result<String> {
     let whole = std::path::absolute(typed).map(|path| real(&path)).unwrap_or_default();
     let path = whole.strip_prefix(&client.folder).map_or_else(|_| typed.trim_start_matches("./").to_owned(), slashed);
+    let is_short = !path.contains('.') && !client.folder.join(&path).is_file();
     match is_note_path(&path) {
+        true if is_short => Ok(path + ".md"),
         true => Ok(path),
         false => Err(Error::new(format!("{typed} is no path of a note of {}", client.name))),
     }
