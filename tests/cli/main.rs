@@ -11,3 +11,4 @@ mod layouts;
 mod machine;
 mod notes;
 mod route;
+mod sync;
