@@ -4,6 +4,7 @@
 
 pub mod claude;
 pub mod cli;
+pub mod doctor;
 pub mod error;
 pub mod fs;
 pub mod git;

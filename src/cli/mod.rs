@@ -5,6 +5,7 @@ mod audience;
 mod changing;
 mod client;
 mod completions;
+mod doctor;
 mod hook;
 mod hooks;
 mod init;
@@ -12,6 +13,7 @@ mod join;
 mod list;
 mod notes;
 mod place;
+mod rule;
 mod status;
 mod store;
 mod sync;
@@ -42,6 +44,9 @@ enum Verb {
     Unassign(unassign::Args),
     Status(status::Args),
     Verify(verify::Args),
+    Doctor(doctor::Args),
+    #[command(subcommand)]
+    Rule(rule::Verb),
     List(list::Args),
     Sync(sync::Args),
     Init(init::Args),
@@ -99,6 +104,8 @@ fn run(verb: Verb) -> Result<Outcome> {
         Verb::Unassign(args) => unassign::run(&args),
         Verb::Status(args) => status::run(&args),
         Verb::Verify(args) => verify::run(&args),
+        Verb::Doctor(args) => doctor::run(&args),
+        Verb::Rule(verb) => rule::run(&verb),
         Verb::List(args) => list::run(&args),
         Verb::Sync(args) => sync::run(&args),
         Verb::Init(args) => init::run(&args),

@@ -46,7 +46,7 @@ impl Planner {
             }
             // The other worktrees of a repo outlive one that is gone.
             exclusions.extend(before.as_ref().and_then(|it| it.exclusion.clone()).filter(|_| checkout.root.is_dir()));
-            let name = self.store.manifest.clients.get(&client).map_or(client.to_string(), |it| it.name.to_string());
+            let name = self.store.name_of(&client);
             self.plan.step(Action::Unassign, format!("{} from {name}", show(&checkout.root)));
             let before = before.unwrap_or_else(|| Assignment::new(checkout.root.clone(), client.clone()));
             released.push(Assignment {

@@ -7,9 +7,10 @@ use std::path::Path;
 use globset::{GlobSet, GlobSetBuilder};
 
 use super::{Client, Pattern, Store};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, slashed};
 use crate::git::{Identity, Remotes};
+use crate::plan::{Action, Plan};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ground {
@@ -22,6 +23,16 @@ impl fmt::Display for Ground {
         match self {
             Self::Identity(identity) => write!(formatter, "its remote {identity}"),
             Self::Rule(pattern) => write!(formatter, "the rule {pattern}"),
+        }
+    }
+}
+
+impl Ground {
+    /// Without what differs from one repo to the next.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Identity(_) => "its remote".into(),
+            Self::Rule(_) => self.to_string(),
         }
     }
 }
@@ -51,6 +62,37 @@ impl Store {
         };
         self.clients().flat_map(of).collect()
     }
+
+    /// Plans a new rule, and says whether it is new. A path outside the home is this machine's alone.
+    pub fn add_rule(&mut self, client: &Client, pattern: &Pattern, plan: &mut Plan) -> Result<bool> {
+        if let Some((owner, _)) = self.rules().into_iter().find(|(_, known)| known == pattern) {
+            let taken = Error::new(format!("the rule {pattern} already gives another client"))
+                .hint(format!("first run `memroute rule remove {}`", pattern.argument()));
+            return if owner == *client { Ok(false) } else { Err(taken) };
+        }
+        match self.manifest.clients.get_mut(&client.id).filter(|_| pattern.is_portable()) {
+            Some(entry) => drop(entry.rules.insert(pattern.clone())),
+            None => {
+                self.preferences.rules.entry(client.id.clone()).or_default().insert(pattern.clone());
+                self.save_preferences(plan)?;
+                plan.remark("a path outside your home means nothing on another laptop, so this rule does not sync");
+            }
+        }
+        plan.step(Action::Add, format!("the rule {pattern} for {}", client.name));
+        self.save(plan).map(|()| true)
+    }
+
+    pub fn remove_rule(&mut self, client: &Client, pattern: &Pattern, plan: &mut Plan) -> Result<()> {
+        if let Some(entry) = self.manifest.clients.get_mut(&client.id) {
+            entry.rules.remove(pattern);
+        }
+        if self.preferences.rules.get_mut(&client.id).is_some_and(|rules| rules.remove(pattern)) {
+            self.preferences.rules.retain(|_, rules| !rules.is_empty());
+            self.save_preferences(plan)?;
+        }
+        plan.step(Action::Remove, format!("the rule {pattern} of {}", client.name));
+        self.save(plan)
+    }
 }
 
 impl Claims {
@@ -71,13 +113,24 @@ impl Claims {
         Ok(Self { identities, globs: globs.build().cannot("read", &store.manifest_file())?, rules })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.identities.is_empty() && self.rules.is_empty()
+    }
+
     /// An identity beats a rule. Other remotes, such as `upstream`, can contest a rule but claim nothing.
     pub fn on(&self, root: &Path, remotes: &Remotes) -> Claim {
+        self.on_any([root], remotes)
+    }
+
+    /// The claim on a repo that has several worktrees.
+    pub fn on_any<'a>(&self, roots: impl IntoIterator<Item = &'a Path>, remotes: &Remotes) -> Claim {
         let mut found: Vec<_> = remotes.identity.iter().flat_map(|it| self.by_identity(it)).collect();
         if found.is_empty() {
-            let below_home = home().ok().and_then(|home| root.strip_prefix(home).ok());
-            let paths = [Some(slashed(root)), below_home.map(|rest| format!("~/{}", slashed(rest)))];
-            found.extend(paths.iter().flatten().flat_map(|path| self.by_rule(path, true)));
+            for root in roots {
+                let below_home = home().ok().and_then(|home| root.strip_prefix(home).ok());
+                let paths = [Some(slashed(root)), below_home.map(|rest| format!("~/{}", slashed(rest)))];
+                found.extend(paths.iter().flatten().flat_map(|path| self.by_rule(path, true)));
+            }
             found.extend(remotes.identity.iter().flat_map(|it| self.by_rule(it.as_str(), false)));
             for other in remotes.others.iter().take(if found.is_empty() { 0 } else { usize::MAX }) {
                 found.extend(self.by_identity(other).chain(self.by_rule(other.as_str(), false)));

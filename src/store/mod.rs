@@ -70,6 +70,11 @@ impl Store {
         present.then(|| Client { id: id.clone(), name: entry.name.clone(), folder: self.folder(id) })
     }
 
+    /// What to call a client, even one that was removed or that the manifest lacks.
+    pub fn name_of(&self, id: &ClientId) -> String {
+        self.manifest.clients.get(id).map_or_else(|| id.to_string(), |entry| entry.name.to_string())
+    }
+
     pub fn clients(&self) -> impl Iterator<Item = Client> {
         self.manifest.clients.keys().filter_map(|id| self.client(id))
     }

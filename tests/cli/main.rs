@@ -5,10 +5,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod doctor;
 mod generated;
 mod hooks;
 mod layouts;
 mod machine;
 mod notes;
 mod route;
+mod rules;
 mod sync;

@@ -6,9 +6,11 @@ mod generated;
 pub mod layouts;
 mod machine;
 mod run;
+mod terminal;
 mod usage;
 
 pub use generated::assert_current;
 pub use machine::{Machine, Snapshot};
 pub use run::{Output, Run};
+pub use terminal::converse;
 pub use usage::{LOCAL, OVERRIDE};

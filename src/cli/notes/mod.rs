@@ -1,4 +1,5 @@
 mod allow;
+mod import;
 mod list;
 mod log;
 mod resolve;
@@ -21,6 +22,7 @@ pub enum Verb {
     Restore(restore::Args),
     Resolve(resolve::Args),
     Allow(allow::Args),
+    Import(import::Args),
 }
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
@@ -32,5 +34,6 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
         Verb::Restore(args) => restore::run(args),
         Verb::Resolve(args) => resolve::run(args),
         Verb::Allow(args) => allow::run(args),
+        Verb::Import(args) => import::run(args),
     }
 }

@@ -1,0 +1,80 @@
+use std::path::{Path, PathBuf};
+
+use crate::cli::changing::Changing;
+use crate::cli::{Outcome, audience, completions, place};
+use crate::doctor;
+use crate::error::{Error, Result};
+use crate::fs::path::{home, show};
+use crate::git::{Repo, visibility};
+use crate::notes::INDEX_FILE;
+use crate::plan::{Action, Step};
+use crate::route::{Account, Checkout, Planner, is_pooled};
+use crate::store::{ClientName, MemoryFolder, NoteFile, State, Store};
+use crate::text::count;
+
+/// Move a folder of stranded notes to a client, once you have judged them to be that client's
+///
+/// It lists the notes and asks first. Their index lines come along, a name that is taken gets a
+/// number, and `memroute undo` puts everything back.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder, as `memroute doctor` names it
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    folder: PathBuf,
+    /// The client that the notes belong to
+    #[arg(add = completions::clients())]
+    client: ClientName,
+    #[command(flatten)]
+    changing: Changing,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let state = State::locate()?;
+    audience::require_everyone(&state)?;
+    let named = Checkout::existing_folder(&place::absolute(&args.folder)?)?;
+    // One of Claude Code's project folders holds its transcripts beside the notes.
+    let is_project = !named.join(INDEX_FILE).exists() && named.join("memory").is_dir();
+    let path = if is_project { Checkout::existing_folder(&named.join("memory"))? } else { named };
+    args.changing.carry_out(&state, "notes import", || {
+        let mut planner = Planner::new(&state)?;
+        let folder = notes_in(&path, &planner.store)?;
+        let client = planner.store.find_or_add(&args.client, &mut planner.plan)?;
+        let terms = planner.store.client_terms();
+        let mut listing = Vec::new();
+        for note in &folder.notes {
+            let named = terms.foreign_in(&client.id, &note.text()?).first().map(|mention| mention.term.to_owned());
+            let warning = named.map(|term| format!(" (it names {term})")).unwrap_or_default();
+            listing.push(Step { action: Action::Add, subject: format!("{}{warning}", note.name) });
+        }
+        if !doctor::import(&mut planner, &folder, &client)? {
+            return Err(Error::new(format!("{} holds no notes", show(&path))));
+        }
+        planner.plan.steps.extend(listing);
+        let doubt =
+            if is_pooled(&path, &Account::all(&state)?) { ", where your settings pool every repo's" } else { "" };
+        let notes = count(folder.notes.len(), "note");
+        planner.plan.ask(format!("Give {} the {notes} in {}{doubt}?", client.name, show(&path)));
+        Ok((planner.finish()?, ()))
+    })?;
+    Ok(Outcome::Fine)
+}
+
+/// The folder's notes, unless moving all that it holds would take more than notes.
+fn notes_in(path: &Path, store: &Store) -> Result<MemoryFolder> {
+    if let Some(client) = store.client_at(path) {
+        return Err(Error::new(format!("{} is the folder of {}", show(path), client.name))
+            .hint("`memroute notes move` takes a note from one client to another"));
+    }
+    let refusal = || {
+        Error::new(format!("{} holds more than notes", show(path)))
+            .hint(format!("name a folder with a {INDEX_FILE}, or with Markdown files only"))
+    };
+    if [home()?, &store.root, &store.state.dir].iter().any(|it| it.starts_with(path)) {
+        return Err(refusal());
+    }
+    let folder = MemoryFolder::list(path)?;
+    let is_tracked = Repo::containing(path)
+        .map_or(Ok(false), |repo| Ok::<_, Error>(repo.root == path || visibility::is_tracked(&repo, path)?))?;
+    let is_memory = folder.has_index || (folder.notes.iter().all(NoteFile::is_markdown) && !is_tracked);
+    if is_memory { Ok(folder) } else { Err(refusal()) }
+}

@@ -1,0 +1,113 @@
+use serde_json::json;
+
+use super::changing::Changing;
+use super::{Outcome, audience, completions, place, ui};
+use crate::error::{Error, Result};
+use crate::fs::path::home;
+use crate::plan::Plan;
+use crate::store::{Audience, ClientName, Pattern, State, Store};
+
+/// Say which repos belong to a client, so that `doctor --fix` can route them
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Give a client every unrouted checkout that a pattern matches
+    ///
+    /// A pattern covers the remote, in any form of its URL, or the path. `*` stays within one part
+    /// of it, and `**` goes to any depth. Quote it, so that your shell leaves it alone. The client
+    /// is created on first use. Nothing is routed until `memroute doctor --fix`, or a hook, gets there.
+    Add {
+        /// Such as 'github.com/acme/*' or '~/work/acme/**'
+        pattern: String,
+        /// The client that those checkouts belong to
+        #[arg(add = completions::clients())]
+        client: ClientName,
+        #[command(flatten)]
+        changing: Changing,
+    },
+    /// Show the rules
+    List {
+        /// Print the rules as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Remove a rule; what it has routed stays routed
+    Remove {
+        /// The pattern, as `rule list` shows it
+        pattern: String,
+        #[command(flatten)]
+        changing: Changing,
+    },
+}
+
+pub fn run(verb: &Verb) -> Result<Outcome> {
+    let state = State::locate()?;
+    match verb {
+        Verb::Add { pattern, client, changing } => add(&state, &parse(pattern)?, client, *changing),
+        Verb::List { json } => list(&state, *json),
+        Verb::Remove { pattern, changing } => remove(&state, pattern, *changing),
+    }
+    .map(|()| Outcome::Fine)
+}
+
+fn parse(text: &str) -> Result<Pattern> {
+    Pattern::parse(text, &place::absolute(".".as_ref())?, home()?)
+}
+
+fn add(state: &State, pattern: &Pattern, name: &ClientName, changing: Changing) -> Result<()> {
+    // A rule reaches checkouts that are not this client's yet.
+    audience::require_everyone(state)?;
+    let is_new = changing.carry_out(state, "rule add", || {
+        let (mut store, mut plan) = (Store::open(state)?, Plan::default());
+        if let (None, Some(known)) = (store.find(name)?, store.lookalike(name)) {
+            plan.remark(format!("{name} is a new client; if you meant {}, run `memroute undo`", known.name));
+        }
+        let client = store.find_or_add(name, &mut plan)?;
+        let is_new = store.add_rule(&client, pattern, &mut plan)?;
+        Ok((plan, is_new))
+    })?;
+    match is_new {
+        Some(true) => ui::hint("to route what it matches: memroute doctor --fix"),
+        Some(false) => ui::say(format!("The rule {pattern} already gives {name}.")),
+        None => {}
+    }
+    Ok(())
+}
+
+fn list(state: &State, as_json: bool) -> Result<()> {
+    let (store, audience) = (Store::open(state)?, audience::current(state)?);
+    let screen = crate::doctor::Screen::of(&store, &audience)?;
+    let mut rules = store.rules();
+    rules.retain(|(client, pattern)| audience.admits(&client.id) && screen.admits(&pattern.to_string()));
+    if as_json {
+        let rules =
+            rules.iter().map(|(client, it)| json!({ "pattern": it, "client": client.name, "syncs": it.is_portable() }));
+        return ui::json(&json!({ "rules": rules.collect::<Vec<_>>() }));
+    }
+    if rules.is_empty() {
+        ui::say("There are no rules yet.");
+        if audience == Audience::Everyone {
+            ui::hint("add one: memroute rule add 'github.com/acme/*' acme");
+        }
+        return Ok(());
+    }
+    let rows = rules.iter().map(|(client, pattern)| vec![pattern.to_string(), client.name.to_string()]);
+    ui::table(&["PATTERN", "CLIENT"], &rows.collect::<Vec<_>>());
+    Ok(())
+}
+
+fn remove(state: &State, text: &str, changing: Changing) -> Result<()> {
+    audience::require_everyone(state)?;
+    // One that came from another laptop may not parse, and must be removable all the same.
+    let parsed = parse(text).ok();
+    let removed = changing.carry_out(state, "rule remove", || {
+        let (mut store, mut plan) = (Store::open(state)?, Plan::default());
+        let mut rules = store.rules();
+        rules.retain(|(_, pattern)| parsed.as_ref() == Some(pattern) || pattern.to_string() == text);
+        if rules.is_empty() {
+            return Err(Error::new(format!("there is no rule {text}")).hint("`memroute rule list` shows them all"));
+        }
+        rules.iter().try_for_each(|(client, pattern)| store.remove_rule(client, pattern, &mut plan))?;
+        Ok((plan, ()))
+    });
+    removed.map(drop)
+}

@@ -1,0 +1,132 @@
+//! The report, its explanations and its exceptions.
+
+use memroute::doctor::check::TOPICS;
+use serde_json::json;
+
+use super::{API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove};
+use crate::support::{Machine, OVERRIDE, assert_current};
+
+#[test]
+fn an_empty_machine_is_fine() {
+    let m = Machine::new();
+    m.repo("hobby");
+    let output = doctor(&m, &[]).ok();
+    assert_eq!(output.stdout, "Checked 1 checkout (0 assigned) for every known Claude Code.\nNo problems found.\n");
+}
+
+#[test]
+fn the_report_goes_by_client_with_the_worst_first_and_repeats_folded() {
+    let m = laptop();
+    m.memroute("", &["rule", "add", "~/work/new*", "acme"]).ok();
+    (1..=6).for_each(|number| drop(m.repo(format!("work/new{number}"))));
+    m.write(m.store().join("globex/lost.md"), "a fact");
+    remove(&m, local_file(SHOP));
+    let expected = "\
+globex
+  error route-missing
+    the route is missing, so memory does not go to the client
+    at ~/work/shop/.claude/settings.local.json
+    fix: memroute doctor --fix
+  note note-unindexed
+    the index does not link to this note, so Claude Code is not told of it
+    at STORE/globex/lost.md
+    fix: add a line for it, or delete it
+
+acme
+  warning unrouted
+    it has no route, and the rule ~/work/new* says that it belongs to acme
+    at ~/work/new1
+    at ~/work/new2
+    at ~/work/new3
+    and 3 more like this (--all lists them)
+    fix: memroute doctor --fix
+
+Checked 8 checkouts (2 assigned) for Claude Code 2.1.358.
+Found 1 error, 6 warnings and 1 note; --fix mends 7.
+";
+    let store = m.text_path(m.store()).replace(&m.text_path(""), "~");
+    assert_eq!(doctor(&m, &[]).code(1).stdout, expected.replace("STORE", &store));
+    doctor(&m, &["--all"]).says("~/work/new6").never_says("more like this");
+    assert_eq!(findings(&m, &[]).len(), 8);
+}
+
+#[test]
+fn an_override_in_the_shell_is_one_finding_at_the_line_that_sets_it() {
+    let m = laptop();
+    m.write(".zshrc", format!("# export {OVERRIDE}=/old\nexport {OVERRIDE}=~/notes\n"));
+    let audit = || findings_of(&m.command("").args(&["doctor", "--json"]).env(OVERRIDE, m.path("notes")).run().code(1));
+    let [finding] = &audit()[..] else { panic!("{:#?}", audit()) };
+    assert_eq!(
+        [&finding["check"], &finding["severity"], &finding["line"]],
+        [&json!("override-global"), &json!("error"), &json!(2)]
+    );
+    assert_eq!(finding["path"], m.text_path(".zshrc"));
+    m.fake_claude("2.1.250");
+    assert_eq!(audit()[0]["severity"], "warning");
+}
+
+#[test]
+fn without_a_claude_every_known_version_judges() {
+    let m = Machine::new();
+    by_hand(&m, "old", &json!({ SETTING: m.mkdir("notes") }));
+    assert_eq!(checks(&m, &[]), ["setting-alone"]);
+    doctor(&m, &["--verify"]).code(1).says("no `claude` on PATH");
+}
+
+#[test]
+fn an_accepted_finding_is_still_counted_and_is_not_mended() {
+    let m = laptop();
+    [API, SHOP].iter().for_each(|checkout| remove(&m, local_file(checkout)));
+    doctor(&m, &["--accept", "route-missing", API]).ok().says("Accepted route-missing for ~/work/api");
+    doctor(&m, &[]).code(1).says("Found 1 error, besides 1 accepted").never_says("work/api");
+    doctor(&m, &["--accept", "route-missing", &m.text_path(local_file(SHOP))]).ok();
+    doctor(&m, &["--fix"]).ok().says("No problems found, besides 2 accepted.");
+    assert!(!m.exists(local_file(API)));
+    assert_eq!(doctor(&m, &["--json"]).ok().json()["summary"]["accepted"], 2);
+    doctor(&m, &["--all"]).ok().says("route-missing ~/work/api/");
+
+    m.write(local_file(API), "{,}");
+    assert_eq!(checks(&m, &[]), ["settings-dropped"]);
+    m.memroute("", &["undo"]).ok();
+    assert_eq!(checks(&m, &[]), ["route-missing", "settings-dropped"]);
+}
+
+#[test]
+fn only_a_finding_can_be_accepted() {
+    let m = laptop();
+    doctor(&m, &["--accept", "route-missing", API]).code(2).says("no finding route-missing for ~/work/api");
+    doctor(&m, &["--accept", "route-mising", API]).code(2).says("the nearest is route-missing");
+}
+
+#[test]
+fn every_check_is_explained_within_80_columns() {
+    let m = Machine::new();
+    let list = doctor(&m, &["--explain"]).ok();
+    for check in TOPICS.iter().flat_map(|topic| topic.checks) {
+        let output = doctor(&m, &["--explain", check.id]).ok().says(&format!("{} ({})", check.id, check.severity));
+        assert!(list.stdout.contains(check.id));
+        assert!(output.stdout.lines().chain(list.stdout.lines()).all(|line| line.chars().count() <= 80), "{output}");
+    }
+    doctor(&m, &["--explain", "nothing"]).code(2);
+}
+
+#[test]
+fn the_page_of_checks_is_current() {
+    let fill = |text: &str| {
+        let options =
+            textwrap::Options::new(120).break_words(false).word_separator(textwrap::WordSeparator::AsciiSpace);
+        textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    };
+    let mut page = fill(
+        "# Checks\n\nWhat [`memroute doctor`](doctor.md) looks for. Each check's severity is the worst that its \
+         findings have. `memroute doctor --explain ID` prints the same text, from which this page is generated.\n",
+    );
+    for topic in TOPICS {
+        page += &format!("\n## {}\n", topic.title);
+        for check in topic.checks {
+            let text = format!("**{}**: {}.\n\n{}", check.severity, check.summary, check.explanation);
+            page += &format!("\n### {}\n\n{}\n", check.id, fill(&text));
+        }
+    }
+    assert_current("docs/checks.md", &page);
+}
