@@ -7,9 +7,10 @@ use crate::fs::path::show;
 use crate::notes::index::Index;
 use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientName, MemoryFolder, State, Store};
+use crate::sync::{self, ClientStanding};
 use crate::text::count;
 
-/// Show each client with its checkouts, its notes and how full its index is
+/// Show each client with its checkouts, its notes, how full its index is and what is unsynced
 #[derive(clap::Args)]
 pub struct Args {
     /// Print the list as JSON
@@ -25,13 +26,20 @@ struct Row {
     notes: usize,
     /// The share of what Claude Code loads that the index takes up.
     index_percent: usize,
+    remote: Option<String>,
+    /// The files that differ from the remote's, or without one from the last snapshot.
+    unsynced: usize,
+    last_synced: Option<jiff::Timestamp>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let (store, audience, assignments) = (Store::open(&state)?, audience::current(&state)?, state.assignments()?);
     let clients = store.clients().filter(|client| audience.admits(&client.id));
-    let mut rows = clients.map(|client| row(client, &assignments)).collect::<Result<Vec<_>>>()?;
+    let mut standing = if store.exists() { sync::standing(&store)?.clients } else { Default::default() };
+    let mut rows = clients
+        .map(|client| row(standing.remove(&client.id).unwrap_or_default(), client, &assignments))
+        .collect::<Result<Vec<_>>>()?;
     rows.sort_by_key(|row| row.name.as_str().to_lowercase());
     if args.json {
         ui::json(&serde_json::json!({ "store": store.root.to_string_lossy(), "clients": rows }))?;
@@ -44,13 +52,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn row(client: Client, assignments: &[Assignment]) -> Result<Row> {
+fn row(standing: ClientStanding, client: Client, assignments: &[Assignment]) -> Result<Row> {
     let folder = MemoryFolder::list(&client.folder)?;
     let own = assignments.iter().filter(|it| it.client.as_ref() == Some(&client.id));
     Ok(Row {
         checkouts: own.map(|it| it.checkout.clone()).collect(),
         notes: folder.notes.len(),
         index_percent: Index::parse(&folder.index_text()?).load().percent,
+        remote: standing.remote,
+        unsynced: standing.unsynced,
+        last_synced: standing.last_converged,
         name: client.name,
         folder: client.folder,
     })
@@ -59,7 +70,12 @@ fn row(client: Client, assignments: &[Assignment]) -> Result<Row> {
 fn print(row: &Row) {
     let index_style = if row.index_percent > 100 { WARNING } else { DIM };
     let line = Line::styled(BOLD, &row.name).with(DIM, format!("  {}, ", count(row.notes, "note")));
-    ui::say(line.with(index_style, format!("index {}% full", row.index_percent)));
+    let line = line.with(index_style, format!("index {}% full", row.index_percent));
+    ui::say(match (&row.remote, row.unsynced) {
+        (None, _) => line,
+        (Some(_), 0) => line.with(DIM, ", nothing unsynced"),
+        (Some(_), changes) => line.with(DIM, ", ").with(WARNING, format!("{} unsynced", count(changes, "change"))),
+    });
     for checkout in &row.checkouts {
         ui::say(
             Line::from(format!("  {}", show(checkout))).with(WARNING, if checkout.is_dir() { "" } else { " (gone)" }),

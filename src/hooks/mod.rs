@@ -3,6 +3,7 @@
 //! Nothing in a reply names another client, and in a folder that memroute does not know every
 //! reply is empty.
 
+pub mod background;
 mod container;
 pub mod install;
 mod prompt;
@@ -48,7 +49,8 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
         Hook::GuardPrompt => prompt::guard(&call),
         Hook::GuardTool => tool::guard(&call),
-        Hook::Stop | Hook::End => Ok(Reply::default()),
+        Hook::Stop => background::after_turn(&call),
+        Hook::End => background::launch(&call),
     }
 }
 

@@ -43,7 +43,7 @@ fn owner(call: &Call) -> Result<Option<ClientId>> {
     })
 }
 
-pub(super) fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
+fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
     let Some(loaded) = &window.loaded else { return Ok(false) };
     if loaded.starts_with(call.state.store_root(&call.state.preferences()?).join(owner)) {
         return Ok(false);

@@ -52,7 +52,11 @@ impl Journal {
     }
 
     pub fn entry(file: &Path) -> Result<Entry> {
-        record::parse(file, &fs::read_at_most(file, MAX_ENTRY_BYTES)?.unwrap_or_default())
+        record::parse(file, &Self::bytes(file)?)
+    }
+
+    pub fn bytes(file: &Path) -> Result<Vec<u8>> {
+        Ok(fs::read_at_most(file, MAX_ENTRY_BYTES)?.unwrap_or_default())
     }
 
     /// Applies `draft`. If a file changed since it was read, `plan_again` gives the plan to go on with.

@@ -10,6 +10,7 @@ pub mod exclude;
 pub mod hook_entry;
 mod judge;
 mod local_file;
+mod offboard;
 mod ownership;
 mod relocate;
 mod stranded;

@@ -9,6 +9,7 @@ mod manifest;
 mod memory;
 mod mentions;
 mod pattern;
+mod purge;
 mod state;
 pub mod undo;
 
@@ -104,6 +105,16 @@ impl Store {
     pub fn require(&self, name: &ClientName) -> Result<Client> {
         let missing = || Error::new(format!("there is no client named {name}")).hint("`memroute list` shows them all");
         self.find(name)?.ok_or_else(missing)
+    }
+
+    /// Like [`Self::require`], for finishing or deepening a removal.
+    pub fn find_even_if_removed(&self, name: &ClientName) -> Result<Client> {
+        self.require(name).or_else(|error| {
+            let named = |(id, entry): &(&ClientId, &ClientEntry)| entry.name == *name || id.as_str() == name.as_str();
+            let (id, entry) =
+                self.manifest.clients.iter().filter(named).find(|(id, _)| self.client(id).is_none()).ok_or(error)?;
+            Ok(Client { id: id.clone(), name: entry.name.clone(), folder: self.folder(id) })
+        })
     }
 
     /// A client whose name `name` may be a slip of the fingers for.

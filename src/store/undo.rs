@@ -27,8 +27,9 @@ pub fn plan(state: &State) -> Result<Plan> {
                 );
             }
             Change::File(change) => revert(change, &file, &mut plan)?,
-            Change::CreateFolder { path } if !synced => plan.prune_folder(path),
-            Change::CreateFolder { .. } => {}
+            // A client that has synced stays, and so does its folder.
+            Change::CreateFolder { path } if synced && path.with_file_name(MANIFEST_FILE).exists() => {}
+            Change::CreateFolder { path } => plan.prune_folder(path),
             Change::PruneFolder { path } => plan.create_folder(path),
             Change::MoveFolder { from, to } if to.exists() && !is_occupied(from) => plan.move_folder(to, from),
             Change::MoveFolder { from, to } if to.exists() => return Err(changed_since(from, &file)),

@@ -6,6 +6,7 @@
 mod support;
 
 mod doctor;
+mod clients;
 mod generated;
 mod hooks;
 mod layouts;

@@ -60,7 +60,7 @@ fn a_conversation_is_not_resumed_or_forked_under_another_client() {
 fn the_holes_that_deny_rules_leave_are_closed_and_ordinary_work_is_not_hindered() {
     on_oldest_and_newest(|m, claude| {
         let [repo, theirs] = two_clients(m);
-        m.memroute("", &["sync"]);
+        m.memroute("", &["sync"]).ok();
         claude.prompt(&theirs, &[ToolCall::read(m.store().join("zebra/note.md"))]).sent(THEIR_FACT);
         claude.prompt(&repo, &[]);
         let quoted = |path: &std::path::Path| shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned();

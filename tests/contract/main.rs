@@ -10,6 +10,7 @@ mod support;
 mod api;
 mod claude;
 mod guards;
+mod hands_free;
 mod hooks;
 mod layouts;
 mod notes;

@@ -1,6 +1,8 @@
 //! What a user and their Claude Code do on a machine, each in one line.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -47,6 +49,29 @@ impl Machine {
         self.write(folder.as_ref().join(format!("{name}.md")), note)
     }
 
+    /// Makes a bare repo outside the home, and gives its path.
+    pub fn bare_remote(&self, name: &str) -> String {
+        let path = self.text_path(self.outside(name));
+        self.git("", &["init", "--quiet", "--bare", &path]);
+        path
+    }
+
+    /// Waits until `done`, which a sync in the background brings about, and until that sync has ended.
+    #[track_caller]
+    pub fn await_background(&self, done: impl Fn() -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        let is_free = |name: &str| File::open(self.state().join(name)).is_ok_and(|lock| lock.try_lock().is_ok());
+        while !(done() && is_free("background-waiting.lock") && is_free("background.lock")) {
+            assert!(Instant::now() < deadline, "the sync in the background never did it");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// The paths at the tip of a bare repo.
+    pub fn files_on(&self, remote: &str) -> String {
+        self.program("git", remote).args(&["ls-tree", "-r", "--name-only", "HEAD"]).run().stdout
+    }
+
     /// The user's files and the store: a snapshot without memroute's bookkeeping.
     pub fn user_files(&self) -> Snapshot {
         let state = self.state().strip_prefix(self.home()).unwrap().to_owned();
@@ -70,6 +95,18 @@ impl Machine {
     pub fn hook(&self, dir: impl AsRef<Path>, hook: &str, input: Value) -> Output {
         self.hook_call(dir, hook, input).run().ok()
     }
+}
+
+/// Two laptops that share the store at the remote that is returned, each with `~/api` assigned to acme.
+pub fn two_laptops() -> (Machine, Machine, String) {
+    let laptops = [Machine::new(), Machine::new()];
+    let remote = laptops[0].bare_remote("store.git");
+    for laptop in &laptops {
+        laptop.routed("api", "acme");
+        laptop.memroute("", &["init", "--remote", &remote]).ok();
+    }
+    let [first, second] = laptops;
+    (first, second, remote)
 }
 
 impl Output {

@@ -79,8 +79,7 @@ const ROUNDS: usize = 7;
 pub fn every() {
     let machines = [(5, 50, 200), (50, 500, 2000)].map(|(clients, repos, notes)| {
         let m = office(clients, repos, notes);
-        m.git("", &["init", "--quiet", "--bare", &m.text_path(m.outside("remote.git"))]);
-        m.memroute("", &["init", "--remote", &m.text_path(m.outside("remote.git"))]).ok();
+        m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
         (0..=ROUNDS).for_each(|round| fill(&m, &m.path(format!("loose{round}")), 10 + round));
         (m, checkout(0, clients))
     });

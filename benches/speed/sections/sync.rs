@@ -26,12 +26,6 @@ pub fn run() {
     }
 }
 
-fn remote(m: &Machine, name: &str) -> String {
-    let path = m.text_path(m.outside(name));
-    m.git("", &["init", "--quiet", "--bare", &path]);
-    path
-}
-
 fn edit(m: &Machine, folder: &Path, edits: &Cell<usize>) {
     let note = folder.join("note0.md");
     m.write(&note, format!("{}Fact {}.\n", m.read(&note), edits.replace(edits.get() + 1)));
@@ -39,12 +33,12 @@ fn edit(m: &Machine, folder: &Path, edits: &Cell<usize>) {
 
 fn beside_git(notes: usize) {
     let m = Machine::new();
-    let plain = m.repo_with_remote("plain", &remote(&m, "plain.git"));
+    let plain = m.repo_with_remote("plain", &m.bare_remote("plain.git"));
     for number in 0..5 {
         m.memroute("", &["client", "add", &client(number)]).ok();
         [m.store(), plain.clone()].iter().for_each(|root| fill(&m, &root.join(client(number)), notes / 5));
     }
-    m.memroute("", &["init", "--remote", &remote(&m, "store.git")]).ok();
+    m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
     for args in [
         "config user.name Test",
         "config user.email test@example.invalid",
@@ -88,7 +82,7 @@ fn slow_remotes(clients: usize) -> (Machine, usize) {
         r#"[ "$1" = -G ] && exit; sleep 0.2; for last; do :; done; exec sh -c "git ${last#git-}""#,
     );
     for number in 0..clients {
-        let url = format!("ssh://localhost{}", remote(&m, &format!("{number}.git")));
+        let url = format!("ssh://localhost{}", m.bare_remote(&format!("{number}.git")));
         m.memroute("", &["client", "add", &client(number), "--remote", &url]).ok();
         fill(&m, &m.store().join(client(number)), 10);
     }

@@ -1,5 +1,6 @@
 mod add;
 mod export;
+mod remove;
 mod rename;
 
 use super::Outcome;
@@ -11,12 +12,14 @@ pub enum Verb {
     Add(add::Args),
     Rename(rename::Args),
     Export(export::Args),
+    Remove(remove::Args),
 }
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
         Verb::Add(args) => add::run(args),
         Verb::Rename(args) => rename::run(args),
+        Verb::Remove(args) => remove::run(args),
         Verb::Export(args) => export::run(args),
     }
 }

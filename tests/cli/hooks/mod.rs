@@ -1,5 +1,6 @@
 mod confinement;
 mod install;
 mod prompt;
+mod syncing;
 mod tool;
 mod upkeep;

@@ -41,6 +41,21 @@ fn undo_refuses_to_overwrite_a_later_edit() {
 }
 
 #[test]
+fn notes_that_have_synced_are_copied_back_and_not_deleted() {
+    let (m, other, remote) = crate::support::two_laptops();
+    let repo = m.repo("web");
+    let note = m.save_note(m.default_folder(&repo), "plan", "ship it");
+    m.memroute(&repo, &["assign", "zebra"]).ok();
+    other.memroute("", &["client", "add", "newcomer"]).ok();
+    other.memroute("", &["sync"]).ok();
+    m.memroute("", &["sync"]).ok();
+    m.memroute("", &["undo"]).ok().says("copied back");
+    m.memroute("", &["sync"]).ok();
+    assert!(m.exists(note) && !m.exists(repo.join(".claude")) && m.files_on(&remote).contains("zebra/plan.md"));
+    m.memroute("", &["list"]).ok().says("newcomer");
+}
+
+#[test]
 fn a_client_that_has_gained_notes_outlives_the_undo_of_its_assign() {
     let m = Machine::new();
     m.routed("api", "acme");

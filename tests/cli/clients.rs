@@ -1,0 +1,110 @@
+//! A client's life after its first note: rename, export and removal.
+
+use std::io::Read;
+
+use serde_json::{Value, json};
+
+use crate::support::{LOCAL, Machine, two_laptops};
+
+#[test]
+fn a_new_name_reaches_every_laptop_and_the_folder_stays() {
+    let (a, b, _) = two_laptops();
+    let route = a.read(a.path("api").join(LOCAL));
+    a.memroute("", &["client", "add", "zebra"]).ok();
+    a.memroute("", &["client", "rename", "acme", "Zebra"]).code(2);
+    a.memroute("", &["client", "rename", "acme", "Acme Ltd"]).ok();
+    [&a, &b].iter().for_each(|laptop| drop(laptop.memroute("", &["sync"]).ok()));
+    assert_eq!((b.client_at("api"), a.read(a.path("api").join(LOCAL))), ("Acme Ltd".into(), route));
+    a.memroute(a.repo("web"), &["assign", "acme"]).code(2).says("now named Acme Ltd");
+}
+
+#[test]
+fn an_export_holds_the_clients_notes_and_nothing_else() {
+    let m = Machine::new();
+    let theirs = m.routed("shop", "zebra");
+    m.memroute("", &["client", "add", "acme", "--remote", &m.bare_remote("acme.git")]).ok();
+    let folder = m.store().join("acme");
+    let note = m.save_note(&folder, "plan", "ship it");
+    m.symlink(m.save_note(m.store().join("zebra"), "merger", "giraffe"), folder.join("link.md"));
+    m.write(folder.join("plan.md.tmp.12.ab"), "half");
+    m.memroute("", &["client", "export", "acme"]).ok();
+
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(m.path("acme.zip")).unwrap()).unwrap();
+    let names: Vec<String> =
+        (0..archive.len()).map(|at| archive.by_index(at).unwrap().name().unwrap().to_string()).collect();
+    assert_eq!(names, ["acme/MEMORY.md", "acme/plan.md"]);
+    let mut text = String::new();
+    archive.by_index(1).unwrap().read_to_string(&mut text).unwrap();
+    assert_eq!(text, m.read(note));
+
+    m.memroute("", &["client", "export", "acme"]).code(2).says("exists");
+    m.memroute(&theirs, &["client", "export", "acme"]).code(2).says("another client's checkout");
+    m.write(folder.join("slip.md"), "as at zebra");
+    m.memroute("", &["client", "export", "acme", "-o", "second.zip"]).code(2).says("slip.md names another client");
+}
+
+#[test]
+fn a_removal_reaches_the_other_laptop_where_late_notes_are_set_aside() {
+    let (a, b, remote) = two_laptops();
+    a.save_note(a.store().join("acme"), "plan", "ship it");
+    a.write(a.default_folder("api").with_file_name("1.jsonl"), "");
+    a.memroute("", &["sync"]).ok();
+    b.save_note(b.store().join("acme"), "late", "unsynced");
+
+    a.memroute("", &["client", "remove", "acme"]).code(2).says("--yes");
+    let removal = a.memroute("", &["client", "remove", "acme", "--yes"]).ok();
+    removal.says("state/removed/acme").says(&remote).says("undo journal").says("~/.claude/projects/");
+    assert!(!a.exists("api/.claude") && a.exists(a.state().join("removed/acme/plan.md")));
+    a.memroute("", &["sync"]).ok();
+    assert!(!a.files_on(&remote).contains("acme/"));
+
+    b.memroute("", &["sync"]).says("late.md");
+    assert!(b.exists(b.state().join("removed/acme/late.md")) && !b.files_on(&remote).contains("acme/"));
+    b.hook("api", "start", json!({})).says("was removed");
+    assert_eq!(b.client_at("api"), Value::Null);
+    b.memroute("", &["client", "remove", "acme", "--purge", "--yes"]).code(2).says("--allow-delete");
+
+    a.memroute("", &["undo"]).ok();
+    a.memroute("", &["sync"]).ok();
+    assert!(a.client_at("api") == "acme" && a.files_on(&remote).contains("acme/plan.md"));
+}
+
+#[test]
+fn a_removal_from_one_laptop_leaves_the_others_alone() {
+    let (a, b, remote) = two_laptops();
+    a.save_note(a.store().join("acme"), "plan", "ship it");
+    a.memroute("", &["sync"]).ok();
+    a.memroute("", &["client", "remove", "acme", "--here", "--yes"]).ok();
+    [&a, &b].iter().for_each(|laptop| drop(laptop.memroute("", &["sync"]).ok()));
+    assert!(!a.exists(a.store().join("acme")) && a.files_on(&remote).contains("acme/plan.md"));
+    assert!(b.client_at("api") == "acme" && b.exists(b.store().join("acme/plan.md")));
+
+    a.memroute("api", &["assign", "acme"]).ok();
+    a.memroute("", &["sync"]).ok();
+    assert!(a.exists(a.store().join("acme/plan.md")));
+}
+
+#[test]
+fn a_purge_leaves_nothing_here_and_deletes_nothing_there() {
+    let m = Machine::new();
+    let remote = m.bare_remote("acme.git");
+    m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
+    m.memroute("", &["client", "add", "acme", "--remote", &remote]).ok();
+    m.save_note(m.default_folder(m.repo("api")), "plan", "the giraffe merger");
+    m.memroute("api", &["assign", "acme"]).ok();
+    m.memroute("", &["client", "remove", "acme", "--purge", "--yes"]).code(2).says("never reached");
+    m.memroute("", &["client", "remove", "acme", "--yes"]).ok().says("never synced");
+    m.memroute("", &["client", "remove", "acme", "--purge", "--yes"]).code(2).says("never reached");
+    m.memroute("", &["undo"]).ok();
+    m.memroute("", &["sync"]).ok();
+
+    m.memroute("", &["client", "remove", "acme", "--purge"]).code(2).says("for good");
+    m.memroute("", &["client", "remove", "acme", "--purge", "--yes"]).ok().says(&remote).never_says("undo journal");
+    m.memroute("", &["sync"]).ok();
+    assert!(m.snapshot().values().all(|content| !content.contains("giraffe")));
+    let repos = walkdir::WalkDir::new(m.store().parent().unwrap()).into_iter().map(Result::unwrap);
+    for objects in repos.filter(|entry| entry.file_name() == "objects") {
+        m.git(objects.path().parent().unwrap(), &["cat-file", "--batch-all-objects", "--batch"]).never_says("giraffe");
+    }
+    assert!(m.files_on(&remote).contains("plan.md"));
+}
