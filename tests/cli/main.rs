@@ -5,8 +5,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod doctor;
 mod clients;
+mod docs;
+mod doctor;
 mod generated;
 mod hooks;
 mod layouts;
