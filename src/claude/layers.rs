@@ -91,6 +91,8 @@ impl fmt::Display for Layer {
 pub struct Surroundings {
     pub config: Config,
     pub layers: Vec<Layer>,
+    /// On Windows only the starting folder's local file is read.
+    inherits_from_root: bool,
 }
 
 impl Surroundings {
@@ -111,7 +113,7 @@ impl Surroundings {
                 });
             }
         }
-        Self { config, layers }
+        Self { config, layers, inherits_from_root: !cfg!(windows) }
     }
 
     /// Forgets an override that a Claude Code handed down from its repo's settings, which the user's shell lacks.
@@ -138,7 +140,7 @@ impl Surroundings {
     }
 
     fn passes_settings_down(&self, root: &Path) -> bool {
-        root != self.config.home && root.join(".git").exists() && is_inherited_here(root)
+        self.inherits_from_root && root != self.config.home && root.join(".git").exists() && is_the_users(root)
     }
 }
 
@@ -158,15 +160,14 @@ fn project_root(start: &Path) -> PathBuf {
 }
 
 #[cfg(unix)]
-fn is_inherited_here(root: &Path) -> bool {
+fn is_the_users(root: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     root.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
 }
 
-/// On Windows only the starting folder's local file is read.
 #[cfg(not(unix))]
-fn is_inherited_here(_: &Path) -> bool {
-    false
+fn is_the_users(_: &Path) -> bool {
+    true
 }
 
 /// Everything that decides the memory folder for one starting folder.
@@ -224,4 +225,26 @@ fn global(config: &Config) -> Layer {
         Err(error) => Settings::Unreadable(error),
     };
     Layer { scope: Scope::Global, file: Some(config.global_file.clone()), settings }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::claude::{NEWEST_TESTED, SETTING};
+
+    #[test]
+    fn on_windows_a_subfolder_inherits_no_route() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = real(scratch.path());
+        let (repo, folder) = (home.join("repo"), home.join("notes"));
+        fs::create_private_dir(&repo.join(".git")).unwrap();
+        fs::write(&repo.join(LOCAL_FILE), json!({ SETTING: folder }).to_string().as_bytes()).unwrap();
+        let config = Config { dir: home.join("c"), global_file: home.join("g"), managed_dir: home.join("m"), home };
+        let is_routed = |inherits_from_root, start: &Path| {
+            let surroundings = Surroundings { config: config.clone(), layers: Vec::new(), inherits_from_root };
+            surroundings.at(start).resolve(NEWEST_TESTED).folder.as_ref() == Some(&folder)
+        };
+        assert!(is_routed(true, &repo.join("src")) && is_routed(false, &repo));
+        assert!(!is_routed(false, &repo.join("src")));
+    }
 }

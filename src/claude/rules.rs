@@ -54,6 +54,11 @@ pub fn all_but(parent: &Path, name: &str) -> Vec<String> {
     rules
 }
 
+/// Whether a rule is one of the ranges that [`all_but`] makes.
+pub fn is_all_but(rule: &str) -> bool {
+    rule.ends_with("-\u{ffff}]*)")
+}
+
 fn any_but(character: char) -> String {
     let cases = character.to_lowercase().chain(character.to_uppercase()).chain([character]);
     // Rules match UTF-16 units, and a range cannot end inside a pair of them.

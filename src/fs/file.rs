@@ -8,6 +8,7 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 
 use super::path::{real, show};
+use super::patience::patiently;
 use crate::error::{Context, Error, Result};
 
 /// The most that is read of a note or a settings file.
@@ -62,15 +63,21 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Like [`write`], but `veto` sees the finished file just before it takes the old one's place.
-pub fn write_unless(path: &Path, bytes: &[u8], veto: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+pub fn write_unless(path: &Path, bytes: &[u8], veto: impl Fn(&File) -> Result<()>) -> Result<()> {
     let target = real(path);
     if let Some(folder) = target.parent() {
         create_private_dir(folder)?;
     }
-    let mut file = AtomicWriteFile::open(&target).cannot("write", path)?;
-    file.write_all(bytes).and_then(|()| file.sync_data()).cannot("write", path)?;
-    veto(file.as_file())?;
-    file.commit().cannot("write", path)
+    let attempt = || {
+        let mut file = AtomicWriteFile::open(&target)?;
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        match veto(file.as_file()) {
+            Ok(()) => file.commit().map(Ok),
+            vetoed => Ok(vetoed),
+        }
+    };
+    patiently(attempt).cannot("write", path)?
 }
 
 /// The name of the file that a staged copy, `.NAME.XXXXXX`, was to replace.
@@ -93,7 +100,12 @@ pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    if_present(fs::remove_file(path)).cannot("remove", path).map(drop)
+    if_present(patiently(|| fs::remove_file(path))).cannot("remove", path).map(drop)
+}
+
+/// When a file or folder was made, on a disk that knows.
+pub fn birth(metadata: &fs::Metadata) -> Option<jiff::Timestamp> {
+    metadata.created().ok()?.try_into().ok()
 }
 
 /// Makes the folder and any missing parents, for the user's eyes only.

@@ -5,13 +5,15 @@ mod file;
 pub mod json;
 mod lock;
 pub mod path;
+mod patience;
 pub mod record;
 pub mod swap;
 pub mod tree;
 
 pub use digest::Digest;
 pub use file::{
-    MAX_FILE_BYTES, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text, remove,
-    staged_for, sweep_staged, write, write_unless,
+    MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text,
+    remove, staged_for, sweep_staged, write, write_unless,
 };
 pub use lock::Lock;
+pub use patience::rename;

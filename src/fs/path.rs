@@ -41,12 +41,15 @@ pub fn expand_home(path: &Path, home: &Path) -> PathBuf {
     path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home.join(rest))
 }
 
-/// The path as text, for a JSON file, which can hold nothing else.
+/// The path as text that a settings file can hold.
 pub fn utf8(path: &Path) -> Result<&str> {
-    path.to_str().ok_or_else(|| {
-        Error::new(format!("{} is not valid UTF-8, so Claude Code cannot work with it", show(path)))
-            .hint("rename the folder")
-    })
+    let fault = match path.to_str() {
+        None => "is not valid UTF-8",
+        // `real` keeps this prefix only where Windows has no ordinary spelling of the path.
+        Some(text) if text.starts_with(r"\\?\") => "is too long or too odd for an ordinary Windows path",
+        Some(text) => return Ok(text),
+    };
+    Err(Error::new(format!("{} {fault}, so Claude Code cannot work with it", show(path))).hint("rename the folder"))
 }
 
 /// The path with `/` between its parts, as git and Markdown write it.
@@ -69,5 +72,16 @@ pub fn argument(path: &Path) -> String {
     match below_home(path).filter(|rest| cfg!(unix) && !rest.as_os_str().is_empty()) {
         Some(rest) => format!("~/{}", shell_word(&rest.to_string_lossy())),
         None => shell_word(&path.to_string_lossy()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verbatim_windows_path_never_reaches_a_settings_file() {
+        assert_eq!(utf8(Path::new(r"C:\Users\me")).unwrap(), r"C:\Users\me");
+        assert!(utf8(Path::new(r"\\?\C:\Users\me")).is_err());
     }
 }

@@ -44,12 +44,12 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     create_private_dir(parent)?;
     // Windows renames nothing over a folder, even an empty one.
     let _ = fs::remove_dir(to);
-    match fs::rename(from, to) {
+    match super::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
             let staging = tempfile::tempdir_in(parent).cannot("write", parent)?;
             let staged = staging.path().join("folder");
             copy(from, &staged)?;
-            fs::rename(&staged, to).cannot("create", to)?;
+            super::rename(&staged, to).cannot("create", to)?;
             remove(from)
         }
         other => other.cannot("move", from),

@@ -93,7 +93,7 @@ pub(super) fn open(call: &Call) -> Result<Window> {
 fn former_client(call: &Call) -> Option<ClientId> {
     let assignment = call.ownership.assignment()?;
     let idle = call.input.seconds_since_last_response.and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
-    let born = || call.input.transcript_path.as_ref()?.metadata().ok()?.created().ok()?.try_into().ok();
+    let born = || fs::birth(&call.input.transcript_path.as_ref()?.metadata().ok()?);
     let witnessed = born().or_else(|| Timestamp::now().checked_sub(idle?).ok());
     assignment.former_client.clone().filter(|_| witnessed.is_none_or(|time| time < assignment.since))
 }

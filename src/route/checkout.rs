@@ -70,7 +70,7 @@ impl Checkout {
 
     pub fn born(&self) -> Option<Timestamp> {
         let folder = self.repo.as_ref().map_or(&self.root, |repo| &repo.common_dir);
-        folder.metadata().ok()?.created().ok()?.try_into().ok()
+        crate::fs::birth(&folder.metadata().ok()?)
     }
 
     /// The main checkout and every worktree.

@@ -1,6 +1,6 @@
 //! Moving notes into a client's folder, with their index lines. Nothing there is overwritten.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::Planner;
@@ -23,8 +23,8 @@ impl Planner {
         if renames.is_empty() && incoming.trim().is_empty() {
             return Ok(false);
         }
-        let renamed = renames.iter().filter(|(old, new)| old != new);
-        let incoming = renamed.fold(incoming, |index, (old, new)| index::retarget(&index, old, new));
+        let incoming =
+            index::retarget_all(&incoming, &renames.iter().filter(|(old, new)| old != new).cloned().collect());
         let named_after_folder = format!("From {}", from.path.file_name().unwrap_or_default().to_string_lossy());
         self.edit_index(to, |own| match heading {
             None if own.trim().is_empty() => incoming,
@@ -50,13 +50,15 @@ impl Planner {
         }
         let source = self.plan.text(&from.index_file())?;
         let parsed = Index::parse(&source);
+        // A table's row means nothing alone, and a line with two links would carry the other note's title along.
+        let lone = parsed.entries().chunk_by(|left, right| left.line == right.line).filter_map(|line| match line {
+            [entry] if !entry.text.starts_with('|') => Some((entry.target.as_str(), entry)),
+            _ => None,
+        });
+        let own_lines: HashMap<&str, _> = lone.rev().collect();
         let mut lines = Vec::new();
         for (old, new) in &renames {
-            // A line that also links to a note that stays would carry that note's title along.
-            let is_alone = |line: usize| parsed.entries().iter().all(|it| it.line != line || it.target == *old);
-            let own =
-                parsed.entries().iter().find(|it| it.target == *old && is_alone(it.line) && !it.text.starts_with('|'));
-            lines.push(match own {
+            lines.push(match own_lines.get(old.as_str()) {
                 Some(entry) => index::retarget(&entry.text, old, new),
                 None => {
                     index::line_for(new, &crate::fs::decode(&self.plan.read(&to.folder.join(new))?.unwrap_or_default()))
@@ -64,7 +66,7 @@ impl Planner {
             });
         }
         self.edit_index(to, |own| index::with_lines(own, heading, &lines))?;
-        let rest = renames.iter().fold(source.clone(), |rest, (old, _)| index::without(&rest, old));
+        let rest = index::without_all(&source, renames.iter().map(|(old, _)| old.as_str()));
         if rest != source {
             self.plan.write(&from.index_file(), rest)?;
         }

@@ -117,7 +117,7 @@ pub fn destinations(settings: &Value) -> Vec<PathBuf> {
 
 /// Whether memroute wrote a route into these settings, here or on another machine.
 pub fn is_memroutes(settings: &Value) -> bool {
-    listed(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING))
+    listed(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
 }
 
 /// Every rule that some route into `store`, or into the store that the keys name, would have.

@@ -134,6 +134,9 @@ impl Store {
             return Ok(client);
         }
         self.check_name_is_free(name, None)?;
+        if let Some(known) = self.lookalike(name) {
+            plan.remark(format!("{name} is a new client; if you meant {}, run `memroute undo`", known.name));
+        }
         self.create(plan)?;
         let id = self.free_id(name)?;
         self.manifest.clients.entry(id.clone()).or_insert_with(|| ClientEntry::named(name.clone()));

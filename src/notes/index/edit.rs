@@ -94,25 +94,30 @@ fn insert(index: &str, layout: &Layout, heading: Option<&str>, until: usize, new
     splice(index, [(at..at, added)])
 }
 
-/// Removes every entry for `target`. A line that begins with it goes whole, unless it is also
-/// another note's only entry; from any other line only the link goes.
 pub fn without(index: &str, target: &str) -> String {
+    without_all(index, [target])
+}
+
+/// Removes every entry for `targets`. A line that begins with one goes whole, unless it is also
+/// another note's only entry; from any other line only the link goes.
+pub fn without_all<'a>(index: &str, targets: impl IntoIterator<Item = &'a str>) -> String {
+    let targets: HashSet<&str> = targets.into_iter().collect();
     let layout = Layout::of(index);
-    let leads = |line: &Line| line.links.first().is_some_and(|link| link.target == target);
+    let leads = |line: &Line| line.links.first().is_some_and(|link| targets.contains(link.target.as_str()));
     let indexed_elsewhere: HashSet<&str> = layout
         .lines
         .iter()
         .filter(|line| !leads(line))
         .flat_map(|line| &line.links)
         .map(|link| link.target.as_str())
-        .chain([target])
+        .chain(targets.iter().copied())
         .collect();
     let mut cuts = Vec::new();
     for line in &layout.lines {
         if leads(line) && line.links.iter().all(|link| indexed_elsewhere.contains(link.target.as_str())) {
             cuts.push(line.span.clone());
         } else {
-            let links = line.links.iter().filter(|link| link.target == target);
+            let links = line.links.iter().filter(|link| targets.contains(link.target.as_str()));
             cuts.extend(links.map(|link| within(line, &link.span)));
         }
     }
@@ -124,7 +129,7 @@ pub fn retarget(index: &str, from: &str, to: &str) -> String {
     retarget_all(index, &HashMap::from([(from.to_owned(), to.to_owned())]))
 }
 
-pub(in crate::notes) fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
+pub fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
     if moves.is_empty() {
         return index.to_owned();
     }

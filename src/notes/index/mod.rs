@@ -7,8 +7,7 @@ mod load;
 #[cfg(test)]
 mod tests;
 
-pub(super) use edit::retarget_all;
-pub use edit::{absorb, line_for, retarget, with_lines, without};
+pub use edit::{absorb, line_for, retarget, retarget_all, with_lines, without, without_all};
 use layout::Layout;
 pub use load::{Load, MAX_CHARS, MAX_LINES};
 

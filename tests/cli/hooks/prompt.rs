@@ -92,3 +92,12 @@ fn a_fault_of_memroutes_own_locks_nobody_out() {
     m.hook(&repo, "guard-prompt", json!({})).says("memroute doctor").never_says("block");
     m.hook(&repo, "guard-tool", json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } })).silent();
 }
+
+#[test]
+fn guards_that_find_no_state_say_so_at_the_start() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    let elsewhere = |hook| m.hook_call(&repo, hook, json!({})).env("XDG_DATA_HOME", m.path("other")).run().ok();
+    elsewhere("guard-start").says("guards are off");
+    elsewhere("guard-prompt").silent();
+}

@@ -54,3 +54,22 @@ fn a_manifest_from_a_newer_memroute_is_refused_untouched() {
     m.memroute(&repo, &["assign", "acme"]).code(2).says("format 2");
     assert_eq!(m.read(m.store().join("memroute.json")), before);
 }
+
+#[test]
+fn a_data_folder_like_that_of_macos_works() {
+    let m = Machine::new();
+    // There, the data folder has a space in it, and `/var` is a link.
+    let linked_home = m.symlink(m.home(), m.outside("var"));
+    let data = m.symlink(m.mkdir("Application Support/renamed"), "data/memroute").with_file_name("");
+    let repo = m.repo("api");
+    let memroute = |args: &[&str]| {
+        m.command(linked_home.join("api")).env("HOME", &linked_home).env("XDG_DATA_HOME", &data).args(args).run().ok()
+    };
+    memroute(&["assign", "zebra"]);
+    memroute(&["assign", "acme", "--yes"]).says("~/api");
+    let route = m.read(repo.join(LOCAL));
+    assert!(!route.contains(&m.text_path(&linked_home)) && !route.contains("zebr"), "{route}");
+    assert_eq!(memroute(&["status", "--short"]).stdout, "acme\n");
+    memroute(&["unassign"]);
+    assert!(!m.exists(repo.join(LOCAL)));
+}
