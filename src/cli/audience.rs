@@ -9,6 +9,9 @@ use crate::hooks::window;
 use crate::route::{Checkout, Ownership};
 use crate::store::{Audience, Client, ClientName, State, Store};
 
+/// Stands for a path that would name someone else.
+pub const WITHHELD: &str = "another client's folder";
+
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
 pub fn current(state: &State) -> Result<Audience> {
     if Version::running().is_none() && std::env::var_os("CLAUDECODE").is_none() {

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::audience::WITHHELD;
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
 use crate::claude::{Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Surroundings};
@@ -9,8 +10,6 @@ use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::route::{Checkout, Judge, Ownership, Verdict};
 use crate::store::{Audience, Client, State, Store};
-
-const WITHHELD: &str = "another client's folder";
 
 /// Show where Claude Code would keep memory if you started it here, and why
 ///
@@ -61,7 +60,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 impl Status<'_> {
     fn is_withheld(&self, folder: &Path) -> bool {
-        self.store.id_at(&real(folder)).is_some_and(|client| !self.audience.admits(&client))
+        self.store.is_hidden_from(&self.audience, folder)
     }
 
     fn spell(&self, folder: Option<&Path>) -> String {

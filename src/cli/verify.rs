@@ -8,7 +8,7 @@ use super::{Outcome, audience, place};
 use crate::claude::Version;
 use crate::claude::probe::Program;
 use crate::error::{Error, Result};
-use crate::fs::path::{argument, real, show};
+use crate::fs::path::{argument, show};
 use crate::route::{Account, Checkout, Ownership, verify};
 use crate::store::{Audience, ClientName, State, Store};
 
@@ -83,9 +83,9 @@ impl Verifier {
         let client = client.ok_or_else(|| Error::new("it has no client").hint("run `memroute assign CLIENT` there"))?;
         report.client = Some(client.name);
         let answer = verify::ask(&self.program, &self.account, folder, self.limit)?;
-        let spell = |it: &PathBuf| match self.store.id_at(&real(it)) {
-            Some(other) if !self.audience.admits(&other) => "another client's folder".into(),
-            _ => it.to_string_lossy().into_owned(),
+        let spell = |it: &PathBuf| match self.store.is_hidden_from(&self.audience, it) {
+            true => audience::WITHHELD.into(),
+            false => it.to_string_lossy().into_owned(),
         };
         report.verified = verify::agrees(&answer, &client.folder);
         let layers = self.account.surroundings.at(folder);

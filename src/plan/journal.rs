@@ -52,7 +52,9 @@ impl Journal {
     }
 
     pub fn entry(file: &Path) -> Result<Entry> {
-        record::parse(file, &Self::bytes(file)?)
+        let damaged =
+            |error: Error| if error.hints.is_empty() { error.hint("delete that file to pass over it") } else { error };
+        record::parse(file, &Self::bytes(file)?).map_err(damaged)
     }
 
     pub fn bytes(file: &Path) -> Result<Vec<u8>> {

@@ -47,6 +47,7 @@ pub struct Plan {
     written: HashMap<PathBuf, usize>,
     observed: HashMap<PathBuf, Option<Content>>,
     new_folders: HashSet<PathBuf>,
+    moves: Vec<(PathBuf, PathBuf)>,
     pub steps: Vec<Step>,
     /// What the user should know besides.
     pub remarks: Vec<String>,
@@ -142,9 +143,15 @@ impl Plan {
 
     /// Makes a folder, and has `undo` remove it again if it is empty then.
     pub fn create_folder(&mut self, path: &Path) {
-        if !path.is_dir() && self.new_folders.insert(path.to_owned()) {
+        if !self.will_have_folder(path) {
+            self.new_folders.insert(path.to_owned());
             self.changes.push(Change::CreateFolder { path: path.to_owned() });
         }
+    }
+
+    pub fn will_have_folder(&self, path: &Path) -> bool {
+        let moved_from = self.moves.iter().find_map(|(from, to)| Some(from.join(path.strip_prefix(to).ok()?)));
+        self.new_folders.contains(path) || moved_from.as_deref().unwrap_or(path).is_dir()
     }
 
     /// Removes a folder if it is empty by then.
@@ -155,6 +162,7 @@ impl Plan {
     }
 
     pub fn move_folder(&mut self, from: &Path, to: &Path) {
+        self.moves.push((from.to_owned(), to.to_owned()));
         self.changes.push(Change::MoveFolder { from: from.to_owned(), to: to.to_owned() });
     }
 

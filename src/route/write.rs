@@ -152,7 +152,7 @@ impl Planner {
 
         // Git ignores the file before it exists, and the record is there before what it describes.
         let excluded = exclude::add(&site.local, &mut self.plan)?;
-        let changed = settings.is_some() || excluded.is_some() || !client.folder.is_dir();
+        let changed = settings.is_some() || excluded.is_some() || !self.plan.will_have_folder(&client.folder);
         assignment.exclusion = excluded.or(assignment.exclusion);
         assignment.settings = match (&settings, site.current()) {
             (None, Some(current)) => current.settings.clone(),

@@ -19,12 +19,22 @@ fn no_command_speaks_of_another_client() {
             .never_says("giraffe")
             .never_says("merger")
     };
-    let before = m.user_files();
+    for client in ["acme", "zebra"] {
+        m.memroute("", &["rule", "add", &format!("git.invalid/{client}/*"), client]).ok();
+    }
+    m.memroute("", &["sync"]).ok();
+    m.write_json(".claude/settings.json", &json!({ "autoMemoryDirectory": "~/.local/share/memroute/store/zebra" }));
+    for report in ["status", "status --json", "doctor", "doctor --json"] {
+        by_claude(&repo, report).never_says("shop");
+    }
     for dir in [&repo, &m.home(), &theirs] {
-        for report in ["list", "list --json", "notes list --all", "notes search ship --all"] {
+        for report in
+            ["list", "list --json", "notes list --all", "notes search ship --all", "sync", "rule list", "notes log"]
+        {
             by_claude(dir, report).ok().says("acme").never_says("shop");
         }
     }
+    let before = m.user_files();
     for refused in [
         "status ../shop",
         "notes list zebra",
@@ -36,6 +46,11 @@ fn no_command_speaks_of_another_client() {
         "unassign ../shop",
         "undo --list",
         "undo",
+        "sync zebra",
+        "notes log zebra",
+        "client add zebra",
+        "client remove zebra --yes",
+        "doctor --client zebra",
     ] {
         by_claude(&repo, refused).code(2).says("this checkout's client only");
     }

@@ -33,6 +33,9 @@ fn moving_the_store_rewrites_every_route() {
         assert_eq!(m.client_at(repo), client);
         assert!(!m.read(repo.join(LOCAL)).contains("memroute/store"));
     }
+    m.memroute("", &["undo"]).ok();
+    assert!(m.store().join("zebra").is_dir());
+    m.memroute("", &["store", "move", "vault"]).ok();
     m.memroute("api", &["unassign"]).ok();
     assert!(!m.exists("api/.claude"));
 }
