@@ -77,7 +77,7 @@ pub fn write_unless(path: &Path, bytes: &[u8], veto: impl Fn(&File) -> Result<()
             vetoed => Ok(vetoed),
         }
     };
-    patiently(attempt).cannot("write", path)?
+    patiently(attempt).inspect_err(|_| sweep_staged([target.as_path()].into_iter())).cannot("write", path)?
 }
 
 /// The name of the file that a staged copy, `.NAME.XXXXXX`, was to replace.

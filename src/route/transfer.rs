@@ -57,7 +57,12 @@ impl Planner {
         });
         let own_lines: HashMap<&str, _> = lone.rev().collect();
         let mut lines = Vec::new();
-        for (old, new) in &renames {
+        // A killed run may have got as far as that.
+        let arrived = Index::parse(&self.plan.text(&to.folder.join(INDEX_FILE))?);
+        let arrived: BTreeSet<&str> = arrived.entries().iter().map(|entry| entry.target.as_str()).collect();
+        for (old, new) in
+            renames.iter().filter(|(old, new)| own_lines.contains_key(old.as_str()) || !arrived.contains(new.as_str()))
+        {
             lines.push(match own_lines.get(old.as_str()) {
                 Some(entry) => index::retarget(&entry.text, old, new),
                 None => {

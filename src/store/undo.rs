@@ -37,7 +37,7 @@ pub fn plan(state: &State) -> Result<Plan> {
         }
     }
     for change in manifests {
-        revert_manifest(change, synced, &mut plan)?;
+        revert_manifest(change, &entry, synced, &mut plan)?;
     }
     plan.remove(&file)?;
     Ok(plan)
@@ -73,7 +73,7 @@ fn changed_since(path: &Path, entry_file: &Path) -> Error {
 }
 
 /// Syncs and hooks change the manifest too, so it is reverted entry by entry.
-fn revert_manifest(change: &FileChange, synced: bool, plan: &mut Plan) -> Result<()> {
+fn revert_manifest(change: &FileChange, command: &Entry, synced: bool, plan: &mut Plan) -> Result<()> {
     let (file, store) = (&change.path, change.path.parent().unwrap_or(&change.path));
     let parse = |bytes: Option<&[u8]>| bytes.map_or(Ok(Manifest::default()), |bytes| Manifest::parse(file, bytes));
     let [before, after] = [&change.before, &change.after].map(|it| parse(it.as_ref().map(|it| &it.bytes[..])));
@@ -81,7 +81,10 @@ fn revert_manifest(change: &FileChange, synced: bool, plan: &mut Plan) -> Result
     let Some(current) = plan.read(file)? else { return Ok(()) };
     let current = parse(Some(&current))?;
     for (id, entry) in &after.clients {
-        if !before.clients.contains_key(id) && (synced || keeps_notes(store, id, plan)?) {
+        // A folder that was taken over is simply let go again.
+        let made_folder = |it: &Change| matches!(it, Change::CreateFolder { path } if *path == store.join(id));
+        let has_gained_notes = command.changes.iter().any(made_folder) && keeps_notes(store, id, plan)?;
+        if !before.clients.contains_key(id) && (synced || has_gained_notes) {
             let emptied = super::ClientEntry { repos: [].into(), rules: [].into(), ..entry.clone() };
             before.clients.insert(id.clone(), emptied);
         }

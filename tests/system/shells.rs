@@ -11,6 +11,7 @@ use crate::support::Machine;
 fn each_shell_completes_a_verb_and_a_clients_name() {
     let m = Machine::new();
     m.routed("api", "zebra-foods");
+    m.symlink(installed("expr"), m.bin().join("expr"));
     let shells = [
         ("bash", &["--norc", "-i"][..], "source SCRIPTS/memroute.bash"),
         ("zsh", &["-f", "-i"], "autoload -U compinit; compinit -u -D; source SCRIPTS/_memroute"),
