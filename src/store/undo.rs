@@ -78,7 +78,7 @@ fn revert_manifest(change: &FileChange, command: &Entry, synced: bool, plan: &mu
     let parse = |bytes: Option<&[u8]>| bytes.map_or(Ok(Manifest::default()), |bytes| Manifest::parse(file, bytes));
     let [before, after] = [&change.before, &change.after].map(|it| parse(it.as_ref().map(|it| &it.bytes[..])));
     let (mut before, after) = (before?, after?);
-    let Some(current) = plan.read(file)? else { return Ok(()) };
+    let Some(current) = plan.read(file)? else { return plan.remove(file) };
     let current = parse(Some(&current))?;
     for (id, entry) in &after.clients {
         // A folder that was taken over is simply let go again.
