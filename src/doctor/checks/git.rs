@@ -130,7 +130,7 @@ pub fn memory(cx: &Context, found: &mut Vec<Finding>) {
 fn exposed_store(cx: &Context) -> Result<Option<Finding>> {
     let root = &cx.store.root;
     let Some(repo) = root.parent().and_then(Repo::containing) else { return Ok(None) };
-    if repo.submodules()?.iter().any(|submodule| submodule.root == *root) {
+    if is_hidden(&repo, root)? || repo.submodules()?.iter().any(|submodule| submodule.root == *root) {
         return Ok(None);
     }
     let contents = cx.store.clients().map(|client| client.folder).chain([cx.store.manifest_file()]);
@@ -139,8 +139,7 @@ fn exposed_store(cx: &Context) -> Result<Option<Finding>> {
 
 fn exposed_defaults(projects: &Path) -> Result<Option<Finding>> {
     let Some(repo) = Repo::containing(projects) else { return Ok(None) };
-    // One answer for the whole folder nearly always spares one for each project.
-    if !visibility::is_tracked(&repo, projects)? && visibility::verdict(&repo, projects)? == Verdict::Ignored {
+    if is_hidden(&repo, projects)? {
         return Ok(None);
     }
     let mut notes = Vec::new();
@@ -149,6 +148,11 @@ fn exposed_defaults(projects: &Path) -> Result<Option<Finding>> {
         notes.extend(folder.has_index.then(|| folder.index_file()).or(folder.notes.first().map(|it| it.path.clone())));
     }
     exposure(repo, projects, &notes, "Claude Code's default memory")
+}
+
+/// One answer for a whole folder, which nearly always spares one for each thing in it.
+fn is_hidden(repo: &Repo, folder: &Path) -> Result<bool> {
+    Ok(!visibility::is_tracked(repo, folder)? && visibility::verdict(repo, folder)? == Verdict::Ignored)
 }
 
 fn exposure(repo: Repo, folder: &Path, contents: &[PathBuf], what: &str) -> Result<Option<Finding>> {
