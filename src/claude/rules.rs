@@ -26,12 +26,16 @@ fn spell(path: &str, windows: bool) -> String {
 
 /// A rule is unescaped once when it is parsed, and once more as a pattern.
 fn escape(text: &str) -> String {
-    let escaped = |character: char| match character {
-        '\\' => r"\\\\".to_owned(),
-        '[' | ']' | '*' | '(' | ')' => format!("\\{character}"),
-        _ => character.to_string(),
-    };
-    text.chars().map(escaped).collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\\' => escaped.push_str(r"\\\"),
+            '[' | ']' | '*' | '(' | ')' => escaped.push('\\'),
+            _ => {}
+        }
+        escaped.push(character);
+    }
+    escaped
 }
 
 /// A rule for `tool` over all that is below `folder`.

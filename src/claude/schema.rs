@@ -3,7 +3,9 @@
 //! A contract test tries every key here on the real Claude Code. Between two tested versions that
 //! differ, the file counts as dropped, so that no route is called sound on a guess.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -45,7 +47,7 @@ const NO_LIST_OF_HOOKS: Shape = Such(|it| !it[0].is_object(), "an object");
 
 /// The versions that check, the shape that they want, and the keys that must have it.
 #[rustfmt::skip]
-const RULES: &[(Range<Version>, Shape, &str)] = &[
+const RULES: &[Rule] = &[
     (ALWAYS, OBJECT,
         "env permissions remote sandbox sandbox.filesystem sandbox.network voice worktree"),
     (ALWAYS, Text,
@@ -117,6 +119,19 @@ const OTHER_EVENTS: &str = "hooks.ConfigChange hooks.CwdChanged hooks.Elicitatio
     hooks.TaskCompleted hooks.TaskCreated hooks.TeammateIdle hooks.UserPromptExpansion hooks.UserPromptSubmit \
     hooks.WorktreeCreate hooks.WorktreeRemove";
 
+type Rule = (Range<Version>, Shape, &'static str);
+
+/// The rules for one key each, by the top-level member that holds it. A file has few of those.
+static BY_MEMBER: LazyLock<HashMap<&str, Vec<Rule>>> = LazyLock::new(|| {
+    let mut by_member: HashMap<_, Vec<_>> = HashMap::new();
+    for (versions, shape, keys) in RULES {
+        for key in keys.split(' ') {
+            by_member.entry(key.split('.').next().unwrap_or(key)).or_default().push((versions.clone(), *shape, key));
+        }
+    }
+    by_member
+});
+
 /// Every key that has a rule, with a dot between the parts of a nested one. Some come twice.
 pub fn checked_keys() -> impl Iterator<Item = &'static str> {
     RULES.iter().flat_map(|(_, _, keys)| keys.split(' '))
@@ -125,15 +140,14 @@ pub fn checked_keys() -> impl Iterator<Item = &'static str> {
 /// The JSON pointer of the first value that makes `version` drop the file, and what is wrong with
 /// it. Without a version, the first that makes every version drop it.
 pub(super) fn violation(settings: &Value, version: Option<Version>) -> Option<(String, String)> {
-    if !settings.is_object() {
+    let Some(members) = settings.as_object() else {
         return Some((String::new(), "the file is not an object".into()));
-    }
+    };
     let applies = |versions: &Range<Version>| version.map_or(*versions == ALWAYS, |it| versions.contains(&it));
-    let misfit = RULES.iter().filter(|(versions, ..)| applies(versions)).find_map(|(_, shape, keys)| {
-        keys.split(' ').find_map(|key| {
-            let value = key.split('.').try_fold(settings, |parent, name| parent.get(name))?;
-            Some(key.rsplit('.').fold(shape.misfit(value)?, |misfit, name| misfit.under(name)))
-        })
+    let keys = members.keys().filter_map(|member| BY_MEMBER.get(member.as_str())).flatten();
+    let misfit = keys.filter(|(versions, ..)| applies(versions)).find_map(|(_, shape, key)| {
+        let value = key.split('.').try_fold(settings, |parent, name| parent.get(name))?;
+        Some(key.rsplit('.').fold(shape.misfit(value)?, |misfit, name| misfit.under(name)))
     })?;
     let key: Vec<_> = misfit.at.tokens().map(|token| token.decoded().into_owned()).collect();
     Some((misfit.at.to_string(), format!("`{}` {}", printable(&key.join(".")), misfit.complaint)))
