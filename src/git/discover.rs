@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use super::Repo;
-use crate::fs::path::home;
+use crate::fs::{path::home, tree};
 
 /// Past this, a tree is reported as unreadable.
 const MAX_DEPTH: usize = 128;
@@ -77,7 +77,7 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, at: Position) -> Vec<Sighting
     entries.retain(|(name, is_dir)| *is_dir && name != ".git");
     found.extend(entries.iter().any(|(name, _)| name == "~").then(|| Sighting::Tilde(folder.join("~"))));
     entries.sort();
-    let children = entries.into_par_iter().filter_map(|(name, _)| way_on(folder, &name, in_repo));
+    let children = entries.into_par_iter().flat_map_iter(|(name, _)| ways_on(folder, &name, in_repo));
     let below = Position { depth: at.depth + 1, in_repo };
     found.par_extend(
         children.filter(|it| !skipped.contains(it.as_os_str())).flat_map_iter(|it| visit(&it, skipped, below)),
@@ -85,17 +85,26 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, at: Position) -> Vec<Sighting
     found
 }
 
-/// Where the walk goes on at a subfolder, if it does.
-fn way_on(folder: &Path, name: &OsStr, in_repo: bool) -> Option<PathBuf> {
+/// Where the walk goes on at a subfolder.
+fn ways_on(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> {
     static NAMES: LazyLock<[HashSet<&OsStr>; 2]> =
         LazyLock::new(|| [TOOL_TREES, BUILD_TREES].map(|names| names.split(' ').map(OsStr::new).collect()));
     let ([tool_trees, build_trees], child) = (&*NAMES, folder.join(name));
+    let is_repo = |folder: &PathBuf| folder.join(".git").exists();
+    let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
     if name == ".claude" {
         // The rest is Claude Code's own, with its clones of plugins.
-        return Some(child.join("worktrees")).filter(|it| it.symlink_metadata().is_ok_and(|it| it.is_dir()));
+        Vec::from_iter(Some(child.join("worktrees")).filter(is_folder))
+    } else if name == "~" || tool_trees.contains(name) {
+        Vec::from_iter(Some(child).filter(is_repo))
+    } else if in_repo && build_trees.contains(name) && !is_repo(&child) {
+        // People clone straight into such a tree, and work there.
+        let mut clones = tree::children(&child).unwrap_or_default();
+        clones.retain(|it| is_repo(it) && is_folder(it));
+        clones
+    } else {
+        vec![child]
     }
-    let is_skipped = name == "~" || tool_trees.contains(name) || (in_repo && build_trees.contains(name));
-    (!is_skipped || child.join(".git").exists()).then_some(child)
 }
 
 fn list(folder: &Path) -> std::io::Result<Vec<(OsString, bool)>> {

@@ -91,13 +91,13 @@ fn trees_that_tools_fill_are_skipped_unless_they_are_repos() {
     m.write("work/cache/CACHEDIR.TAG", "");
     m.write("second/.claude.json", "{}");
     let store = m.text_path(m.store().join("acme/clone"));
-    for skipped in ["work/api/node_modules/x", "work/api/target/x", "work/cache/x", ".cache/x", "Library/x"] {
+    for skipped in ["work/api/node_modules/x", "work/api/target/deep/x", "work/cache/x", ".cache/x", "Library/x"] {
         marked(&m, skipped);
     }
     for skipped in [".claude/plugins/marketplaces/x", "second/plugins/x", &store] {
         marked(&m, skipped);
     }
-    let found = ["clients/target/app", "work/api/build", "work/node_modules"];
+    let found = ["clients/target/app", "work/api/build", "work/api/vendor/tool", "work/node_modules"];
     found.iter().for_each(|checkout| marked(&m, checkout));
     remove(&m, format!("{store}/README.md"));
     assert_eq!(reached(&m, &[]), found);
