@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::OnceLock;
+
+use serde_json::Value;
 
 use super::records::{Records, is_damaged};
 use super::{Finding, Request, checks};
@@ -22,6 +25,8 @@ pub struct Context {
     pub program: Option<Result<Program>>,
     pub claims: Result<Claims>,
     pub routes: HashMap<ClientId, Route>,
+    /// The `hooks` of some local file that has the guards as they should be.
+    pub settled_guards: OnceLock<Value>,
     /// What was found wrong with memroute's own state on the way here.
     pub state_findings: Vec<Finding>,
 }
@@ -46,6 +51,7 @@ impl Context {
             claims: Claims::new(&store),
             routes: routes(&store)?,
             store,
+            settled_guards: OnceLock::new(),
             state_findings,
         })
     }

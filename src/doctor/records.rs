@@ -14,7 +14,9 @@ use crate::store::{ClientId, State};
 pub struct Records {
     pub assignments: HashMap<PathBuf, Assignment>,
     /// The files that hold no record any more.
-    pub damaged: HashMap<PathBuf, Error>,
+    pub damaged: HashSet<PathBuf>,
+    /// What reading each of those says.
+    complaints: HashSet<String>,
     /// The files that could not be opened, or that a later memroute wrote. They are left as they are.
     pub unreadable: HashMap<PathBuf, Error>,
     /// The checkouts that are no longer on the disk, by the repo that was there.
@@ -33,7 +35,10 @@ impl Records {
         for (file, loaded) in state.assignment_files()? {
             match loaded {
                 Ok(assignment) => records.add(assignment),
-                Err(error) if is_damaged(&file) => drop(records.damaged.insert(file, error)),
+                Err(error) if is_damaged(&file) => {
+                    records.damaged.insert(file);
+                    records.complaints.insert(error.message);
+                }
                 Err(error) => drop(records.unreadable.insert(file, error)),
             }
         }
@@ -46,6 +51,11 @@ impl Records {
         }
         self.clients.extend(assignment.last_client().cloned());
         self.assignments.insert(assignment.checkout.clone(), assignment);
+    }
+
+    /// Whether the error comes from one of the damaged files.
+    pub fn explains(&self, error: &Error) -> bool {
+        self.complaints.contains(&error.message)
     }
 
     pub fn gone(&self) -> impl Iterator<Item = &Assignment> {

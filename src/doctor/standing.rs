@@ -121,14 +121,14 @@ impl Evidence<'_> {
         }
         match Ownership::of(state, self.checkout) {
             // A damaged record is a finding of its own, and here it counts as none.
-            Err(error) if records.damaged.values().any(|damage| *damage == error) => Ok(Ownership::Unknown),
+            Err(error) if records.explains(&error) => Ok(Ownership::Unknown),
             ownership => ownership,
         }
     }
 
     fn is_forgotten(&self) -> bool {
         let damaged = &self.cx.records.damaged;
-        !damaged.is_empty() && damaged.contains_key(&self.cx.store.state.assignment_file(&self.checkout.root))
+        !damaged.is_empty() && damaged.contains(&self.cx.store.state.assignment_file(&self.checkout.root))
     }
 
     fn folders(&self) -> Vec<PathBuf> {

@@ -14,7 +14,10 @@ pub fn ids() -> ArgValueCandidates {
 }
 
 pub fn run(id: Option<&str>) -> Result<()> {
-    let Some(check) = id.map(Check::named).transpose()? else { return list() };
+    let Some(check) = id.map(Check::named).transpose()? else {
+        list();
+        return Ok(());
+    };
     ui::say(Line::styled(BOLD, check.id).then(" ").with(style(check.severity), format!("({})", check.severity)));
     wrap(check.summary, 0).iter().for_each(ui::say);
     for paragraph in check.explanation.split("\n\n") {
@@ -24,7 +27,7 @@ pub fn run(id: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn list() -> Result<()> {
+fn list() {
     let width = Check::all().map(|check| check.id.len()).max().unwrap_or(0);
     for topic in TOPICS {
         ui::say(Line::styled(BOLD, topic.title));
@@ -35,5 +38,4 @@ fn list() -> Result<()> {
             }
         }
     }
-    Ok(())
 }

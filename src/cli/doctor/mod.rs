@@ -10,7 +10,7 @@ use super::changing::Changing;
 use super::{Outcome, audience, completions, place, ui};
 use crate::doctor::{self, Audit, Check, Refusals, Request};
 use crate::error::{Error, Result};
-use crate::fs::path::show;
+use crate::fs::path::{argument, show};
 use crate::plan::journal::Author;
 use crate::plan::{Action, Plan, Step};
 use crate::route::{Account, hook_entry};
@@ -88,7 +88,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         true => ui::json(&json::report(&audit, &steps))?,
         false => report::print(
             &audit,
-            report::Manner { all: args.all, after_steps: !steps.is_empty(), command: fix_command(args) },
+            report::Manner { all: args.all, after_steps: !steps.is_empty(), command: fix_command(args, &request) },
         ),
     }
     Ok(Outcome::fine_if(refusals.is_empty() && if args.dry_run { was_fine } else { audit.is_fine() }))
@@ -113,10 +113,11 @@ fn remember(state: &State, audit: &Audit) {
     noted.unwrap_or_else(|error| ui::problem(&error));
 }
 
-/// The command that mends what this one found. The roots are remembered, so it needs none.
-fn fix_command(args: &Args) -> String {
-    let client = args.client.as_ref().map(|name| format!(" --client {}", name.argument())).unwrap_or_default();
-    format!("memroute {FIX_VERB}{client}")
+/// The command that mends what this one found, and no more.
+fn fix_command(args: &Args, request: &Request) -> String {
+    let client = args.client.iter().map(|name| format!(" --client {}", name.argument()));
+    let roots = request.roots.iter().map(|root| format!(" {}", argument(root)));
+    format!("memroute {FIX_VERB}{}", client.chain(roots).collect::<String>())
 }
 
 fn fix(args: &Args, state: &State, request: &Request, audit: &Audit) -> Result<(Vec<Step>, Refusals)> {

@@ -150,7 +150,7 @@ pub fn unassigned(subject: &Subject, found: &mut Vec<Finding>) {
                 };
                 let message = format!("it is routed to {}, but {doubt}: was it copied?", cx.name(&routed.id));
                 let affected = Audience::Only(routed.id.clone());
-                subject.in_route(&ROUTE_COPIED, &setting).says(message).affecting(Some(affected))
+                or_unassign(subject, subject.in_route(&ROUTE_COPIED, &setting).says(message).affecting(Some(affected)))
             }
         },
         Standing::Replaced { former, likely } => replaced(subject, former, likely.as_ref()),
@@ -204,11 +204,12 @@ fn replaced(subject: &Subject, former: &ClientId, likely: Option<&Client>) -> Fi
     };
     match likely.filter(|client| subject.folders.iter().all(|folder| real(folder) == client.folder)) {
         Some(client) => finding.mended_by(subject.route_to(client)),
-        None => finding
-            .mended_by(subject.remedy())
-            .advise("or, if it is no client's:")
-            .run(format!("memroute unassign {}", argument(&subject.checkout.root))),
+        None => or_unassign(subject, finding.mended_by(subject.remedy())),
     }
+}
+
+fn or_unassign(subject: &Subject, finding: Finding) -> Finding {
+    finding.advise("or, if it is no client's:").run(format!("memroute unassign {}", argument(&subject.checkout.root)))
 }
 
 fn orphaned(subject: &Subject, client: &ClientId) -> Option<Finding> {

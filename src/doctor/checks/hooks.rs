@@ -55,7 +55,14 @@ fn wants_guards(subject: &Subject) -> bool {
 }
 
 pub fn guards(subject: &Subject, found: &mut Vec<Finding>) {
-    if wants_guards(subject) && !hook_entry::are_settled(subject.settings(), &GUARDS) {
+    // Nearly every checkout has the same hooks as the first good one, and comparing is quicker than judging.
+    let (settings, known) = (subject.settings(), &subject.cx.settled_guards);
+    if !wants_guards(subject) || known.get() == Some(&settings["hooks"]) {
+        return;
+    }
+    if hook_entry::are_settled(settings, &GUARDS) {
+        known.get_or_init(|| settings["hooks"].clone());
+    } else {
         found.push(subject.in_route(&GUARDS_MISSING, "/hooks"));
     }
 }

@@ -165,7 +165,7 @@ fn damaged(cx: &Context, examined: &[Examined], found: &mut Vec<Finding>) {
     let is_rewritten = |it: &&Examined| it.findings.iter().filter_map(Finding::safe_fix).any(Fix::writes_record);
     let file_of = |it: &Examined| cx.store.state.assignment_file(&it.checkout.root);
     let rewritten: HashSet<PathBuf> = examined.iter().filter(is_rewritten).map(file_of).collect();
-    for file in cx.records.damaged.keys().filter(|file| !rewritten.contains(*file)) {
+    for file in cx.records.damaged.difference(&rewritten) {
         found.push(STATE_DAMAGED.at(Concern::Machine, file).mended_by(Fix::safe(Edit::RemoveDamaged(file.clone()))));
     }
 }

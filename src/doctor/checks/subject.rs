@@ -15,7 +15,7 @@ use crate::doctor::standing::Standing;
 use crate::doctor::{Advice, Check, Concern, Finding, Fix};
 use crate::error::Result;
 use crate::fs::path::{argument, home, show};
-use crate::route::{Checkout, destinations};
+use crate::route::{Checkout, destinations, is_memroutes};
 use crate::store::assignment::{Assignment, Exclusion};
 use crate::store::{Client, ClientName};
 
@@ -125,7 +125,9 @@ impl<'a> Subject<'a> {
         if let Some(client) = self.standing.likely().and_then(|id| store.client(id)) {
             return Some(client.name);
         }
-        let folder = self.folders.first().filter(|_| matches!(self.standing, Standing::HandMade { .. }))?;
+        // A route that memroute wrote may have been copied, and so says nothing.
+        let is_hand_made = matches!(self.standing, Standing::HandMade { .. } | Standing::Doubtful { .. });
+        let folder = self.folders.first().filter(|_| is_hand_made && !is_memroutes(self.settings()))?;
         let namesake = store.clients().find(|client| client.is_namesake_of(folder)).map(|client| client.name);
         let name = folder.iter().rev().filter_map(|name| name.to_str()).find(|name| *name != "memory");
         namesake.or_else(|| name?.parse().ok())

@@ -98,3 +98,24 @@ fn a_moved_checkout_keeps_its_choices_and_its_old_notes_are_pointed_out() {
     m.memroute("work/renamed", &["unassign"]).ok();
     assert!(!m.read("work/renamed/.git/info/exclude").contains("settings.local"));
 }
+
+#[test]
+fn a_hand_made_route_is_hidden_from_git_and_otherwise_left_alone() {
+    let m = laptop();
+    let file = m.write_json(m.repo("work/old").join(LOCAL), &json!({ SETTING: m.mkdir("notes") }));
+    let text = m.read(&file);
+    doctor(&m, &["work/old"]).code(1).says("fix: memroute doctor --fix ~/work/old");
+    doctor(&m, &["--fix"]).ok().says("route-hand-made");
+    assert_eq!((m.read(file), m.git("work/old", &["status", "--porcelain"]).stdout), (text, String::new()));
+}
+
+#[test]
+fn a_fix_that_fails_halfway_leaves_nothing_behind_and_stops_no_other() {
+    let m = laptop();
+    m.write(m.store().join("acme/MEMORY.md"), b"caf\xe9\n");
+    let note = m.save_note(m.default_folder(API), "deploy", "on Fridays");
+    remove(&m, local_file(SHOP));
+    doctor(&m, &["--fix"]).code(1).says("not valid UTF-8");
+    assert!(m.exists(note) && !m.exists(m.store().join("acme/deploy.md")));
+    assert_eq!(m.client_at(SHOP), "globex");
+}
