@@ -24,7 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
-pub use offboard::{Remains, purge, remains, removed_folder};
+pub use offboard::{Remains, purge, remains};
 pub use problem::{Problem, ProblemKind};
 pub use report::{Change, ChangeKind, ClientReport, Report};
 pub use session::{DEFAULT_TIMEOUT, Options};

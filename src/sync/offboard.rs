@@ -61,7 +61,11 @@ pub fn set_aside(session: &Session, store: &Store) -> Vec<Problem> {
     let problem = |client: Client| {
         move_out(session, store, &client).unwrap_or_else(|error| Problem::failed(Some(&client.id), &error))
     };
-    clients.map(problem).collect()
+    // An open Claude Code makes its folder again, empty.
+    clients
+        .filter(|client| session.options.dry_run || std::fs::remove_dir(&client.folder).is_err())
+        .map(problem)
+        .collect()
 }
 
 fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem> {
@@ -73,12 +77,8 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
     let survey = Survey::of(store, client, &replica.objects, replica.ledger.base(&client.id), true)?;
     let late: Vec<&str> = survey.changed.iter().map(String::as_str).filter(|path| survey.scan.has(path)).collect();
 
-    let mut name = client.id.to_string();
-    let mut others = (2..).map(|number| format!("{}.{number}", client.id));
-    while removed_folder(&store.state, &name).exists() {
-        name = others.next().unwrap_or_default();
-    }
-    let target = removed_folder(&store.state, &name);
+    let target = store.state.free_removed_folder(&client.id);
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
     if is_real {
         fs::tree::rename(&client.folder, &target)?;
         fs::tree::remove(&layout::workspace(&store.root, &client.id))?;
@@ -91,8 +91,4 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
     let message = format!("{moved}, with {} that never synced: {}", count(late.len(), "file"), late.join(", "));
     Ok(Problem::about(ProblemKind::SetAside, client, &name, message)
         .mend("take what you need, then delete that folder"))
-}
-
-pub fn removed_folder(state: &crate::store::State, name: &str) -> PathBuf {
-    state.dir.join("removed").join(name)
 }

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Snapshot, Survey, unagreed};
-use super::offboard::removed_folder;
 use super::replica::Replica;
 use super::{Problem, ProblemKind, Report, layout, problem};
 use crate::error::Result;
@@ -91,7 +90,7 @@ impl Last {
     fn load(store: &Store) -> Self {
         let mut last: Self = store.state.observation(FILE).unwrap_or_default();
         last.problems.retain(|problem| match (problem.kind, &problem.note) {
-            (ProblemKind::SetAside, Some(name)) => removed_folder(&store.state, name).exists(),
+            (ProblemKind::SetAside, Some(name)) => store.state.removed_folder(name).exists(),
             _ => problem.client.as_ref().is_none_or(|client| store.client(client).is_some()),
         });
         last

@@ -92,9 +92,7 @@ fn of_problem(cx: &Context, problem: Problem) -> Option<Finding> {
             NOTES_HELD.at(concern, &note)
         }
         ProblemKind::Clash => NOTES_CLASH.at(concern, &note),
-        ProblemKind::SetAside => {
-            NOTES_SET_ASIDE.at(concern, &sync::removed_folder(&cx.store.state, problem.note.as_ref()?))
-        }
+        ProblemKind::SetAside => NOTES_SET_ASIDE.at(concern, &cx.store.state.removed_folder(problem.note.as_ref()?)),
         ProblemKind::Contested => {
             let finding = REPO_CONTESTED.at(concern, &cx.store.manifest_file());
             if laptops_disagree(cx) { finding } else { finding.lowered_to(Note) }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::manifest;
 use crate::error::{Error, Result};
 use crate::fs::{self, record};
-use crate::git::{Entry, ObjectId};
+use crate::git::{Entry, ObjectId, RemoteUrl};
 use crate::store::{Client, ClientEntry, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::sync::exchange::Cargo;
 use crate::sync::folder::Folder;
+use crate::sync::gitmodules::Section;
 use crate::sync::ledger::Push;
 use crate::sync::replica::Replica;
 use crate::sync::session::Session;
@@ -100,6 +101,19 @@ impl<'a> StoreCargo<'a> {
         })
     }
 
+    /// A remote without a manifest is a new one, unless someone set the store's URL to a client's by hand.
+    fn check_is_no_clients(&self, replica: &Replica) -> Result<()> {
+        let url = replica.remote.as_ref().map_or("", |remote| &remote.url);
+        let mut own_urls =
+            self.store.manifest.clients.values().filter_map(|it| RemoteUrl::parse(it.remote.as_ref()?).ok());
+        let tip = replica.ledger.tip.map(|tip| replica.objects.commit(tip)).transpose()?;
+        match own_urls.any(|own| own.is_same_repo(url)) || tip.is_some_and(|tip| tip.author.is_none()) {
+            true => Err(Error::new(format!("{} is a client's own remote, not the store's", RemoteUrl::public(url)))
+                .hint("give the store its own with `memroute init --remote URL`")),
+            false => Ok(()),
+        }
+    }
+
     pub fn finish(self, report: &mut Report, reached: bool) -> Store {
         (report.manifest_received, report.manifest_sent) = (self.manifest_received, self.manifest_sent);
         for folder in self.folders.into_values().filter(|it| self.store.client(&it.client.id).is_some()) {
@@ -120,6 +134,9 @@ impl Cargo for StoreCargo<'_> {
 
     fn receive(&mut self, replica: &mut Replica) -> Result<()> {
         self.theirs = manifest::read(replica, replica.manifest_in(replica.ledger.tip)?)?;
+        if self.theirs.is_none() {
+            self.check_is_no_clients(replica)?;
+        }
         self.manifest_received |= manifest::receive(&mut self.store, replica)?;
         for client in self.clients(false) {
             let theirs = self.notes_of(replica, &client);
@@ -164,7 +181,11 @@ impl Cargo for StoreCargo<'_> {
         patch.extend(blob.map(|blob| (MANIFEST_FILE, Some(Entry::File(blob)))));
         let before = fs::decode(&objects.read_at(root, gitmodules::FILE)?.unwrap_or_default());
         let after =
-            gitmodules::updated(&before, &manifest, |client| matches!(entries[client], Some(Entry::Submodule(_))));
+            gitmodules::updated(&before, &manifest, |client| match (entries[client], self.pointers.get(client)) {
+                (Some(Entry::Submodule(_)), Some(Some(_))) => Section::FromManifest,
+                (Some(Entry::Submodule(_)), _) => Section::AsItIs,
+                _ => Section::Absent,
+            });
         if after != before {
             let blob = (!after.is_empty()).then(|| objects.write(after.as_bytes())).transpose()?;
             patch.push((gitmodules::FILE, blob.map(Entry::File)));

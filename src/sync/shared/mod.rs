@@ -6,6 +6,8 @@
 mod cargo;
 mod manifest;
 
+use super::exchange::Cargo;
+use super::gitmodules::Section;
 use super::own::{Inheritance, Job, Pass};
 use super::replica::Replica;
 use super::session::Session;
@@ -92,11 +94,8 @@ impl<'a> Shared<'a> {
             }
         }
         let options = self.cargo.session.options;
-        let is_stale = |(client, tip): (&ClientId, &Option<_>)| {
-            tip.is_some() && self.cargo.entry_of(&self.replica, client).ok().flatten() != tip.map(Entry::Submodule)
-        };
-        let is_due = self.reached && self.replica.remote.is_some() && !options.pull_only && !options.dry_run;
-        let is_due = is_due && self.cargo.pointers.iter().any(is_stale);
+        let may_push = self.reached && self.replica.remote.is_some() && !options.pull_only && !options.dry_run;
+        let is_due = may_push && !passes.is_empty() && !matches!(self.cargo.propose(&self.replica), Ok(None));
         if is_due {
             self.converge();
         }
@@ -117,8 +116,11 @@ impl<'a> Shared<'a> {
         let (store, tip) = (self.store(), self.replica.ledger.tip);
         let file = store.root.join(gitmodules::FILE);
         let before = fs::read_text(&file)?.unwrap_or_default();
-        let is_submodule = |id: &ClientId| matches!(self.replica.entry_in(tip, id), Ok(Some(Entry::Submodule(_))));
-        match gitmodules::updated(&before, &store.manifest, is_submodule) {
+        let wanted = |client: &ClientId| match self.replica.entry_in(tip, client) {
+            Ok(Some(Entry::Submodule(_))) => Section::FromManifest,
+            _ => Section::Absent,
+        };
+        match gitmodules::updated(&before, &store.manifest, wanted) {
             after if after == before || tip.is_none() => Ok(()),
             after if after.is_empty() => fs::remove(&file),
             after => layout::replace(&file, after.as_bytes()),

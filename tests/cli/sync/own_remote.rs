@@ -48,6 +48,21 @@ fn a_recursive_clone_works_after_every_sync() {
 }
 
 #[test]
+fn a_new_url_gets_a_fresh_history_and_enters_the_store_with_its_pointer() {
+    let ((remote, a, _b), first, second) = (pair(), Remote::new(), Remote::new());
+    a.give_remote("acme", &first).ok();
+    a.forget("acme", "one");
+    a.sync().ok();
+    let hook = second.host.script("notes.git/hooks/pre-receive", "exit 1");
+    a.give_remote("acme", &second).code(1);
+    assert!(cloned(&remote).exists("store/acme/two.md"));
+    std::fs::remove_file(hook).unwrap();
+    a.sync().ok();
+    assert!(remote.read(".gitmodules").contains(&second.url) && cloned(&remote).exists("store/acme/two.md"));
+    assert!(!second.everything().contains("Fact one."));
+}
+
+#[test]
 fn a_recursive_clone_can_be_the_store() {
     let ((remote, a, _b), own) = (pair(), Remote::new());
     a.give_remote("acme", &own).ok();
@@ -167,6 +182,9 @@ fn one_remote_never_serves_two() {
     a.join(&own).code(2).says("a client's own remote");
     Laptop::new().give_remote("acme", &remote).code(2).says("holds a whole store");
     Laptop::with_clients(&["globex"]).join(&own).code(2).says("client add");
+    a.git(&a.root, &["remote", "set-url", "origin", &own.url]);
+    a.sync().code(1).says("not the store's");
+    a.git(&a.root, &["remote", "set-url", "origin", &remote.url]);
     a.set("globex", "remote", json!(own.url));
     a.sync().code(1);
     assert!(!own.everything().contains("Launch in May"));
