@@ -9,14 +9,14 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use super::if_present;
+use super::{if_present, rename};
 
 /// Gives each path what the other held, where either may hold nothing. Both must be on one disk.
 ///
 /// If the live file appears at the wrong moment nothing is traded, so look at both afterwards.
 pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
     if !slot.try_exists()? {
-        return if_present(fs::rename(live, slot)).map(drop);
+        return if_present(rename(live, slot)).map(drop);
     }
     match exchange(slot, live) {
         Err(error) if error.kind() == ErrorKind::NotFound => move_unless_taken(slot, live).map(drop),
@@ -27,12 +27,20 @@ pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
     }
 }
 
+/// Puts `draft` in the place of a file that only memroute writes. Unlike a rename, it does not wait for the disk.
+pub fn supersede(draft: &Path, file: &Path) -> io::Result<()> {
+    match file.is_file() && exchange(draft, file).is_ok() {
+        true => fs::remove_file(draft),
+        false => rename(draft, file),
+    }
+}
+
 /// Completes or takes back a trade that a kill cut short. Call it before looking at the slot.
 pub fn recover(slot: &Path, live: &Path) -> io::Result<()> {
     let aside = slot.with_extension("aside");
     match (aside.try_exists()?, slot.try_exists()?) {
         (false, _) => Ok(()),
-        (true, false) => fs::rename(aside, slot),
+        (true, false) => rename(&aside, slot),
         (true, true) if move_unless_taken(&aside, live)? => Ok(()),
         // A later save holds the name, and would have replaced this one in any case.
         (true, true) => fs::remove_file(aside),
@@ -55,7 +63,7 @@ fn exchange(_: &Path, _: &Path) -> io::Result<()> {
 
 /// For disks that cannot exchange two names at once. The live file is absent for a moment.
 fn exchange_in_steps(slot: &Path, live: &Path) -> io::Result<()> {
-    if_present(fs::rename(live, slot.with_extension("aside")))?;
+    if_present(rename(live, &slot.with_extension("aside")))?;
     let moved = move_unless_taken(slot, live);
     recover(slot, live)?;
     moved.map(drop)

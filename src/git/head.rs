@@ -30,7 +30,7 @@ impl Objects {
         signs.iter().any(|sign| self.git_dir.join(sign).exists())
     }
 
-    /// Moves HEAD and the index to `tip`, which is `branch` on `remote`, and touches no other file.
+    /// Moves HEAD to `tip`, which is `branch` on `remote`, and touches no file of the work tree.
     pub fn follow(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<()> {
         let head = self.head();
         if let Some(head) = head
@@ -38,8 +38,7 @@ impl Objects {
         {
             self.set_own_reference(&format!("refs/memroute/displaced/{head}"), Some(head))?;
         }
-        self.check_size(self.tree_of(head)?, self.tree_of(Some(tip))?)?;
-        self.read_into_index(tip)?;
+
         let local = match self.head_branch() {
             _ if head.is_none() && self.reference(&format!("refs/heads/{branch}")).is_none() => Some(branch.to_owned()),
             // Any other branch is the user's, and stays where it is.
@@ -58,7 +57,7 @@ impl Objects {
         })
     }
 
-    /// Removes the locks that [`Self::follow`] leaves when it is killed.
+    /// Removes the locks that [`Self::stage`] and [`Self::follow`] leave when they are killed.
     pub fn release_head(&self, remote: &str, branch: &str) -> Result<()> {
         let local = self.head_branch().unwrap_or_else(|| branch.to_owned());
         let refs = [format!("refs/heads/{local}"), format!("refs/remotes/{remote}/{branch}")];
@@ -82,7 +81,9 @@ impl Objects {
         Ok(())
     }
 
-    fn read_into_index(&self, commit: ObjectId) -> Result<()> {
+    /// Makes the index hold the commit's tree.
+    pub fn stage(&self, commit: ObjectId) -> Result<()> {
+        self.check_size(self.tree_of(self.head())?, self.tree_of(Some(commit))?)?;
         let in_process = self.attempt("update", |repo| {
             let mut index = repo.index()?;
             index.read_tree(&repo.find_commit(commit.0)?.tree()?)?;

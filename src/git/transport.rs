@@ -133,7 +133,7 @@ impl Transport<'_> {
         // which would bring back any history that was taken off the remote.
         let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.map(String::from).unwrap_or_default());
         let options = ["--porcelain", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"];
-        let git = self.git().args(["push", &lease]).args(options);
+        let git = self.git().args(["-c", "pack.threads=1", "push", &lease]).args(options);
         let output = self.run(git.args(["--", &self.remote.name, &format!("{commit}:refs/heads/{branch}")]))?;
         let verdicts = String::from_utf8_lossy(&output.stdout).into_owned();
         match verdicts.lines().find_map(|line| line.strip_prefix("!\t")?.rsplit('\t').next()) {

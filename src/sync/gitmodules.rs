@@ -34,7 +34,7 @@ pub fn updated(text: &str, manifest: &Manifest, wanted: impl Fn(&ClientId) -> Se
             Section::FromManifest => fresh.or(present),
         });
     }
-    sections.iter().flat_map(|section| [section, if section.ends_with('\n') { "" } else { "\n" }]).collect()
+    sections.iter().flat_map(|section| [section.as_str(), if section.ends_with('\n') { "" } else { "\n" }]).collect()
 }
 
 fn path_in(line: &str) -> Option<ClientId> {

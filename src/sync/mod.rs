@@ -107,6 +107,10 @@ fn existing_store(state: &State) -> Result<Store> {
     }
 }
 
+fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// A version of each client's folder, where `None` is an empty one.
 type Versions = BTreeMap<ClientId, Option<crate::git::ObjectId>>;
 type Paths = BTreeSet<String>;

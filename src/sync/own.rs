@@ -8,7 +8,7 @@ use super::folder::{Folder, Guard, Listing, index_to_send, same_but_for_line_end
 use super::ledger::Push;
 use super::replica::Replica;
 use super::session::Session;
-use super::{Paths, Problem, Report, connect, layout};
+use super::{Paths, Problem, Report, connect, joined, layout};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::slashed};
 use crate::git::config::{self, NamedRemote, ORIGIN};
@@ -75,7 +75,7 @@ pub fn sync_all<'a>(session: &'a Session<'a>, store: &Store, jobs: Vec<Job>) -> 
     let work = || std::iter::from_fn(|| jobs.lock().ok()?.next()).map(|job| sync(session, store, job)).collect();
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn::<_, Vec<Pass>>(work)).collect();
-        workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        workers.into_iter().flat_map(joined).collect()
     })
 }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::{Listing, delivery};
-use super::layout;
 use super::ledger::{Ledger, Push, TIP_REF};
 use super::session::Session;
+use super::{joined, layout};
 use crate::error::{Error, Result};
+use crate::fs;
 use crate::fs::path::{argument, show};
 use crate::git::config::{self, NamedRemote};
 use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
@@ -25,6 +26,8 @@ pub struct Replica {
     root: PathBuf,
     /// What a dry run fetches into.
     scratch: Option<Scratch>,
+    /// The commit that this sync has put in git's index.
+    staged: Option<ObjectId>,
 }
 
 impl Replica {
@@ -71,7 +74,7 @@ impl Replica {
         if ledger.next_head.is_some() && ledger.next_head == objects.head() {
             ledger.head = ledger.next_head;
         }
-        Ok(Self { objects, ledger, remote, owner: owner.cloned(), root: root.to_owned(), scratch: None })
+        Ok(Self { objects, ledger, remote, owner: owner.cloned(), root: root.to_owned(), scratch: None, staged: None })
     }
 
     pub fn save(&self) -> Result<()> {
@@ -211,9 +214,24 @@ impl Replica {
         let excess = self.ledger.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
         self.ledger.unconfirmed.drain(..excess);
         self.ledger.unconfirmed.push(push.clone());
+        let head = self.objects.head();
+        self.ledger.next_head = Some(push.commit);
         self.save()?;
-        let branch = self.ledger.branch.as_deref().unwrap_or_default();
-        self.transport(session)?.push(branch, push.commit, push.parent)?;
+        let (branch, git_dir) = (self.ledger.branch.as_deref().unwrap_or_default(), &self.objects.git_dir);
+        // Most pushes succeed, and a large index takes about as long to write.
+        let (pushed, is_staged) = std::thread::scope(|scope| {
+            let staging = scope.spawn(|| Objects::open(git_dir).and_then(|objects| objects.stage(push.commit)));
+            let transport = self.transport(session).map_err(Trouble::Local);
+            let pushed = transport.and_then(|transport| transport.push(branch, push.commit, push.parent));
+            (pushed, joined(staging).is_ok())
+        });
+        if pushed.is_err() {
+            // `git reset --hard` would delete a new note that is in the index.
+            let _ = head.map_or_else(|| fs::remove(&git_dir.join("index")), |head| self.objects.stage(head));
+            self.ledger.next_head = None;
+            return self.save().map_err(Trouble::Local).and(pushed);
+        }
+        self.staged = is_staged.then_some(push.commit);
         self.ledger.unconfirmed.clear();
         self.ledger.confirm(&push);
         Ok(self.set_tip(Some(push.commit))?)
@@ -230,11 +248,14 @@ impl Replica {
         }
         // A checkout during the sync must be there for the next one to notice.
         if self.objects.head() != self.ledger.head {
+            self.ledger.next_head = None;
             return self.save();
         }
-        self.ledger.next_head = Some(tip);
-        self.save()?;
-        let moved = self.objects.follow(&remote.name, &branch, tip);
+        if self.ledger.next_head.replace(tip) != Some(tip) {
+            self.save()?;
+        }
+        let staged = if self.staged == Some(tip) { Ok(()) } else { self.objects.stage(tip) };
+        let moved = staged.and_then(|()| self.objects.follow(&remote.name, &branch, tip));
         (self.ledger.head, self.ledger.next_head) = (self.objects.head(), None);
         self.save().and(moved)
     }

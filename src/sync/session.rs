@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::fs::Lock;
+use super::layout;
+use crate::error::{Context, Result};
+use crate::fs::{self, Lock};
 use crate::store::{ClientId, State};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -86,9 +88,24 @@ impl<'a> Session<'a> {
         if self.options.dry_run {
             return Ok(subject.to_owned());
         }
-        self.marked.get_or_init(|| self.state.mark_snapshot()).clone()?;
+        self.marked.get_or_init(|| self.mark_snapshot()).clone()?;
         let label = self.laptop.get_or_init(|| laptop(self.state).map_or_else(|| self.name_laptop(), Ok)).clone()?;
         Ok(format!("{subject}\n\n{LAPTOP_TRAILER}: {label}\n"))
+    }
+
+    /// The mark waits for the disk, and says nothing new unless the journal has grown since the last one.
+    fn mark_snapshot(&self) -> Result<()> {
+        let receipt = self.state.dir.join("sync").join("marked");
+        let modified = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
+        let newest_entry = self.state.journal().files()?.first().and_then(modified);
+        if modified(&receipt) > newest_entry {
+            return Ok(());
+        }
+        // The receipt is the older of the two, so that no entry falls between them.
+        let draft = receipt.with_extension("new");
+        layout::replace(&draft, b"")?;
+        self.state.mark_snapshot()?;
+        fs::rename(&draft, &receipt).cannot("write", &receipt)
     }
 
     /// A host name can name a client, so the label is random.

@@ -60,7 +60,7 @@ pub struct Deliveries<'a> {
 
 /// Lets a draft be delivered. Doing it again does nothing.
 pub fn release(draft: &Path) -> Result<()> {
-    fs::if_present(std::fs::rename(draft, draft.with_extension(READY))).cannot("move", draft).map(drop)
+    fs::if_present(fs::rename(draft, &draft.with_extension(READY))).cannot("move", draft).map(drop)
 }
 
 impl Deliveries<'_> {
@@ -158,7 +158,7 @@ impl Deliveries<'_> {
             if !updates.is_empty() {
                 self.send(&updates)?;
             }
-            waiting.map_or_else(|| fs::remove(&old_file), |waiting| layout::replace(&old_file, &waiting))?;
+            waiting.map_or_else(|| fs::remove(&old_file), |waiting| fs::write(&old_file, &waiting))?;
             return Ok(updates.is_empty());
         }
         Err(Error::outdated(&live))
@@ -221,7 +221,7 @@ fn stage(slot: &Path, bytes: &[u8], replaces: Option<&PathBuf>) -> std::io::Resu
 /// Half removed, a delivery would read as changes still to make. So it first becomes a draft again.
 fn retire(delivery: &Path) -> Result<()> {
     let spent = delivery.with_extension(format!("spent.{DRAFT}"));
-    std::fs::rename(delivery, &spent).cannot("move", delivery)?;
+    fs::rename(delivery, &spent).cannot("move", delivery)?;
     fs::tree::remove(&spent)
 }
 

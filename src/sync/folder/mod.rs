@@ -18,7 +18,7 @@ use super::replica::Replica;
 use super::session::Session;
 use super::{Change, ClientReport, Paths, Problem, ProblemKind, Report, layout};
 use crate::error::{Context, Error, Result};
-use crate::fs::{self, path::show};
+use crate::fs::{self, birth, path::show};
 use crate::git::ObjectId;
 use crate::notes::INDEX_FILE;
 use crate::notes::merge::Files;
@@ -228,10 +228,6 @@ impl<'a> Folder<'a> {
         let converged = has_remote && reached && self.report.recorded.is_empty();
         report.add(ClientReport { has_remote, converged, name: self.client.name, ..self.report }, problems);
     }
-}
-
-fn birth(metadata: &std::fs::Metadata) -> Option<jiff::Timestamp> {
-    metadata.created().ok()?.try_into().ok()
 }
 
 /// Lists the notes that wait for the user to agree to a remote that another laptop chose.
