@@ -32,8 +32,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     // Whether notes have synced must not change between planning and applying.
     let _no_sync = args.changing.hold_off_sync(&state)?;
-    args.changing.carry_out_as(&state, None, || Ok((undo::plan(&state)?, ())))?;
-    Ok(Outcome::Fine)
+    let undid = args.changing.carry_out_as(&state, None, || {
+        let plan = undo::plan(&state)?;
+        let undoes = !plan.steps.is_empty();
+        Ok((plan, undoes))
+    })?;
+    Ok(Outcome::fine_if(undid != Some(false)))
 }
 
 fn list(state: &State, as_json: bool) -> Result<Outcome> {

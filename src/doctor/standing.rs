@@ -114,6 +114,7 @@ impl Evidence<'_> {
     fn ownership(&self) -> Result<Ownership> {
         let (state, records) = (&self.cx.store.state, &self.cx.records);
         if let Some(assignment) = records.assignments.get(&self.checkout.root)
+            && Ownership::stands_alone(assignment, self.checkout)
             && let own @ (Ownership::Assigned(..) | Ownership::Declined) =
                 Ownership::recorded(assignment.clone(), self.checkout)?
         {

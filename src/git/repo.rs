@@ -44,6 +44,12 @@ impl Repo {
         self.git_dir != self.common_dir
     }
 
+    /// Also true of a folder whose `.git` is, or leads to, a bare repo.
+    pub fn is_bare(&self) -> bool {
+        let is_configured_so = || git2::Config::open(&self.git_dir.join("config"))?.get_bool("core.bare");
+        !self.is_linked_worktree() && !self.git_dir.join("index").exists() && is_configured_so().unwrap_or(false)
+    }
+
     /// The main checkout; for a worktree of a bare repo, that repo. Claude Code names a project by it.
     pub fn main_root(&self) -> &Path {
         if !self.is_linked_worktree() {

@@ -49,7 +49,7 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     match hook {
         Hook::Start => start::run(&call),
         _ if !call.is_known() => Ok(Reply::default()),
-        Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
+        Hook::GuardStart => prompt::warn(&call, &window::open(&call)?),
         Hook::GuardPrompt => prompt::guard(&call),
         Hook::GuardTool => tool::guard(&call),
         Hook::Stop => background::after_turn(&call),
@@ -61,8 +61,7 @@ impl Call<'_> {
     /// Whether the checkout has an assignment, or a route that may have come with a copy.
     fn is_known(&self) -> bool {
         match self.ownership {
-            Ownership::Declined => false,
-            Ownership::Unknown => !self.checkout.destinations().is_empty(),
+            Ownership::Unknown | Ownership::Declined => !self.checkout.destinations().is_empty(),
             _ => true,
         }
     }

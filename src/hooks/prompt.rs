@@ -7,19 +7,28 @@ use super::{Call, Reply};
 use crate::claude::{Config, OVERRIDE};
 use crate::error::Result;
 use crate::fs::path::real;
+use crate::route::Ownership;
 use crate::store::{Claim, Claims, ClientId, Store};
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
     let window = window::current(call)?;
+    if call.ownership == Ownership::Declined && loads_a_client(call, &window)? {
+        return Ok(Reply::refuse(
+            "you unassigned this checkout, but Claude Code has loaded a client's memory, so the prompt was not sent. \
+             Run `memroute unassign` or `memroute assign CLIENT`, then restart Claude Code.",
+        ));
+    }
     let Some(owner) = owner(call)? else { return Ok(Reply::default()) };
     if has_foreign_memory(call, &window, &owner)? {
-        let remedy = match std::env::var_os(OVERRIDE).is_some_and(|it| Some(real(Path::new(&it))) == window.loaded) {
-            true => format!("See where {OVERRIDE} is set with `memroute status`, and remove it"),
-            false => "Run `memroute status` in this checkout, and mend what it shows with `memroute assign`".into(),
+        let is_override = std::env::var_os(OVERRIDE).is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
+        let remedy = match call.checkout.routed_client(&call.state.store_root(&call.state.preferences()?)) {
+            _ if is_override => format!("Remove {OVERRIDE} where `memroute status` shows it, then restart"),
+            Some(routed) if routed == owner => "The route has changed since: restart".into(),
+            _ => "Mend the route with `memroute assign CLIENT`, then restart".into(),
         };
         return Ok(Reply::refuse(format!(
-            "this Claude Code has loaded memory that is not this checkout's client's, so the prompt was not sent. \
-             {remedy}. Then restart Claude Code, with a new conversation."
+            "this Claude Code has loaded memory from outside the folder of this checkout's client, so the prompt was \
+             not sent. {remedy} Claude Code, with a new conversation."
         )));
     }
     Ok(match window::note_conversation(call, &window)?.is_some_and(|client| client != owner) {
@@ -31,13 +40,26 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     })
 }
 
+/// A repo that was renamed or moved looks just like one that changed hands, so this only warns.
+pub(super) fn warn(call: &Call, window: &Window) -> Result<Reply> {
+    let is_in_doubt = call.ownership != Ownership::Declined && loads_a_client(call, window)? && owner(call)?.is_none();
+    let warning = "a client's memory is loaded, but this is not a repo that you assigned. If it was renamed or moved, run \
+        `memroute assign CLIENT`; if it is someone else's, send nothing before you have done so and restarted";
+    Ok(Reply { for_user: is_in_doubt.then(|| warning.into()).into_iter().collect(), ..Reply::default() })
+}
+
+fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
+    let store = call.state.store_root(&call.state.preferences()?);
+    Ok(window.loaded.as_ref().is_some_and(|folder| folder.starts_with(store)))
+}
+
 /// A copy of another client's checkout has no assignment, but its remote or its path may say whose it is.
 fn owner(call: &Call) -> Result<Option<ClientId>> {
     if let Some(client) = call.ownership.client() {
         return Ok(Some(client.clone()));
     }
     let claims = Claims::new(&Store::open(&call.state)?)?;
-    Ok(match claims.on(&call.checkout.root, &call.checkout.remotes()?) {
+    Ok(match call.checkout.claim(&claims)? {
         Claim::One(client, _) => Some(client.id),
         Claim::Nobody | Claim::Contested(_) => None,
     })

@@ -35,17 +35,17 @@ pub(super) fn plan(call: &Call) -> Result<(Plan, Upkeep)> {
                 upkeep.route(&mut planner, call, &client, "this checkout had lost its route to");
                 upkeep.rescue(&mut planner, call, client)?;
             }
-            None if may_write && planner.store.exists() => {
-                planner.unassign(checkout)?;
-                upkeep.messages.push(format!("this checkout's client was removed, and so is its route now. {RESTART}"));
-            }
+            None if may_write && planner.store.was_removed(&id) => upkeep.unroute(&mut planner, call)?,
             None => {}
         },
-        Ownership::Suspended(..) if !destinations.is_empty() => {
-            upkeep.messages.push("this is not the repo that was assigned here: run `memroute assign CLIENT`".into());
+        _ if may_write
+            && checkout.routed_client(&planner.store.root).is_some_and(|id| planner.store.was_removed(&id)) =>
+        {
+            upkeep.unroute(&mut planner, call)?;
         }
+        Ownership::Suspended(..) if !destinations.is_empty() => {}
         Ownership::Unknown | Ownership::Suspended(..) if may_write => {
-            if let Claim::One(client, ground) = Claims::new(&planner.store)?.on(&checkout.root, &checkout.remotes()?)
+            if let Claim::One(client, ground) = checkout.claim(&Claims::new(&planner.store)?)?
                 && destinations.iter().all(|it| *it == client.folder)
             {
                 upkeep.route(&mut planner, call, &client, &format!("by {ground}, this checkout belongs to"));
@@ -71,6 +71,13 @@ impl Upkeep {
             }
             Err(error) => self.messages.push(format!("this checkout cannot be routed: {error}")),
         }
+    }
+
+    fn unroute(&mut self, planner: &mut Planner, call: &Call) -> Result<()> {
+        if planner.unassign(&call.checkout)? {
+            self.messages.push(format!("this checkout's client was removed, and so is its route now. {RESTART}"));
+        }
+        Ok(())
     }
 
     fn rescue(&mut self, planner: &mut Planner, call: &Call, client: Client) -> Result<()> {

@@ -90,6 +90,15 @@ impl Journal {
         }
     }
 
+    /// Leaves an entry with no changes, so that the next `undo` does not silently take an older command. Hold the lock.
+    pub fn record_irreversible(&self, verb: &str) -> Result<()> {
+        let author = Author::Command(verb.into());
+        record::save(
+            &self.next_file()?,
+            &Entry { time: Timestamp::now(), author, steps: Vec::new(), changes: Vec::new() },
+        )
+    }
+
     /// Entries are numbered, because the clock can go back.
     fn next_file(&self) -> Result<PathBuf> {
         let number = |file: &PathBuf| file.file_stem()?.to_str()?.parse::<u64>().ok();

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::write::Site;
-use super::{Checkout, Choices, Planner, is_memroutes, is_pooled};
+use super::{Checkout, Choices, Planner, destinations, is_memroutes, is_pooled};
+use crate::claude::{PROJECT_FILE, Settings};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, home, real, show};
 use crate::git::discover::{self, Sighting};
 use crate::git::{Repo, visibility};
+use crate::notes::INDEX_FILE;
 use crate::store::{Client, MemoryFolder};
 
 impl Planner {
@@ -27,6 +29,7 @@ impl Planner {
 
     /// Plans moving the notes of the client's hand-made folder, and gives the other checkouts routed there.
     pub(super) fn adopt(&mut self, site: &Site, client: &Client, choices: Choices) -> Result<Vec<Checkout>> {
+        self.point_out_committed_route(site, client)?;
         let mut others = Vec::new();
         for folder in site.destinations() {
             if self.store.id_at(&folder).is_some() || self.is_someone_elses(&folder, site, client, choices) {
@@ -42,7 +45,10 @@ impl Planner {
                 continue;
             }
             self.check_adoptable(&folder, site, choices)?;
-            let (notes, routed) = (MemoryFolder::list(&folder)?, self.routed_to(&folder, &site.checkout)?);
+            let (notes, mut routed) = (MemoryFolder::list(&folder)?, self.routed_to(&folder)?);
+            // A stray key does not speak against an assignment.
+            let is_free = |it: &Checkout| self.store.state.assignment(&it.root).is_ok_and(|record| record.is_none());
+            routed.retain(|it| it.project_root() != site.checkout.project_root() && is_free(it));
             if !notes.is_empty() || !routed.is_empty() {
                 self.plan.ask(format!(
                     "Adopt {} for {}, with every checkout routed there?",
@@ -54,6 +60,21 @@ impl Planner {
             others.extend(routed);
         }
         Ok(others)
+    }
+
+    /// Whoever committed such a route may have meant it for other repos too, so its notes are not moved.
+    fn point_out_committed_route(&mut self, site: &Site, client: &Client) -> Result<()> {
+        let project = Settings::load(&site.checkout.root.join(PROJECT_FILE));
+        for folder in project.document().iter().flat_map(|it| destinations(it.value())) {
+            if self.store.id_at(&real(&folder)).is_none() && folder.join(INDEX_FILE).is_file() {
+                let command = format!("memroute notes import {} {}", argument(&folder), client.name.argument());
+                self.plan.remark(format!(
+                    "{PROJECT_FILE} sent notes to {}; if they are this client's: {command}",
+                    show(&folder)
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn check_adoptable(&self, folder: &Path, site: &Site, choices: Choices) -> Result<()> {
@@ -72,8 +93,8 @@ impl Planner {
             .hint(leave_it))
     }
 
-    /// The other repos known to be routed to `folder`: Claude Code's projects, and those under doctor's roots.
-    fn routed_to(&self, folder: &Path, besides: &Checkout) -> Result<Vec<Checkout>> {
+    /// The checkouts known to be routed to `folder` alone: Claude Code's projects, and those under doctor's roots.
+    pub(super) fn routed_to(&self, folder: &Path) -> Result<Vec<Checkout>> {
         let mut known: Vec<PathBuf> = Vec::new();
         for account in &self.accounts {
             known.extend(account.projects()?.paths().map(real));
@@ -84,19 +105,10 @@ impl Planner {
                 known.push(start);
             }
         }
-        let mut routed = Vec::new();
-        for start in known {
-            let checkout = Checkout::containing(&start);
+        let leads_here = |checkout: &Checkout| {
             let folders = checkout.destinations();
-            let leads_here = !folders.is_empty() && folders.iter().all(|it| it == folder);
-            // A stray key does not speak against an assignment.
-            if leads_here
-                && checkout.project_root() != besides.project_root()
-                && self.store.state.assignment(&checkout.root)?.is_none()
-            {
-                routed.push(checkout);
-            }
-        }
-        Ok(routed)
+            !folders.is_empty() && folders.iter().all(|it| it == folder)
+        };
+        Ok(known.iter().map(|start| Checkout::containing(start)).filter(leads_here).collect())
     }
 }

@@ -34,16 +34,25 @@ struct Job<'a> {
     choices: Choices,
     visited: BTreeSet<PathBuf>,
     followers: Vec<Checkout>,
+    /// Whether the checkouts that the user named are done.
+    is_following: bool,
     done: Assigned,
 }
 
 impl Planner {
     pub fn assign(&mut self, checkouts: &[Checkout], client: &Client, choices: Choices) -> Result<Assigned> {
-        let mut job =
-            Job { client, choices, visited: BTreeSet::new(), followers: Vec::new(), done: Assigned::default() };
+        let mut job = Job {
+            client,
+            choices,
+            visited: BTreeSet::new(),
+            followers: Vec::new(),
+            is_following: false,
+            done: Assigned::default(),
+        };
         for checkout in checkouts {
             self.assign_repo(checkout, &mut job)?;
         }
+        job.is_following = true;
         while let Some(follower) = job.followers.pop() {
             if let Err(error) = self.assign_repo(&follower, &mut job) {
                 job.done.skipped.push(error);
@@ -59,11 +68,11 @@ impl Planner {
         }
         let sites = self.sites(named, job)?;
         let main = sites[0].checkout.clone();
-        let former = sites[0].current().and_then(|current| current.client.clone());
+        let former = sites[0].before.as_ref().and_then(Assignment::last_client).cloned();
 
-        let mut past_is_foreign = sites[0].has_lost_its_past();
+        let mut left = None;
         for site in &sites {
-            past_is_foreign |= self.confirm_move(site, client, choices);
+            left = self.confirm_move(site, client, choices).or(left);
             job.followers.extend(self.adopt(site, client, choices)?);
         }
         let mut assignments = Vec::new();
@@ -71,13 +80,18 @@ impl Planner {
             let mut assignment = self.assignment_for(site, client)?;
             assignment.import &= !choices.no_import;
             assignment.guards = choices.guards.unwrap_or(assignment.guards);
-            if past_is_foreign {
-                self.leave_behind(&main, &mut assignment)?;
+            assignment.follows_parent = job.is_following && site.checkout.is_submodule();
+            assignment.former_client = assignment.former_client.or(left.clone());
+            assignment.predating.clear();
+            if left.is_some() || sites[0].has_lost_its_past() {
+                self.leave_behind(&site.checkout, &mut assignment)?;
             }
             assignments.push(assignment);
         }
         // Notes move first: after a kill, a route without them would read as work done.
-        job.done.changed |= self.import_stranded(&main, client, &mut assignments, Past::Included)?;
+        for same in sites.chunk_by(|one, next| one.checkout.project_root() == next.checkout.project_root()) {
+            job.done.changed |= self.import_stranded(&same[0].checkout, client, &mut assignments, Past::Included)?;
+        }
         self.learn_repo(&main, client, &assignments[0]);
 
         for (site, assignment) in sites.into_iter().zip(assignments) {
@@ -118,7 +132,8 @@ impl Planner {
     /// A submodule follows its parent, unless the user gave it to a client of its own.
     fn queue_submodules(&mut self, parent: &Checkout, former: Option<&ClientId>, job: &mut Job) -> Result<()> {
         for submodule in parent.submodules()? {
-            let own = self.store.state.planned_assignment(&submodule.root, &mut self.plan)?.and_then(|it| it.client);
+            let record = self.store.state.planned_assignment(&submodule.root, &mut self.plan)?;
+            let own = record.filter(|it| !it.follows_parent).and_then(|it| it.client);
             if own.is_none_or(|own| Some(&own) == former || own == job.client.id) {
                 job.followers.push(submodule);
             }
@@ -126,8 +141,8 @@ impl Planner {
         Ok(())
     }
 
-    /// Whether the checkout is leaving someone else, which the user must then confirm.
-    fn confirm_move(&mut self, site: &Site, client: &Client, choices: Choices) -> bool {
+    /// Whom the checkout is leaving, if anyone, which the user must then confirm.
+    fn confirm_move(&mut self, site: &Site, client: &Client, choices: Choices) -> Option<ClientId> {
         let repo = show(site.checkout.project_root());
         let assigned = site.current().and_then(|current| current.client.as_ref()).map(|id| self.store.folder(id));
         let mut folders = assigned.into_iter().chain(site.destinations());
@@ -138,7 +153,7 @@ impl Planner {
             ));
             self.released.insert(site.checkout.root.clone());
         }
-        let Some(former) = former else { return false };
+        let former = former?;
         let from = self.store.client_at(&former).map_or_else(|| show(&former), |former| former.name.to_string());
         self.plan.ask(format!("Move {repo} from {from} to {}?", client.name));
         if self.store.id_at(&former).is_none() && !is_memroutes(site.settings()) {
@@ -147,14 +162,14 @@ impl Planner {
                 client.name
             ));
         }
-        true
+        Some(self.store.id_at(&former).unwrap_or_else(|| ClientId::standing_for(&former)))
     }
 
     /// From now on, other clones of this repo are known to be the client's, on every laptop.
     fn learn_repo(&mut self, checkout: &Checkout, client: &Client, assignment: &Assignment) {
         // A library that two clients both have as a submodule belongs to neither.
-        let is_submodule = || checkout.repo.as_ref().is_some_and(|repo| repo.superproject().is_some());
-        if let Some(identity) = assignment.identity.as_ref().filter(|it| it.is_portable() && !is_submodule())
+
+        if let Some(identity) = assignment.identity.as_ref().filter(|it| it.is_portable() && !checkout.is_submodule())
             && let Some(entry) = self.store.manifest.clients.get_mut(&client.id)
         {
             entry.repos.insert(identity.clone());

@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::discover::{self, Sighting};
 use crate::git::{Remotes, Repo};
-use crate::store::ClientId;
+use crate::store::{Claim, Claims, ClientId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -77,6 +77,18 @@ impl Checkout {
     pub fn worktrees(&self) -> Result<Vec<Self>> {
         let Some(repo) = &self.repo else { return Ok(vec![self.clone()]) };
         Ok(repo.worktrees()?.into_iter().map(Self::from).collect())
+    }
+
+    /// Whose it is by its remotes and the rules. A repo has one route, so a claim on one worktree is on them all.
+    pub fn claim(&self, claims: &Claims) -> Result<Claim> {
+        // A library that two clients both have as a submodule belongs to neither.
+        let remotes = if self.is_submodule() { Remotes::default() } else { self.remotes()? };
+        let worktrees = self.worktrees()?;
+        Ok(claims.on_any(worktrees.iter().map(|it| it.root.as_path()).chain([self.project_root()]), &remotes))
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.repo.as_ref().is_some_and(|repo| !repo.is_linked_worktree() && repo.superproject().is_some())
     }
 
     pub fn submodules(&self) -> Result<Vec<Self>> {

@@ -24,7 +24,7 @@ impl LocalFile {
         let named = checkout.local_file();
         let path = real(&named);
         let link = || Some(real(named.parent()?).join(named.file_name()?));
-        let in_repo = |file: PathBuf| Some((Repo::containing(file.parent()?)?, file));
+        let in_repo = |file: PathBuf| Some((Repo::containing(file.parent()?).filter(|repo| !repo.is_bare())?, file));
         Self { seen_by: in_repo(path.clone()).or_else(|| in_repo(link()?)), path }
     }
 

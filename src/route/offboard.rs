@@ -2,18 +2,26 @@
 
 use std::path::Path;
 
-use super::{Checkout, Planner};
-use crate::error::Result;
-use crate::fs::path::show;
+use super::{Checkout, Ownership, Planner};
+use crate::claude::Settings;
+use crate::error::{Error, Result};
+use crate::fs::{self, path::show};
 use crate::plan::Action;
 use crate::store::Client;
 
 impl Planner {
     /// Unroutes the client's checkouts and moves its folder to `aside`. No note is deleted.
-    pub fn remove_client(&mut self, client: &Client, here_only: bool, aside: &Path) -> Result<()> {
-        let assignments =
-            self.store.state.assignments()?.into_iter().filter(|it| it.client.as_ref() == Some(&client.id));
-        self.unroute(&assignments.map(|it| Checkout::at(&it.checkout)).collect::<Vec<_>>())?;
+    /// It gives the reasons for the checkouts that keep their route.
+    pub fn remove_client(&mut self, client: &Client, here_only: bool, aside: &Path) -> Result<Vec<Error>> {
+        let (mut checkouts, mut skipped) = (Vec::new(), Vec::new());
+        for checkout in self.checkouts_of(client)? {
+            let file = checkout.local_file();
+            match fs::read(&file).and_then(|bytes| Settings::editable(&file, bytes.as_deref())) {
+                Ok(_) => checkouts.push(checkout),
+                Err(error) => skipped.push(error),
+            }
+        }
+        self.unroute(&checkouts)?;
         // Its repos stay on record: other laptops may still work for it, and notes must not name them.
         self.released.clear();
 
@@ -35,6 +43,32 @@ impl Planner {
             self.plan.move_folder(&client.folder, aside);
             self.plan.step(Action::Move, format!("its notes to {}", show(aside)));
         }
-        Ok(())
+        Ok(skipped)
+    }
+
+    /// Those on record, and those that only their route gives away: moved checkouts and copies.
+    fn checkouts_of(&mut self, client: &Client) -> Result<Vec<Checkout>> {
+        let state = self.store.state.clone();
+        let leads_here = |it: &Checkout| it.routed_client(&self.store.root).as_ref() == Some(&client.id);
+        let mut found = self.routed_to(&client.folder)?;
+        let mut outlived = Vec::new();
+        for assignment in state.assignments()?.into_iter().filter(|it| it.client.as_ref() == Some(&client.id)) {
+            let checkout = Checkout::at(&assignment.checkout);
+            found.extend(checkout.worktrees()?.into_iter().filter(leads_here));
+            match Ownership::of(&state, &checkout)?.client() == Some(&client.id) || !checkout.root.is_dir() {
+                true => found.push(checkout),
+                // The path holds someone else's repo by now.
+                false if !leads_here(&checkout) => outlived.push(checkout.root),
+                false => {}
+            }
+        }
+        outlived.iter().try_for_each(|root| self.plan.remove(&state.assignment_file(root)))?;
+        // A copied settings file does not take a checkout from its own client.
+        let is_others =
+            |it: &Checkout| Ownership::of(&state, it).is_ok_and(|it| it.client().is_some_and(|id| *id != client.id));
+        found.retain(|it| !is_others(it));
+        found.sort_by(|left, right| left.root.cmp(&right.root));
+        found.dedup();
+        Ok(found)
     }
 }

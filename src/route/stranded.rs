@@ -1,5 +1,6 @@
 //! Notes in a checkout's default folder, and which of them are surely its client's.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{Account, Checkout, Planner, is_pooled};
@@ -43,7 +44,9 @@ impl Stranded {
         }
         let shared = sharing(account, checkout, &folder).unwrap_or_else(|error| Some(error.message));
         let is_ours = |file: &NoteFile| {
-            let is_recent = |it: &Assignment| file.modified().is_ok_and(|time| time >= it.since);
+            let is_recent = |it: &Assignment| {
+                !it.predating.contains(&file.path) && file.modified().is_ok_and(|time| time >= it.since)
+            };
             let admits = |it: &Assignment| {
                 let past_is_ours = past == Past::Included && it.former_client.is_none();
                 it.import && !it.left_behind.contains(&file.path) && (past_is_ours || is_recent(it))
@@ -125,10 +128,16 @@ impl Planner {
 
     /// Marks all that is in the checkout's default folders as not this client's.
     pub(super) fn leave_behind(&self, checkout: &Checkout, assignment: &mut Assignment) -> Result<()> {
+        assignment.left_behind.extend(self.in_default_folders(checkout)?);
+        Ok(())
+    }
+
+    pub(super) fn in_default_folders(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
+        let mut files = BTreeSet::new();
         for account in &self.accounts {
             let folder = MemoryFolder::list(&account.config().default_folder(checkout.project_root()))?;
-            assignment.left_behind.extend(folder.files().map(|file| file.path));
+            files.extend(folder.files().map(|file| file.path));
         }
-        Ok(())
+        Ok(files)
     }
 }

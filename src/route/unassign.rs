@@ -53,6 +53,7 @@ impl Planner {
                 client: None,
                 former_client: Some(client),
                 identity: checkout.remotes()?.identity.or(before.identity),
+                born: checkout.born().or(before.born),
                 settings: Footprint::default(),
                 exclusion: None,
                 ..before
@@ -108,7 +109,8 @@ impl Planner {
         }
         let records = self.store.state.assignment_files()?.into_iter().filter_map(|(_, record)| record.ok());
         let (released, kept): (Vec<_>, Vec<_>) = records.partition(|it| self.released.contains(&it.checkout));
-        let held: HashSet<_> = kept.iter().map(|it| (&it.client, &it.identity)).collect();
+        let held: HashSet<_> =
+            kept.iter().filter(|it| it.checkout.is_dir()).map(|it| (&it.client, &it.identity)).collect();
         // A checkout that is merely gone says nothing about whose the repo is.
         for old in released.iter().filter(|old| old.checkout.is_dir() && !held.contains(&(&old.client, &old.identity)))
         {

@@ -54,6 +54,9 @@ impl Planner {
         let mut assignment = self.assignment_for(&site, client)?;
         if site.has_lost_its_past() {
             self.leave_behind(checkout, &mut assignment)?;
+        } else if site.before.is_none() && checkout.root == checkout.project_root() {
+            // The window that is open now may touch them, which must not make them look like this client's.
+            assignment.predating = self.in_default_folders(checkout)?;
         }
         self.write_route(site, assignment, client)
     }
@@ -114,6 +117,7 @@ impl Planner {
             former_client: site.before.as_ref().and_then(Assignment::last_client).cloned(),
             identity: checkout.remotes()?.identity,
             born: checkout.born(),
+            follows_parent: site.before.as_ref().map_or_else(|| checkout.is_submodule(), |it| it.follows_parent),
             guards: !is_memroutes(site.settings()) || hook_entry::has_any(site.settings()),
             ..Assignment::new(checkout.root.clone(), client.id.clone())
         };
@@ -128,6 +132,7 @@ impl Planner {
         if model.last_client() == Some(&client.id) {
             assignment.former_client = model.former_client.filter(|former| *former != client.id);
             (assignment.since, assignment.left_behind) = (model.since, model.left_behind);
+            assignment.predating = model.predating;
         } else {
             self.leave_behind(checkout, &mut assignment)?;
         }

@@ -33,6 +33,12 @@ pub struct Assignment {
     /// Files in the default folder that may be someone else's, whenever they were last written.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub left_behind: BTreeSet<PathBuf>,
+    /// Files that were in the default folder when a rule or a remote routed it. Only the user imports those.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub predating: BTreeSet<PathBuf>,
+    /// It is a submodule, and is this client's only for as long as its parent is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_parent: bool,
     /// Whether stranded notes are ever moved to the client.
     pub import: bool,
     pub guards: bool,
@@ -60,6 +66,8 @@ impl Assignment {
             // A file's time comes from a coarser clock, and can seem to lie just before now.
             since: Timestamp::now() - SignedDuration::from_millis(10),
             left_behind: BTreeSet::new(),
+            predating: BTreeSet::new(),
+            follows_parent: false,
             import: true,
             guards: true,
             settings: Footprint::default(),

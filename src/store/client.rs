@@ -119,6 +119,11 @@ impl ClientId {
         path.strip_prefix(store).ok()?.iter().next()?.to_str()?.parse().ok()
     }
 
+    /// An id that no client has, for whoever owns a folder outside the store.
+    pub fn standing_for(folder: &Path) -> Self {
+        Self(format!("outside {:.16}", Digest::of(folder.as_os_str().as_encoded_bytes())))
+    }
+
     /// A plain name is its own folder. Any other ends in a digest of the name, so that two laptops
     /// that cannot see each other still give one name one folder, and two names two.
     pub(super) fn first_choice(name: &ClientName) -> Self {

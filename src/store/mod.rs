@@ -76,6 +76,10 @@ impl Store {
         self.manifest.clients.get(id).map_or_else(|| id.to_string(), |entry| entry.name.to_string())
     }
 
+    pub fn was_removed(&self, id: &ClientId) -> bool {
+        self.manifest.clients.contains_key(id) && self.client(id).is_none()
+    }
+
     pub fn clients(&self) -> impl Iterator<Item = Client> {
         self.manifest.clients.keys().filter_map(|id| self.client(id))
     }

@@ -1,13 +1,14 @@
 //! What this laptop holds of a removed client, outside git.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use super::{ClientId, State, arrivals};
+use super::{ClientId, MANIFEST_FILE, Manifest, State, arrivals};
 use crate::error::Result;
-use crate::fs;
+use crate::fs::{self, record};
 use crate::plan::journal::Journal;
+use crate::plan::{Change, FileChange};
 
 impl State {
     /// Where a removed client's folder is set aside, under a name that starts with its own.
@@ -39,25 +40,53 @@ impl State {
 
     /// The journal's entries that hold the client's notes, its folder's path or its entry in the manifest.
     pub fn journal_entries_of(&self, client: &ClientId) -> Result<Vec<PathBuf>> {
-        let separator = std::path::MAIN_SEPARATOR;
-        let marks =
-            [format!("{separator}{client}{separator}"), format!("{separator}{client}\""), format!("\"{client}\\\"")];
         let mut found = Vec::new();
         for file in self.journal().files()? {
-            let bytes = Journal::bytes(&file)?;
-            if marks.iter().any(|mark| memmem::find(&bytes, mark.as_bytes()).is_some()) {
+            if speaks_of(&Journal::bytes(&file)?, client) {
                 found.push(file);
             }
         }
         Ok(found)
     }
 
-    /// Deletes those folders and entries for good.
+    /// Deletes those folders and entries for good. An entry about other clients loses only its copies of this one.
     pub fn purge(&self, client: &ClientId) -> Result<()> {
-        let _no_plan = self.journal().lock()?;
-        self.journal_entries_of(client)?.iter().try_for_each(|file| fs::remove(file))?;
+        let journal = self.journal();
+        let _no_plan = journal.lock()?;
+        for file in self.journal_entries_of(client)? {
+            match redacted(&file, client).filter(|bytes| !speaks_of(bytes, client)) {
+                Some(bytes) => fs::write(&file, &bytes)?,
+                None => fs::remove(&file)?,
+            }
+        }
+        journal.record_irreversible("client remove --purge")?;
         self.set_aside(client)?.iter().try_for_each(|folder| fs::tree::remove(folder))?;
         fs::remove(&self.unsynced_mark(client))?;
         fs::remove(&arrivals::file(self, client))
     }
+}
+
+fn speaks_of(entry: &[u8], client: &ClientId) -> bool {
+    let separator = std::path::MAIN_SEPARATOR;
+    let marks =
+        [format!("{separator}{client}{separator}"), format!("{separator}{client}\""), format!("\"{client}\\\"")];
+    marks.iter().any(|mark| memmem::find(entry, mark.as_bytes()).is_some())
+}
+
+/// The entry without the client in its manifests, unless it was that client whom it changed there.
+fn redacted(file: &Path, client: &ClientId) -> Option<Vec<u8>> {
+    let mut entry = Journal::entry(file).ok()?;
+    for change in &mut entry.changes {
+        let Change::File(FileChange { path, before, after, .. }) = change else { continue };
+        let mut versions = Vec::new();
+        for content in [before, after].into_iter().flatten().filter(|_| path.ends_with(MANIFEST_FILE)) {
+            let mut manifest = Manifest::parse(path, &content.bytes).ok()?;
+            versions.push(manifest.clients.remove(client));
+            content.bytes = record::to_bytes(path, &manifest).ok()?;
+        }
+        if versions.first() != versions.last() {
+            return None;
+        }
+    }
+    record::to_bytes(file, &entry).ok()
 }

@@ -108,3 +108,35 @@ fn a_purge_leaves_nothing_here_and_deletes_nothing_there() {
     }
     assert!(m.files_on(&remote).contains("plan.md"));
 }
+
+#[test]
+fn a_removal_finds_moved_checkouts_and_spares_other_clients() {
+    let m = Machine::new();
+    let [reused, moved, broken, passed_on] = ["reused", "moved", "broken", "passed-on"].map(|it| m.routed(it, "acme"));
+    std::fs::remove_dir_all(&reused).unwrap();
+    std::fs::rename(m.routed("theirs", "zebra"), &reused).unwrap();
+    std::fs::rename(moved, m.path("known")).unwrap();
+    m.write_json(".claude.json", &json!({ "projects": { m.text_path("known"): {} } }));
+    std::fs::rename(m.routed("hidden", "acme"), m.path("unknown")).unwrap();
+    m.write(broken.join(LOCAL), "// mine");
+    m.write(m.default_folder(&passed_on).with_file_name("1.jsonl"), "");
+    m.memroute(&passed_on, &["assign", "zebra", "--yes"]).ok();
+
+    m.memroute("", &["client", "remove", "acme", "--yes"]).code(1).says("a comment").says("home-passed-on");
+    assert!(m.client_at(&reused) == "zebra" && !m.exists("known/.claude"));
+    m.hook("unknown", "start", json!({})).says("was removed");
+    assert!(!m.exists("unknown/.claude"));
+}
+
+#[test]
+fn a_purge_cannot_be_undone_and_spares_the_history_of_others() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let theirs = m.routed("shop", "zebra");
+    m.memroute("", &["client", "remove", "acme", "--purge", "--yes"]).ok();
+    let journal = m.state().join("journal");
+    assert!(m.snapshot().iter().all(|(path, text)| !m.path(path).starts_with(&journal) || !text.contains("acme")));
+    m.memroute("", &["undo"]).code(1).says("cannot be undone");
+    m.memroute("", &["undo"]).ok();
+    assert_eq!(m.client_at(theirs), Value::Null);
+}

@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let _no_sync = args.changing.hold_off_sync(&state)?;
     let done = args.changing.carry_out(&state, "client remove", || {
         let mut planner = Planner::new(&state)?;
-        planner.remove_client(&client, args.here, &state.free_removed_folder(&client.id))?;
+        let skipped = planner.remove_client(&client, args.here, &state.free_removed_folder(&client.id))?;
         if !args.purge && !planner.plan.steps.is_empty() {
             planner.plan.ask(format!("Remove {}?", client.name));
         }
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             planner.plan.write(&state.unsynced_mark(&client.id), "")?;
             planner.plan.remark(format!("the notes that are set aside include {unsynced} that never synced"));
         }
-        Ok((planner.finish()?, ()))
+        Ok((planner.finish()?, skipped))
     })?;
     if args.purge {
         if done.is_some() {
@@ -73,10 +73,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let verb = if done.is_some() { Line::styled(GOOD, "Deleted") } else { Line::styled(BOLD, "Would delete") };
         ui::say(verb.then(" its notes, its own git history and its journal entries from this laptop"));
     }
-    if done.is_some() {
-        list_remains(&Store::open(&state)?, &client, args.here)?;
-    }
-    Ok(Outcome::Fine)
+    let Some(skipped) = done else { return Ok(Outcome::Fine) };
+    list_remains(&Store::open(&state)?, &client, args.here)?;
+    skipped.iter().for_each(ui::problem);
+    Ok(Outcome::fine_if(skipped.is_empty()))
 }
 
 /// What only this laptop has, of a client that syncs.
@@ -120,7 +120,11 @@ fn list_remains(store: &Store, client: &Client, here_only: bool) -> Result<()> {
 fn transcripts(state: &State, client: &Client) -> Result<BTreeSet<PathBuf>> {
     let mut checkouts: Vec<PathBuf> = Vec::new();
     checkouts.extend(
-        state.assignments()?.into_iter().filter(|it| it.last_client() == Some(&client.id)).map(|it| it.checkout),
+        state
+            .assignments()?
+            .into_iter()
+            .filter(|it| [&it.client, &it.former_client].iter().any(|id| id.as_ref() == Some(&client.id)))
+            .map(|it| it.checkout),
     );
     let mut found = BTreeSet::new();
     for account in crate::route::Account::all(state)? {

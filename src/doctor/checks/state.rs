@@ -123,6 +123,8 @@ pub fn forgotten(subject: &Subject) -> Finding {
         born: checkout.born(),
         since: Timestamp::now(),
         left_behind: BTreeSet::new(),
+        predating: BTreeSet::new(),
+        follows_parent: false,
         import: true,
         guards: true,
         settings: Footprint::default(),

@@ -53,3 +53,13 @@ fn nothing_is_routed_in_doubt_against_the_users_word_or_from_a_container() {
     m.hook(&mounted, "start", json!({}));
     assert_eq!(m.client_at(&mounted), Value::Null);
 }
+
+#[test]
+fn a_submodule_is_not_claimed_by_its_own_remote() {
+    let m = Machine::new();
+    m.routed("library", "acme");
+    let library = m.submodule(m.repo("unassigned"), "library");
+    m.git(&library, &["remote", "set-url", "origin", "https://git.invalid/team/library"]);
+    m.hook(&library, "start", json!({})).silent();
+    assert_eq!(m.client_at(&library), Value::Null);
+}

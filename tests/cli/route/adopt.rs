@@ -81,3 +81,24 @@ fn a_git_repo_of_memory_is_offered_as_the_store_and_taken_as_it_is() {
     assert_eq!(m.local(&repo)["autoMemoryDirectory"], m.text_path(".claude/memory/Acme Corp"));
     assert!(note.exists() && note.with_file_name("new.md").exists());
 }
+
+#[test]
+fn the_notes_of_a_committed_route_are_pointed_out() {
+    let m = Machine::new();
+    m.write_json(m.repo("api").join(".claude/settings.json"), &json!({ "autoMemoryDirectory": "~/notes" }));
+    m.save_note("notes", "plan", "ship it");
+    m.memroute("api", &["assign", "acme"]).ok().says("memroute notes import ~/notes acme");
+}
+
+#[test]
+fn conversations_from_someone_elses_folder_are_neither_resumed_nor_read() {
+    let m = Machine::new();
+    let repo = by_hand(&m, "api", ".claude/memory/zebra");
+    let transcript = m.write(m.default_folder(&repo).with_file_name("old.jsonl"), "");
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    m.memroute(&repo, &["assign", "acme", "--yes"]).ok();
+    let read = json!({ "tool_name": "Read", "tool_input": { "file_path": transcript } });
+    m.hook(&repo, "guard-tool", read).says("deny");
+    m.hook(&repo, "guard-start", json!({ "session_id": "old", "source": "resume", "transcript_path": transcript }));
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "old" })).says("began under another client");
+}

@@ -128,3 +128,14 @@ fn odd_paths_work_or_are_refused_by_name() {
         assert_eq!(m.client_at(&repo), Value::Null);
     }
 }
+
+#[test]
+fn a_folder_whose_dot_git_leads_to_a_bare_repo_is_routed_with_its_worktrees() {
+    let m = Machine::new();
+    m.git("", &["clone", "--quiet", "--bare", &m.text_path(m.repo("origin")), "api/.bare"]);
+    m.write("api/.git", "gitdir: ./.bare\n");
+    let worktree = m.worktree("api", "api/main");
+    m.save_note(m.default_folder("api/.bare"), "plan", "ship it");
+    m.memroute("api", &["assign", "acme"]).ok().says("Moved plan.md");
+    assert_eq!([m.client_at("api"), m.client_at(worktree)], ["acme", "acme"]);
+}

@@ -3,6 +3,7 @@ mod assign;
 mod family;
 mod files;
 mod import;
+mod outlived;
 mod properties;
 mod reports;
 mod store;
