@@ -26,6 +26,7 @@ fn it_agrees_with_a_route_that_works() {
         assign_app(machine);
         trust_app(machine);
         machine.memroute("app", &["verify"]).ok().says(claude.version);
+        machine.memroute("", &["doctor", "--verify"]).ok().says("No problems found");
     });
 }
 
@@ -41,6 +42,7 @@ fn it_disagrees_when_only_a_key_that_this_version_ignores_is_left() {
             add_to_local(machine, json!({ "env": { OVERRIDE: null } }));
         }
         machine.memroute("app", &["verify"]).code(1).says(".claude/projects/");
+        machine.memroute("", &["doctor", "--verify"]).code(1).says("Found 1 error;");
     });
 }
 
@@ -55,6 +57,7 @@ fn it_sees_what_the_resolver_does_not_know() {
         machine.script(wrapper, r#"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1 exec real-claude "$@""#);
         machine.memroute("app", &["status"]).ok();
         machine.memroute("app", &["verify"]).code(1);
+        machine.memroute("", &["doctor", "--verify"]).code(1).says("verify-failed");
     });
 }
 
@@ -64,6 +67,7 @@ fn it_does_not_start_claude_code_in_an_untrusted_folder() {
         assign_app(machine);
         add_to_local(machine, json!({ "apiKeyHelper": r#"touch "$HOME/ran"; echo none"# }));
         machine.memroute("app", &["verify"]).code(1).says("trust");
+        machine.memroute("", &["doctor", "--verify"]).says("verify-untrusted");
         assert!(!machine.exists("ran"));
 
         // The helper would have run: asking Claude Code skips its trust dialog.
