@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::subject::Subject;
 use crate::doctor::Severity::Warning;
 use crate::doctor::{Check, Finding};
@@ -42,7 +44,10 @@ pub fn check(subject: &Subject, client: &Client, found: &mut Vec<Finding>) -> Re
             return Ok(());
         }
     }
-    let mount = serde_json::json!({ "source": folder, "target": folder, "type": "bind" });
+    let mount = match folder.contains(',') {
+        true => json!({ "source": folder, "target": folder, "type": "bind" }),
+        false => json!(format!("source={folder},target={folder},type=bind")),
+    };
     let finding = DEVCONTAINER.at(subject.concern(), definition);
     found.push(finding.advise("add this to its \"mounts\":").run(mount.to_string()));
     Ok(())

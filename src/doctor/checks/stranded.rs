@@ -178,10 +178,12 @@ fn of_checkout(cx: &Context, account: &Account, examined: &Examined) -> Result<V
         let finding = if cx.audience == Audience::Everyone { finding.says(message) } else { finding };
         return Ok(vec![import(finding, folder, None)]);
     }
-    let finding =
-        at(&NOTES_STRANDED).says(format!("{} of {root} went to its default folder, out of reach", amount(folder)));
+    let finding = at(&NOTES_STRANDED)
+        .says(format!("this routed checkout has {} in its default folder, out of reach", amount(folder)));
     let Some(client) = client else {
-        return Ok(Vec::from_iter(is_routed.then(|| finding.advise("`memroute assign` there brings them along"))));
+        return Ok(Vec::from_iter(
+            is_routed.then(|| finding.advise("`memroute assign` in the checkout brings them along")),
+        ));
     };
     if !movable.is_empty() || (*whole && !assignments.is_empty()) {
         return Ok(vec![finding.mended_by(Fix::safe(Edit::Rescue(checkout.clone(), client)))]);

@@ -201,7 +201,7 @@ pub const CASES: &[Case] = &[
     )
     .at(".claude-second/settings.json"),
     described("devcontainer", |m| container(m, &m.text_path(m.store())), |m| container(m, &folder_of(m, "acme")))
-        .says(r#"store/acme\",\"type\":\"bind"#),
+        .says("store/acme,type=bind"),
     described(
         "local-tracked",
         |m| drop(m.git(API, &["add", "--force", LOCAL])),
