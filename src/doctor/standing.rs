@@ -62,7 +62,7 @@ impl Standing {
                 Some(other) if other != id => {
                     with_client(other, &|routed| Self::Doubtful { routed, likely: cx.store.client(&id) })
                 }
-                None if evidence.is_forgotten() && evidence.superproject().is_some() => Self::Forgotten,
+                None if evidence.is_forgotten() && checkout.is_submodule() => Self::Forgotten,
                 None => cx.store.client(&id).map_or(Self::Unrouted, Self::Inherited),
                 Some(_) => with_client(id, &Self::Inherited),
             },
@@ -197,7 +197,7 @@ impl Evidence<'_> {
         let is_lost = self.is_forgotten() || !self.cx.records.knows(&routed.id);
         Ok(is_memroutes(self.settings)
             && is_lost
-            && (!would_be_known || self.superproject().is_some())
+            && (!would_be_known || self.checkout.is_submodule())
             && self.folders() == [routed.folder.clone()]
             && super::checks::git::has_own_exclusion(self.checkout)?)
     }
@@ -224,32 +224,24 @@ impl Evidence<'_> {
         })
     }
 
-    fn superproject(&self) -> Option<Repo> {
-        self.checkout.repo.as_ref().filter(|repo| !repo.is_linked_worktree())?.superproject()
-    }
-
     /// The standing of the checkout that this one follows, and whether that is its main checkout.
     fn leader(&self) -> Result<Option<(Standing, bool)>> {
         let linked = self.checkout.repo.as_ref().filter(|repo| repo.is_linked_worktree());
         let main = linked.and_then(|repo| Repo::at(repo.main_root())).filter(|main| !main.is_linked_worktree());
         let is_main = main.is_some();
-        let Some(leader) = main.or_else(|| self.superproject()).map(Checkout::from) else { return Ok(None) };
+        let superproject = || self.checkout.repo.as_ref().filter(|_| linked.is_none())?.superproject();
+        let Some(leader) = main.or_else(superproject).map(Checkout::from) else { return Ok(None) };
         let settings = Settings::load(&leader.local_file());
         let standing = Standing::of(self.cx, &leader, settings.document().map_or(&Value::Null, |it| it.value()))?;
         Ok(Some((standing, is_main)))
     }
 
-    /// A repo has one route, so what claims one of its worktrees claims them all.
     fn claim(&self) -> Result<Claim> {
         let (root, store) = (&self.checkout.root, &self.cx.store);
         let holds_everyone = [home()?, &store.root, store.state.data_dir()].iter().any(|it| it.starts_with(root));
         let Some(claims) = self.cx.claims.as_ref().ok().filter(|it| !it.is_empty() && !holds_everyone) else {
             return Ok(Claim::Nobody);
         };
-        // A library that two clients both have as a submodule belongs to neither.
-        let remotes = if self.superproject().is_some() { Remotes::default() } else { self.checkout.remotes()? };
-        let worktrees = self.checkout.worktrees()?;
-        let roots = worktrees.iter().map(|it| it.root.as_path()).chain([self.checkout.project_root()]);
-        Ok(claims.on_any(roots, &remotes))
+        self.checkout.claim(claims)
     }
 }

@@ -118,11 +118,6 @@ impl Claims {
     }
 
     /// An identity beats a rule. Other remotes, such as `upstream`, can contest a rule but claim nothing.
-    pub fn on(&self, root: &Path, remotes: &Remotes) -> Claim {
-        self.on_any([root], remotes)
-    }
-
-    /// The claim on a repo that has several worktrees.
     pub fn on_any<'a>(&self, roots: impl IntoIterator<Item = &'a Path>, remotes: &Remotes) -> Claim {
         let mut found: Vec<_> = remotes.identity.iter().flat_map(|it| self.by_identity(it)).collect();
         if found.is_empty() {
