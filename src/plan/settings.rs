@@ -1,5 +1,6 @@
 //! Planned edits to a settings file, and the footprint by which they can be taken out again.
 
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use json_patch::jsonptr::{Pointer, PointerBuf};
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 use super::Plan;
 use crate::error::{Context, Result};
 use crate::fs::Digest;
-use crate::fs::json::Document;
+use crate::fs::json::{Document, Flaw};
 
 /// Something that memroute wants in a settings file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -130,10 +131,19 @@ impl SettingsEdit {
     }
 
     fn make_container(&mut self, pointer: &Pointer, empty: Value) -> Result<()> {
-        if self.value.pointer(pointer.as_str()).is_none() {
-            self.add(pointer, empty)?;
-            self.footprint.containers.retain(|made| made != pointer);
-            self.footprint.containers.push(pointer.to_buf());
+        match self.value.pointer(pointer.as_str()) {
+            Some(existing) if discriminant(existing) == discriminant(&empty) => {}
+            Some(_) => {
+                let kind = if empty.is_array() { "a list" } else { "an object" };
+                let cause = format!("`{}` is not {kind}", pointer.as_str().trim_start_matches('/').replace('/', "."));
+                return Err(Flaw { position: self.document.position(pointer.as_str()), cause })
+                    .cannot("edit", &self.path);
+            }
+            None => {
+                self.add(pointer, empty)?;
+                self.footprint.containers.retain(|made| made != pointer);
+                self.footprint.containers.push(pointer.to_buf());
+            }
         }
         Ok(())
     }

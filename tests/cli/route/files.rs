@@ -52,7 +52,8 @@ fn layout_line_ends_and_mode_stay() {
 fn a_file_that_claude_code_drops_is_left_alone_with_its_place_and_cause() {
     let m = Machine::new();
     let repo = m.repo("api");
-    let cases: [(Vec<u8>, &str); 9] = [
+    let cases: [(Vec<u8>, &str); 10] = [
+        (r#"{"hooks": {"SessionStart": {}}}"#.into(), "line 1, column 28: `hooks.SessionStart` is not a list"),
         (r#"{"hooks": {"PreToolUse": [7]}}"#.into(), "hooks.PreToolUse"),
         (r#"{"note": "\ud83d"}"#.into(), "cannot read"),
         ("{\n  // mine\n}".into(), "line 2, column 3: a comment"),
