@@ -105,7 +105,10 @@ impl SettingsEdit {
             Wanted::Key(key, value) => self.add(key, value.clone()),
             Wanted::Item(list, item) => {
                 self.make_container(list, json!([]))?;
-                self.add(&list.with_trailing_token("-"), item.clone())
+                self.push(PatchOperation::Add(AddOperation {
+                    path: list.with_trailing_token("-"),
+                    value: item.clone(),
+                }))
             }
         }
     }
