@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
 
@@ -16,13 +17,18 @@ use crate::git::Repo;
 /// The first lines of a transcript lack the folder, but not many of them.
 const MAX_TRANSCRIPT_HEAD_BYTES: u64 = 32 << 20;
 
+type BySlug = HashMap<String, Vec<PathBuf>>;
+
 /// The `projects` of `.claude.json`.
 #[derive(Debug, Default, Deserialize)]
 pub struct Projects {
     #[serde(default)]
     projects: BTreeMap<PathBuf, Project>,
     #[serde(skip)]
-    by_slug: HashMap<String, Vec<PathBuf>>,
+    by_slug: BySlug,
+    /// The subfolders of each folder that a search has been through, which thousands of siblings may share.
+    #[serde(skip)]
+    listings: Mutex<HashMap<PathBuf, Arc<BySlug>>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -43,9 +49,7 @@ impl Projects {
         let text = fs::decode(&fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES)?.unwrap_or_default());
         let text = if text.trim().is_empty() { "{}" } else { &text };
         let mut loaded: Self = serde_json::from_str(text).cannot("read", &config.global_file)?;
-        for path in loaded.projects.keys() {
-            loaded.by_slug.entry(Config::slug(path)).or_default().push(path.clone());
-        }
+        loaded.by_slug = by_slug(loaded.projects.keys().cloned());
         Ok(loaded)
     }
 
@@ -78,8 +82,20 @@ impl Projects {
         }
         let disk_root: PathBuf =
             project_dir.components().take_while(|it| !matches!(it, Component::Normal(_))).collect();
-        find_on_disk(&disk_root, &slug, &mut owners);
+        self.find_on_disk(&disk_root, &slug, &mut owners);
         Ok(owners)
+    }
+
+    /// Descends only where a folder's slug is a start of the one sought.
+    fn find_on_disk(&self, folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let listing =
+            Arc::clone(listings.entry(folder.to_owned()).or_insert_with(|| by_slug(subfolders(folder)).into()));
+        drop(listings);
+        found.extend(listing.get(slug).into_iter().flatten().cloned());
+        for below in slug.match_indices('-').filter_map(|(end, _)| listing.get(&slug[..end])).flatten() {
+            self.find_on_disk(below, slug, found);
+        }
     }
 }
 
@@ -93,18 +109,13 @@ fn starting_folder(transcript: &Path) -> Result<Option<PathBuf>> {
     Ok(None)
 }
 
-/// Descends only where a folder's slug is a start of the one sought.
-fn find_on_disk(folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            continue;
-        }
-        let path = entry.path();
-        let own = Config::slug(&path);
-        if own == slug {
-            found.insert(path);
-        } else if slug.starts_with(&own) {
-            find_on_disk(&path, slug, found);
-        }
-    }
+fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
+}
+
+fn by_slug(paths: impl Iterator<Item = PathBuf>) -> BySlug {
+    let mut grouped = BySlug::new();
+    paths.for_each(|path| grouped.entry(Config::slug(&path)).or_default().push(path));
+    grouped
 }

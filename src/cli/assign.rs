@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 use super::changing::Changing;
 use super::ui::{self, GOOD, Line};
 use super::{Outcome, audience, completions, place};
@@ -112,23 +114,22 @@ fn pick(store: &Store) -> Result<ClientName> {
 /// Says "routed" only when git hides each route and Claude Code would obey it.
 fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
     let (judge, surroundings) = (Judge::current(), Surroundings::observe(Config::current()?).outside_claude_code());
-    let mut faults = assigned.skipped.clone();
-    for checkout in &assigned.checkouts {
-        let root = show(&checkout.root);
-        let explain = format!("`memroute status {}` shows every layer", argument(&checkout.root));
-        match judge.verdict(&surroundings.at(&checkout.root), &client.folder) {
-            Verdict::Routed => {}
-            Verdict::Astray { why, .. } => {
-                faults.push(Error::new(format!("the route of {root} has no effect: {why}")).hint(explain))
-            }
-            Verdict::Unchecked(why) => faults.push(Error::new(format!("the route of {root} is unchecked: {why}"))),
-        }
+    let fault = |checkout: &Checkout| {
         if let Some((repo, file)) = LocalFile::of(checkout).seen_by.filter(|_| assigned.changed)
             && visibility::ask_git(&repo, &file)? != visibility::Verdict::Ignored
         {
-            faults.push(Error::new(format!("git does not ignore {}", show(&file))).hint("run `memroute undo`"));
+            return Err(Error::new(format!("git does not ignore {}", show(&file))).hint("run `memroute undo`"));
         }
-    }
+        let root = show(&checkout.root);
+        match judge.verdict(&surroundings.at(&checkout.root), &client.folder) {
+            Verdict::Routed => Ok(()),
+            Verdict::Astray { why, .. } => Err(Error::new(format!("the route of {root} has no effect: {why}"))
+                .hint(format!("`memroute status {}` shows every layer", argument(&checkout.root)))),
+            Verdict::Unchecked(why) => Err(Error::new(format!("the route of {root} is unchecked: {why}"))),
+        }
+    };
+    let mut faults = assigned.skipped.clone();
+    faults.par_extend(assigned.checkouts.par_iter().with_min_len(4).filter_map(|checkout| fault(checkout).err()));
     faults.iter().for_each(ui::problem);
     if faults.is_empty() {
         let word = if assigned.changed { "Routed" } else { "Already routed" };

@@ -63,27 +63,31 @@ fn index_lacks(repo: &Repo, relative: &str) -> bool {
 
 /// What the ignore patterns say of a path in the work tree, whether it exists or not.
 pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
-    match is_plainly_excluded(repo, path) {
-        Some(true) => Ok(Verdict::Ignored),
-        _ => ask_git(repo, path),
+    let own_line = exclude_line(repo, path);
+    match plain_exclude(repo, path).is_some_and(|exclude| exclude.lines().any(|line| line == own_line)) {
+        true => Ok(Verdict::Ignored),
+        false => ask_git(repo, path),
     }
 }
 
-/// `info/exclude` has the file's own line, and no `!` pattern that outranks it could match.
-fn is_plainly_excluded(repo: &Repo, file: &Path) -> Option<bool> {
+/// The file and line of a `!` pattern of the repo's own that has the last word on a path.
+pub fn unignored_by(repo: &Repo, path: &Path) -> Result<Option<(PathBuf, usize)>> {
+    Ok(match plain_exclude(repo, path).is_none().then(|| ask_git(repo, path)).transpose()? {
+        Some(Verdict::Unignored { file, line }) => Some((file, line)),
+        _ => None,
+    })
+}
+
+/// The text of `info/exclude`, if no `!` pattern in it or above it in rank could match the file.
+fn plain_exclude(repo: &Repo, file: &Path) -> Option<String> {
     // Git reads these as bytes, so UTF-16 must not be decoded into patterns.
     let read = |path: &Path| Some(String::from_utf8_lossy(&fs::read(path).ok()?.unwrap_or_default()).into_owned());
-    let exclude = read(&repo.exclude_file())?;
-    let own_line = exclude_line(repo, file);
-    if !exclude.lines().any(|line| line == own_line) || may_unignore(&exclude, &repo.root, file) {
-        return Some(false);
-    }
     for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.root)) {
         if may_unignore(&read(&folder.join(".gitignore"))?, folder, file) {
-            return Some(false);
+            return None;
         }
     }
-    Some(true)
+    read(&repo.exclude_file()).filter(|exclude| !may_unignore(exclude, &repo.root, file))
 }
 
 fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {

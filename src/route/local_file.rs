@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::{argument, home, real, show};
 use crate::git::Repo;
 use crate::git::discover::{self, Sighting};
-use crate::git::visibility::{self, Verdict};
+use crate::git::visibility;
 use crate::store::State;
 
 #[derive(Debug, Clone)]
@@ -42,7 +42,7 @@ impl LocalFile {
         }
         if let Some((repo, file)) = &self.seen_by {
             check_untracked(repo, file, &named)?;
-            if let Verdict::Unignored { file: patterns, line } = visibility::verdict(repo, file)? {
+            if let Some((patterns, line)) = visibility::unignored_by(repo, file)? {
                 let message =
                     format!("git would show {}: line {line} of {} un-ignores it", show(file), show(&patterns));
                 return Err(Error::new(message).hint("remove that `!` pattern"));

@@ -138,6 +138,7 @@ fn a_file_that_changes_after_planning_is_planned_again() {
     m.write(repo.join(LOCAL), r#"{"model": "first"}"#);
     // Planning ends with git's verdict on the next checkout, after this one's file was read.
     let (next, planned) = (m.repo("next"), m.outside("planned"));
+    m.write(next.join(".gitignore"), "![x].json\n");
     let git = m.bin().join("git").canonicalize().unwrap();
     std::fs::remove_file(m.bin().join("git")).unwrap();
     m.script(m.bin().join("git"), &format!(r#"case $PWD in */next) : > {planned:?};; esac; exec {git:?} "$@""#));
