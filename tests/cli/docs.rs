@@ -19,9 +19,7 @@ fn consultant() -> Machine {
     for repo in ["acme/api", "acme/web", "globex/shop"] {
         m.repo_with_remote(format!("work/{repo}"), &format!("git@github.com:{repo}.git"));
     }
-    let server = m.mkdir(m.outside("server"));
-    let serve = r#"for last; do :; done; eval "set -- $last"; git init -q --bare "./$2"; exec git "${1#git-}" "./$2""#;
-    m.script(m.bin().join("ssh"), &format!(r#"[ "$1" = -G ] && exit; cd {server:?}; {serve}"#));
+    m.serve_ssh_from(m.outside("server"));
     m
 }
 

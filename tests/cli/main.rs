@@ -15,4 +15,5 @@ mod machine;
 mod notes;
 mod route;
 mod rules;
+mod stored;
 mod sync;

@@ -56,6 +56,13 @@ impl Machine {
         path
     }
 
+    /// Puts on PATH an `ssh` that serves every URL from a bare repo in `folder`, made on first use.
+    pub fn serve_ssh_from(&self, folder: impl AsRef<Path>) {
+        let serve =
+            r#"for last; do :; done; eval "set -- $last"; git init -q --bare "./$2"; exec git "${1#git-}" "./$2""#;
+        self.script(self.bin().join("ssh"), &format!(r#"[ "$1" = -G ] && exit; cd {:?}; {serve}"#, self.mkdir(folder)));
+    }
+
     /// Waits until `done`, which a sync in the background brings about, and until that sync has ended.
     #[track_caller]
     pub fn await_background(&self, done: impl Fn() -> bool) {
