@@ -77,6 +77,16 @@ pub struct Transport<'a> {
 }
 
 impl Transport<'_> {
+    /// Whether `branch` is still at `tip`, where asking is cheaper than fetching: a local remote costs no connection.
+    pub fn is_known_to_be_at(&self, branch: &str, tip: ObjectId) -> Result<bool, Trouble> {
+        if !Path::new(&self.remote.url).is_absolute() && !self.remote.url.starts_with("file:") {
+            return Ok(false);
+        }
+        let name = format!("refs/heads/{branch}");
+        let listing = succeeded(self.run(self.git().args(["ls-remote", "--", &self.remote.name, &name]))?)?;
+        Ok(listing.lines().any(|line| line == format!("{tip}\t{name}")))
+    }
+
     /// Fetches `branch`, or else the branch that the remote has in its stead.
     pub fn fetch(&self, branch: Option<&str>) -> Result<Fetched, Trouble> {
         if let Some(branch) = branch

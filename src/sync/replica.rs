@@ -171,7 +171,13 @@ impl Replica {
             self.scratch = Some(scratch);
         }
         let branch = before.branch.clone().or(self.objects.upstream()?);
-        let Fetched { branch, tip } = self.transport(session)?.fetch(branch.as_deref())?;
+        let transport = self.transport(session)?;
+        let Fetched { branch, tip } = match (branch, before.tip) {
+            (Some(branch), Some(tip)) if transport.is_known_to_be_at(&branch, tip)? => {
+                Fetched { branch, tip: Some(tip) }
+            }
+            (branch, _) => transport.fetch(branch.as_deref())?,
+        };
         let shared = self.objects.common_ancestor(before.tip, tip)?;
         if shared != before.tip {
             self.rewind_to(shared)?;
