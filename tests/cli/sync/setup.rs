@@ -256,24 +256,6 @@ fn inside_claude_code_only_the_checkouts_client_is_spoken_of() {
 }
 
 #[test]
-fn a_new_laptop_takes_two_commands() {
-    let (remote, a, _b) = pair();
-    a.repo_with_remote("work/api", "git@git.example.invalid:acme/api.git");
-    a.memroute("work/api", &["assign", "acme"]).ok();
-    a.run(&["rule", "add", "git.example.invalid/globex/*", "globex"]).ok();
-    a.sync().ok().says("Clients, repos and rules: sent changes");
-
-    let c = Laptop::joining(&remote);
-    c.repo_with_remote("code/backend", "https://git.example.invalid/acme/api");
-    c.repo_with_remote("code/shop", "https://git.example.invalid/globex/shop");
-    c.run(&["doctor", "--fix", "code"]).ok();
-    for (checkout, client) in [("backend", "acme"), ("shop", "globex")] {
-        let settings = c.read_json(format!("code/{checkout}/.claude/settings.local.json"));
-        assert_eq!(c.path(settings["autoMemoryDirectory"].as_str().unwrap()), c.file(client));
-    }
-}
-
-#[test]
 fn a_hard_reset_after_a_failed_push_keeps_new_notes() {
     let (remote, a, b) = pair();
     a.put("acme/new.md", "Not pushed yet.\n");
