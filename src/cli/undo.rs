@@ -5,7 +5,8 @@ use super::ui::{self, BOLD, DIM, Line};
 use super::{Outcome, audience};
 use crate::error::Result;
 use crate::plan::journal::{Author, Journal};
-use crate::store::{State, undo};
+use crate::store::{State, Store, undo};
+use crate::sync::connect;
 
 /// Reverse your last changing command
 ///
@@ -33,7 +34,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     // Whether notes have synced must not change between planning and applying.
     let _no_sync = args.changing.hold_off_sync(&state)?;
     let undid = args.changing.carry_out_as(&state, None, || {
-        let plan = undo::plan(&state)?;
+        let mut plan = undo::plan(&state)?;
+        // A damaged store is no reason to refuse the undo that may mend it.
+        if let Ok(store) = Store::open(&state) {
+            connect::hold_redirected(&store, &mut plan)?;
+        }
         let undoes = !plan.steps.is_empty();
         Ok((plan, undoes))
     })?;

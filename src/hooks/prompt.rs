@@ -67,7 +67,9 @@ fn owner(call: &Call) -> Result<Option<ClientId>> {
 
 fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
     let Some(loaded) = &window.loaded else { return Ok(false) };
-    if loaded.starts_with(call.state.store_root(&call.state.preferences()?).join(owner)) {
+    let store = call.state.store_root(&call.state.preferences()?);
+    // The client's folder may be a link that leaves the store.
+    if loaded.starts_with(store.join(owner)) || (!loaded.starts_with(&store) && *loaded == real(&store.join(owner))) {
         return Ok(false);
     }
     // The checkout's own default folder is no leak, unless a former client left notes in it.

@@ -65,6 +65,14 @@ impl Judge {
     }
 
     pub fn verdict(self, layers: &Layers, wanted: &Path) -> Verdict {
+        if let Some(target) = Some(wanted).filter(|it| it.is_symlink()).map(real)
+            && wanted.parent().is_some_and(|store| target.starts_with(store))
+        {
+            return Verdict::Astray {
+                why: format!("{} is a link to another folder of the store", show(wanted)),
+                folder: Some(target),
+            };
+        }
         let unreadable = |layer: &&Layer| matches!(layer.settings, Settings::Unreadable(_));
         let doubt = layers.strongest_first().into_iter().find(unreadable);
         let mut unchecked = doubt.and_then(|layer| layer.fault(self.foremost()));

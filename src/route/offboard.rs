@@ -21,10 +21,6 @@ impl Planner {
                 Err(error) => skipped.push(error),
             }
         }
-        self.unroute(&checkouts)?;
-        // Its repos stay on record: other laptops may still work for it, and notes must not name them.
-        self.released.clear();
-
         let was_present = self.store.client(&client.id).is_some();
         if here_only {
             self.store.preferences.removed_here.insert(client.id.clone());
@@ -35,6 +31,9 @@ impl Planner {
         if self.store.preferences.rules.remove(&client.id).is_some() || here_only {
             self.store.save_preferences(&mut self.plan)?;
         }
+        self.unroute(&checkouts)?;
+        // Its repos stay on record: other laptops may still work for it, and notes must not name them.
+        self.released.clear();
         if was_present {
             let scope = if here_only { "this laptop" } else { "this laptop, and from the others at their next sync" };
             self.plan.step(Action::Remove, format!("{} from {scope}", client.name));

@@ -79,7 +79,11 @@ impl Planner {
         let recorded = before.and_then(|before| before.client.clone());
         let Some(client) = recorded.or_else(|| routed().filter(|_| is_memroutes(&settings))) else { return Ok(None) };
         let route = Route::to(&self.store, &client, true)?;
-        let footprint = before.map_or_else(assumed_footprint, |it| it.settings.clone());
+        let mut footprint = before.map_or_else(assumed_footprint, |it| it.settings.clone());
+        // A route that was made by hand for a removed client must not come back.
+        if self.store.was_removed(&client) && !footprint.users_own.is_empty() {
+            footprint = Footprint { users_own: Vec::new(), original: None, ..footprint };
+        }
         let users_own = footprint.users_own.clone();
 
         let mut edit = SettingsEdit::new(file, bytes, document, Some(footprint));
@@ -120,6 +124,7 @@ impl Planner {
                 && let Some(entry) = self.store.manifest.clients.get_mut(client)
             {
                 entry.repos.remove(identity);
+                entry.ruled_repos.remove(identity);
             }
         }
         Ok(())

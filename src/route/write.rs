@@ -58,7 +58,13 @@ impl Planner {
             // The window that is open now may touch them, which must not make them look like this client's.
             assignment.predating = self.in_default_folders(checkout)?;
         }
-        self.write_route(site, assignment, client)
+        let is_new = site.current().is_none() && !assignment.follows_parent;
+        let identity = assignment.identity.clone().filter(|it| is_new && it.is_portable());
+        let changed = self.write_route(site, assignment, client)?;
+        if let Some(entry) = self.store.manifest.clients.get_mut(&client.id) {
+            entry.ruled_repos.extend(identity.filter(|it| !entry.repos.contains(it)));
+        }
+        Ok(changed)
     }
 
     /// Rewrites a route for a store that has moved. A suspended assignment stays suspended.

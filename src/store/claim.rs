@@ -47,6 +47,7 @@ pub enum Claim {
 /// Every identity and rule on record, ready to be asked about many checkouts.
 pub struct Claims {
     identities: HashMap<Identity, Vec<Client>>,
+    ruled: HashMap<Identity, Vec<Client>>,
     globs: GlobSet,
     /// The rule behind each glob.
     rules: Vec<(Client, Pattern)>,
@@ -97,10 +98,13 @@ impl Store {
 
 impl Claims {
     pub fn new(store: &Store) -> Result<Self> {
-        let mut identities: HashMap<Identity, Vec<Client>> = HashMap::new();
+        let [mut identities, mut ruled]: [HashMap<Identity, Vec<Client>>; 2] = Default::default();
         for client in store.clients() {
             for identity in &store.manifest.clients[&client.id].repos {
                 identities.entry(identity.clone()).or_default().push(client.clone());
+            }
+            for identity in &store.manifest.clients[&client.id].ruled_repos {
+                ruled.entry(identity.clone()).or_default().push(client.clone());
             }
         }
         let (mut globs, mut rules) = (GlobSetBuilder::new(), Vec::new());
@@ -110,11 +114,11 @@ impl Claims {
                 rules.push((client.clone(), pattern.clone()));
             }
         }
-        Ok(Self { identities, globs: globs.build().cannot("read", &store.manifest_file())?, rules })
+        Ok(Self { identities, ruled, globs: globs.build().cannot("read", &store.manifest_file())?, rules })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.identities.is_empty() && self.rules.is_empty()
+        self.identities.is_empty() && self.ruled.is_empty() && self.rules.is_empty()
     }
 
     /// An identity beats a rule. Other remotes, such as `upstream`, can contest a rule but claim nothing.
@@ -130,6 +134,10 @@ impl Claims {
             for other in remotes.others.iter().take(if found.is_empty() { 0 } else { usize::MAX }) {
                 found.extend(self.by_identity(other).chain(self.by_rule(other.as_str(), false)));
             }
+        }
+        if let Some(identity) = remotes.identity.as_ref().filter(|_| found.is_empty()) {
+            let clients = self.ruled.get(identity).into_iter().flatten();
+            found.extend(clients.map(|client| (client.clone(), Ground::Identity(identity.clone()))));
         }
         found.sort_by(|left, right| left.0.id.cmp(&right.0.id));
         found.dedup_by(|left, right| left.0 == right.0);

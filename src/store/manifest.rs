@@ -27,6 +27,12 @@ pub struct ClientEntry {
     pub repos: BTreeSet<Identity>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rules: BTreeSet<Pattern>,
+    /// Repos that a rule gave it. They claim a clone only where nothing else does.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub ruled_repos: BTreeSet<Identity>,
+    /// Other clients' notes must not hold these either.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub former_names: BTreeSet<ClientName>,
     /// A tombstone. Without one, a late note from another laptop would bring the client back.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
@@ -34,7 +40,15 @@ pub struct ClientEntry {
 
 impl ClientEntry {
     pub fn named(name: ClientName) -> Self {
-        Self { name, remote: None, repos: BTreeSet::new(), rules: BTreeSet::new(), removed: false }
+        Self {
+            name,
+            remote: None,
+            repos: [].into(),
+            rules: [].into(),
+            ruled_repos: [].into(),
+            former_names: [].into(),
+            removed: false,
+        }
     }
 
     fn merge(base: Option<&Self>, ours: &Self, theirs: &Self) -> Self {
@@ -43,6 +57,8 @@ impl ClientEntry {
             remote: merge_value(base.map(|it| &it.remote), &ours.remote, &theirs.remote),
             repos: merge_set(base.map(|it| &it.repos), &ours.repos, &theirs.repos),
             rules: merge_set(base.map(|it| &it.rules), &ours.rules, &theirs.rules),
+            ruled_repos: merge_set(base.map(|it| &it.ruled_repos), &ours.ruled_repos, &theirs.ruled_repos),
+            former_names: merge_set(base.map(|it| &it.former_names), &ours.former_names, &theirs.former_names),
             removed: merge_value(base.map(|it| &it.removed), &ours.removed, &theirs.removed),
         }
     }

@@ -1,6 +1,6 @@
 //! Where a note names a client other than its own.
 
-use super::{ClientId, Store};
+use super::{ClientId, ClientName, Pattern, Store};
 use crate::git::Identity;
 use crate::notes::mentions::Mentions;
 
@@ -25,13 +25,23 @@ impl Store {
         let mut terms = Vec::new();
         for (id, entry) in &self.manifest.clients {
             let remote = entry.remote.as_deref().and_then(Identity::of_url);
-            let repos = entry.repos.iter().chain(&remote).map(Identity::as_str);
-            let spellings = [entry.name.as_str(), id.as_str()].into_iter().chain(repos);
+            let repos = entry.repos.iter().chain(&entry.ruled_repos).chain(&remote).map(Identity::as_str);
+            let names = entry.former_names.iter().chain([&entry.name]).map(ClientName::as_str);
+            let names = names.flat_map(|name| [name, without_legal_form(name)]);
+            let spellings =
+                names.chain([id.as_str()]).chain(repos).chain(entry.rules.iter().filter_map(Pattern::owner));
             terms.extend(spellings.map(|term| (id.clone(), term.to_owned())));
         }
         terms.dedup();
         ClientTerms { search: Mentions::new(terms.iter().map(|(_, term)| term)), terms }
     }
+}
+
+/// People write "Initech" for "Initech GmbH".
+fn without_legal_form(name: &str) -> &str {
+    const FORMS: &str = "ab ag bv co corp gmbh inc kk llc llp ltd oy plc pty sa sarl srl";
+    let is_form = |word: &str| FORMS.split(' ').any(|form| word.replace('.', "").eq_ignore_ascii_case(form));
+    name.rsplit_once(' ').filter(|(_, last)| is_form(last)).map_or(name, |(rest, _)| rest.trim_end_matches(','))
 }
 
 impl ClientTerms {

@@ -75,6 +75,12 @@ impl Pattern {
         self.0.starts_with('~') || Path::new(&self.0).has_root()
     }
 
+    /// The `github.com/acme` of `github.com/acme/*`.
+    pub fn owner(&self) -> Option<&str> {
+        let stem = self.0.strip_suffix("/**").or(self.0.strip_suffix("/*")).unwrap_or(&self.0);
+        (!self.is_path() && stem.contains('/') && !stem.contains(['*', '?', '[', '{'])).then_some(stem)
+    }
+
     /// Whether it can mean the same on another laptop.
     pub fn is_portable(&self) -> bool {
         self.0.starts_with('~') || !self.is_path()

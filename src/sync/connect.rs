@@ -8,8 +8,9 @@ use super::{layout, remains};
 use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::git::{Entry, Objects, RemoteUrl, Scratch, Transport, Trouble, config};
+use crate::notes::INDEX_FILE;
 use crate::plan::{Action, Plan};
-use crate::store::{Client, ClientId, MANIFEST_FILE, Store};
+use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::text::count;
 
 /// What a remote holds before anything is sent to it.
@@ -20,6 +21,8 @@ pub enum Contents {
     Store,
     /// The history of the store's own repo, before it had a manifest.
     SameHistory,
+    /// An index, or nothing but Markdown.
+    Notes,
     Other,
 }
 
@@ -51,6 +54,10 @@ pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Resul
         None if objects.common_ancestor(Some(tip), Objects::read_only(&git_dir)?.head())?.is_some() => {
             Contents::SameHistory
         }
+        None if commit.author.is_none() || objects.entry(commit.tree, INDEX_FILE)?.is_some() => Contents::Notes,
+        None if objects.entries(commit.tree)?.iter().all(|it| is_boilerplate(it) || it.0.ends_with(b".md")) => {
+            Contents::Notes
+        }
         None => Contents::Other,
     })
 }
@@ -59,7 +66,8 @@ pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Resul
 pub(super) fn check_destination(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Result<()> {
     let refuse = |why: &str| Err(Error::new(format!("{url} {why}")).hint("give each its own, empty repo"));
     let mut others = store.manifest.clients.iter().filter(|(id, entry)| match client {
-        Some(client) => *id != client && !entry.removed,
+        // A client who comes back has a new folder, and may have their remote again.
+        Some(client) => *id != client && !(entry.removed && entry.name.to_string() == store.name_of(client)),
         None => true,
     });
     if others.any(|(_, entry)| entry.remote.as_ref().is_some_and(|other| url.is_same_repo(other))) {
@@ -79,7 +87,7 @@ pub(super) fn check_destination(store: &Store, client: Option<&ClientId>, url: &
 
 pub fn check_fit_for_store(url: &RemoteUrl, contents: Contents) -> Result<()> {
     match contents {
-        Contents::Other => Err(Error::new(format!("{url} is neither empty nor a memroute store"))
+        Contents::Notes | Contents::Other => Err(Error::new(format!("{url} is neither empty nor a memroute store"))
             .hint("give the store an empty, private repo")
             .hint(format!("if it holds one client's notes, run `memroute client add NAME --remote {url}`"))),
         _ => Ok(()),
@@ -90,6 +98,8 @@ pub fn check_fit_for_client(url: &RemoteUrl, contents: Contents) -> Result<()> {
     match contents {
         Contents::Store => Err(Error::new(format!("{url} holds a whole store, not one client's notes"))
             .hint(format!("to join it, run `memroute init --remote {url}`"))),
+        Contents::Other => Err(Error::new(format!("{url} holds more than notes, as a repo of code does"))
+            .hint("give the client an empty repo of its own")),
         _ => Ok(()),
     }
 }
@@ -136,6 +146,28 @@ pub fn plan_own_remote(store: &mut Store, client: &Client, url: &RemoteUrl, plan
     }
     if let Some(remote) = remains(store, &client.id)?.store_remote {
         plan.remark(format!("earlier notes of {} stay in the history of {remote}; no new ones go there", client.name));
+    }
+    Ok(())
+}
+
+/// Where a plan takes a client's own remote away, its notes wait for the user before they go anywhere else.
+pub fn hold_redirected(store: &Store, plan: &mut Plan) -> Result<()> {
+    let file = store.manifest_file();
+    let planned = plan.read(&file)?.map(|bytes| Manifest::parse(&file, &bytes)).transpose()?.unwrap_or_default();
+    for client in store.clients() {
+        let remote = &store.manifest.clients[&client.id].remote;
+        if remote.is_some()
+            && planned.clients.get(&client.id).is_some_and(|entry| entry.remote != *remote)
+            && !Scan::of(&client.folder)?.files.is_empty()
+        {
+            let mark = layout::unagreed_file(&store.root, &client.id);
+            plan.write(&mark, "")?;
+            plan.put_first(&mark);
+            plan.remark(format!(
+                "the notes go to no other remote until you run `memroute sync {} --yes`",
+                client.name.argument()
+            ));
+        }
     }
     Ok(())
 }

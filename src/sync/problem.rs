@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::replica::Replica;
 use crate::error::Error;
 use crate::git::{Identity, RemoteUrl, Trouble};
+use crate::notes::fold_name;
 use crate::store::{Audience, Client, ClientId, Store};
 use crate::text::{listed, shell_word};
 
@@ -120,7 +121,7 @@ pub fn notes_command(verb: &str, client: &Client, note: &str) -> String {
     format!("`memroute notes {verb} {dashes}{} --client {}`", shell_word(note), client.name.argument())
 }
 
-/// Repos that two laptops gave to different clients.
+/// Repos that two laptops gave to different clients, and clients that they gave one name.
 pub fn contested(store: &Store) -> Vec<Problem> {
     let mut owners: BTreeMap<&Identity, Vec<Client>> = BTreeMap::new();
     for client in store.clients() {
@@ -134,5 +135,15 @@ pub fn contested(store: &Store) -> Vec<Problem> {
         Problem::new(ProblemKind::Contested, None, message)
             .mend("if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client")
     };
-    owners.into_iter().filter(|(_, clients)| clients.len() > 1).map(report).collect()
+    let mut by_name: BTreeMap<String, Vec<Client>> = BTreeMap::new();
+    store.clients().for_each(|client| by_name.entry(fold_name(client.name.as_str())).or_default().push(client));
+    let twins = by_name.into_values().filter(|clients| clients.len() > 1).map(|clients| {
+        let message = format!(
+            "{} are separate clients",
+            listed(clients.iter().map(|it| format!("{} (folder {})", it.name, it.id)))
+        );
+        Problem::remark(None, message)
+            .mend("if they are one, `memroute notes import` the other's folder; if not, rename one")
+    });
+    owners.into_iter().filter(|(_, clients)| clients.len() > 1).map(report).chain(twins).collect()
 }

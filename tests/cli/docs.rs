@@ -89,5 +89,8 @@ fn the_picture_is_generated_from_doctors_output() {
     let report = m.command("").env("CLICOLOR_FORCE", "1").args(&["doctor", "work"]).run().code(1).stdout;
     let scratch_home = memroute::claude::Config::slug(&m.home());
     let shown = format!("$ memroute doctor ~/work\n{}", report.replace(&scratch_home, "-home-you"));
-    assert_current("docs/doctor.svg", &anstyle_svg::Term::new().min_width_px(700).render_svg(&shown));
+    assert_current(
+        "docs/doctor.svg",
+        &anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).min_width_px(700).render_svg(&shown),
+    );
 }

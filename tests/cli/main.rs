@@ -6,6 +6,7 @@
 mod support;
 
 mod clients;
+mod discretion;
 mod docs;
 mod doctor;
 mod generated;

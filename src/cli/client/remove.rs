@@ -7,6 +7,7 @@ use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, audience, completions};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
+use crate::plan::Action;
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
 use crate::sync::{self, ProblemKind};
@@ -56,7 +57,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let done = args.changing.carry_out(&state, "client remove", || {
         let mut planner = Planner::new(&state)?;
         let skipped = planner.remove_client(&client, args.here, &state.free_removed_folder(&client.id))?;
-        if !args.purge && !planner.plan.steps.is_empty() {
+        if args.purge {
+            planner.plan.steps.retain(|step| step.action != Action::Move);
+        } else if !planner.plan.steps.is_empty() {
             planner.plan.ask(format!("Remove {}?", client.name));
         }
         if let Some(unsynced) = unsynced.as_ref().filter(|_| !args.purge) {

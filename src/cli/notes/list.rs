@@ -17,6 +17,9 @@ pub struct Args {
     /// Whose notes [default: the client of this checkout]
     #[arg(add = completions::clients())]
     client: Option<ClientName>,
+    /// The same, spelled as for the other verbs
+    #[arg(long = "client", value_name = "CLIENT", conflicts_with = "client", hide = true)]
+    named: Option<ClientName>,
     /// Every client's notes
     #[arg(long, conflicts_with = "client")]
     all: bool,
@@ -51,7 +54,7 @@ fn cutoff(age: &str) -> Result<Timestamp> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let mut rows = Vec::new();
-    for client in scope::some(&store, args.client.as_ref(), args.all)? {
+    for client in scope::some(&store, args.client.as_ref().or(args.named.as_ref()), args.all)? {
         rows.extend(rows_of(&client)?.into_iter().filter(|row| args.older_than.is_none_or(|time| row.modified < time)));
     }
     if args.json {

@@ -16,6 +16,9 @@ pub struct Args {
     /// Only this client
     #[arg(add = completions::clients())]
     client: Option<ClientName>,
+    /// The same, spelled as for the other verbs
+    #[arg(long = "client", value_name = "CLIENT", conflicts_with = "client", hide = true)]
+    named: Option<ClientName>,
     /// Only changes to this note
     #[arg(long)]
     note: Option<String>,
@@ -29,7 +32,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let clients = scope::some(&store, args.client.as_ref(), args.client.is_none())?;
+    let name = args.client.as_ref().or(args.named.as_ref());
+    let clients = scope::some(&store, name, name.is_none())?;
     let mut revisions = Vec::new();
     for client in &clients {
         let note = args.note.as_deref().map(|note| note_path(client, note)).transpose()?;

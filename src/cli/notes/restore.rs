@@ -12,7 +12,7 @@ pub struct Args {
     #[arg(required_unless_present = "deleted")]
     note: Option<String>,
     /// A revision from `notes log`. By default, the newest version that is not the live one
-    #[arg(long, value_name = "REVISION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long = "revision", value_name = "REVISION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     from: Option<String>,
     /// Take back every deletion that has not synced
     #[arg(long, conflicts_with_all = ["note", "from"])]

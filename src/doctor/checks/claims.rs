@@ -196,15 +196,25 @@ fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {
 
 fn replaced(subject: &Subject, former: &ClientId, likely: Option<&Client>) -> Finding {
     let cx = subject.cx;
-    let message = format!("this path was assigned to {} when it held another repo", cx.name(former));
     let finding = subject.at_root(&CHECKOUT_REPLACED).affecting(Some(Audience::Only(former.clone())));
+    if subject.checkout.repo.as_ref().is_some_and(|repo| !repo.git_dir.exists()) {
+        let finding = finding.says("its repo has moved or is gone, so git cannot work here").lowered_to(Warning);
+        return finding.advise("in the repo's new place, run:").run("git worktree repair");
+    }
+    let message = format!("this path was assigned to {} when it held another repo", cx.name(former));
     let finding = match subject.folders.is_empty() {
         true => finding.says(message).lowered_to(Warning),
         false => finding.says(message + ", and still has a route"),
     };
     match likely.filter(|client| subject.folders.iter().all(|folder| real(folder) == client.folder)) {
         Some(client) => finding.mended_by(subject.route_to(client)),
-        None => or_unassign(subject, finding.mended_by(subject.remedy())),
+        None => match cx.store.client(former).filter(|it| likely.is_none() && subject.folders == [it.folder.clone()]) {
+            Some(client) => {
+                let assign = format!("memroute assign {} {}", client.name.argument(), argument(&subject.checkout.root));
+                or_unassign(subject, finding.advise("if the repo was only renamed:").run(assign))
+            }
+            None => or_unassign(subject, finding.mended_by(subject.remedy())),
+        },
     }
 }
 

@@ -127,12 +127,23 @@ pub fn of_store(cx: &Context, found: &mut Vec<Finding>) {
         if owner.is_some() && entry.is_symlink() && !real(entry).starts_with(root) {
             let message = format!("this is a link to {}, which no deny rule covers", show(&real(entry)));
             found.push(finding.says(message).advise("replace the link with the folder itself"));
+        } else if let Some(link) = owner.as_ref().and_then(|_| link_to_neighbour(root, entry)) {
+            let finding = DENY_GAP.at(owner.as_ref().into(), &link);
+            found.push(finding.says("this is a link to notes that are not this client's").advise("remove the link"));
         } else if let Some(reader) = clients.iter().find(|client| escapes(client.id.as_str(), &name)) {
             let message = format!("the deny rules of {} cannot tell this folder from its own", cx.name(&reader.id));
             let affected = Audience::Only(reader.id.clone());
             found.push(finding.says(message).advise("rename or remove the folder").affecting(Some(affected)));
         }
     }
+}
+
+/// The client's folder, or an entry in it, that leads to another part of the store.
+fn link_to_neighbour(store: &Path, folder: &Path) -> Option<std::path::PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let links = entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink())).map(|it| it.path());
+    let leaves = |link: &std::path::PathBuf| real(link).starts_with(store) && !real(link).starts_with(folder);
+    std::iter::once(folder.to_owned()).chain(links).find(leaves)
 }
 
 /// Whether the rules that deny all but `own` let `other` through.

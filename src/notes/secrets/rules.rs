@@ -75,8 +75,14 @@ pub const RULES: &[Rule] = &[
     Rule {
         kind: "password",
         keywords: &["pass", "pwd"],
-        pattern: r#"(?i)(pass(word|wd|phrase)|[_-]pass|pwd)["'`*]*([ \t]*(:=|=>|[:=]|\xEF\xBC\x9A)|[ \t]+is:?[ \t])[ \t]*(\*\*[ \t]*)?["'`]?(?<value>[^\s"'`]+)"#,
+        pattern: r#"(?i)(pass(word|wd|phrase)( (for|of|on)( [\w.@-]+){1,4})?|[_-]pass|pwd)["'`*]*([ \t]*(:=|=>|[:=]|\xEF\xBC\x9A)|[ \t]+is:?[ \t])[ \t]*(\*\*[ \t]*)?["'`]?(?<value>[^\s"'`]+)"#,
         is_secret: value::is_password,
+    },
+    Rule {
+        kind: "password",
+        keywords: &["pass", "secret", " -u", "--user", " -p"],
+        pattern: r#"(?i)(\b(pass|secret)["'`*]*[ \t]*[:=][ \t]*|\|[ \t]*password[ \t]*\|[ \t]*|\bcurl\b[^\n]{0,200}? (-u|--user) *["']?[\w.@-]+:|\bmysql\w*\b[^\n]{0,200}? -p)["'`]?(?<value>[^\s"'`|]+)"#,
+        is_secret: value::is_mixed_password,
     },
     Rule {
         kind: "key or token",

@@ -58,6 +58,15 @@ pub fn is_password(candidate: &Candidate) -> bool {
     (is_set || (is_last && !is_variable && (is_odd || value.len() >= 16))) && !value.to_lowercase().contains("password")
 }
 
+/// For places where ordinary words stand too: only a value with letters and digits counts.
+pub fn is_mixed_password(candidate: &Candidate) -> bool {
+    let value = candidate.value;
+    let is_mixed = value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic());
+    let is_name = value.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_/.".contains(c))
+        && value.contains(['-', '_', '/', '.']);
+    is_mixed && !is_name && !is_hex(value) && is_password(candidate)
+}
+
 pub fn is_key(candidate: &Candidate) -> bool {
     let value = candidate.value;
     // Many things are called a token. Under that bare name, a hash or a UUID is an id.

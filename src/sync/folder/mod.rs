@@ -237,10 +237,7 @@ pub fn unagreed(store: &Store, client: &Client) -> Option<Problem> {
         let names: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
         let remote = store.manifest.clients[&client.id].remote.as_deref().unwrap_or("the store's remote");
         let files = count(names.len(), "file");
-        let message = format!(
-            "another laptop syncs this client with {remote}; {files} here would go there: {}",
-            names.join(", ")
-        );
+        let message = format!("this client now syncs with {remote}; {files} here would go there: {}", names.join(", "));
         Problem::new(ProblemKind::Unagreed, Some(&client.id), message)
             .mend(format!("agree with `memroute sync {} --yes`", client.name.argument()))
     })

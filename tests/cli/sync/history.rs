@@ -58,7 +58,7 @@ fn any_version_comes_back_without_a_remote() {
     a.sync().ok().says("nothing new");
     a.run(&["notes", "restore", "one.md"]).ok();
     assert_eq!(a.get("acme/one.md"), note("one", "Second."));
-    a.run(&["notes", "restore", "one.md", "--from", &log(&a)[2]["id"].as_str().unwrap()[..8]]).ok();
+    a.run(&["notes", "restore", "one.md", "--revision", &log(&a)[2]["id"].as_str().unwrap()[..8]]).ok();
     assert_eq!((a.get("acme/one.md"), a.index("acme")), (note("one", "First."), line("one")));
     a.run(&["notes", "restore", "never.md"]).code(2).says("no earlier version");
     a.run(&["notes", "restore", "../memroute.json"]).code(2).says("no path of a note");
