@@ -77,7 +77,7 @@ impl Pattern {
 
     /// The `github.com/acme` of `github.com/acme/*`.
     pub fn owner(&self) -> Option<&str> {
-        let stem = self.0.strip_suffix("/**").or(self.0.strip_suffix("/*")).unwrap_or(&self.0);
+        let stem = self.0.strip_suffix("/**").or(self.0.strip_suffix("/*"))?;
         (!self.is_path() && stem.contains('/') && !stem.contains(['*', '?', '[', '{'])).then_some(stem)
     }
 

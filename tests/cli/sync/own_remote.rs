@@ -233,7 +233,8 @@ fn undo_brings_a_client_back_into_the_store() {
     a.give_remote("acme", &own).ok();
     converge(&a, &b);
     a.run(&["undo"]).ok();
-    a.sync().ok();
+    a.run(&["sync"]).code(1);
+    a.run(&["sync", "acme", "--yes"]).ok();
     b.sync().code(1).says("the store's remote");
     b.run(&["sync", "--yes"]).ok();
     assert_eq!((converge(&a, &b).len(), own.paths().len()), (4, 4));
