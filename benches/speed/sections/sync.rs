@@ -8,7 +8,7 @@ use super::timing::{header, milliseconds, race};
 use crate::support::Machine;
 
 pub fn run() {
-    header(&["Notes", "Changed", "`sync`", "Plain git", "`sync` ÷ git"]);
+    header(&["Notes", "Changed", "`sync`", "Plain git", "`sync` ÷ git", "`git push` alone"]);
     for notes in [50, 5000] {
         beside_git(notes);
     }
@@ -63,14 +63,13 @@ fn beside_git(notes: usize) {
                 .map(|args| m.program("git", &plain).args(args))
                 .into()
         };
-        let [ours, git] = race(31, [&ours, &git]);
-        println!(
-            "| {notes} | {} | {} | {} | {:.2} |",
-            u8::from(changed),
-            milliseconds(ours),
-            milliseconds(git),
-            ours / git
-        );
+        let push = || {
+            prepare(&plain).into_iter().for_each(|()| drop(m.git(&plain, &["commit", "-qam", "Notes"])));
+            vec![m.program("git", &plain).args(&["push", "-q"])]
+        };
+        let [ours, git, push] = race(31, [&ours, &git, &push]);
+        let [shown, whole, push] = [ours, git, push].map(milliseconds);
+        println!("| {notes} | {} | {shown} | {whole} | {:.2} | {push} |", u8::from(changed), ours / git);
     }
 }
 
