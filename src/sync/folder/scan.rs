@@ -1,9 +1,11 @@
 //! Looking at a live folder without following links, and without reading what has not changed.
 
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+
+use rayon::prelude::*;
 
 use super::listing::{MAX_FILES, Verdict, judge, too_many};
 use crate::error::{Context, Result};
@@ -14,6 +16,8 @@ use crate::sync::layout;
 /// A file can be saved twice within one tick of the disk's clock, and look the same after both.
 const FINE_TICK: Duration = Duration::from_millis(50);
 const COARSE_TICK: Duration = Duration::from_secs(3);
+/// Fewer files are not worth a thread.
+const BATCH: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Scan {
@@ -34,6 +38,7 @@ impl Scan {
         let mut folders = vec![String::new()];
         while let Some(folder) = folders.pop() {
             let place = root.join(&folder);
+            let mut wanted = Vec::new();
             for entry in fs::if_present(std::fs::read_dir(&place)).cannot("list", &place)?.into_iter().flatten() {
                 let entry = entry.cannot("list", &place)?;
                 let name = entry.file_name();
@@ -41,16 +46,23 @@ impl Scan {
                 match name.to_str().map_or(Verdict::Unsafe, |name| judge(&folder, name)) {
                     Verdict::Litter | Verdict::Reserved => continue,
                     Verdict::Unsafe => scan.misnamed.push(path),
-                    Verdict::Fine => match fs::if_present(entry.metadata()).cannot("list", &place)? {
-                        Some(it) if it.is_file() => scan.files.push((path, Stamp::of(&it, now))),
-                        Some(it) if it.is_dir() => folders.push(path + "/"),
-                        Some(_) => scan.others.push(path),
-                        None => {}
-                    },
+                    Verdict::Fine => wanted.push((path, entry)),
                 }
                 seen += 1;
                 if seen > MAX_FILES {
                     return Err(too_many());
+                }
+            }
+            // Asking for metadata is most of what a sync of many unchanged notes does.
+            let look = |(path, entry): (String, DirEntry)| {
+                (path, entry.metadata().map(|it| (it.file_type(), Stamp::of(&it, now))))
+            };
+            for (path, found) in wanted.into_par_iter().with_min_len(BATCH).map(look).collect::<Vec<_>>() {
+                match fs::if_present(found).cannot("list", &place)? {
+                    Some((kind, stamp)) if kind.is_file() => scan.files.push((path, stamp)),
+                    Some((kind, _)) if kind.is_dir() => folders.push(path + "/"),
+                    Some(_) => scan.others.push(path),
+                    None => {}
                 }
             }
         }

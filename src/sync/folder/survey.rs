@@ -12,7 +12,7 @@ use crate::notes::INDEX_FILE;
 use crate::notes::merge::clash_of;
 use crate::store::{Client, Store};
 use crate::sync::problem::notes_command;
-use crate::sync::{Change, Paths, Problem, ProblemKind, joined, layout};
+use crate::sync::{Change, Paths, Problem, ProblemKind, layout};
 use crate::text::count;
 
 /// Fewer deletions are everyday tidying, even where they are most of a small folder.
@@ -46,9 +46,10 @@ impl Survey {
         base: Option<ObjectId>,
         allow_delete: bool,
     ) -> Result<Self> {
-        let (survey, scan) = std::thread::scope(|scope| {
-            let scanning = scope.spawn(|| Scan::of(&client.folder));
-            (Self::unchanged(objects, base), joined(scanning))
+        let mut scan = Ok(Scan::default());
+        let survey = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| scan = Scan::of(&client.folder));
+            Self::unchanged(objects, base)
         });
         let (mut survey, scan) = (survey?, scan?);
         let guard = Guard::new(store, client);
