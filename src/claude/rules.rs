@@ -89,6 +89,17 @@ fn range(from: u32, to: u32) -> Option<String> {
     Some(if first == last { first } else { format!("{first}-{last}") })
 }
 
+/// Whether a `Read` or `Edit` rule of the form `FOLDER/**` takes in all of `folder`.
+pub fn covers(rule: &str, folder: &Path, home: Option<&Path>) -> bool {
+    let is_about_files = rule.starts_with("Read(") || rule.starts_with("Edit(");
+    let Some(above) = subject(rule).filter(|_| is_about_files).and_then(|it| it.strip_suffix("**")) else {
+        return false;
+    };
+    let from_home = above.strip_prefix('~').zip(home).map(|(rest, home)| pattern(home) + rest);
+    let above = from_home.as_deref().unwrap_or(above);
+    above.starts_with("//") && above.ends_with('/') && (pattern(folder) + "/").starts_with(above)
+}
+
 /// What stands between a rule's parentheses.
 pub fn subject(rule: &str) -> Option<&str> {
     rule.split_once('(')?.1.strip_suffix(')')

@@ -8,12 +8,13 @@ use crate::claude::rules;
 use crate::doctor::Severity::{Error, Warning};
 use crate::doctor::context::Context;
 use crate::doctor::{Check, Concern, Finding};
-use crate::fs::path::{real, show};
+use crate::fs::path::{home, real, show};
 use crate::fs::tree;
 use crate::store::{Audience, Client};
 use crate::text::count;
 
-pub const CHECKS: &[&Check] = &[&DENY_MISSING, &ALLOW_MISSING, &PERMISSION_STALE, &PERMISSION_ONE_SLASH, &DENY_GAP];
+pub const CHECKS: &[&Check] =
+    &[&DENY_MISSING, &ALLOW_MISSING, &PERMISSION_STALE, &PERMISSION_ONE_SLASH, &DENY_TOO_WIDE, &DENY_GAP];
 
 const DENY_MISSING: Check = Check {
     id: "deny-missing",
@@ -51,6 +52,15 @@ const PERMISSION_ONE_SLASH: Check = Check {
         `--fix` replaces such rules in the route of an assigned checkout. Elsewhere, add the slash.",
 };
 
+const DENY_TOO_WIDE: Check = Check {
+    id: "deny-too-wide",
+    severity: Warning,
+    summary: "a deny rule of yours covers a client's own folder, so its notes cannot be opened or saved",
+    explanation: "A deny rule beats every allow rule, so `Read(~/.local/**)` shuts Claude Code out of a store in \
+        `~/.local`. Only rules of the form `FOLDER/**` are recognised.\n\n\
+        Narrow the rule, or take the store out of its reach with `memroute store move`.",
+};
+
 const DENY_GAP: Check = Check {
     id: "deny-gap",
     severity: Error,
@@ -80,6 +90,15 @@ pub fn of_route(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
         _ => None,
     });
     found.extend(one_slash.filter(|rule| !stale.contains(rule)).map(|rule| by_hand(subject, rule)));
+    for layer in subject.layers.strongest_first() {
+        let denied = layer.get("/permissions/deny").and_then(|it| it.as_array()).into_iter().flatten();
+        let covers = |rule: &str| !stale.contains(&("deny", rule)) && rules::covers(rule, &client.folder, home().ok());
+        if let Some(at) = denied.clone().position(|rule| rule.as_str().is_some_and(covers)) {
+            let concern = if layer.scope.is_in_repo() { subject.concern() } else { Concern::Machine };
+            let finding = finding_in(layer, &format!("/permissions/deny/{at}"), &DENY_TOO_WIDE, concern);
+            found.push(finding.advise("narrow the rule, or run `memroute store move DIR`"));
+        }
+    }
 }
 
 pub fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {

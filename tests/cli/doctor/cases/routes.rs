@@ -158,6 +158,16 @@ pub const CASES: &[Case] = &[
         |m| rules(m, "deny", |it| it.push(format!("Edit({}/**)", folder_of(m, "globex")).into())),
         approve,
     ),
+    described(
+        "deny-too-wide",
+        |m| drop(m.write_json(".claude/settings.json", &json!({ "permissions": { "deny": ["Read(~/**)"] } }))),
+        |m| {
+            drop(m.write_json(
+                ".claude/settings.json",
+                &json!({ "permissions": { "deny": ["Read(~/.ssh/**)", "Read(/**)"] } }),
+            ))
+        },
+    ),
     #[cfg(target_os = "linux")]
     described("deny-gap", |m| drop(m.mkdir(m.store().join("ACME"))), |m| drop(m.mkdir(m.store().join("ACME Ü")))),
     described(
