@@ -39,7 +39,6 @@ fn format_1() {
     let facts = clients.as_array().unwrap().iter().map(|it| json!([it["name"], it["notes"], it["unsynced"]]));
     assert_eq!(facts.collect::<serde_json::Value>(), json!([["Acme Ltd", 1, 0], ["Khách hàng A", 1, 0]]));
     m.memroute("", &["rule", "list"]).ok().says("git.invalid/acme/*").says("/srv/acme/**");
-    m.memroute("", &["doctor", "api"]).ok().says("No problems");
     m.memroute("", &["client", "add", "initech"]).ok().says("store/initech-");
     m.memroute("", &["undo"]).ok();
     m.memroute("", &["undo", "--list"]).ok().says("memroute client remove").says("Assigned ~/api to acme");
@@ -49,6 +48,8 @@ fn format_1() {
     m.memroute("api", &["notes", "restore", "old.md"]).ok();
     m.memroute("", &["sync"]).ok().says("sent old.md").never_says("deploy.md").never_says("ghi-chu.md");
     assert!(m.files_on("store.git").contains("acme/old.md") && m.files_on("team.git").contains("ghi-chu.md"));
+    // Before a sync, the age of the last one would be a finding.
+    m.memroute("", &["doctor", "api"]).ok().says("No problems");
     m.memroute("api", &["unassign"]).ok();
     assert_eq!(m.local("api"), json!({ "model": "opus" }));
 }
