@@ -16,10 +16,12 @@ pub fn home() -> Result<&'static Path> {
 
 /// Resolves links in as much of the path as exists.
 pub fn real(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|existing| {
-        let rest = path.strip_prefix(existing).ok()?;
-        Some(dunce::canonicalize(existing).ok()?.join(rest))
-    });
+    real_by(path, &|existing| dunce::canonicalize(existing).ok())
+}
+
+/// Like [`real`], where `resolve` gives the real path of what exists.
+pub fn real_by(path: &Path, resolve: &dyn Fn(&Path) -> Option<PathBuf>) -> PathBuf {
+    let resolved = path.ancestors().find_map(|start| Some(resolve(start)?.join(path.strip_prefix(start).ok()?)));
     tidy(resolved.as_deref().unwrap_or(path))
 }
 

@@ -1,10 +1,11 @@
 //! Whether a reach enters a closed folder.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 
 use super::{Extent, Reach};
+use crate::fs::path::{real_by, tidy};
 use crate::notes::fold_name;
 
 /// Folders that a tool call must stay out of. All paths are absolute.
@@ -18,7 +19,7 @@ pub struct Fence {
 impl Fence {
     /// The closed folder that `reach` enters, going by the spelling of the paths alone.
     pub fn breach(&self, reach: &Reach) -> Option<&Path> {
-        let path = normalised(&reach.path);
+        let path = tidy(&reach.path);
         self.closed.iter().find(|closed| self.enters(closed, closed, &path, reach)).map(PathBuf::as_path)
     }
 
@@ -28,10 +29,10 @@ impl Fence {
         if reaches.is_empty() {
             return None;
         }
-        let real_closed: Vec<_> = self.closed.iter().map(|closed| (closed, real(closed, resolve))).collect();
+        let real_closed: Vec<_> = self.closed.iter().map(|closed| (closed, real_by(closed, resolve))).collect();
         reaches.iter().find_map(|reach| {
             self.breach(reach).or_else(|| {
-                let path = real(&reach.path, resolve);
+                let path = real_by(&reach.path, resolve);
                 let entered = real_closed.iter().find(|(closed, real)| self.enters(closed, real, &path, reach));
                 entered.map(|(closed, _)| closed.as_path())
             })
@@ -81,23 +82,4 @@ fn could_match(glob: &str, name: &str) -> bool {
             .build()
             .ok()
             .is_none_or(|glob| globset::GlobSet::new([glob]).ok().is_none_or(|set| set.is_match(name)))
-}
-
-/// The real path of the part that exists, followed by the rest.
-fn real(path: &Path, resolve: &dyn Fn(&Path) -> Option<PathBuf>) -> PathBuf {
-    let resolved = path.ancestors().find_map(|start| Some(resolve(start)?.join(path.strip_prefix(start).ok()?)));
-    normalised(resolved.as_deref().unwrap_or(path))
-}
-
-/// The path without `.` and `..`.
-pub fn normalised(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
 }

@@ -15,7 +15,8 @@ use super::expand::Quoting;
 use super::limits::{Budget, MAX_NESTING, TooComplex};
 use super::parse::{Parsed, parse};
 use super::word::{self, ONE_OF, UNKNOWN};
-use super::{Extent, Reach, fence};
+use super::{Extent, Reach};
+use crate::fs::path::tidy;
 
 pub type Walk = Result<(), TooComplex>;
 
@@ -71,7 +72,7 @@ impl<'a> Shell<'a> {
 
     /// Changes the folder, without counting that as touching it.
     pub fn enter(&mut self, folder: &str) -> Walk {
-        let plain = |path: String| fence::normalised(Path::new(&path)).to_string_lossy().into_owned();
+        let plain = |path: String| tidy(Path::new(&path)).to_string_lossy().into_owned();
         let folders: BTreeSet<_> = self.absolute(folder)?.into_iter().map(plain).collect();
         let cwd = word::one_of(&Vec::from_iter(folders));
         self.scope.previous_cwd = Some(std::mem::replace(&mut self.scope.cwd, cwd));
