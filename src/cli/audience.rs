@@ -25,7 +25,7 @@ pub fn current(state: &State) -> Result<Audience> {
     let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     for folder in start.into_iter().chain(std::env::current_dir()) {
         let checkout = Checkout::containing(&real(&folder));
-        let store = state.store_root(&state.preferences()?);
+        let store = state.find_store()?;
         if let Some(client) =
             Ownership::of(state, &checkout)?.client().cloned().or_else(|| checkout.routed_client(&store))
         {

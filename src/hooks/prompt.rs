@@ -21,7 +21,7 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     let Some(owner) = owner(call)? else { return Ok(Reply::default()) };
     if has_foreign_memory(call, &window, &owner)? {
         let is_override = std::env::var_os(OVERRIDE).is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
-        let remedy = match call.checkout.routed_client(&call.state.store_root(&call.state.preferences()?)) {
+        let remedy = match call.checkout.routed_client(&call.state.find_store()?) {
             _ if is_override => format!("Remove {OVERRIDE} where `memroute status` shows it, then restart"),
             Some(routed) if routed == owner => "The route has changed since: restart".into(),
             _ => "Mend the route with `memroute assign CLIENT`, then restart".into(),
@@ -49,7 +49,7 @@ pub(super) fn warn(call: &Call, window: &Window) -> Result<Reply> {
 }
 
 fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
-    let store = call.state.store_root(&call.state.preferences()?);
+    let store = call.state.find_store()?;
     Ok(window.loaded.as_ref().is_some_and(|folder| folder.starts_with(store)))
 }
 
@@ -67,7 +67,7 @@ fn owner(call: &Call) -> Result<Option<ClientId>> {
 
 fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
     let Some(loaded) = &window.loaded else { return Ok(false) };
-    let store = call.state.store_root(&call.state.preferences()?);
+    let store = call.state.find_store()?;
     // The client's folder may be a link that leaves the store.
     if loaded.starts_with(store.join(owner)) || (!loaded.starts_with(&store) && *loaded == real(&store.join(owner))) {
         return Ok(false);

@@ -8,7 +8,7 @@ use crate::fs::path::{home, show};
 use crate::git::Repo;
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
-    let store = call.state.store_root(&call.state.preferences()?);
+    let store = call.state.find_store()?;
     let client = call.ownership.client().cloned().or_else(|| call.checkout.routed_client(&store));
     let Some(client) = client else { return Ok(Reply::default()) };
 

@@ -114,7 +114,7 @@ pub(super) fn note_conversation(call: &Call, window: &Window) -> Result<Option<C
     if let Some(client) = client_of(state, session) {
         return Ok(Some(client));
     }
-    let store = state.store_root(&state.preferences()?);
+    let store = state.find_store()?;
     let loaded = window.loaded.as_ref().and_then(|folder| ClientId::holding(&store, folder));
     let client = window.resumed.clone().or(loaded).or_else(|| call.ownership.client().cloned());
     if let Some(client) = client.clone().filter(|_| !session.is_empty()) {

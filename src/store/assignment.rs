@@ -57,9 +57,13 @@ pub struct Exclusion {
 
 impl Assignment {
     pub fn new(checkout: PathBuf, client: ClientId) -> Self {
+        Self { client: Some(client), ..Self::without_client(checkout) }
+    }
+
+    pub fn without_client(checkout: PathBuf) -> Self {
         Self {
             checkout,
-            client: Some(client),
+            client: None,
             former_client: None,
             identity: None,
             born: None,

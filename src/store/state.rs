@@ -69,6 +69,11 @@ impl State {
         preferences.store.clone().unwrap_or_else(|| real(&self.data_dir.join("store")))
     }
 
+    /// Where the store is, for those who need nothing from its manifest.
+    pub fn find_store(&self) -> Result<PathBuf> {
+        Ok(self.store_root(&self.preferences()?))
+    }
+
     pub fn journal(&self) -> Journal {
         Journal::new(self.dir.join("journal"), self.dir.join("plan.lock"))
     }

@@ -16,7 +16,6 @@ use crate::doctor::survey::Survey;
 use crate::doctor::{Check, Concern, Finding, Fix};
 use crate::error::Result;
 use crate::fs::path::{argument, real};
-use crate::plan::Footprint;
 use crate::route::{Checkout, LocalFile, destinations};
 use crate::store::assignment::Assignment;
 use crate::store::{Audience, MANIFEST_FILE, Preferences, State, Store};
@@ -116,19 +115,10 @@ fn store_of(cx: &Context, checkout: &Checkout) -> Option<PathBuf> {
 pub fn forgotten(subject: &Subject) -> Finding {
     let checkout = subject.checkout;
     let declined = Assignment {
-        checkout: checkout.root.clone(),
-        client: None,
-        former_client: None,
         identity: checkout.remotes().unwrap_or_default().identity,
         born: checkout.born(),
         since: Timestamp::now(),
-        left_behind: BTreeSet::new(),
-        predating: BTreeSet::new(),
-        follows_parent: false,
-        import: true,
-        guards: true,
-        settings: Footprint::default(),
-        exclusion: None,
+        ..Assignment::without_client(checkout.root.clone())
     };
     let message = "its record is damaged and it has no route, so it stays unrouted until you assign it";
     subject.at_root(&STATE_DAMAGED).says(message).mended_by(Fix::safe(Edit::Record(declined.into())))
