@@ -5,6 +5,7 @@ mod guard;
 mod listing;
 mod pull;
 mod scan;
+mod sightings;
 mod snapshot;
 mod survey;
 
@@ -100,7 +101,7 @@ impl<'a> Folder<'a> {
         let objects = unwritten.as_ref().filter(|_| !objects.read_only).unwrap_or(objects);
         let survey = match is_there {
             true => Survey::of(store, client, objects, base, options.allow_delete)?,
-            false => Survey::unchanged(objects, base)?,
+            false => Survey::unchanged(base),
         };
         let tree = objects.patch(base, &survey.patch())?;
         if !self.is_leaving {
@@ -166,13 +167,11 @@ impl<'a> Folder<'a> {
         self.pull_problems.extend(pull.problems.iter().cloned());
         self.deferred.clone_from(&pull.deferred);
         if self.session.options.dry_run {
-            self.report.received =
-                pull.incoming.iter().map(|path| survey.listing.change_to(&pull.listing, path)).collect();
+            self.report.received = pull.incoming.iter().map(|path| pull.base.change_to(&pull.listing, path)).collect();
             return Ok(());
         }
         let updates = pull.updates(&live, &replica.objects, survey)?;
-        let base =
-            replica.mixed_base(id, theirs, &survey.listing.versions_of(pull.deferred.iter().map(String::as_str)))?;
+        let base = replica.mixed_base(id, theirs, &pull.base.versions_of(pull.deferred.iter().map(String::as_str)))?;
         if updates.is_empty() && base == survey.base {
             return Ok(());
         }

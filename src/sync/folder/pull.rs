@@ -16,6 +16,7 @@ use crate::text::count;
 const MAX_INCOMING_BYTES: u64 = 512 << 20;
 
 pub struct Pull {
+    pub base: Listing,
     pub listing: Listing,
     /// What the remote changed, and this laptop takes.
     pub incoming: Paths,
@@ -26,9 +27,10 @@ pub struct Pull {
 
 impl Pull {
     pub fn of(live: &Deliveries, objects: &Objects, survey: &Survey, theirs: Option<ObjectId>) -> Result<Self> {
+        let base = Listing::of(objects, survey.base)?;
         let listing = Listing::of(objects, theirs).map_err(|error| Error::new(format!("on the remote, {error}")))?;
         let (mut incoming, mut deferred, mut problems, mut total) = (Paths::new(), Paths::new(), Vec::new(), 0);
-        for path in survey.listing.differences(&listing) {
+        for path in base.differences(&listing) {
             let size = listing.get(path).map_or(Ok(0), |blob| objects.size(blob))?;
             let obstacle = match survey.is_frozen(path) {
                 _ if size > MAX_FILE_BYTES => format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
@@ -50,14 +52,14 @@ impl Pull {
             let limit = MAX_INCOMING_BYTES >> 20;
             return Err(Error::new(format!("the remote has more than {limit} MiB of changes, which is the limit")));
         }
-        let known: Paths = survey.listing.refused.iter().cloned().collect();
+        let known: Paths = base.refused.iter().cloned().collect();
         let refused: Vec<&String> = listing.refused.iter().filter(|path| !known.contains(*path)).collect();
         if let Some(first) = refused.first() {
             let paths = count(refused.len(), "path");
             let message = format!("left {paths} on the remote that no note may have, such as {first:.200}");
             problems.push(Problem::remark(Some(&live.client.id), message));
         }
-        Ok(Self { listing, incoming, deferred, problems })
+        Ok(Self { base, listing, incoming, deferred, problems })
     }
 
     pub fn updates(&self, live: &Deliveries, objects: &Objects, survey: &Survey) -> Result<Vec<Update>> {
@@ -69,7 +71,7 @@ impl Pull {
         let paths: Paths = paths.filter(|path| is_free(path)).map(String::from).collect();
         let [mut base, mut found, mut ours, mut theirs]: [Files; 4] = Default::default();
         for path in &paths {
-            let (old, current) = (survey.listing.read(objects, path).ok().flatten(), self.live(live, survey, path)?);
+            let (old, current) = (self.base.read(objects, path).ok().flatten(), self.live(live, survey, path)?);
             let unchanged =
                 old.clone().filter(|old| current.as_ref().is_some_and(|it| same_but_for_line_ends(old, it)));
             let versions = [old, unchanged.or_else(|| current.clone()), current, self.listing.read(objects, path)?];

@@ -1,8 +1,8 @@
-//! Looking at a live folder without following links, and without reading what has not changed.
+//! Looking at a live folder without following links or reading a file.
 
 use std::fs::{DirEntry, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
@@ -10,14 +10,12 @@ use rayon::prelude::*;
 use super::listing::{MAX_FILES, Verdict, judge, too_many};
 use crate::error::{Context, Result};
 use crate::fs;
-use crate::git::ObjectId;
-use crate::sync::layout;
 
 /// A file can be saved twice within one tick of the disk's clock, and look the same after both.
 const FINE_TICK: Duration = Duration::from_millis(50);
 const COARSE_TICK: Duration = Duration::from_secs(3);
-/// Fewer files are not worth a thread.
-const BATCH: usize = 64;
+/// Fewer files are not worth starting a thread.
+const BATCH: usize = 128;
 
 #[derive(Debug, Default)]
 pub struct Scan {
@@ -57,7 +55,11 @@ impl Scan {
             let look = |(path, entry): (String, DirEntry)| {
                 (path, entry.metadata().map(|it| (it.file_type(), Stamp::of(&it, now))))
             };
-            for (path, found) in wanted.into_par_iter().with_min_len(BATCH).map(look).collect::<Vec<_>>() {
+            let looked: Vec<_> = match wanted.len() > BATCH {
+                true => wanted.into_par_iter().with_min_len(BATCH).map(look).collect(),
+                false => wanted.into_iter().map(look).collect(),
+            };
+            for (path, found) in looked {
                 match fs::if_present(found).cannot("list", &place)? {
                     Some((kind, stamp)) if kind.is_file() => scan.files.push((path, stamp)),
                     Some((kind, _)) if kind.is_dir() => folders.push(path + "/"),
@@ -96,46 +98,8 @@ fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
     Some((metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?, digest(metadata.created().ok())))
 }
 
-fn digest(value: impl Hash) -> u64 {
+pub(super) fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-/// Which file, with which stamp, was seen to hold which blob. Whatever it lacks is read again.
-pub struct Sightings {
-    file: PathBuf,
-    known: Vec<u64>,
-    current: Vec<u64>,
-    has_news: bool,
-}
-
-impl Sightings {
-    pub fn load(file: PathBuf) -> Self {
-        let bytes = fs::read(&file).ok().flatten().unwrap_or_default();
-        let known = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-        Self { file, known, current: Vec::new(), has_news: false }
-    }
-
-    pub fn confirms(&mut self, path: &str, stamp: Option<Stamp>, blob: ObjectId) -> bool {
-        let sighting = stamp.map(|stamp| digest((path, stamp, blob))).filter(|it| self.known.binary_search(it).is_ok());
-        self.current.extend(sighting);
-        sighting.is_some()
-    }
-
-    pub fn add(&mut self, path: &str, stamp: Option<Stamp>, blob: ObjectId) {
-        if stamp.is_some() && !self.confirms(path, stamp, blob) {
-            self.current.extend(stamp.map(|stamp| digest((path, stamp, blob))));
-            self.has_news = true;
-        }
-    }
-
-    /// Failing to save them costs only time.
-    pub fn save(mut self) {
-        if self.has_news {
-            self.current.sort_unstable();
-            let bytes: Vec<u8> = self.current.iter().flat_map(|it| it.to_le_bytes()).collect();
-            let _ = layout::replace(&self.file, &bytes);
-        }
-    }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::guard::{Finding, Guard, index_to_send};
 use super::listing::Listing;
-use super::scan::{Scan, Sightings};
+use super::scan::Scan;
+use super::sightings::Sightings;
 use crate::error::Result;
 use crate::fs;
 use crate::git::{Entry, ObjectId, Objects};
@@ -21,7 +22,8 @@ const MANY_DELETIONS: usize = 3;
 #[derive(Debug, Default)]
 pub struct Survey {
     pub base: Option<ObjectId>,
-    pub listing: Listing,
+    /// The base's files. They are not listed for a folder that is known to hold just those.
+    listing: Listing,
     pub scan: Scan,
     /// Where the live folder differs from the base.
     pub changed: Paths,
@@ -34,8 +36,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn unchanged(objects: &Objects, base: Option<ObjectId>) -> Result<Self> {
-        Ok(Self { base, listing: Listing::of(objects, base)?, ..Self::default() })
+    pub fn unchanged(base: Option<ObjectId>) -> Self {
+        Self { base, ..Self::default() }
     }
 
     /// Only what may go out is written to the repo.
@@ -46,59 +48,75 @@ impl Survey {
         base: Option<ObjectId>,
         allow_delete: bool,
     ) -> Result<Self> {
-        let mut scan = Ok(Scan::default());
-        let survey = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| scan = Scan::of(&client.folder));
-            Self::unchanged(objects, base)
-        });
-        let (mut survey, scan) = (survey?, scan?);
-        let guard = Guard::new(store, client);
-        survey.leave_out(client, &scan);
+        let mut survey = Self { scan: Scan::of(&client.folder)?, ..Self::unchanged(base) };
+        survey.leave_out(client);
         let mut sightings = Sightings::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
-        let mut index = None;
-        for (path, stamp) in &scan.files {
-            let known = survey.listing.get(path);
-            if known.is_some_and(|blob| sightings.confirms(path, *stamp, blob)) {
-                continue;
+        if !sightings.has_folder(&survey.scan, base) {
+            survey.listing = Listing::of(objects, base)?;
+            let index = survey.take_edits(&Guard::new(store, client), client, objects, &mut sightings)?;
+            let holds_deletions = survey.take_deletions(client, allow_delete)?;
+            if let Some(index) = index {
+                survey.take_index(objects, index, holds_deletions)?;
             }
-            let Some(bytes) = survey.read(client, path) else { continue };
-            let blob = objects.hash(&bytes)?;
-            if let Some(known) = known
-                && (known == blob || objects.read(known).is_ok_and(|it| same_but_for_line_ends(&it, &bytes)))
-            {
-                sightings.add(path, *stamp, known);
-                continue;
+            if survey.equals_base() {
+                sightings.add_folder(&survey.scan, base);
             }
-            sightings.add(path, *stamp, blob);
-            survey.changed.insert(path.clone());
-            survey.screen(&guard, objects, path, &bytes)?;
-            if path == INDEX_FILE {
-                index = Some(bytes);
-            } else if survey.findings.contains_key(path) {
-                survey.frozen.insert(path.clone());
-            } else {
-                survey.outgoing.insert(path.clone(), Some(objects.write(&bytes)?));
+            if !objects.read_only {
+                sightings.save();
             }
-        }
-        if !objects.read_only {
-            sightings.save();
-        }
-        survey.scan = scan;
-        let holds_deletions = survey.take_deletions(client, allow_delete)?;
-        if let Some(index) = index {
-            survey.take_index(objects, index, holds_deletions)?;
         }
         survey.report_clashes(client);
         Ok(survey)
     }
 
-    fn leave_out(&mut self, client: &Client, scan: &Scan) {
-        for path in &scan.others {
+    fn equals_base(&self) -> bool {
+        self.changed.is_empty() && self.frozen.is_empty() && self.scan.files.len() == self.listing.files.len()
+    }
+
+    /// Returns the index if it has changed, since what may go out of it depends on the notes.
+    fn take_edits(
+        &mut self,
+        guard: &Guard,
+        client: &Client,
+        objects: &Objects,
+        sightings: &mut Sightings,
+    ) -> Result<Option<Vec<u8>>> {
+        let (files, mut index) = (std::mem::take(&mut self.scan.files), None);
+        for (path, stamp) in &files {
+            let known = self.listing.get(path);
+            if let Some(known) = known.filter(|known| sightings.has_file(path, *stamp, *known)) {
+                sightings.add_file(path, *stamp, known);
+                continue;
+            }
+            let Some(bytes) = self.read(client, path) else { continue };
+            let blob = objects.hash(&bytes)?;
+            let is_alike = |known| objects.read(known).is_ok_and(|it| same_but_for_line_ends(&it, &bytes));
+            let same = known.filter(|known| *known == blob || is_alike(*known));
+            sightings.add_file(path, *stamp, same.unwrap_or(blob));
+            if same.is_some() {
+                continue;
+            }
+            self.changed.insert(path.clone());
+            self.screen(guard, objects, path, &bytes)?;
+            if path == INDEX_FILE {
+                index = Some(bytes);
+            } else if self.findings.contains_key(path) {
+                self.frozen.insert(path.clone());
+            } else {
+                self.outgoing.insert(path.clone(), Some(objects.write(&bytes)?));
+            }
+        }
+        self.scan.files = files;
+        Ok(index)
+    }
+
+    fn leave_out(&mut self, client: &Client) {
+        for path in &self.scan.others {
             let message = format!("{path} is a link or a device, which is not followed and does not sync");
             self.problems.push(Problem::about(ProblemKind::Remark, client, path, message));
             self.frozen.insert(path.clone());
         }
-        for path in &scan.misnamed {
+        for path in &self.scan.misnamed {
             let message = format!("held back: {path} has a name that cannot sync");
             self.problems.push(Problem::about(ProblemKind::Unsyncable, client, path, message).mend("rename it"));
         }

@@ -7,6 +7,7 @@ use crate::notes::index::{Index, line_for, with_lines};
 use crate::notes::{INDEX_FILE, is_markdown};
 use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
+use crate::sync::folder::Listing;
 use crate::sync::replica::Replica;
 use crate::sync::standing::survey_of;
 
@@ -25,7 +26,6 @@ pub fn restore(history: &History, client: &Client, note: &str, from: Option<&str
         plan.step(Action::Restore, format!("{note} of {} as it was {when} {:.8}", client.name, revision.id));
         let line = line_of(&fs::decode(&history.read(revision, tree, INDEX_FILE)?.unwrap_or_default()), note);
         let text = fs::decode(&bytes);
-        plan.write(&file, bytes)?;
         edit_index(client, &mut plan, |index| match line {
             _ if note == INDEX_FILE => index.to_owned(),
             Some(line) => with_line(index, note, &line),
@@ -34,7 +34,8 @@ pub fn restore(history: &History, client: &Client, note: &str, from: Option<&str
             }
             None => index.to_owned(),
         })?;
-        return Ok(plan);
+        // The note goes last: once it is in place, running the command again means another version.
+        return plan.write(&file, bytes).map(|()| plan);
     }
     let version = from.map_or_else(|| "no earlier version".to_owned(), |from| format!("no version at {from}"));
     Err(Error::new(format!("{note} of {} has {version}", client.name))
@@ -45,15 +46,16 @@ pub fn restore(history: &History, client: &Client, note: &str, from: Option<&str
 pub fn restore_deleted(store: &Store, client: &Client) -> Result<Plan> {
     let (survey, mut plan) = (survey_of(store, client)?, Plan::default());
     let objects = Replica::of(store, &client.id)?.objects;
+    let base = Listing::of(&objects, survey.base)?;
     for path in survey.changed.iter().filter(|path| !survey.scan.has(path)) {
-        plan.write(&client.folder.join(path), survey.listing.read(&objects, path)?.unwrap_or_default())?;
+        plan.write(&client.folder.join(path), base.read(&objects, path)?.unwrap_or_default())?;
         plan.step(Action::Restore, format!("{path} of {}", client.name));
     }
     if plan.is_empty() {
         return Err(Error::new(format!("{} has no deletion that is unsynced", client.name))
             .hint("name the note to bring back an earlier one"));
     }
-    let earlier = Index::parse(&fs::decode(&survey.listing.read(&objects, INDEX_FILE)?.unwrap_or_default()));
+    let earlier = Index::parse(&fs::decode(&base.read(&objects, INDEX_FILE)?.unwrap_or_default()));
     edit_index(client, &mut plan, |index| {
         let indexed: crate::sync::Paths = Index::parse(index).entries().iter().map(|it| it.target.clone()).collect();
         let is_lost =
