@@ -1,12 +1,8 @@
 //! HEAD and git's index. A sync needs neither, but keeps both true for the user's own git commands.
 
-use super::{Entry, Git, ObjectId, Objects, config};
-use crate::error::{Context, Result};
+use super::{Git, ObjectId, Objects, config};
+use crate::error::Result;
 use crate::fs;
-
-/// A few small trees that hold each other can spell more paths than memory has room for.
-const MAX_NEW_PATHS: usize = 500_000;
-const MAX_DEPTH: usize = 64;
 
 impl Objects {
     pub fn head(&self) -> Option<ObjectId> {
@@ -65,25 +61,10 @@ impl Objects {
         files.try_for_each(|file| fs::remove(&self.git_dir.join(format!("{file}.lock"))))
     }
 
-    fn check_size(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<()> {
-        let (mut folders, mut paths) = (vec![(old, new, 0)], 0);
-        while let Some((old, new, depth)) = folders.pop() {
-            let entries = self.entries(new)?;
-            paths += entries.len();
-            if paths > MAX_NEW_PATHS || depth > MAX_DEPTH {
-                return Err("the remote has too many paths for git's index").cannot("update", &self.git_dir);
-            }
-            for (name, tree) in entries.iter().filter_map(|(name, entry)| Some((name, entry.folder()?))) {
-                let before = self.entry(old, &String::from_utf8_lossy(name))?.and_then(Entry::folder);
-                folders.extend((before != Some(tree)).then_some((before, Some(tree), depth + 1)));
-            }
-        }
-        Ok(())
-    }
-
     /// Makes the index hold the commit's tree.
     pub fn stage(&self, commit: ObjectId) -> Result<()> {
-        self.check_size(self.tree_of(self.head())?, self.tree_of(Some(commit))?)?;
+        // Only for its limits, since the index spells every path out.
+        self.additions(self.tree_of(self.head())?, self.tree_of(Some(commit))?)?;
         let in_process = self.attempt("update", |repo| {
             let mut index = repo.index()?;
             index.read_tree(&repo.find_commit(commit.0)?.tree()?)?;

@@ -1,10 +1,12 @@
 //! Facts about repos, and the one place that starts `git`.
 
+mod additions;
 mod command;
 pub mod config;
 pub mod discover;
 mod head;
 mod identity;
+mod nearby;
 mod objects;
 mod repo;
 mod transport;

@@ -18,6 +18,13 @@ const AUTHOR: (&str, &str) = ("memroute", "memroute@invalid");
 #[serde(try_from = "String", into = "String")]
 pub struct ObjectId(pub(super) Oid);
 
+impl ObjectId {
+    /// Its kind of hash, as git's protocol calls it.
+    pub(super) fn format(self) -> &'static str {
+        if self.0.object_format() == ObjectFormat::Sha256 { "sha256" } else { "sha1" }
+    }
+}
+
 impl TryFrom<String> for ObjectId {
     type Error = git2::Error;
 
@@ -60,7 +67,7 @@ impl Entry {
         }
     }
 
-    fn parts(self) -> (Oid, i32) {
+    pub(super) fn parts(self) -> (Oid, i32) {
         match self {
             Self::File(id) => (id.0, 0o100_644),
             Self::Folder(id) => (id.0, 0o040_000),

@@ -1,7 +1,7 @@
 //! How a repo lies on the disk.
 //!
-//! This reads `.git` and `commondir` as Claude Code does, and not through libgit2, which refuses
-//! repos with newer extensions such as reftable.
+//! This reads `.git` and `commondir` as Claude Code does, and not through libgit2, which refuses a
+//! repo with an extension that it does not know.
 
 use std::path::{Path, PathBuf};
 

@@ -6,6 +6,7 @@ use std::process::Output;
 use std::time::{Duration, Instant};
 
 use super::config::NamedRemote;
+use super::nearby::Nearby;
 use super::url::PROTOCOLS;
 use super::{Git, ObjectId, Objects, without_credentials};
 use crate::error::{Context, Error, Result};
@@ -77,14 +78,9 @@ pub struct Transport<'a> {
 }
 
 impl Transport<'_> {
-    /// Whether `branch` is still at `tip`, where asking is cheaper than fetching: a local remote costs no connection.
-    pub fn is_known_to_be_at(&self, branch: &str, tip: ObjectId) -> Result<bool, Trouble> {
-        if !Path::new(&self.remote.url).is_absolute() && !self.remote.url.starts_with("file:") {
-            return Ok(false);
-        }
-        let name = format!("refs/heads/{branch}");
-        let listing = succeeded(self.run(self.git().args(["ls-remote", "--", &self.remote.name, &name]))?)?;
-        Ok(listing.lines().any(|line| line == format!("{tip}\t{name}")))
+    /// Whether `branch` is still at `tip`, where that can be seen without a connection.
+    pub fn is_known_to_be_at(&self, branch: &str, tip: ObjectId) -> bool {
+        Nearby::behind(self.objects, &self.remote.name).is_some_and(|nearby| nearby.is_at(branch, tip))
     }
 
     /// Fetches `branch`, or else the branch that the remote has in its stead.
@@ -126,19 +122,22 @@ impl Transport<'_> {
         Ok(branches.min_by_key(rank).map(String::from))
     }
 
-    /// Only a clone learns which branch an empty remote's HEAD is waiting for.
+    /// Only a clone learns which branch an empty remote's HEAD is waiting for, and in older gits no bare one.
     fn unborn_branch(&self) -> Result<String, Trouble> {
         let clone = self.objects.git_dir.join("memroute-empty");
         fs::tree::remove(&clone)?;
         let git = self.limited(Git::at(self.work_tree)).args(["-c", "init.defaultBranch=main", "clone", "--quiet"]);
-        self.run(git.args(["--bare", "--template=", "--", &self.remote.url]).args([&clone]))?;
-        let branch = Objects::open(&clone).ok().and_then(|clone| clone.head_branch());
+        self.run(git.args(["--no-checkout", "--template=", "--", &self.remote.url]).args([&clone]))?;
+        let branch = Objects::open(&clone.join(".git")).ok().and_then(|clone| clone.head_branch());
         fs::tree::remove(&clone)?;
         Ok(branch.unwrap_or_else(|| "main".into()))
     }
 
     /// Adds `commit` to a branch that is at its parent.
     pub fn push(&self, branch: &str, commit: ObjectId, parent: Option<ObjectId>) -> Result<(), Trouble> {
+        if let Some((nearby, parent)) = Nearby::behind(self.objects, &self.remote.name).zip(parent) {
+            return self.push_nearby(&nearby, branch, commit, parent);
+        }
         // On a child of the expected tip, the lease forces nothing and is stricter than a plain push,
         // which would bring back any history that was taken off the remote.
         let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.map(String::from).unwrap_or_default());
@@ -150,6 +149,15 @@ impl Transport<'_> {
             Some(reason) if reason.contains("rejected") => Err(Trouble::Rejected(reason.to_owned())),
             _ => succeeded(output).map(drop),
         }
+    }
+
+    fn push_nearby(&self, nearby: &Nearby, branch: &str, commit: ObjectId, parent: ObjectId) -> Result<(), Trouble> {
+        // As with the lease, a remote that has moved on gets no object.
+        if !nearby.is_at(branch, parent) {
+            return Err(Trouble::Rejected("[rejected] (stale info)".into()));
+        }
+        let git = nearby.receive(self.objects, branch, commit, parent)?.limit(self.time_left());
+        Nearby::refusal(&succeeded(self.run(git)?)?, branch).map_or(Ok(()), |reason| Err(Trouble::Rejected(reason)))
     }
 
     /// Drops what killed fetches left, and packs the repo once it needs it, since no other command here does.
@@ -170,15 +178,19 @@ impl Transport<'_> {
     }
 
     fn limited(&self, git: Git) -> Git {
-        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let git = git.unattended().limit(left.map_or(self.timeout, |left| left.min(self.timeout)));
+        let git = git.unattended().limit(self.time_left());
         if self.trusted { git } else { git.env("GIT_ALLOW_PROTOCOL", PROTOCOLS) }
+    }
+
+    fn time_left(&self) -> Duration {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        left.map_or(self.timeout, |left| left.min(self.timeout))
     }
 
     fn run(&self, mut git: Git) -> Result<Output, Trouble> {
         git.run().map_err(|cause| match cause.kind() {
             ErrorKind::TimedOut => Trouble::Silent(cause.to_string()),
-            _ => Error::new(format!("cannot run git: {cause}")).hint("install git 2.29 or later").into(),
+            _ => Error::new(format!("cannot run git: {cause}")).hint("install git 2.31 or later").into(),
         })
     }
 }

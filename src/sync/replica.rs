@@ -173,7 +173,7 @@ impl Replica {
         let branch = before.branch.clone().or(self.objects.upstream()?);
         let transport = self.transport(session)?;
         let Fetched { branch, tip } = match (branch, before.tip) {
-            (Some(branch), Some(tip)) if transport.is_known_to_be_at(&branch, tip)? => {
+            (Some(branch), Some(tip)) if transport.is_known_to_be_at(&branch, tip) => {
                 Fetched { branch, tip: Some(tip) }
             }
             (branch, _) => transport.fetch(branch.as_deref())?,
@@ -190,7 +190,9 @@ impl Replica {
             }
         }
         self.ledger.branch = Some(branch);
-        self.set_tip(tip)?;
+        if std::mem::replace(&mut self.ledger.tip, tip) != tip {
+            self.objects.set_own_reference(TIP_REF, tip)?;
+        }
         self.follow_checkout()?;
         if self.ledger != before {
             self.save()?;
@@ -209,13 +211,6 @@ impl Replica {
         Ok(())
     }
 
-    fn set_tip(&mut self, tip: Option<ObjectId>) -> Result<()> {
-        match std::mem::replace(&mut self.ledger.tip, tip) == tip {
-            true => Ok(()),
-            false => self.objects.set_own_reference(TIP_REF, tip),
-        }
-    }
-
     pub fn push(&mut self, session: &Session, push: Push) -> Result<(), Trouble> {
         let excess = self.ledger.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
         self.ledger.unconfirmed.drain(..excess);
@@ -224,12 +219,16 @@ impl Replica {
         self.ledger.next_head = Some(push.commit);
         self.save()?;
         let (branch, git_dir) = (self.ledger.branch.as_deref().unwrap_or_default(), &self.objects.git_dir);
-        // Most pushes succeed, and a large index takes about as long to write.
+        // Most pushes succeed, so what would follow one is done meanwhile. The commit has the tip in its history.
+        let prepare = || {
+            let objects = Objects::open(git_dir)?;
+            objects.set_own_reference(TIP_REF, Some(push.commit)).map(|()| objects.stage(push.commit).is_ok())
+        };
         let (pushed, is_staged) = std::thread::scope(|scope| {
-            let staging = scope.spawn(|| Objects::open(git_dir).and_then(|objects| objects.stage(push.commit)));
+            let staging = scope.spawn(prepare);
             let transport = self.transport(session).map_err(Trouble::Local);
             let pushed = transport.and_then(|transport| transport.push(branch, push.commit, push.parent));
-            (pushed, joined(staging).is_ok())
+            (pushed, joined(staging))
         });
         if pushed.is_err() {
             // `git reset --hard` would delete a new note that is in the index.
@@ -237,10 +236,11 @@ impl Replica {
             self.ledger.next_head = None;
             return self.save().map_err(Trouble::Local).and(pushed);
         }
-        self.staged = is_staged.then_some(push.commit);
         self.ledger.unconfirmed.clear();
         self.ledger.confirm(&push);
-        Ok(self.set_tip(Some(push.commit))?)
+        self.ledger.tip = Some(push.commit);
+        self.staged = is_staged?.then_some(push.commit);
+        Ok(())
     }
 
     /// Saves the ledger, and brings HEAD to the tip so that `git status` in the store shows only what is unsynced.

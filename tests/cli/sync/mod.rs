@@ -8,6 +8,7 @@ mod network;
 mod own_remote;
 mod setup;
 mod simulation;
+mod transport;
 mod untrusted;
 
 use std::collections::BTreeMap;
@@ -31,8 +32,12 @@ impl Remote {
     }
 
     fn with_branch(branch: &str) -> Self {
+        Self::made_with(&["--initial-branch", branch])
+    }
+
+    fn made_with(options: &[&str]) -> Self {
         let host = Machine::new();
-        host.git("", &["init", "--quiet", "--bare", "--initial-branch", branch, "notes.git"]);
+        host.git("", &[&["init", "--quiet", "--bare"], options, &["notes.git"]].concat());
         let remote = Self { url: host.text_path("notes.git"), host };
         remote.git(&["config", "receive.denyNonFastForwards", "true"]);
         remote
@@ -104,8 +109,22 @@ impl Laptop {
         laptop
     }
 
-    fn joining(remote: &Remote) -> Self {
+    /// A remote on the same machine is pushed to in another way. So this laptop reaches each one over ssh.
+    fn far_away() -> Self {
         let laptop = Self::new();
+        laptop.write(".config/git/config", "[url \"ssh://127.0.0.1/\"]\n\tinsteadOf = /\n");
+        laptop.fake_ssh("");
+        laptop
+    }
+
+    /// Makes `ssh://127.0.0.1/PATH` reach the local path, after `before` has run. No connection is made.
+    fn fake_ssh(&self, before: &str) {
+        let script = format!("[ \"$1\" = -G ] && exit 1\nfor last; do :; done\n{before}\neval \"git ${{last#git-}}\"");
+        self.script(self.bin().join("ssh"), &script);
+    }
+
+    fn joining(remote: &Remote) -> Self {
+        let laptop = Self::far_away();
         laptop.join(remote).ok();
         laptop
     }

@@ -36,12 +36,6 @@ fn locked_server() -> String {
     address
 }
 
-/// Makes `ssh://127.0.0.1/PATH` reach the local path, after `before` has run. No connection is made.
-fn fake_ssh(laptop: &Laptop, before: &str) {
-    let script = format!("[ \"$1\" = -G ] && exit 1\nfor last; do :; done\n{before}\neval \"git ${{last#git-}}\"");
-    laptop.script(laptop.bin().join("ssh"), &script);
-}
-
 #[test]
 fn notes_travel_over_git_daemon() {
     let (remote, own) = (Remote::with_branch("trunk"), Remote::new());
@@ -83,14 +77,13 @@ fn remotes_that_hang_or_want_a_password_block_no_other() {
 #[test]
 fn remotes_are_contacted_at_the_same_time() {
     let (a, remotes) = (Laptop::new(), [Remote::new(), Remote::new(), Remote::new()]);
-    fake_ssh(&a, "");
+    a.fake_ssh("");
     for (client, remote) in ["acme", "globex", "initech"].iter().zip(&remotes) {
         a.run(&["client", "add", client, "--remote", &format!("ssh://127.0.0.1{}", remote.url)]).ok();
     }
     a.mkdir("waiting");
     // Each connection waits for the other two, so one after the other they would never end.
-    fake_ssh(
-        &a,
+    a.fake_ssh(
         "touch \"$HOME/waiting/$$\"; until [ \"$(ls \"$HOME/waiting\" | grep -c .)\" = 3 ]; do sleep 0.02; done",
     );
     a.sync().ok();
@@ -123,7 +116,7 @@ fn a_lost_push_race_is_run_again() {
          echo From B. > \"$f\"; env -i HOME={home} PATH={bin} memroute sync </dev/null >/dev/null; break; done;; esac",
         folder = b.text_path(b.file("acme")),
     );
-    fake_ssh(&a, &race);
+    a.fake_ssh(&race);
     a.git(&a.root, &["remote", "set-url", "origin", &format!("ssh://127.0.0.1{}", remote.url)]);
     a.sync().ok().says("received b3.md").says("sent x.md");
     assert_eq!(converge(&a, &b).len(), 8);
@@ -147,7 +140,7 @@ fn a_teammate_who_may_only_read_still_receives() {
     let (remote, a, b) = pair();
     b.remember("acme", "x", "From B.");
     b.sync().ok();
-    fake_ssh(&a, "case $last in *receive-pack*) echo 'Permission denied' >&2; exit 1;; esac");
+    a.fake_ssh("case $last in *receive-pack*) echo 'Permission denied' >&2; exit 1;; esac");
     a.git(&a.root, &["remote", "set-url", "origin", &format!("ssh://127.0.0.1{}", remote.url)]);
     a.remember("acme", "y", "From A.");
     a.sync().code(1).says("Permission denied").says("received x.md");

@@ -1,0 +1,71 @@
+//! A remote on this machine and one behind ssh are pushed to in different ways, which must behave alike.
+
+use super::{Laptop, Remote, converge, pair};
+
+#[test]
+fn a_remote_that_has_moved_on_gets_nothing_from_a_push() {
+    let (remote, a, b) = pair();
+    for (late, other) in [(&a, &b), (&b, &a)] {
+        converge(&a, &b);
+        remote.edit(|clone| drop(clone.write("README.md", remote.tip())));
+        late.remember("acme", &remote.tip(), "New.");
+        late.sync().ok();
+        assert_eq!(remote.git(&["fsck", "--strict", "--unreachable", "--no-reflogs"]), "");
+        other.sync().ok().says("received");
+    }
+}
+
+#[test]
+fn the_remotes_hooks_have_their_say() {
+    let (remote, a, b) = pair();
+    for (laptop, name) in [(&a, "x"), (&b, "y")] {
+        converge(&a, &b);
+        let (tip, hook) = (remote.tip(), remote.host.script("notes.git/hooks/pre-receive", "exit 1"));
+        laptop.remember("acme", name, "New.");
+        laptop.sync().code(1).says("took no push: [remote rejected] (pre-receive hook declined)");
+        assert_eq!(remote.tip(), tip);
+        std::fs::remove_file(hook).unwrap();
+        laptop.sync().ok().says(&format!("sent {name}.md"));
+    }
+}
+
+#[test]
+fn a_push_goes_where_the_users_configuration_sends_it() {
+    let ((remote, a, _b), mirror) = (pair(), Remote::new());
+    remote.git(&["push", "--quiet", &mirror.url, "main"]);
+    a.write(".gitconfig", format!("[url \"{}\"]\n\tpushInsteadOf = {}\n", mirror.url, remote.url));
+    a.remember("acme", "x", "New.");
+    a.sync().ok();
+    assert!(mirror.everything().contains("New.") && !remote.everything().contains("New."));
+}
+
+#[test]
+fn copies_folders_and_an_emptied_store_reach_the_remote_whole() {
+    let (remote, a, b) = pair();
+    for path in ["acme/deep/er/one.md", "acme/deep/one.md", "globex/deep/one.md"] {
+        a.put(path, a.get("acme/one.md"));
+    }
+    assert_eq!(converge(&a, &b).len(), 6);
+    for client in ["acme", "globex"] {
+        a.run(&["client", "remove", client, "--yes"]).ok();
+    }
+    a.sync().ok();
+    assert_eq!((remote.paths(), remote.git(&["fsck", "--strict"])), (vec!["memroute.json".into()], String::new()));
+}
+
+#[test]
+fn a_store_may_be_a_clone_with_sha256_ids() {
+    let (remote, a) = (Remote::made_with(&["--object-format=sha256"]), Laptop::new());
+    remote.edit(|clone| drop(clone.write("README.md", "# Notes\n")));
+    let laptops = [a, Laptop::far_away()].map(|laptop| {
+        laptop.git("", &["clone", "--quiet", &remote.url, "notes"]);
+        laptop.run(&["init", "--store", "notes"]).ok();
+        Laptop { root: laptop.path("notes"), ..laptop }
+    });
+    for (laptop, name) in laptops.iter().cycle().zip(["w", "x", "y", "z"]) {
+        laptop.run(&["client", "add", "acme"]).ok();
+        laptop.remember("acme", name, "New.");
+        laptop.sync().ok();
+    }
+    assert_eq!(converge(&laptops[0], &laptops[1]).len(), 5);
+}
