@@ -30,6 +30,10 @@ impl Changing {
         author: Option<Author>,
         mut make: impl FnMut() -> Result<(Plan, T)>,
     ) -> Result<Option<T>> {
+        // What was killed may have got so far that there is nothing to plan now.
+        if !self.dry_run {
+            state.journal().sweep()?;
+        }
         let draft = make()?;
         if self.dry_run {
             preview(&draft.0, ui::say);

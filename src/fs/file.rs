@@ -1,13 +1,10 @@
-//! Reading and writing one file.
+//! Reading and removing one file.
 
-use std::collections::HashSet;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
-
-use super::path::{real, show};
+use super::path::show;
 use super::patience::patiently;
 use crate::error::{Context, Error, Result};
 
@@ -55,48 +52,6 @@ pub fn decode_to_edit(path: &Path, bytes: &[u8]) -> Result<String> {
 
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read(path)?.as_deref().map(decode))
-}
-
-/// Replaces the file in one step. Its mode stays, and so does a link to it.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_unless(path, bytes, |_| Ok(()))
-}
-
-/// Like [`write`], but `veto` sees the finished file just before it takes the old one's place.
-pub fn write_unless(path: &Path, bytes: &[u8], veto: impl Fn(&File) -> Result<()>) -> Result<()> {
-    let target = real(path);
-    if let Some(folder) = target.parent() {
-        create_private_dir(folder)?;
-    }
-    let attempt = || {
-        let mut file = AtomicWriteFile::open(&target)?;
-        file.write_all(bytes)?;
-        file.sync_data()?;
-        match veto(file.as_file()) {
-            Ok(()) => file.commit().map(Ok),
-            vetoed => Ok(vetoed),
-        }
-    };
-    patiently(attempt).inspect_err(|_| sweep_staged([target.as_path()].into_iter())).cannot("write", path)?
-}
-
-/// The name of the file that a staged copy, `.NAME.XXXXXX`, was to replace.
-pub fn staged_for(name: &str) -> Option<&str> {
-    let (target, tag) = name.strip_prefix('.')?.rsplit_once('.')?;
-    (tag.len() == 6 && tag.bytes().all(|it| it.is_ascii_alphanumeric())).then_some(target)
-}
-
-/// Removes the staged copies that killed writes of these files left beside them.
-pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
-    let files: HashSet<&Path> = files.collect();
-    for folder in files.iter().filter_map(|file| file.parent()).collect::<HashSet<_>>() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let target = entry.file_name().to_str().and_then(staged_for).map(|name| folder.join(name));
-            if target.is_some_and(|target| files.contains(target.as_path())) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
 }
 
 pub fn remove(path: &Path) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Bounded reads, atomic writes, locks and format-preserving JSON edits.
 
 mod digest;
+mod draft;
 mod file;
 pub mod json;
 mod lock;
@@ -11,9 +12,10 @@ pub mod swap;
 pub mod tree;
 
 pub use digest::Digest;
+pub use draft::{Draft, remove_if, staged_for, sweep_staged, write};
 pub use file::{
     MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text,
-    remove, staged_for, sweep_staged, write, write_unless,
+    remove,
 };
 pub use lock::Lock;
 pub use patience::rename;

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
+use super::patience::patiently;
 use super::{if_present, rename};
 
 /// Gives each path what the other held, where either may hold nothing. Both must be on one disk.
@@ -20,9 +21,7 @@ pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
     }
     match exchange(slot, live) {
         Err(error) if error.kind() == ErrorKind::NotFound => move_unless_taken(slot, live).map(drop),
-        Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => {
-            exchange_in_steps(slot, live)
-        }
+        Err(error) if error.kind() == ErrorKind::Unsupported => exchange_in_steps(slot, live),
         other => other,
     }
 }
@@ -48,16 +47,17 @@ pub fn recover(slot: &Path, live: &Path) -> io::Result<()> {
 }
 
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-fn exchange(slot: &Path, live: &Path) -> io::Result<()> {
+pub(super) fn exchange(slot: &Path, live: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
+    use rustix::io::Errno;
     match renameat_with(CWD, slot, CWD, live, RenameFlags::EXCHANGE) {
-        Err(rustix::io::Errno::NOTSUP) => Err(ErrorKind::Unsupported.into()),
+        Err(Errno::NOTSUP | Errno::INVAL) => Err(ErrorKind::Unsupported.into()),
         other => Ok(other?),
     }
 }
 
 #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
-fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+pub(super) fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
 }
 
@@ -69,13 +69,15 @@ fn exchange_in_steps(slot: &Path, live: &Path) -> io::Result<()> {
     moved.map(drop)
 }
 
-fn move_unless_taken(from: &Path, to: &Path) -> io::Result<bool> {
-    let mut source = TempPath::try_from_path(from)?;
-    source.disable_cleanup(true);
-    match source.persist_noclobber(to) {
-        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        other => other.map(|()| true).map_err(|refusal| refusal.error),
-    }
+pub(super) fn move_unless_taken(from: &Path, to: &Path) -> io::Result<bool> {
+    patiently(|| {
+        let mut source = TempPath::try_from_path(from)?;
+        source.disable_cleanup(true);
+        match source.persist_noclobber(to) {
+            Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            other => other.map(|()| true).map_err(|refusal| refusal.error),
+        }
+    })
 }
 
 #[cfg(test)]

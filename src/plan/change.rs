@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
-use crate::fs;
+use crate::fs::{self, Draft};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
@@ -92,6 +92,10 @@ impl Change {
         matches!(self, Self::File(change) if change.before == change.after)
     }
 
+    pub(super) fn is_made(&self) -> bool {
+        matches!(self, Self::File(change) if Content::read(&change.path).is_ok_and(|now| now == change.after))
+    }
+
     pub(super) fn apply(&self) -> Result<()> {
         match self {
             Self::File(change) => change.apply(),
@@ -115,16 +119,22 @@ impl FileChange {
     }
 
     fn apply(&self) -> Result<()> {
-        let Some(after) = &self.after else {
-            self.check_unchanged()?;
-            return fs::remove(&self.path);
+        let before = self.before.as_ref().map(|before| &before.bytes[..]);
+        let draft = self.after.as_ref().map(|after| self.draft(after)).transpose()?;
+        self.check_unchanged()?;
+        let is_done = match draft {
+            Some(draft) => draft.replace_if(before)?,
+            None => fs::remove_if(&self.path, before.unwrap_or_default())?,
         };
-        fs::write_unless(&self.path, &after.bytes, |file| {
-            if self.before.is_none() {
-                after.stamp(file).cannot("write", &self.path)?;
-            }
-            self.check_unchanged()
-        })
+        if is_done { Ok(()) } else { Err(Error::outdated(&self.path)) }
+    }
+
+    fn draft(&self, after: &Content) -> Result<Draft> {
+        let draft = Draft::holding(&self.path, &after.bytes)?;
+        if self.before.is_none() {
+            after.stamp(draft.file()).cannot("write", &self.path)?;
+        }
+        Ok(draft)
     }
 }
 

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Plan, Step};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::fs::path::real;
 use crate::fs::{self, Lock, record};
 
 const ATTEMPTS: usize = 8;
@@ -45,6 +46,24 @@ impl Journal {
         Lock::acquire(&self.lock_file)
     }
 
+    /// Names the files that a plan is changing, for as long as it is.
+    fn underway_file(&self) -> PathBuf {
+        self.lock_file.with_extension("underway")
+    }
+
+    /// Removes the staged copies that a killed command left beside its files.
+    pub fn sweep(&self) -> Result<()> {
+        let file = self.underway_file();
+        if !file.exists() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        // A list that is cut short was never acted on.
+        let paths: Vec<PathBuf> = serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
+        fs::sweep_staged(paths.iter().map(PathBuf::as_path));
+        fs::remove(&file)
+    }
+
     /// The entries' files, newest first.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let files = fs::tree::children(&self.folder)?.into_iter().rev();
@@ -70,6 +89,7 @@ impl Journal {
         mut draft: (Plan, T),
         mut plan_again: impl FnMut() -> Result<(Plan, T)>,
     ) -> Result<(Plan, T)> {
+        self.sweep()?;
         if draft.0.is_empty() {
             return Ok(draft);
         }
@@ -78,7 +98,7 @@ impl Journal {
         let mut run = Run { file: self.next_file()?, time: Timestamp::now(), author, done: Vec::new() };
         let mut attempts = 1..ATTEMPTS;
         loop {
-            match run.attempt(&draft.0) {
+            match run.attempt(&draft.0, &self.underway_file()) {
                 Err(error) if error.kind == ErrorKind::Outdated && attempts.next().is_some() => {
                     draft = plan_again()?;
                     if draft.0.questions.iter().any(|question| !agreed.contains(question)) {
@@ -116,22 +136,34 @@ struct Run {
 }
 
 impl Run {
-    fn attempt(&mut self, plan: &Plan) -> Result<()> {
+    fn attempt(&mut self, plan: &Plan, underway_file: &Path) -> Result<()> {
         for change in plan.changes() {
             if let Change::File(change) = change {
                 change.check_unchanged()?;
             }
         }
-        // Unchanged files count too: the write that a kill cut short may be one that `undo` finds undone.
-        fs::sweep_staged(plan.changes.iter().map(Change::path).chain([self.file.as_path()]));
+        let paths = plan.changes().map(Change::path).chain([self.file.as_path()]);
+        let paths: Vec<_> =
+            paths.flat_map(|path| [path.to_owned(), real(path)]).filter(|it| it.to_str().is_some()).collect();
+        let list = serde_json::to_vec(&paths).cannot("write", underway_file)?;
+        std::fs::write(underway_file, list).cannot("write", underway_file)?;
+        self.make_changes(plan)?;
+        fs::remove(underway_file)
+    }
+
+    fn make_changes(&mut self, plan: &Plan) -> Result<()> {
         self.record(plan, self.done.iter().chain(plan.changes()))?;
         for change in plan.changes() {
-            if let Err(error) = change.apply() {
+            let outcome = change.apply();
+            // A write can still fail once the file is in its place.
+            if outcome.as_ref().err().is_none_or(|error| error.kind != ErrorKind::Outdated && change.is_made()) {
+                self.done.push(change.clone());
+            }
+            if let Err(error) = outcome {
                 // If this fails too, the longer entry stays, which `undo` can also work from.
                 let _ = self.record(plan, self.done.iter());
                 return Err(self.with_way_back(error));
             }
-            self.done.push(change.clone());
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! One client's notes as a zip archive.
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 use zip::write::SimpleFileOptions;
@@ -8,21 +8,26 @@ use zip::{DateTime, ZipWriter};
 
 use super::{Client, MemoryFolder, NoteFile};
 use crate::error::{Context, Result};
-use crate::fs;
+use crate::fs::{self, Draft};
 
 /// Writes the index and the notes, and no history, link or temporary file, to a file that must be new.
 pub fn write(client: &Client, folder: &MemoryFolder, target: &Path) -> Result<()> {
-    let staged = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target)).cannot("write", target)?;
-    let mut archive = ZipWriter::new(staged);
+    // On a file, the library prints a failure to write.
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for file in folder.files() {
         let Some(bytes) = fs::read(&file.path)? else { continue };
         let options = SimpleFileOptions::default().last_modified_time(time_of(&file).unwrap_or_default());
         archive.start_file(format!("{}/{}", client.id, file.name), options).cannot("write", target)?;
         archive.write_all(&bytes).cannot("write", target)?;
     }
-    let staged = archive.finish().cannot("write", target)?;
-    staged.as_file().sync_all().cannot("write", target)?;
-    staged.persist_noclobber(target).map(drop).map_err(|failure| failure.error).cannot("write", target)
+    let bytes = archive.finish().cannot("write", target)?.into_inner();
+
+    fs::sweep_staged([target].into_iter());
+    let draft = Draft::of(target)?;
+    #[cfg(unix)]
+    draft.file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)).cannot("write", target)?;
+    draft.file().write_all(&bytes).cannot("write", target)?;
+    if draft.replace_if(None)? { Ok(()) } else { Err("it exists").cannot("write", target) }
 }
 
 fn time_of(file: &NoteFile) -> Option<DateTime> {
