@@ -1,18 +1,20 @@
+mod exception;
 mod explain;
 mod json;
 mod prose;
 mod report;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use self::exception::Subject;
 use super::changing::Changing;
 use super::{Outcome, audience, completions, place, ui};
-use crate::doctor::{self, Audit, Check, Refusals, Request};
-use crate::error::{Error, Result};
-use crate::fs::path::{argument, show};
+use crate::doctor::{self, Audit, Refusals, Request};
+use crate::error::Result;
+use crate::fs::path::argument;
 use crate::plan::journal::Author;
-use crate::plan::{Action, Plan, Step};
+use crate::plan::{Action, Step};
 use crate::route::{Account, hook_entry};
 use crate::store::{Audience, ClientName, State, Store};
 
@@ -53,6 +55,10 @@ pub struct Args {
     #[arg(long, num_args = 2, value_names = ["CHECK", "PATH"], action = clap::ArgAction::Set, group = "change")]
     #[arg(conflicts_with_all = ["roots", "all", "json"])]
     accept: Vec<PathBuf>,
+    /// Take back an --accept, so that the finding is reported again
+    #[arg(long, num_args = 2, value_names = ["CHECK", "PATH"], action = clap::ArgAction::Set, group = "change")]
+    #[arg(conflicts_with_all = ["roots", "all", "json"])]
+    reopen: Vec<PathBuf>,
     /// Explain a check, or list them all
     #[arg(long, value_name = "ID", exclusive = true, add = explain::ids())]
     explain: Option<Option<String>>,
@@ -65,9 +71,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let roots = if args.roots.is_empty() { Vec::new() } else { place::folders(&args.roots)? };
     let request = Request { roots, audience: choose_audience(&state, args.client.as_ref())?, verify: args.verify };
-    if let [check, path] = &args.accept[..] {
-        return accept(args, &state, request, Check::named(&check.to_string_lossy())?, &place::absolute(path)?);
+    let changing = Changing { dry_run: args.dry_run, yes: args.yes };
+    match (&args.accept[..], &args.reopen[..]) {
+        ([check, path], _) => return Subject::named(&state, check, path)?.accept(changing, &request),
+        (_, [check, path]) => return Subject::named(&state, check, path)?.reopen(changing, &request),
+        _ => {}
     }
+
     let mut audit = examine(&state, &request)?;
     if !args.dry_run {
         remember(&state, &audit);
@@ -160,35 +170,4 @@ fn offer(audit: &Audit) -> Result<HashSet<&str>> {
         }
     }
     Ok(answers.into_iter().filter_map(|(question, is_agreed)| is_agreed.then_some(question)).collect())
-}
-
-fn accept(args: &Args, state: &State, request: Request, check: &Check, path: &Path) -> Result<Outcome> {
-    // Whether a leak is deliberate is not for the model to say.
-    audience::require_everyone(state)?;
-    let exception = check.exception(path);
-    let changing = Changing { dry_run: args.dry_run, yes: args.yes };
-    changing.carry_out(state, "doctor --accept", || {
-        let (mut store, mut plan) = (Store::open(state)?, Plan::default());
-        if !store.preferences.accepted.insert(exception.clone()) {
-            plan.remark("that finding is accepted already");
-            return Ok((plan, ()));
-        }
-        let is_found = |roots: Vec<PathBuf>| {
-            let request =
-                Request { roots, verify: request.verify || check.id.starts_with("verify"), ..request.clone() };
-            let audit = examine(state, &request)?;
-            Ok::<_, Error>(
-                audit.findings.iter().chain(&audit.accepted).any(|it| it.exceptions().any(|it| it == exception)),
-            )
-        };
-        let nearby = path.ancestors().find(|folder| folder.is_dir()).filter(|folder| folder.parent().is_some());
-        if !is_found(nearby.map(Path::to_owned).into_iter().collect())? && !is_found(Vec::new())? {
-            return Err(Error::new(format!("doctor has no finding {} for {}", check.id, show(path)))
-                .hint("give the path as the report shows it, without the line number, or that of the checkout"));
-        }
-        store.save_preferences(&mut plan)?;
-        plan.step(Action::Accept, format!("{} for {}", check.id, show(path)));
-        Ok((plan, ()))
-    })?;
-    Ok(Outcome::Fine)
 }

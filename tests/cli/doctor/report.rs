@@ -92,6 +92,19 @@ fn an_accepted_finding_is_still_counted_and_is_not_mended() {
 }
 
 #[test]
+fn an_accepted_finding_is_reopened_by_either_of_its_paths() {
+    let m = laptop();
+    remove(&m, local_file(API));
+    let file = m.text_path(local_file(API));
+    for (accepted, reopened) in [(API, API), (API, &*file), (&*file, API)] {
+        doctor(&m, &["--accept", "route-missing", accepted]).ok();
+        doctor(&m, &["--reopen", "route-missing", reopened]).ok().says("Removed the acceptance of route-missing");
+        assert_eq!(checks(&m, &[]), ["route-missing"]);
+    }
+    doctor(&m, &["--reopen", "route-missing", API]).code(2).says("is not accepted");
+}
+
+#[test]
 fn only_a_finding_can_be_accepted() {
     let m = laptop();
     doctor(&m, &["--accept", "route-missing", API]).code(2).says("no finding route-missing for ~/work/api");
