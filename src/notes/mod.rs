@@ -42,6 +42,18 @@ pub fn is_markdown(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
 }
 
+/// Other names for a note whose own is taken: `deploy-2.md`, `deploy-3.md` and so on.
+pub fn numbered_names(path: &str) -> impl Iterator<Item = String> {
+    let (stem, extension) = split_extension(path);
+    (2_usize..).map(move |number| format!("{stem}-{number}{extension}"))
+}
+
+/// `a/b` and `.md` for `a/b.md`. The dot that starts a name starts no extension.
+fn split_extension(path: &str) -> (&str, &str) {
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    path.split_at(path.rfind('.').filter(|dot| *dot > name_start).unwrap_or(path.len()))
+}
+
 /// The key under which two names are one file on a disk that ignores case and Unicode form.
 pub fn fold_name(name: &str) -> String {
     if name.is_ascii() {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::Planner;
 use crate::error::{Error, Result};
-use crate::fs::path::{real, show, slashed};
+use crate::fs::path::{real, show};
 use crate::notes::index::{self, Index};
-use crate::notes::{INDEX_FILE, fold_name, note};
+use crate::notes::{INDEX_FILE, fold_name, note, numbered_names};
 use crate::plan::{Action, Content};
 use crate::store::{Client, MemoryFolder, NoteFile};
 use crate::text::count;
@@ -104,7 +104,7 @@ impl Planner {
             self.note_names.insert(to.id.clone(), names.map(|name| (fold_name(&name), name)).collect());
         }
         let taken = self.note_names.entry(to.id.clone()).or_default();
-        let numbered = (2..).map(|number| numbered(name, number)).filter(|it| !siblings.contains(&fold_name(it)));
+        let numbered = numbered_names(name).filter(|it| !siblings.contains(&fold_name(it)));
         for candidate in std::iter::once(name.to_owned()).chain(numbered) {
             let Some(holder) = taken.get(&fold_name(&candidate)) else {
                 if to.folder.join(&candidate).symlink_metadata().is_ok() {
@@ -153,11 +153,4 @@ impl Planner {
         self.plan.step(Action::Move, format!("{what} from {source} to {}", to.name));
         Ok(())
     }
-}
-
-/// `deploy.md` as `deploy-2.md`.
-fn numbered(name: &str, number: usize) -> String {
-    let path = Path::new(name);
-    let extension = path.extension().map(|it| format!(".{}", it.to_string_lossy())).unwrap_or_default();
-    format!("{}-{number}{extension}", slashed(&path.with_extension("")))
 }

@@ -8,17 +8,30 @@ use crate::installed;
 use crate::support::{LOCAL, Machine, OVERRIDE, Output, Run, Snapshot};
 
 /// Each leaves a different state behind: nothing written, all but the rename, and so on.
-const WRITES: [&str; 8] = ["write", "fdatasync", "linkat", "renameat", "rename", "unlink", "mkdir", "rmdir"];
+const WRITES: [&str; 8] = ["write", "fsync", "renameat2", "rename", "unlink", "unlinkat", "mkdir", "rmdir"];
+
+/// How to get on after a fault.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// By `undo`, or by running the command again.
+    BackOrOn,
+    On,
+    /// The command ends in a sync, so afterwards the remote must have the notes.
+    OnToTheRemote,
+}
+
+const REMOTE: &str = "remote.git";
 
 struct Scenario {
     m: Machine,
+    way: Way,
     args: Vec<&'static str>,
     before: Snapshot,
     after: Snapshot,
 }
 
 impl Scenario {
-    fn new(prepare: &[&str], command: &'static str) -> Self {
+    fn new(prepare: &[&str], command: &'static str, way: Way) -> Self {
         let m = Machine::new();
         m.worktree(m.repo_with_remote("api", "https://git.invalid/acme/api"), "api-fix");
         m.write_json(m.path("api").join(LOCAL), &json!({ "env": { OVERRIDE: m.path("by-hand/acme") } }));
@@ -28,8 +41,12 @@ impl Scenario {
         m.routed("shop", "zebra");
         m.repo_with_remote("shop-2", "https://git.invalid/team/shop");
         m.save_note(m.store().join("zebra"), "theirs", "a fact");
+        m.git("", &["init", "--quiet", "--bare", "--template=", REMOTE]);
         for line in prepare {
-            m.memroute("", &line.split(' ').collect::<Vec<_>>()).ok();
+            match line.strip_prefix("save ").and_then(|rest| rest.split_once(' ')) {
+                Some((name, fact)) => drop(m.save_note(m.store().join("zebra"), name, fact)),
+                None => drop(m.memroute("", &line.split(' ').collect::<Vec<_>>()).ok()),
+            }
         }
         // `undo` must find the command under test, and no earlier one.
         if command != "undo" {
@@ -39,8 +56,8 @@ impl Scenario {
         let (args, before): (Vec<_>, _) = (command.split(' ').collect(), comparable(&m));
         m.memroute("", &args).ok();
         let after = comparable(&m);
-        assert_ne!(before, after, "{command} changes nothing");
-        Self { m, args, before, after }
+        assert!(before != after || way == Way::OnToTheRemote, "{command} changes nothing");
+        Self { m, way, args, before, after }
     }
 
     fn reset(&self) {
@@ -65,27 +82,37 @@ impl Scenario {
         assert_ne!(output.exit_code, Some(101), "{fault}\n{output}");
         let now = comparable(&self.m);
         for (path, content) in now.iter().filter(|(path, _)| !is_staged(path)) {
-            let known = [&self.before, &self.after].iter().any(|it| it.get(path) == Some(content));
+            let known = [&self.before, &self.after].iter().any(|it| it.get(path) == Some(content))
+                // A purge sets the notes aside before it deletes them.
+                || (self.m.path(path).starts_with(self.m.state()) && self.before.values().any(|it| it == content));
             assert!(known || path.ends_with("memroute.json"), "{fault}: {path:?} is torn: {content}\n{output}");
         }
         let everything = self.m.snapshot();
-        for note in self.before.values().filter(|content| content.starts_with("---\nname:")) {
+        let is_kept = |note: &&String| self.after.values().any(|it| it == *note);
+        for note in self.before.values().filter(|content| content.starts_with("---\nname:")).filter(is_kept) {
             assert!(everything.values().any(|it| it == note), "{fault}: lost {note}\n{output}");
         }
     }
 
     fn check_recovery(&self, by_undo: bool, fault: &str) {
-        let by_undo = by_undo && self.args != ["undo"];
-        let finished = comparable(&self.m) == self.after;
+        let by_undo = by_undo && self.way == Way::BackOrOn;
+        let mut files = comparable(&self.m);
+        files.retain(|path, _| !is_staged(path));
         let output = match by_undo {
             true => self.m.memroute("", &["undo"]),
-            false if finished => return,
+            // Any changing command clears away what is staged, even one that finds nothing to do.
+            false if files == self.after && self.way != Way::OnToTheRemote => {
+                self.m.memroute("", &["unassign", "loose"])
+            }
             false => self.m.memroute("", &self.args),
         };
         let (now, wanted) = (comparable(&self.m), if by_undo { &self.before } else { &self.after });
         let differs = |path: &&std::path::PathBuf| now.get(*path) != wanted.get(*path);
         let wrong: Vec<_> = now.keys().chain(wanted.keys()).filter(differs).map(|path| (path, now.get(path))).collect();
         assert!(wrong.is_empty(), "after {fault}: {wrong:#?}\n{output}");
+        if self.way == Way::OnToTheRemote {
+            assert!(self.m.files_on(REMOTE).contains("theirs.md"), "after {fault}\n{output}");
+        }
     }
 
     fn survives_every_fault(&self) {
@@ -128,7 +155,8 @@ impl Scenario {
     }
 
     fn survives_a_twin(&self) {
-        if self.args == ["undo"] {
+        // Each run of these goes one step further back.
+        if matches!(self.args[..], ["undo"] | ["notes", "restore", _]) {
             return;
         }
         self.reset();
@@ -137,10 +165,20 @@ impl Scenario {
     }
 }
 
+/// The user's files, the notes, and the part of the machine state that is the user's word.
 fn comparable(m: &Machine) -> Snapshot {
+    let state = m.state().strip_prefix(m.home()).unwrap().to_owned();
+    let is_chosen = |path: &Path| {
+        path.starts_with(state.join("removed")) || path.ends_with("preferences.json") || path.ends_with("allowed.json")
+    };
     let mut files = m.user_files();
-    // Git refreshes these whenever it looks.
-    files.retain(|path, _| !path.ends_with("index"));
+    files.extend(m.snapshot().into_iter().filter(|(path, _)| is_chosen(path)));
+    // Commits differ from run to run, and git refreshes an index whenever it looks.
+    let is_gits = |path: &Path| {
+        path.starts_with(REMOTE)
+            || [".git", ".new-.git"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
+    };
+    files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
     files
 }
 
@@ -150,10 +188,10 @@ fn is_staged(path: &Path) -> bool {
 }
 
 macro_rules! survive {
-    ($($name:ident: $prepare:expr => $command:expr;)*) => {$(
+    ($way:ident: $($name:ident: $prepare:expr => $command:expr;)*) => {$(
         #[test]
         fn $name() {
-            Scenario::new(&$prepare, $command).survives_every_fault();
+            Scenario::new(&$prepare, $command, Way::$way).survives_every_fault();
         }
     )*};
 }
@@ -161,10 +199,10 @@ macro_rules! survive {
 const ASSIGN: &str = "assign acme api --yes";
 
 survive! {
+    BackOrOn:
     assign: [] => ASSIGN;
     assign_elsewhere: [] => "assign acme shop --yes";
     unassign: [ASSIGN] => "unassign api";
-    undo: [ASSIGN] => "undo";
     init_store: ["client remove zebra --yes"] => "init --store by-hand";
     store_move: [] => "store move vault";
     hooks_install: [] => "hooks install";
@@ -175,5 +213,25 @@ survive! {
     notes_move: ["client add acme"] => "notes move theirs acme --from zebra";
     notes_import: [] => "notes import loose zebra --yes";
     rule_add: [] => "rule add git.invalid/zebra/* zebra";
+    rule_remove: ["rule add git.invalid/zebra/* zebra"] => "rule remove git.invalid/zebra/*";
     doctor_fix: [ASSIGN] => "doctor --fix shop-2";
+    doctor_accept: [] => "doctor --accept override-alone api";
+    doctor_reopen: ["doctor --accept override-alone api"] => "doctor --reopen override-alone api";
+    notes_restore: ["sync", "save theirs edited", "sync"] => "notes restore theirs";
+    notes_resolve: ["save theirs.clash-0123abcd another"] => "notes resolve theirs --keep both";
+    notes_allow: ["save login The password is Tr0ub4dor"] => "notes allow login";
+}
+
+survive! {
+    On:
+    undo: [ASSIGN] => "undo";
+    client_export: [] => "client export zebra";
+    client_purge: [] => "client remove zebra --purge --yes";
+    removed_client_purge: ["client remove zebra --yes"] => "client remove zebra --purge --yes";
+}
+
+survive! {
+    OnToTheRemote:
+    init_remote: [] => "init --remote remote.git";
+    client_add_remote: [] => "client add zebra --remote remote.git --yes";
 }

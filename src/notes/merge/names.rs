@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use sha2::{Digest, Sha256};
 
-use crate::notes::fold_name;
+use crate::notes::{fold_name, split_extension};
 
 const MARK: &str = ".clash-";
 const HASH_DIGITS: usize = 8;
@@ -29,7 +29,7 @@ pub fn copies(original: &str, content: &[u8]) -> impl FnMut() -> String + use<> 
     let mut digest = Sha256::digest(content);
     move || {
         let (folder, name) = original.split_at(original.rfind('/').map_or(0, |slash| slash + 1));
-        let (stem, extension) = name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
+        let (stem, extension) = split_extension(name);
         let room = MAX_NAME_BYTES.saturating_sub(MARK.len() + HASH_DIGITS + extension.len());
         let stem = &stem[..stem.floor_char_boundary(room)];
         let hash = hex::encode(&digest[..HASH_DIGITS / 2]);

@@ -4,7 +4,8 @@ use super::{edit_index, line_of, with_line};
 use crate::error::{Error, Result};
 use crate::notes::index::{retarget, without};
 use crate::notes::merge::{Clash, clash_of};
-use crate::plan::{Action, Plan};
+use crate::notes::numbered_names;
+use crate::plan::{Action, Content, Plan};
 use crate::store::Client;
 use crate::sync::folder::Scan;
 
@@ -31,7 +32,7 @@ pub fn resolve(client: &Client, clashes: &[Clash], keep: Keep) -> Result<Plan> {
         let has_original = plan.content(&client.folder.join(original))?.is_some();
         let new_name = match keep {
             Keep::Original => None,
-            Keep::Both if has_original => Some(free_name(client, original, &mut plan)?),
+            Keep::Both if has_original => Some(free_name(client, original, &content, &mut plan)?),
             Keep::Both | Keep::Copy => Some(original.clone()),
         };
         match &new_name {
@@ -53,15 +54,13 @@ pub fn resolve(client: &Client, clashes: &[Clash], keep: Keep) -> Result<Plan> {
     Ok(plan)
 }
 
-/// `deploy-2.md` for `deploy.md`.
-fn free_name(client: &Client, original: &str, plan: &mut Plan) -> Result<String> {
-    let dot = original.rfind('.').filter(|dot| !original[*dot..].contains('/')).unwrap_or(original.len());
-    let mut number = 2;
-    loop {
-        let name = format!("{}-{number}{}", &original[..dot], &original[dot..]);
-        if plan.content(&client.folder.join(&name))?.is_none() {
+/// A run that was killed may have written the copy under its new name already.
+fn free_name(client: &Client, original: &str, copy: &Option<Content>, plan: &mut Plan) -> Result<String> {
+    for name in numbered_names(original) {
+        let held = plan.content(&client.folder.join(&name))?;
+        if held.is_none() || held == *copy {
             return Ok(name);
         }
-        number += 1;
     }
+    Err(Error::new(format!("no name is free for {original}")))
 }
