@@ -1,4 +1,4 @@
-//! Running another program with a time limit.
+//! Other programs: running one with a time limit, and the one that started this.
 
 use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, Output, Stdio};
@@ -26,6 +26,24 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<O
     let stdout = stdout.recv_timeout(left().max(Duration::from_secs(1))).map_err(io::Error::other)?;
     let stderr = stderr.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
     Ok(Output { status, stdout, stderr })
+}
+
+#[cfg(target_os = "linux")]
+pub fn parent_command_line() -> Option<String> {
+    let bytes = std::fs::read(format!("/proc/{}/cmdline", std::os::unix::process::parent_id())).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+pub fn parent_command_line() -> Option<String> {
+    let mut ps = Command::new("/bin/ps");
+    ps.args(["-ww", "-o", "args=", "-p", &std::os::unix::process::parent_id().to_string()]);
+    Some(String::from_utf8_lossy(&run(&mut ps, &[], Duration::from_secs(2)).ok()?.stdout).into_owned())
+}
+
+#[cfg(not(unix))]
+pub fn parent_command_line() -> Option<String> {
+    None
 }
 
 fn stdin(input: &[u8]) -> io::Result<Stdio> {

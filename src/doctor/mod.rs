@@ -21,9 +21,11 @@ pub use screen::Screen;
 
 use crate::claude::Version;
 use crate::error::Result;
-use crate::store::{Audience, State, Store};
+use crate::route::Checkout;
+use crate::store::{Audience, ClientId, State, Store};
 use context::Context;
 use records::Records;
+use standing::Standing;
 use survey::Survey;
 
 #[derive(Debug, Clone)]
@@ -71,6 +73,13 @@ pub fn audit(state: &State, request: &Request) -> Result<Audit> {
     let checkouts = if cx.audience == Audience::Everyone { examined.len() } else { assigned };
     let (version, roots) = (cx.judge.version, survey.roots.clone());
     Ok(Audit { findings, accepted, checkouts, assigned, version, roots, store: cx.store, screen })
+}
+
+/// The client that `--fix` would give a checkout without asking, by all the evidence.
+pub fn evident_client(state: &State, checkout: &Checkout) -> Result<Option<ClientId>> {
+    let request = Request { roots: Vec::new(), audience: Audience::Everyone, verify: false };
+    let cx = Context::open(state, Records::load(state)?, &request)?;
+    Ok(Standing::read(&cx, checkout)?.client().map(|client| client.id.clone()))
 }
 
 /// The shell and managed settings are seen once for each config folder, and reported once.

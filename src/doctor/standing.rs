@@ -73,6 +73,12 @@ impl Standing {
         })
     }
 
+    /// For a checkout whose local file is yet to be read.
+    pub fn read(cx: &Context, checkout: &Checkout) -> Result<Self> {
+        let settings = Settings::load(&checkout.local_file());
+        Self::of(cx, checkout, settings.document().map_or(&Value::Null, |it| it.value()))
+    }
+
     /// The client that it has, or that `--fix` may give it without asking.
     pub fn client(&self) -> Option<&Client> {
         match self {
@@ -231,9 +237,7 @@ impl Evidence<'_> {
         let is_main = main.is_some();
         let superproject = || self.checkout.repo.as_ref().filter(|_| linked.is_none())?.superproject();
         let Some(leader) = main.or_else(superproject).map(Checkout::from) else { return Ok(None) };
-        let settings = Settings::load(&leader.local_file());
-        let standing = Standing::of(self.cx, &leader, settings.document().map_or(&Value::Null, |it| it.value()))?;
-        Ok(Some((standing, is_main)))
+        Ok(Some((Standing::read(self.cx, &leader)?, is_main)))
     }
 
     fn claim(&self) -> Result<Claim> {

@@ -49,7 +49,7 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     match hook {
         Hook::Start => start::run(&call),
         _ if !call.is_known() => Ok(Reply::default()),
-        Hook::GuardStart => prompt::warn(&call, &window::open(&call)?),
+        Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
         Hook::GuardPrompt => prompt::guard(&call),
         Hook::GuardTool => tool::guard(&call),
         Hook::Stop => background::after_turn(&call),

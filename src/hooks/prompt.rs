@@ -5,6 +5,7 @@ use std::path::Path;
 use super::window::{self, Window};
 use super::{Call, Reply};
 use crate::claude::{Config, OVERRIDE};
+use crate::doctor;
 use crate::error::Result;
 use crate::fs::path::real;
 use crate::route::Ownership;
@@ -18,7 +19,17 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
              Run `memroute unassign` or `memroute assign CLIENT`, then restart Claude Code.",
         ));
     }
-    let Some(owner) = owner(call)? else { return Ok(Reply::default()) };
+    let owner = match owner(call)? {
+        Some(owner) => owner,
+        // A repo that was renamed looks just like a copy that is now someone else's.
+        None if loads_a_client(call, &window)? => {
+            return Ok(Reply::refuse(
+                "a client's memory is loaded, but this is not a repo that you assigned, so the prompt was not sent. \
+                 Say whose it is with `memroute assign CLIENT`, and restart Claude Code if that changes its client.",
+            ));
+        }
+        None => return Ok(Reply::default()),
+    };
     if has_foreign_memory(call, &window, &owner)? {
         let is_override = std::env::var_os(OVERRIDE).is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
         let remedy = match call.checkout.routed_client(&call.state.find_store()?) {
@@ -40,20 +51,12 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     })
 }
 
-/// A repo that was renamed or moved looks just like one that changed hands, so this only warns.
-pub(super) fn warn(call: &Call, window: &Window) -> Result<Reply> {
-    let is_in_doubt = call.ownership != Ownership::Declined && loads_a_client(call, window)? && owner(call)?.is_none();
-    let warning = "a client's memory is loaded, but this is not a repo that you assigned. If it was renamed or moved, run \
-        `memroute assign CLIENT`; if it is someone else's, send nothing before you have done so and restarted";
-    Ok(Reply { for_user: is_in_doubt.then(|| warning.into()).into_iter().collect(), ..Reply::default() })
-}
-
 fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
     let store = call.state.find_store()?;
     Ok(window.loaded.as_ref().is_some_and(|folder| folder.starts_with(store)))
 }
 
-/// A copy of another client's checkout has no assignment, but its remote or its path may say whose it is.
+/// A copied checkout has no assignment, and nor has one that moved. Other evidence may say whose it is.
 fn owner(call: &Call) -> Result<Option<ClientId>> {
     if let Some(client) = call.ownership.client() {
         return Ok(Some(client.clone()));
@@ -61,7 +64,7 @@ fn owner(call: &Call) -> Result<Option<ClientId>> {
     let claims = Claims::new(&Store::open(&call.state)?)?;
     Ok(match call.checkout.claim(&claims)? {
         Claim::One(client, _) => Some(client.id),
-        Claim::Nobody | Claim::Contested(_) => None,
+        Claim::Nobody | Claim::Contested(_) => doctor::evident_client(&call.state, &call.checkout)?,
     })
 }
 

@@ -13,12 +13,15 @@ use crate::claude::{Config, Surroundings};
 use crate::error::Result;
 use crate::fs::path::real;
 use crate::fs::{self, Digest, Lock, record};
+use crate::process;
 use crate::route::{Account, Judge};
 use crate::store::{ClientId, State};
 
 /// Longer than anyone keeps a window open.
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 const PRUNED_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// It is a UUID.
+const SESSION_ID_CHARS: usize = 36;
 
 /// One running Claude Code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -76,7 +79,9 @@ pub(super) fn open(call: &Call) -> Result<Window> {
     let resumed = match input.source {
         Source::Startup | Source::Clear => None,
         Source::Compact => known.as_ref().and_then(|known| known.resumed.clone()),
-        Source::Resume | Source::Fork => client_of(state, &input.session_id).or_else(|| former_client(call)),
+        Source::Resume | Source::Fork => {
+            client_of(state, &input.session_id).or_else(|| forked_from(call)).or_else(|| former_client(call))
+        }
     };
     let window =
         Window { session: input.session_id.clone(), loaded: loaded.map_or_else(|| resolve(call), Ok)?, resumed };
@@ -86,6 +91,13 @@ pub(super) fn open(call: &Call) -> Result<Window> {
     Account::remember_current(state)?;
     prune(state)?;
     note_conversation(call, &window).map(|_| window)
+}
+
+/// Claude Code tells no hook what a fork came from, but its command line may name the conversation.
+fn forked_from(call: &Call) -> Option<ClientId> {
+    let line = (call.input.source == Source::Fork).then(process::parent_command_line)??;
+    let words = line.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
+    words.filter(|word| word.len() == SESSION_ID_CHARS).find_map(|session| client_of(&call.state, session))
 }
 
 /// Whose a conversation is that has no record, such as a fork: the former client's, unless it is

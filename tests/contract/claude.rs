@@ -38,7 +38,7 @@ pub fn on_oldest_and_newest(test: impl Fn(&Machine, &Claude)) {
     on_each(releases::oldest_and_newest(), test);
 }
 
-fn on_each(releases: impl IntoIterator<Item = &'static Release>, test: impl Fn(&Machine, &Claude)) {
+pub fn on_each(releases: impl IntoIterator<Item = &'static Release>, test: impl Fn(&Machine, &Claude)) {
     for release in releases {
         let machine = Machine::new();
         #[expect(clippy::print_stdout, reason = "shown when a test fails, to say on which version")]

@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use crate::api::ToolCall;
-use crate::claude::{Conversation, on_oldest_and_newest};
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::claude::{Conversation, on_each, on_oldest_and_newest};
+use crate::releases;
+use crate::support::{LOCAL, Machine, OVERRIDE, layouts};
 
 const THEIR_FACT: &str = "the giraffe merger";
 
@@ -53,6 +54,18 @@ fn a_conversation_is_not_resumed_or_forked_under_another_client() {
         std::thread::sleep(std::time::Duration::from_secs(2));
         resume(&[]).sent("Mondays").never_sent(THEIR_FACT);
         resume(&["--continue", "--fork-session"]).sent("Mondays").never_sent(THEIR_FACT);
+    });
+}
+
+#[test]
+fn a_conversation_is_not_forked_in_another_clients_checkout() {
+    on_each(releases::all().iter().filter(|it| layouts::is_from(&it.version, 250)), |m, claude| {
+        const SESSION: &str = "11111111-1111-4111-8111-111111111111";
+        let [repo, theirs] = two_clients(m);
+        claude.prompt_with(claude.command(&theirs).args(&["--session-id", SESSION]), &[]);
+        let fork = |dir| claude.prompt_with(claude.command(dir).args(&["--resume", SESSION, "--fork-session"]), &[]);
+        sent_nothing(fork(&repo));
+        fork(&theirs).sent(THEIR_FACT);
     });
 }
 

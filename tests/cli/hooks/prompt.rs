@@ -69,6 +69,36 @@ fn an_unassigned_copy_is_judged_by_its_remote() {
 }
 
 #[test]
+fn a_copy_that_nothing_speaks_for_blocks_until_it_is_assigned() {
+    let m = Machine::new();
+    let theirs = m.routed("web", "zebra");
+    let renamed = m.routed("site", "zebra");
+    m.git(&renamed, &["remote", "set-url", "origin", "https://git.invalid/team/new-name"]);
+    let copies = [m.repo("no-remote"), m.repo_with_remote("new", "https://git.invalid/new/api"), m.mkdir("no-repo")];
+    for checkout in copies.iter().chain([&renamed]) {
+        m.write(checkout.join(LOCAL), m.read(theirs.join(LOCAL)));
+        blocked(m.hook(checkout, "guard-prompt", json!({}))).says("memroute assign CLIENT");
+        m.memroute(checkout, &["assign", "zebra"]).ok();
+        m.hook(checkout, "guard-prompt", json!({})).silent();
+    }
+}
+
+#[test]
+fn a_checkout_that_moved_or_lost_its_record_is_not_blocked() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    m.memroute(m.repo("local"), &["assign", "acme"]).ok();
+    for (from, to) in [("api", "api-2"), ("local", "local-2")] {
+        std::fs::rename(m.path(from), m.path(to)).unwrap();
+        m.hook(to, "guard-prompt", json!({})).silent();
+    }
+    std::fs::remove_dir_all(m.state().join("checkouts")).unwrap();
+    for checkout in ["api-2", "local-2"] {
+        m.hook(checkout, "guard-prompt", json!({})).silent();
+    }
+}
+
+#[test]
 fn a_conversation_does_not_change_clients() {
     let m = Machine::new();
     let (theirs, repo) = (m.routed("web", "zebra"), m.routed("api", "acme"));

@@ -59,15 +59,11 @@ fn notes_from_before_a_hook_routed_the_path_wait_for_the_user() {
 }
 
 #[test]
-fn a_route_without_an_assignment_behind_it_is_warned_of_or_blocked() {
+fn a_route_in_a_checkout_that_was_unassigned_blocks() {
     let m = Machine::new();
-    let (renamed, declined) = (m.routed("api", "acme"), m.routed("shop", "zebra"));
-    m.git(&renamed, &["remote", "set-url", "origin", "https://git.invalid/team/new-name"]);
-    m.hook(&renamed, "guard-start", json!({})).says("not a repo that you assigned");
-    m.hook(&renamed, "guard-prompt", json!({})).silent();
-
+    let (routed, declined) = (m.routed("api", "acme"), m.routed("shop", "zebra"));
     m.memroute(&declined, &["unassign"]).ok();
-    m.write(declined.join(LOCAL), m.read(renamed.join(LOCAL)));
+    m.write(declined.join(LOCAL), m.read(routed.join(LOCAL)));
     m.hook(&declined, "guard-prompt", json!({})).says("block").never_says("acme");
 }
 
