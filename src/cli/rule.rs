@@ -58,9 +58,6 @@ fn add(state: &State, pattern: &Pattern, name: &ClientName, changing: Changing) 
     audience::require_everyone(state)?;
     let is_new = changing.carry_out(state, "rule add", || {
         let (mut store, mut plan) = (Store::open(state)?, Plan::default());
-        if let (None, Some(known)) = (store.find(name)?, store.lookalike(name)) {
-            plan.remark(format!("{name} is a new client; if you meant {}, run `memroute undo`", known.name));
-        }
         let client = store.find_or_add(name, &mut plan)?;
         let is_new = store.add_rule(&client, pattern, &mut plan)?;
         Ok((plan, is_new))

@@ -103,7 +103,7 @@ impl Edit {
             Self::Assign(checkout, name) => return assign(planner, checkout, name),
             Self::Unroute(checkout) => return planner.unroute(std::slice::from_ref(checkout)).map(drop),
             Self::Rescue(checkout, client) => return planner.rescue(checkout, client).map(drop),
-            Self::Import(folder, client) => return import(planner, &MemoryFolder::list(folder)?, client).map(drop),
+            Self::Import(folder, client) => return planner.import(&MemoryFolder::list(folder)?, client).map(drop),
             Self::RemoveKey(file, key) => return remove_key(&mut planner.plan, file, key),
             Self::Carry(from, assignment) => {
                 if state.planned_assignment(&assignment.checkout, &mut planner.plan)?.is_some() {
@@ -150,13 +150,6 @@ impl Edit {
         planner.plan.step(action, subject);
         Ok(())
     }
-}
-
-/// Moves a whole folder that the user has judged to be the client's, and says whether it held anything.
-pub fn import(planner: &mut Planner, folder: &MemoryFolder, client: &Client) -> Result<bool> {
-    // A default folder is named after a path, which may say more than the client should read.
-    let heading = folder.path.ends_with("memory").then_some("Imported");
-    planner.move_folder(folder, client, heading)
 }
 
 fn route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<()> {

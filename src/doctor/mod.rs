@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use check::{Check, Severity};
 pub use finding::{Advice, Concern, Finding};
-pub use fix::{Fix, Refusals, import};
+pub use fix::{Fix, Refusals};
 use rayon::prelude::*;
 pub use screen::Screen;
 

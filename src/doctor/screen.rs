@@ -12,7 +12,7 @@ use super::context::Context;
 use super::finding::Remedy;
 use super::{Advice, Concern, Finding, Refusals};
 use crate::error::{Error, Result};
-use crate::fs::path::{argument, show};
+use crate::fs::path::{argument, ends_before, show};
 use crate::plan::Plan;
 use crate::store::{Audience, ClientId, ClientTerms, Store};
 
@@ -55,8 +55,9 @@ impl Screen {
     /// Whether the text names no other client.
     pub fn admits(&self, text: &str) -> bool {
         let Some(Filter { client, terms, paths }) = &self.0 else { return true };
-        let goes_on = |end: usize| text[end..].starts_with(|it: char| it.is_alphanumeric() || "-_.".contains(it));
-        paths.as_ref().is_some_and(|paths| paths.find_overlapping_iter(text).all(|found| goes_on(found.end())))
+        paths
+            .as_ref()
+            .is_some_and(|paths| paths.find_overlapping_iter(text).all(|found| !ends_before(&text[found.end()..])))
             && terms.foreign_in(client, text).is_empty()
     }
 

@@ -3,15 +3,20 @@
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::LazyLock;
 
+use directories::BaseDirs;
+
 use crate::error::{Error, Result};
 use crate::text::{printable, shell_word};
 
-static HOME: LazyLock<Option<PathBuf>> =
-    LazyLock::new(|| directories::BaseDirs::new().map(|dirs| real(dirs.home_dir())));
+static HOME: LazyLock<Result<PathBuf>> = LazyLock::new(|| Ok(real(user_dirs()?.home_dir())));
+
+pub fn user_dirs() -> Result<BaseDirs> {
+    BaseDirs::new().ok_or_else(|| Error::new("cannot find the home folder").hint("set HOME"))
+}
 
 /// The user's home folder, with links resolved.
 pub fn home() -> Result<&'static Path> {
-    HOME.as_deref().ok_or_else(|| Error::new("cannot find the home folder").hint("set HOME"))
+    HOME.as_deref().map_err(Clone::clone)
 }
 
 /// Resolves links in as much of the path as exists.
@@ -60,7 +65,7 @@ pub fn slashed(path: &Path) -> String {
 }
 
 fn below_home(path: &Path) -> Option<&Path> {
-    path.strip_prefix(HOME.as_deref().filter(|home| home.parent().is_some())?).ok()
+    path.strip_prefix(home().ok().filter(|home| home.parent().is_some())?).ok()
 }
 
 /// The path for a message: on one line, with `~` for the home folder.
@@ -75,6 +80,11 @@ pub fn argument(path: &Path) -> String {
         Some(rest) => format!("~/{}", shell_word(&rest.to_string_lossy())),
         None => shell_word(&path.to_string_lossy()),
     }
+}
+
+/// Whether a path in a text ends where `rest` begins, and is not the start of a longer name.
+pub fn ends_before(rest: &str) -> bool {
+    !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next))
 }
 
 #[cfg(test)]

@@ -10,8 +10,12 @@ use memchr::memmem;
 
 use super::{Git, Repo};
 use crate::error::{Context, Result};
-use crate::fs::{self, path::slashed};
+use crate::fs::{
+    self,
+    path::{argument, slashed},
+};
 
+pub const IGNORE_ALL: &str = "*\n";
 const MAX_INDEX_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +28,11 @@ pub enum Verdict {
         file: PathBuf,
         line: usize,
     },
+}
+
+/// Writes a `.gitignore` that covers its whole folder, unless there is one.
+pub fn hide_all_beside(gitignore: &Path) -> Result<()> {
+    if gitignore.exists() { Ok(()) } else { fs::write(gitignore, IGNORE_ALL.as_bytes()) }
 }
 
 /// The line for `info/exclude` that matches this file alone.
@@ -48,6 +57,12 @@ pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
     }
     let listed = Git::at(&repo.root).args(["ls-files", "-z", "--", &format!(":(literal){relative}")]).output(&[0])?;
     Ok(!listed.stdout.is_empty())
+}
+
+/// What the user can run so that git no longer tracks a file or a folder.
+pub fn untrack_command(repo: &Repo, path: &Path) -> String {
+    let (relative, flag) = (path.strip_prefix(&repo.root).unwrap_or(path), if path.is_dir() { " -r" } else { "" });
+    format!("git -C {} rm{flag} --cached {}", argument(&repo.root), argument(relative))
 }
 
 /// Index versions 2 and 3 spell each path out, unless a split or sparse index keeps it elsewhere.

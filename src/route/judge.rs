@@ -18,7 +18,7 @@ struct Cached {
 /// The version of the `claude` on PATH, which is asked only when its program has changed.
 pub fn installed_version() -> Option<Version> {
     let program = Program::find()?;
-    let file = directories::BaseDirs::new()?.cache_dir().join("memroute").join("claude-version.json");
+    let file = crate::fs::path::user_dirs().ok()?.cache_dir().join("memroute").join("claude-version.json");
     if let Some(cached) = record::load::<Cached>(&file).ok().flatten().filter(|cached| cached.program == program) {
         return Some(cached.version);
     }

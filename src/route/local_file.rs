@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Account, Checkout};
 use crate::claude::LOCAL_FILE;
 use crate::error::{Error, Result};
-use crate::fs::path::{argument, home, real, show};
+use crate::fs::path::{home, real, show};
 use crate::git::Repo;
 use crate::git::discover::{self, Sighting};
 use crate::git::visibility;
@@ -87,10 +87,6 @@ fn check_untracked(repo: &Repo, file: &Path, named: &Path) -> Result<()> {
     }
     let subject =
         if file == named { show(file) } else { format!("{} is a link to {}, which", show(named), show(file)) };
-    let relative = file.strip_prefix(&repo.root).unwrap_or(file);
-    Err(Error::new(format!("{subject} is tracked by git, so a route there would be committed")).hint(format!(
-        "stop tracking it: git -C {} rm --cached {}",
-        argument(&repo.root),
-        argument(relative)
-    )))
+    Err(Error::new(format!("{subject} is tracked by git, so a route there would be committed"))
+        .hint(format!("stop tracking it: {}", visibility::untrack_command(repo, file))))
 }

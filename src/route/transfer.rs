@@ -59,7 +59,7 @@ impl Planner {
         let mut lines = Vec::new();
         // A killed run may have got as far as that.
         let arrived = Index::parse(&self.plan.text(&to.folder.join(INDEX_FILE))?);
-        let arrived: BTreeSet<&str> = arrived.entries().iter().map(|entry| entry.target.as_str()).collect();
+        let arrived = arrived.targets();
         for (old, new) in
             renames.iter().filter(|(old, new)| own_lines.contains_key(old.as_str()) || !arrived.contains(new.as_str()))
         {

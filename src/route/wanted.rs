@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::hook_entry::{self, GUARDS, Hook};
 use crate::claude::{OVERRIDE, SETTING, rules};
 use crate::error::Result;
-use crate::fs::path::{expand_home, home, real, slashed, tidy, utf8};
+use crate::fs::path::{ends_before, expand_home, home, real, slashed, tidy, utf8};
 use crate::git::Repo;
 use crate::plan::{Footprint, Wanted};
 use crate::store::{ClientId, Store};
@@ -52,7 +52,7 @@ impl Route {
     }
 
     pub fn missing_rules(&self, settings: &Value) -> Vec<ListedRule<'_>> {
-        self.rules().filter(|(list, rule)| listed(settings, list).all(|it| it != *rule)).collect()
+        self.rules().filter(|(list, rule)| listed_rules(settings, list).all(|it| it != *rule)).collect()
     }
 
     /// The rules of other or earlier routes in `settings`.
@@ -62,7 +62,7 @@ impl Route {
         left.retain(|folder| !self.folder.starts_with(folder));
         for list in ["allow", "ask", "additionalDirectories"] {
             let leads_there = |rule: &&str| left.iter().any(|folder| mentions(rule, folder));
-            found.extend(listed(settings, list).filter(leads_there).map(|rule| (list, rule)));
+            found.extend(listed_rules(settings, list).filter(leads_there).map(|rule| (list, rule)));
         }
         found.retain(|stale| self.rules().all(|wanted| wanted != *stale));
         found
@@ -100,7 +100,8 @@ pub(super) fn assumed_footprint() -> Footprint {
     )
 }
 
-fn listed<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+/// The rules in a list under `permissions`.
+pub fn listed_rules<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     settings["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
@@ -117,23 +118,29 @@ pub fn destinations(settings: &Value) -> Vec<PathBuf> {
 
 /// Whether memroute wrote a route into these settings, here or on another machine.
 pub fn is_memroutes(settings: &Value) -> bool {
-    listed(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
+    listed_rules(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
+}
+
+/// For a checkout without a record: a route of memroute's that has no guards was made with `--no-guards`.
+pub fn wants_guards(settings: &Value) -> bool {
+    !is_memroutes(settings) || hook_entry::has_any(settings)
 }
 
 /// Every rule that some route into `store`, or into the store that the keys name, would have.
 pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRule<'a>> {
     let folders = if is_memroutes(settings) { destinations(settings) } else { Vec::new() };
     // A key that someone pointed elsewhere by hand says nothing about where a store was.
-    let was_in_store = |folder: &&PathBuf| listed(settings, "allow").any(|rule| rule == rules::below("Edit", folder));
+    let was_in_store =
+        |folder: &&PathBuf| listed_rules(settings, "allow").any(|rule| rule == rules::below("Edit", folder));
     let stores = folders.iter().filter(was_in_store).filter_map(|folder| folder.parent()).chain([store]);
     let prefixes: Vec<String> = stores.map(|store| format!("{}/", rules::pattern(store))).collect();
     // With one slash too few a rule matches nothing, and the right one takes its place.
     let is_below = |subject: &str| prefixes.iter().any(|it| subject.starts_with(it) || subject.starts_with(&it[1..]));
     let in_store = |rule: &str| rules::subject(rule).is_some_and(is_below);
-    let allowed = listed(settings, "allow").filter(|rule| {
+    let allowed = listed_rules(settings, "allow").filter(|rule| {
         (rule.starts_with("Read(") || rule.starts_with("Edit(")) && rule.ends_with("/**)") && in_store(rule)
     });
-    let denied = listed(settings, "deny")
+    let denied = listed_rules(settings, "deny")
         .filter(|rule| rule.starts_with("Read(") && (in_store(rule) || rule.ends_with(STATE_RULE_ENDING)));
     allowed.map(|rule| ("allow", rule)).chain(denied.map(|rule| ("deny", rule))).collect()
 }
@@ -143,6 +150,5 @@ fn mentions(rule: &str, folder: &Path) -> bool {
     let Some(home) = home().ok().filter(|home| !home.starts_with(folder)) else { return false };
     let from_home = folder.strip_prefix(home).ok().map(|rest| format!("~/{}", slashed(rest)));
     let mut spellings = [slashed(folder), slashed(&real(folder)), rules::pattern(folder)].into_iter().chain(from_home);
-    let ends_name = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
-    spellings.any(|path| rule.match_indices(&path).any(|(at, _)| ends_name(&rule[at + path.len()..])))
+    spellings.any(|path| rule.match_indices(&path).any(|(at, _)| ends_before(&rule[at + path.len()..])))
 }

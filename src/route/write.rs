@@ -124,7 +124,7 @@ impl Planner {
             identity: checkout.remotes()?.identity,
             born: checkout.born(),
             follows_parent: site.before.as_ref().map_or_else(|| checkout.is_submodule(), |it| it.follows_parent),
-            guards: !is_memroutes(site.settings()) || hook_entry::has_any(site.settings()),
+            guards: super::wants_guards(site.settings()),
             ..Assignment::new(checkout.root.clone(), client.id.clone())
         };
         // A relative's damaged record is no reason to leave this checkout unrouted.

@@ -30,10 +30,13 @@ impl Client {
     /// Whether a folder that memroute did not make is called after this client.
     pub fn is_namesake_of(&self, folder: &Path) -> bool {
         let bare = |name: &str| slug(name).replace('-', "");
-        let mut names = folder.iter().rev().filter_map(|name| name.to_str()).skip_while(|name| *name == "memory");
-        names
-            .next()
-            .is_some_and(|name| name == self.id.0 || (!bare(name).is_empty() && bare(name) == bare(&self.name.0)))
+        let is_ours = |name: &str| name == self.id.0 || (!bare(name).is_empty() && bare(name) == bare(&self.name.0));
+        Self::name_in(folder).is_some_and(is_ours)
+    }
+
+    /// What such a folder is called after: `acme` for both `~/notes/acme` and `~/acme/memory`.
+    pub fn name_in(folder: &Path) -> Option<&str> {
+        folder.iter().rev().filter_map(|name| name.to_str()).find(|name| *name != "memory")
     }
 }
 

@@ -69,6 +69,16 @@ impl Manifest {
         record::parse(file, bytes)
     }
 
+    /// A missing file is an empty manifest.
+    pub fn parse_if_present(file: &Path, bytes: Option<&[u8]>) -> Result<Self> {
+        bytes.map_or(Ok(Self::default()), |bytes| Self::parse(file, bytes))
+    }
+
+    /// The URL of a client's own remote.
+    pub fn remote_of(&self, client: &ClientId) -> Option<&str> {
+        self.clients.get(client)?.remote.as_deref()
+    }
+
     /// Three-way, entry by entry, with the same result whichever side is ours.
     pub fn merge(base: &Self, ours: &Self, theirs: &Self) -> Self {
         let ids: BTreeSet<&ClientId> = ours.clients.keys().chain(theirs.clients.keys()).collect();

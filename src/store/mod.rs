@@ -48,8 +48,8 @@ impl Store {
     pub fn at(state: &State, root: PathBuf, preferences: Preferences) -> Result<Self> {
         let file = root.join(MANIFEST_FILE);
         let manifest_bytes = fs::read(&file)?;
-        let manifest = manifest_bytes.as_ref().map(|bytes| Manifest::parse(&file, bytes)).transpose()?;
-        Ok(Self { state: state.clone(), preferences, root, manifest: manifest.unwrap_or_default(), manifest_bytes })
+        let manifest = Manifest::parse_if_present(&file, manifest_bytes.as_deref())?;
+        Ok(Self { state: state.clone(), preferences, root, manifest, manifest_bytes })
     }
 
     pub fn exists(&self) -> bool {
@@ -208,8 +208,7 @@ impl Store {
     /// Plans writing the manifest, if it changed.
     pub fn save(&self, plan: &mut Plan) -> Result<()> {
         let file = self.manifest_file();
-        let stored = self.manifest_bytes.as_ref().map(|bytes| Manifest::parse(&file, bytes)).transpose()?;
-        if stored.unwrap_or_default() == self.manifest {
+        if Manifest::parse_if_present(&file, self.manifest_bytes.as_deref())? == self.manifest {
             return Ok(());
         }
         plan.assume(&file, self.manifest_bytes.clone());

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ClientId, Pattern};
 use crate::error::{Error, Result};
 use crate::fs::{self, Lock, path::real, record};
+use crate::git::visibility::{self, IGNORE_ALL};
 use crate::plan::Plan;
 use crate::plan::journal::Journal;
 
@@ -55,9 +56,7 @@ struct LastSnapshot {
 
 impl State {
     pub fn locate() -> Result<Self> {
-        let dirs =
-            directories::BaseDirs::new().ok_or_else(|| Error::new("cannot find the home folder").hint("set HOME"))?;
-        let data_dir = real(&dirs.data_local_dir().join("memroute"));
+        let data_dir = real(&fs::path::user_dirs()?.data_local_dir().join("memroute"));
         Ok(Self { dir: data_dir.join("state"), data_dir })
     }
 
@@ -93,11 +92,15 @@ impl State {
     }
 
     /// A home folder is often a repo of dotfiles, and those are often public.
+    pub(super) fn shield_file(&self) -> PathBuf {
+        self.data_dir.join(".gitignore")
+    }
+
     pub fn shield(&self, plan: &mut Plan) -> Result<()> {
-        let file = self.data_dir.join(".gitignore");
+        let file = self.shield_file();
         match plan.read(&file)? {
             Some(_) => Ok(()),
-            None => plan.write(&file, "*\n"),
+            None => plan.write(&file, IGNORE_ALL),
         }
     }
 
@@ -133,10 +136,7 @@ impl State {
     }
 
     pub fn observe<T: Serialize>(&self, name: &str, body: &T) -> Result<()> {
-        let shield = self.data_dir.join(".gitignore");
-        if !shield.exists() {
-            fs::write(&shield, b"*\n")?;
-        }
+        visibility::hide_all_beside(&self.shield_file())?;
         record::save(&self.dir.join(name), body)
     }
 }

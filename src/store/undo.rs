@@ -32,7 +32,7 @@ pub fn plan(state: &State) -> Result<Plan> {
     for change in removals.into_iter().chain(others) {
         match change {
             Change::File(change) if change.path.ends_with(MANIFEST_FILE) => manifests.push(change),
-            Change::File(change) if change.path == state.data_dir().join(".gitignore") => {}
+            Change::File(change) if change.path == state.shield_file() => {}
             // Worktrees share the line that hides their routes.
             Change::File(change) if later.iter().any(|it| is_hidden_by(it, &change.path)) => {}
             Change::File(change) if change.imported && synced => {
@@ -125,7 +125,7 @@ fn revert_manifest(
     plan: &mut Plan,
 ) -> Result<()> {
     let (file, store) = (&change.path, change.path.parent().unwrap_or(&change.path));
-    let parse = |bytes: Option<&[u8]>| bytes.map_or(Ok(Manifest::default()), |bytes| Manifest::parse(file, bytes));
+    let parse = |bytes: Option<&[u8]>| Manifest::parse_if_present(file, bytes);
     let [before, after] = [&change.before, &change.after].map(|it| parse(it.as_ref().map(|it| &it.bytes[..])));
     let (mut before, after) = (before?, after?);
     let Some(current) = plan.read(file)? else { return plan.remove(file) };

@@ -153,7 +153,7 @@ pub fn plan_own_remote(store: &mut Store, client: &Client, url: &RemoteUrl, plan
 /// Where a plan takes a client's own remote away, its notes wait for the user before they go anywhere else.
 pub fn hold_redirected(store: &Store, plan: &mut Plan) -> Result<()> {
     let file = store.manifest_file();
-    let planned = plan.read(&file)?.map(|bytes| Manifest::parse(&file, &bytes)).transpose()?.unwrap_or_default();
+    let planned = Manifest::parse_if_present(&file, plan.read(&file)?.as_deref())?;
     for client in store.clients() {
         let remote = &store.manifest.clients[&client.id].remote;
         if remote.is_some()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::fs::{self, Digest};
-use crate::git::Repo;
+use crate::git::{Repo, visibility};
 use crate::store::{ClientId, State};
 
 const WORKSPACE: &str = ".memroute";
@@ -34,10 +34,8 @@ pub fn workspace(root: &Path, client: &ClientId) -> PathBuf {
 }
 
 pub fn create_workspace(root: &Path, client: &ClientId) -> Result<PathBuf> {
-    let (workspace, shield) = (workspace(root, client), root.join(WORKSPACE).join(".gitignore"));
-    if !shield.exists() {
-        fs::write(&shield, b"*\n")?;
-    }
+    visibility::hide_all_beside(&root.join(WORKSPACE).join(".gitignore"))?;
+    let workspace = workspace(root, client);
     fs::create_private_dir(&workspace).map(|()| workspace)
 }
 

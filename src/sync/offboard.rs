@@ -39,7 +39,7 @@ pub fn remains(store: &Store, client: &ClientId) -> Result<Remains> {
     Ok(Remains {
         store_history: (was_pushed || has_snapshots).then(|| replica.objects.git_dir.clone()),
         store_remote: replica.remote.filter(|_| was_pushed).map(|remote| RemoteUrl::public(&remote.url)),
-        own_remote: store.manifest.clients.get(client).and_then(|it| it.remote.as_deref()).map(RemoteUrl::public),
+        own_remote: store.manifest.remote_of(client).map(RemoteUrl::public),
         own_history: Some(layout::own_git_dir(&store.root, client)).filter(|git_dir| git_dir.exists()),
     })
 }

@@ -104,7 +104,7 @@ impl OwnCargo<'_, '_> {
     /// `None` if the remote must not be contacted, for a reason that the folder will report.
     fn open(&mut self) -> Result<Option<Replica>> {
         let (store, id) = (self.store, self.folder.client.id.clone());
-        let url = RemoteUrl::parse(store.manifest.clients[&id].remote.as_deref().unwrap_or_default())?;
+        let url = RemoteUrl::parse(store.manifest.remote_of(&id).unwrap_or_default())?;
         connect::check_destination(store, Some(&id), &url)?;
         if !self.folder.is_agreed(store) {
             return Ok(None);

@@ -65,8 +65,7 @@ impl Replica {
 
     /// The client's own repo, if it has a remote of its own.
     pub fn own_of(store: &Store, client: &ClientId) -> Result<Option<Self>> {
-        let remote = store.manifest.clients.get(client).and_then(|entry| entry.remote.as_ref());
-        remote.map(|_| Self::read_only(&store.root, Some(client))).transpose()
+        store.manifest.remote_of(client).map(|_| Self::read_only(&store.root, Some(client))).transpose()
     }
 
     fn with(objects: Objects, root: &Path, owner: Option<&ClientId>) -> Result<Self> {

@@ -48,7 +48,7 @@ pub fn standing(store: &Store) -> Result<Standing> {
     let mut clients = BTreeMap::new();
     for client in store.clients() {
         let mut standing = ClientStanding {
-            remote: store.manifest.clients[&client.id].remote.as_deref().map(RemoteUrl::public).or(remote.clone()),
+            remote: store.manifest.remote_of(&client.id).map(RemoteUrl::public).or(remote.clone()),
             last_converged: converged.get(&client.id).copied(),
             unsynced: 0,
         };

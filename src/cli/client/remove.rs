@@ -1,14 +1,10 @@
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
-use crate::claude::Config;
 use crate::cli::changing::Changing;
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, audience, completions};
 use crate::error::{Error, Result};
-use crate::fs::{self, path::show};
+use crate::fs::path::show;
 use crate::plan::Action;
-use crate::route::Planner;
+use crate::route::{Planner, transcripts_of};
 use crate::store::{Client, ClientName, State, Store};
 use crate::sync::{self, ProblemKind};
 use crate::text::count;
@@ -85,7 +81,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 /// What only this laptop has, of a client that syncs.
 fn unsynced(store: &Store, client: &Client) -> Result<Option<String>> {
     let standing = sync::standing(store)?;
-    let has_remote = standing.remote.is_some() || store.manifest.clients[&client.id].remote.is_some();
+    let has_remote = standing.remote.is_some() || store.manifest.remote_of(&client.id).is_some();
     let late =
         standing.problems.iter().any(|it| it.kind == ProblemKind::SetAside && it.client.as_ref() == Some(&client.id));
     Ok(match standing.clients.get(&client.id).map(|it| it.unsynced) {
@@ -107,7 +103,7 @@ fn list_remains(store: &Store, client: &Client, here_only: bool) -> Result<()> {
     if !state.journal_entries_of(&client.id)?.is_empty() {
         places.push(("the undo journal", show(&state.dir.join("journal"))));
     }
-    places.extend(transcripts(state, client)?.iter().map(|folder| ("Claude Code's transcripts", show(folder))));
+    places.extend(transcripts_of(state, client)?.iter().map(|folder| ("Claude Code's transcripts", show(folder))));
     ui::say(Line::styled(BOLD, format!("What remains of {}:", client.name)));
     for same in places.chunk_by(|left, right| left.0 == right.0) {
         ui::say(format!("  {}", same[0].0));
@@ -117,31 +113,4 @@ fn list_remains(store: &Store, client: &Client, here_only: bool) -> Result<()> {
         ui::hint("run `memroute sync` to tell your other laptops, and close any Claude Code that is open for it");
     }
     Ok(())
-}
-
-/// The project folders of the client's checkouts and their subfolders, with any default memory folder.
-fn transcripts(state: &State, client: &Client) -> Result<BTreeSet<PathBuf>> {
-    let mut checkouts: Vec<PathBuf> = Vec::new();
-    checkouts.extend(
-        state
-            .assignments()?
-            .into_iter()
-            .filter(|it| [&it.client, &it.former_client].iter().any(|id| id.as_ref() == Some(&client.id)))
-            .map(|it| it.checkout),
-    );
-    let mut found = BTreeSet::new();
-    for account in crate::route::Account::all(state)? {
-        let slugs: Vec<String> = checkouts.iter().map(|checkout| Config::slug(checkout)).collect();
-        for folder in fs::tree::children(&account.config().projects_dir())? {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let is_below =
-                |owners: BTreeSet<PathBuf>| owners.iter().any(|it| checkouts.iter().any(|root| it.starts_with(root)));
-            if slugs.contains(&name)
-                || (slugs.iter().any(|slug| name.starts_with(slug)) && is_below(account.projects()?.owners(&folder)?))
-            {
-                found.insert(folder);
-            }
-        }
-    }
-    Ok(found)
 }

@@ -1,15 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, audience, completions, place};
-use crate::doctor;
 use crate::error::{Error, Result};
-use crate::fs::path::{home, show};
-use crate::git::{Repo, visibility};
+use crate::fs::path::show;
 use crate::notes::INDEX_FILE;
 use crate::plan::{Action, Step};
 use crate::route::{Account, Checkout, Planner, is_pooled};
-use crate::store::{ClientName, MemoryFolder, NoteFile, State, Store};
+use crate::store::{ClientName, State};
 use crate::text::count;
 
 /// Move a folder of stranded notes to a client, once you have judged them to be that client's
@@ -37,7 +35,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let path = if is_project { Checkout::existing_folder(&named.join("memory"))? } else { named };
     args.changing.carry_out(&state, "notes import", || {
         let mut planner = Planner::new(&state)?;
-        let folder = notes_in(&path, &planner.store)?;
+        let folder = planner.importable(&path)?;
         let client = planner.store.find_or_add(&args.client, &mut planner.plan)?;
         let terms = planner.store.client_terms();
         let mut listing = Vec::new();
@@ -46,7 +44,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             let warning = named.map(|term| format!(" (it names {term})")).unwrap_or_default();
             listing.push(Step { action: Action::Add, subject: format!("{}{warning}", note.name) });
         }
-        if !doctor::import(&mut planner, &folder, &client)? {
+        if !planner.import(&folder, &client)? {
             return Err(Error::new(format!("{} holds no notes", show(&path))));
         }
         planner.plan.steps.extend(listing);
@@ -57,24 +55,4 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Ok((planner.finish()?, ()))
     })?;
     Ok(Outcome::Fine)
-}
-
-/// The folder's notes, unless moving all that it holds would take more than notes.
-fn notes_in(path: &Path, store: &Store) -> Result<MemoryFolder> {
-    if let Some(client) = store.client_at(path) {
-        return Err(Error::new(format!("{} is the folder of {}", show(path), client.name))
-            .hint("`memroute notes move` takes a note from one client to another"));
-    }
-    let refusal = || {
-        Error::new(format!("{} holds more than notes", show(path)))
-            .hint(format!("name a folder with a {INDEX_FILE}, or with Markdown files only"))
-    };
-    if [home()?, &store.root, &store.state.dir].iter().any(|it| it.starts_with(path)) {
-        return Err(refusal());
-    }
-    let folder = MemoryFolder::list(path)?;
-    let is_tracked = Repo::containing(path)
-        .map_or(Ok(false), |repo| Ok::<_, Error>(repo.root == path || visibility::is_tracked(&repo, path)?))?;
-    let is_memory = folder.has_index || (folder.notes.iter().all(NoteFile::is_markdown) && !is_tracked);
-    if is_memory { Ok(folder) } else { Err(refusal()) }
 }

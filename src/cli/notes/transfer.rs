@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 .hint(format!("`memroute notes list {}` shows them", from.name.argument()))
         })?;
         planner.move_notes(&folder, std::slice::from_ref(note), &to, None)?;
-        if planner.store.manifest.clients[&from.id].remote.is_some() {
+        if planner.store.manifest.remote_of(&from.id).is_some() {
             planner.plan.remark(format!("if it has synced, it stays in the history of {}'s own remote", from.name));
         }
         Ok((planner.finish()?, ()))

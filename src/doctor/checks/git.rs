@@ -11,7 +11,7 @@ use crate::doctor::finding::Remedy;
 use crate::doctor::fix::Edit;
 use crate::doctor::{Advice, Check, Concern, Finding, Fix};
 use crate::error::Result;
-use crate::fs::path::{argument, real, show, utf8};
+use crate::fs::path::{real, show, utf8};
 use crate::fs::tree;
 use crate::git::Repo;
 use crate::git::visibility::{self, Verdict};
@@ -59,11 +59,6 @@ const MEMORY_NOT_IGNORED: Check = Check {
         `--fix` adds the folder to that repo's `.git/info/exclude`.",
 };
 
-fn untrack(repo: &Repo, path: &Path) -> String {
-    let (relative, flag) = (path.strip_prefix(&repo.root).unwrap_or(path), if path.is_dir() { " -r" } else { "" });
-    format!("git -C {} rm{flag} --cached {}", argument(&repo.root), argument(relative))
-}
-
 pub fn local_file(subject: &Subject, found: &mut Vec<Finding>) -> Result<()> {
     if !keys::has_any(subject.settings()) {
         return Ok(());
@@ -71,7 +66,7 @@ pub fn local_file(subject: &Subject, found: &mut Vec<Finding>) -> Result<()> {
     let Some((repo, file)) = LocalFile::of(subject.checkout).seen_by else { return Ok(()) };
     let at = |check: &'static Check| check.at(subject.concern(), &subject.checkout.local_file());
     if visibility::is_tracked(&repo, &file)? {
-        found.push(at(&LOCAL_TRACKED).run(untrack(&repo, &file)));
+        found.push(at(&LOCAL_TRACKED).run(visibility::untrack_command(&repo, &file)));
         return Ok(());
     }
     let verdict = visibility::verdict(&repo, &file)?;
@@ -95,7 +90,9 @@ fn unignored(finding: Finding, verdict: Verdict, exclusion: impl FnOnce() -> Rem
 fn tracked(subject: &Subject) -> Option<Vec<Advice>> {
     let (repo, file) = LocalFile::of(subject.checkout).seen_by?;
     let first = Advice::Do("git tracks the local file, so memroute leaves it alone until you run:".into());
-    visibility::is_tracked(&repo, &file).ok()?.then(|| vec![first, Advice::Run(untrack(&repo, &file))])
+    visibility::is_tracked(&repo, &file)
+        .ok()?
+        .then(|| vec![first, Advice::Run(visibility::untrack_command(&repo, &file))])
 }
 
 pub fn unless_tracked(subject: &Subject, fix: Fix) -> Remedy {
@@ -160,7 +157,9 @@ fn exposure(repo: Repo, folder: &Path, contents: &[PathBuf], what: &str) -> Resu
     for path in contents {
         if visibility::is_tracked(&repo, path)? {
             let finding = MEMORY_TRACKED.at(Concern::Machine, folder);
-            return Ok(Some(finding.says(format!("the repo {root} tracks {what}")).run(untrack(&repo, folder))));
+            return Ok(Some(
+                finding.says(format!("the repo {root} tracks {what}")).run(visibility::untrack_command(&repo, folder)),
+            ));
         }
     }
     for path in contents {

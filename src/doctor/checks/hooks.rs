@@ -6,8 +6,8 @@ use crate::doctor::Severity::Warning;
 use crate::doctor::context::Context;
 use crate::doctor::standing::Standing;
 use crate::doctor::{Check, Concern, Finding};
+use crate::route::Account;
 use crate::route::hook_entry::{self, GUARDS, SYNC_HOOKS};
-use crate::route::{Account, is_memroutes};
 
 pub const CHECKS: &[&Check] = &[&GUARDS_MISSING, &HOOKS_DISABLED, &HOOKS_STALE, &HOOKS_PARTIAL];
 
@@ -50,7 +50,7 @@ const INSTALL: &str = "memroute hooks install";
 fn wants_guards(subject: &Subject) -> bool {
     match &subject.standing {
         Standing::Assigned(_, assignment) => assignment.guards,
-        _ => !is_memroutes(subject.settings()) || hook_entry::has_any(subject.settings()),
+        _ => crate::route::wants_guards(subject.settings()),
     }
 }
 

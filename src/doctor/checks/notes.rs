@@ -84,7 +84,7 @@ fn of_client(cx: &Context, terms: &ClientTerms, client: &Client) -> Result<Vec<F
         found.push(finding.advise("remove the line, or run `memroute notes restore`"));
     }
 
-    let linked: HashSet<&str> = index.entries().iter().map(|entry| entry.target.as_str()).collect();
+    let linked = index.targets();
     let markdown = || folder.notes.iter().filter(|note| note.is_markdown());
     let unindexed: Vec<&NoteFile> = markdown().filter(|note| !linked.contains(note.name.as_str())).collect();
     let question = format!("Add {} to the index of {}?", count(unindexed.len(), "note"), client.name);

@@ -10,6 +10,7 @@ use crate::doctor::context::Context;
 use crate::doctor::{Check, Concern, Finding};
 use crate::fs::path::{home, real, show};
 use crate::fs::tree;
+use crate::route::listed_rules;
 use crate::store::{Audience, Client};
 use crate::text::count;
 
@@ -125,10 +126,7 @@ fn one_slash<'a>(subject: &'a Subject) -> impl Iterator<Item = (&'static str, &'
         let path = rules::subject(rule).filter(|path| !path.starts_with("//") && !rule.starts_with("Bash("));
         path.is_some_and(|path| stores.iter().any(|store| Path::new(path).starts_with(store)))
     };
-    let listed = |list: &'static str| {
-        let rules = subject.settings()["permissions"][list].as_array().into_iter().flatten();
-        rules.filter_map(move |rule| Some((list, rule.as_str()?)))
-    };
+    let listed = |list: &'static str| listed_rules(subject.settings(), list).map(move |rule| (list, rule));
     ["deny", "allow"].into_iter().flat_map(listed).filter(move |(_, rule)| is_mistaken(rule))
 }
 

@@ -129,8 +129,7 @@ impl<'a> Subject<'a> {
         let is_hand_made = matches!(self.standing, Standing::HandMade { .. } | Standing::Doubtful { .. });
         let folder = self.folders.first().filter(|_| is_hand_made && !is_memroutes(self.settings()))?;
         let namesake = store.clients().find(|client| client.is_namesake_of(folder)).map(|client| client.name);
-        let name = folder.iter().rev().filter_map(|name| name.to_str()).find(|name| *name != "memory");
-        namesake.or_else(|| name?.parse().ok())
+        namesake.or_else(|| Client::name_in(folder)?.parse().ok())
     }
 
     /// The record from before a move, for the new path. Older notes at this path may be anyone's.

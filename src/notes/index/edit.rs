@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::Index;
 use super::layout::{Kind, Layout, Line};
 use super::link;
 use crate::notes::note::Note;
@@ -22,6 +23,33 @@ pub fn with_lines(index: &str, heading: Option<&str>, lines: &[String]) -> Strin
         .filter(|line| !line.trim().is_empty() && present.insert(line.trim()))
         .collect();
     insert(index, &layout, heading, 6, &new)
+}
+
+/// Adds the lines of `earlier` for the files that are `wanted`, and that the index does not link to.
+pub fn with_entries_of(index: &str, earlier: &str, wanted: impl Fn(&str) -> bool) -> String {
+    let (now, earlier) = (Index::parse(index), Index::parse(earlier));
+    let linked = now.targets();
+    let lost = earlier.entries().iter().filter(|it| !linked.contains(it.target.as_str()) && wanted(&it.target));
+    with_lines(index, None, &lost.map(|entry| entry.text.clone()).collect::<Vec<_>>())
+}
+
+pub fn line_of(index: &str, target: &str) -> Option<String> {
+    Index::parse(index).entry(target).map(|entry| entry.text.clone())
+}
+
+/// Puts `line` in place of the note's own line. A line that it shares with another note stays.
+pub fn with_line(index: &str, target: &str, line: &str) -> String {
+    let parsed = Index::parse(index);
+    match parsed.entry(target) {
+        None => with_lines(index, None, &[line.to_owned()]),
+        Some(own) if parsed.entries().iter().any(|it| it.line == own.line && it.target != target) => index.to_owned(),
+        Some(own) => {
+            let lines = index.split_inclusive('\n').zip(1..);
+            lines
+                .map(|(text, at)| if at == own.line { text.replacen(&own.text, line, 1) } else { text.into() })
+                .collect()
+        }
+    }
 }
 
 /// Brings a whole other index in under `## heading`, with its headings moved down to fit.

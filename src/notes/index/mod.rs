@@ -7,7 +7,11 @@ mod load;
 #[cfg(test)]
 mod tests;
 
-pub use edit::{absorb, line_for, retarget, retarget_all, with_lines, without, without_all};
+use std::collections::HashSet;
+
+pub use edit::{
+    absorb, line_for, line_of, retarget, retarget_all, with_entries_of, with_line, with_lines, without, without_all,
+};
 use layout::Layout;
 pub use load::{Load, MAX_CHARS, MAX_LINES};
 
@@ -51,6 +55,16 @@ impl Index {
     /// Every link to a file in the folder, in order, except those in code and comments.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// The files that it links to.
+    pub fn targets(&self) -> HashSet<&str> {
+        self.entries.iter().map(|entry| entry.target.as_str()).collect()
+    }
+
+    /// The first entry for a file.
+    pub fn entry(&self, target: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.target == target)
     }
 
     pub fn load(&self) -> Load {

@@ -175,7 +175,7 @@ impl<'a> Merge<'a> {
         }
         let text = index_text(files);
         let index = Index::parse(text);
-        let indexed: HashSet<&str> = index.entries().iter().map(|entry| entry.target.as_str()).collect();
+        let indexed = index.targets();
         let lines: Vec<_> = notes
             .into_iter()
             .filter(|path| is_markdown(path) && *path != INDEX_FILE && !indexed.contains(path.as_str()))

@@ -23,6 +23,12 @@ pub struct Finding {
     pub fingerprint: String,
 }
 
+impl Finding {
+    pub fn place(&self, path: &str) -> String {
+        self.line.map_or_else(|| format!("the name of {path}"), |line| format!("{path}:{line}"))
+    }
+}
+
 /// The false alarms of one client.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Allowed {
@@ -40,11 +46,10 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(store: &Store, client: &Client) -> Self {
-        let has_own_remote = store.manifest.clients.get(&client.id).is_some_and(|entry| entry.remote.is_some());
         let allowed_file = layout::machine_folder(&store.state, &client.id).join("allowed.json");
         Self {
             client: client.clone(),
-            neighbours: has_own_remote.then(|| store.clone()),
+            neighbours: store.manifest.remote_of(&client.id).map(|_| store.clone()),
             terms: OnceLock::new(),
             allowed: record::load(&allowed_file).ok().flatten().unwrap_or_default(),
             allowed_file,
@@ -96,7 +101,7 @@ impl Guard {
     }
 
     pub fn problem(&self, path: &str, finding: &Finding) -> Problem {
-        let place = finding.line.map_or_else(|| format!("the name of {path}"), |line| format!("{path}:{line}"));
+        let place = finding.place(path);
         let (kind, why) = match finding.secret {
             Some(secret) => (ProblemKind::Secret, format!("holds a secret ({secret})")),
             None => (ProblemKind::Mention, "names another client".to_owned()),

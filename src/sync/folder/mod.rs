@@ -234,7 +234,7 @@ pub fn unagreed(store: &Store, client: &Client) -> Option<Problem> {
     layout::unagreed_file(&store.root, &client.id).exists().then(|| {
         let files = Scan::of(&client.folder).unwrap_or_default().files;
         let names: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
-        let remote = store.manifest.clients[&client.id].remote.as_deref().unwrap_or("the store's remote");
+        let remote = store.manifest.remote_of(&client.id).unwrap_or("the store's remote");
         let files = count(names.len(), "file");
         let message = format!("this client now syncs with {remote}; {files} here would go there: {}", names.join(", "));
         Problem::new(ProblemKind::Unagreed, Some(&client.id), message)

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::fs::MAX_FILE_BYTES;
 use crate::git::{ObjectId, Objects};
 use crate::notes::INDEX_FILE;
-use crate::notes::index::{Index, with_lines};
+use crate::notes::index::with_entries_of;
 use crate::notes::merge::{self, Files};
 use crate::sync::{Paths, Problem, ProblemKind};
 use crate::text::count;
@@ -98,12 +98,8 @@ impl Pull {
 fn keep_lines_of_held(survey: &Survey, ours: &Files, merged: &mut Files) {
     let text = |files: &Files| String::from_utf8(files.get(INDEX_FILE).cloned().unwrap_or_default()).ok();
     let (false, Some(before), Some(after)) = (survey.findings.is_empty(), text(ours), text(merged)) else { return };
-    let indexed: Paths = Index::parse(&after).entries().iter().map(|entry| entry.target.clone()).collect();
-    let before = Index::parse(&before);
-    let lost =
-        before.entries().iter().filter(|it| survey.findings.contains_key(&it.target) && !indexed.contains(&it.target));
-    let lines: Vec<String> = lost.map(|entry| entry.text.clone()).collect();
-    if !lines.is_empty() {
-        merged.insert(INDEX_FILE.to_owned(), with_lines(&after, None, &lines).into_bytes());
+    let index = with_entries_of(&after, &before, |target| survey.findings.contains_key(target));
+    if index != after {
+        merged.insert(INDEX_FILE.to_owned(), index.into_bytes());
     }
 }

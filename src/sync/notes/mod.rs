@@ -13,7 +13,6 @@ use super::standing::survey_of;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, slashed};
 use crate::notes::INDEX_FILE;
-use crate::notes::index::{Index, with_lines};
 use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
 
@@ -37,7 +36,7 @@ pub fn allow(store: &Store, client: &Client, note: &str) -> Result<Plan> {
     };
     let (mut guard, mut plan) = (Guard::new(store, client), Plan::default());
     for finding in findings {
-        let place = finding.line.map_or_else(|| format!("the name of {note}"), |line| format!("{note}:{line}"));
+        let place = finding.place(note);
         let what = finding.secret.unwrap_or("another client's name");
         plan.step(Action::Accept, format!("{place} of {} as a false alarm ({what})", client.name));
         guard.allowed.fingerprints.insert(finding.fingerprint);
@@ -53,23 +52,4 @@ fn edit_index(client: &Client, plan: &mut Plan, edit: impl FnOnce(&str) -> Strin
     };
     let after = edit(&before);
     if after == before { Ok(()) } else { plan.write(&file, after) }
-}
-
-fn line_of(index: &str, note: &str) -> Option<String> {
-    Index::parse(index).entries().iter().find(|entry| entry.target == note).map(|entry| entry.text.clone())
-}
-
-/// The index with `line` in place of the note's own line. A line that it shares with another note stays.
-fn with_line(index: &str, note: &str, line: &str) -> String {
-    let parsed = Index::parse(index);
-    match parsed.entries().iter().find(|entry| entry.target == note) {
-        None => with_lines(index, None, &[line.to_owned()]),
-        Some(own) if parsed.entries().iter().any(|it| it.line == own.line && it.target != note) => index.to_owned(),
-        Some(own) => {
-            let lines = index.split_inclusive('\n').zip(1..);
-            lines
-                .map(|(text, at)| if at == own.line { text.replacen(&own.text, line, 1) } else { text.into() })
-                .collect()
-        }
-    }
 }

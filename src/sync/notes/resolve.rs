@@ -1,8 +1,8 @@
 //! Settling two versions of a note.
 
-use super::{edit_index, line_of, with_line};
+use super::edit_index;
 use crate::error::{Error, Result};
-use crate::notes::index::{retarget, without};
+use crate::notes::index::{line_of, retarget, with_line, without};
 use crate::notes::merge::{Clash, clash_of};
 use crate::notes::numbered_names;
 use crate::plan::{Action, Content, Plan};

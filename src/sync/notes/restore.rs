@@ -1,9 +1,9 @@
 //! Bringing a note back, with its index line. To a sync it is an edit like any other.
 
-use super::{History, Revision, edit_index, line_of, with_line};
+use super::{History, Revision, edit_index};
 use crate::error::{Error, Result};
 use crate::fs;
-use crate::notes::index::{Index, line_for, with_lines};
+use crate::notes::index::{line_for, line_of, with_entries_of, with_line};
 use crate::notes::{INDEX_FILE, is_markdown};
 use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
@@ -55,13 +55,8 @@ pub fn restore_deleted(store: &Store, client: &Client) -> Result<Plan> {
         return Err(Error::new(format!("{} has no deletion that is unsynced", client.name))
             .hint("name the note to bring back an earlier one"));
     }
-    let earlier = Index::parse(&fs::decode(&base.read(&objects, INDEX_FILE)?.unwrap_or_default()));
-    edit_index(client, &mut plan, |index| {
-        let indexed: crate::sync::Paths = Index::parse(index).entries().iter().map(|it| it.target.clone()).collect();
-        let is_lost =
-            |target: &String| survey.changed.contains(target) && !survey.scan.has(target) && !indexed.contains(target);
-        let lost = earlier.entries().iter().filter(|entry| is_lost(&entry.target));
-        with_lines(index, None, &lost.map(|entry| entry.text.clone()).collect::<Vec<_>>())
-    })?;
+    let earlier = fs::decode(&base.read(&objects, INDEX_FILE)?.unwrap_or_default());
+    let is_deleted = |target: &str| survey.changed.contains(target) && !survey.scan.has(target);
+    edit_index(client, &mut plan, |index| with_entries_of(index, &earlier, is_deleted))?;
     Ok(plan)
 }

@@ -44,7 +44,7 @@ impl<'a> StoreCargo<'a> {
 
     /// The clients of this sync that have, or do not have, a remote of their own.
     pub fn clients(&self, with_own_remote: bool) -> Vec<Client> {
-        let has_own = |client: &Client| self.store.manifest.clients[&client.id].remote.is_some();
+        let has_own = |client: &Client| self.store.manifest.remote_of(&client.id).is_some();
         self.store.clients().filter(|it| self.session.covers(&it.id) && has_own(it) == with_own_remote).collect()
     }
 
