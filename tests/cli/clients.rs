@@ -39,8 +39,12 @@ fn an_export_holds_the_clients_notes_and_nothing_else() {
 
     m.memroute("", &["client", "export", "acme"]).code(2).says("exists");
     m.memroute(&theirs, &["client", "export", "acme"]).code(2).says("another client's checkout");
-    m.write(folder.join("slip.md"), "as at zebra");
-    m.memroute("", &["client", "export", "acme", "-o", "second.zip"]).code(2).says("slip.md names another client");
+    for (name, text) in [("slip.md", "as at zebra"), ("rates.csv", "zebra,900"), ("zebra-rates.md", "900")] {
+        let slip = m.write(folder.join(name), text);
+        let refusal = m.memroute("", &["client", "export", "acme", "-o", "second.zip"]).code(2);
+        refusal.says(&format!("{name} names another client"));
+        std::fs::remove_file(slip).unwrap();
+    }
 }
 
 #[test]

@@ -39,9 +39,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     let (folder, terms) = (MemoryFolder::list(&client.folder)?, store.client_terms());
     let mut indiscreet = 0;
-    for file in folder.files().filter(|file| file.is_markdown()) {
-        if let Some(mention) = terms.foreign_in(&client.id, &file.text()?).first() {
-            ui::warn(format!("line {} of {} names another client", mention.line, argument(&file.path)));
+    for file in folder.files() {
+        let first_line = |text: &str| terms.foreign_in(&client.id, text).first().map(|mention| mention.line);
+        let in_text = first_line(&file.text()?).map(|line| format!("line {line}"));
+        if let Some(place) = first_line(&file.name).map(|_| "the name".to_owned()).or(in_text) {
+            ui::warn(format!("{place} of {} names another client", argument(&file.path)));
             indiscreet += 1;
         }
     }
