@@ -7,7 +7,7 @@
 pub mod connect;
 mod exchange;
 mod folder;
-mod gitmodules;
+pub mod gitmodules;
 mod layout;
 mod ledger;
 pub mod notes;
@@ -24,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
+pub use folder::is_note_path;
 pub use offboard::{Remains, purge, remains};
 pub use problem::{Problem, ProblemKind};
 pub use report::{Change, ChangeKind, ClientReport, Report};
