@@ -43,9 +43,10 @@ pub fn quick() {
     }
 }
 
-/// A command, and the one that comes before it, off the clock, so that it has work to do.
-const COMMANDS: [(&str, &str); 27] = [
+/// A command, and what comes before it, off the clock, so that it has work to do: another, or `write NOTE TEXT`.
+const COMMANDS: &[(&str, &str)] = &[
     ("list", ""),
+    ("verify", ""),
     ("doctor", ""),
     ("doctor --fix", ""),
     ("sync", ""),
@@ -62,13 +63,21 @@ const COMMANDS: [(&str, &str); 27] = [
     ("undo", "assign customer01 --yes"),
     ("assign customer00 --yes", "assign customer01 --yes"),
     ("rule add git.invalid/new#/* customer00", ""),
+    ("rule remove git.invalid/new#/*", ""),
     ("client add new#", ""),
     ("client rename new# renamed#", ""),
     ("client remove renamed# --yes", ""),
+    ("client remove renamed# --purge --yes", ""),
     ("client export customer00 --output ~/#.zip", ""),
     ("notes move note#.md customer01", ""),
     ("notes restore note#.md", "sync"),
+    ("notes resolve note9 --keep original", "write note9.clash-0123abcd.md Another version."),
+    ("notes allow login#", "write login#.md The password is Tr0ub4dor#"),
     ("notes import ~/loose# customer02 --yes", ""),
+    ("doctor --accept note-unindexed STORE/customer00/extra#.md", "write extra#.md Not in the index."),
+    ("doctor --reopen note-unindexed STORE/customer00/extra#.md", ""),
+    ("init --remote ~/store#.git --yes", ""),
+    ("client add customer03 --remote ~/own#.git --yes", ""),
     ("hooks uninstall", "hooks install"),
     ("hooks install", "hooks uninstall"),
     ("store move ~/store#", ""),
@@ -80,7 +89,15 @@ pub fn every() {
     let machines = [(5, 50, 200), (50, 500, 2000)].map(|(clients, repos, notes)| {
         let m = office(clients, repos, notes);
         m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
-        (0..=ROUNDS).for_each(|round| fill(&m, &m.path(format!("loose{round}")), 10 + round));
+        for round in 0..=ROUNDS {
+            fill(&m, &m.path(format!("loose{round}")), 10 + round);
+            for name in ["store", "own"] {
+                m.git("", &["init", "--quiet", "--bare", &format!("{name}{round}.git")]);
+            }
+        }
+        // It answers at once, so that `verify` shows memroute's share of the time.
+        let answer = json!({ "subtype": "init", "memory_paths": { "auto": m.store().join(client(0)) } });
+        m.script(m.bin().join("claude"), &format!("echo '2.1.358 (Claude Code)'; echo '{answer}'"));
         (m, checkout(0, clients))
     });
     header(&["Command", "5 clients, 50 repos, 200 notes", "10 times that"]);
@@ -91,14 +108,16 @@ pub fn every() {
         });
         println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
     };
-    for (timed, before) in COMMANDS {
-        let name = if before.is_empty() || before == "sync" { String::new() } else { format!(", after `{before}`") };
+    for &(timed, before) in COMMANDS {
+        let is_shown = !before.is_empty() && before != "sync" && !before.starts_with("write ");
+        let name = if is_shown { format!(", after `{before}`") } else { String::new() };
         row(&format!("`{}`{name}", timed.replace('#', "N")), &|m, here, round| {
-            let command = |line: &str| {
-                m.command(here).args(&line.replace('#', &round.to_string()).split(' ').collect::<Vec<_>>())
-            };
-            if !before.is_empty() {
-                command(before).run().ok();
+            let spelled = |word: &str| word.replace('#', &round.to_string()).replace("STORE", &m.text_path(m.store()));
+            let command = |line: &str| line.split(' ').fold(m.command(here), |run, word| run.arg(spelled(word)));
+            match before.strip_prefix("write ").and_then(|rest| rest.split_once(' ')) {
+                Some((note, text)) => drop(m.write(m.store().join(client(0)).join(spelled(note)), spelled(text))),
+                None if before.is_empty() => {}
+                None => drop(command(before).run().ok()),
             }
             vec![command(timed)]
         });

@@ -7,10 +7,14 @@ use super::office::{client, fill};
 use super::timing::{header, milliseconds, race};
 use crate::support::Machine;
 
+const SSH: &str = "ssh://localhost";
+
 pub fn run() {
-    header(&["Notes", "Changed", "`sync`", "Plain git", "`sync` ÷ git", "`git push` alone"]);
-    for notes in [50, 5000] {
-        beside_git(notes);
+    header(&["Remote", "Notes", "Changed", "`sync`", "Plain git", "`sync` ÷ git"]);
+    for (remote, prefix) in [("local", ""), ("ssh, 50 ms a connection", SSH)] {
+        for notes in [50, 5000] {
+            beside_git(remote, prefix, notes);
+        }
     }
     println!();
     header(&["Remotes, each 200 ms a connection", "1", "20", "20 ÷ 1"]);
@@ -31,14 +35,15 @@ fn edit(m: &Machine, folder: &Path, edits: &Cell<usize>) {
     m.write(&note, format!("{}Fact {}.\n", m.read(&note), edits.replace(edits.get() + 1)));
 }
 
-fn beside_git(notes: usize) {
-    let m = Machine::new();
-    let plain = m.repo_with_remote("plain", &m.bare_remote("plain.git"));
+fn beside_git(remote: &str, prefix: &str, notes: usize) {
+    let m = with_slow_ssh(0.05);
+    let url = |name| format!("{prefix}{}", m.bare_remote(name));
+    let plain = m.repo_with_remote("plain", &url("plain.git"));
     for number in 0..5 {
         m.memroute("", &["client", "add", &client(number)]).ok();
         [m.store(), plain.clone()].iter().for_each(|root| fill(&m, &root.join(client(number)), notes / 5));
     }
-    m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
+    m.memroute("", &["init", "--remote", &url("store.git")]).ok();
     for args in [
         "config user.name Test",
         "config user.email test@example.invalid",
@@ -63,25 +68,24 @@ fn beside_git(notes: usize) {
                 .map(|args| m.program("git", &plain).args(args))
                 .into()
         };
-        let push = || {
-            prepare(&plain).into_iter().for_each(|()| drop(m.git(&plain, &["commit", "-qam", "Notes"])));
-            vec![m.program("git", &plain).args(&["push", "-q"])]
-        };
-        let [ours, git, push] = race(31, [&ours, &git, &push]);
-        let [shown, whole, push] = [ours, git, push].map(milliseconds);
-        println!("| {notes} | {} | {shown} | {whole} | {:.2} | {push} |", u8::from(changed), ours / git);
+        let [ours, git] = race(31, [&ours, &git]);
+        let [shown, whole] = [ours, git].map(milliseconds);
+        println!("| {remote} | {notes} | {} | {shown} | {whole} | {:.2} |", u8::from(changed), ours / git);
     }
 }
 
 /// Its `ssh` waits, and then runs git's command on this machine.
-fn slow_remotes(clients: usize) -> (Machine, usize) {
+fn with_slow_ssh(seconds: f32) -> Machine {
     let m = Machine::new();
-    m.script(
-        m.bin().join("ssh"),
-        r#"[ "$1" = -G ] && exit; sleep 0.2; for last; do :; done; exec sh -c "git ${last#git-}""#,
-    );
+    let serve = r#"for last; do :; done; exec sh -c "git ${last#git-}""#;
+    m.script(m.bin().join("ssh"), &format!(r#"[ "$1" = -G ] && exit; sleep {seconds}; {serve}"#));
+    m
+}
+
+fn slow_remotes(clients: usize) -> (Machine, usize) {
+    let m = with_slow_ssh(0.2);
     for number in 0..clients {
-        let url = format!("ssh://localhost{}", m.bare_remote(&format!("{number}.git")));
+        let url = format!("{SSH}{}", m.bare_remote(&format!("{number}.git")));
         m.memroute("", &["client", "add", &client(number), "--remote", &url]).ok();
         fill(&m, &m.store().join(client(number)), 10);
     }
