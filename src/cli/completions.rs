@@ -1,9 +1,13 @@
+use std::ffi::OsStr;
+use std::sync::OnceLock;
+
+use clap::ValueEnum;
 use clap_complete::env::{Bash, EnvCompleter, Fish, Powershell, Zsh};
-use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+use clap_complete::{ArgValueCompleter, CompleteEnv, CompletionCandidate};
 
 use super::{Outcome, audience, ui};
 use crate::error::{Error, Result};
-use crate::store::{State, Store};
+use crate::store::{Client, ClientName, State, Store};
 
 /// The variable by which a script asks memroute for candidates.
 const VARIABLE: &str = "MEMROUTE_COMPLETE";
@@ -20,7 +24,7 @@ pub struct Args {
     shell: Shell,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Shell {
     Bash,
     Zsh,
@@ -42,18 +46,38 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// The shell that is asking. The library takes the variable away before it wants any candidate.
+static ASKING: OnceLock<Shell> = OnceLock::new();
+
 /// If a completion script started this process, answers it and exits.
 pub fn answer_shell() {
+    if let Some(shell) = std::env::var(VARIABLE).ok().and_then(|name| Shell::from_str(&name, false).ok()) {
+        ASKING.get_or_init(|| shell);
+    }
     CompleteEnv::with_factory(super::command).var(VARIABLE).complete();
 }
 
 /// For an argument that names a client: `#[arg(add = completions::clients())]`.
-pub fn clients() -> ArgValueCandidates {
-    let names = || -> Result<Vec<CompletionCandidate>> {
+pub fn clients() -> ArgValueCompleter {
+    let names = |typed: &str| -> Result<Vec<CompletionCandidate>> {
         let state = State::locate()?;
         let (store, audience) = (Store::open(&state)?, audience::current(&state)?);
-        let clients = store.clients().filter(|client| audience.admits(&client.id));
-        Ok(clients.map(|client| CompletionCandidate::new(client.name.as_str())).collect())
+        let fits = |client: &Client| audience.admits(&client.id) && client.name.as_str().starts_with(typed);
+        Ok(store.clients().filter(fits).map(|client| CompletionCandidate::new(as_inserted(&client.name))).collect())
     };
-    ArgValueCandidates::new(move || names().unwrap_or_default())
+    ArgValueCompleter::new(move |typed: &OsStr| names(&typed.to_string_lossy()).unwrap_or_default())
+}
+
+/// zsh and fish quote a candidate themselves. The others put it on the command line as it is.
+fn as_inserted(name: &ClientName) -> String {
+    const POWERSHELL_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201a}', '\u{201b}'];
+    let is_plain = name.as_str().chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
+    match ASKING.get().filter(|_| !is_plain) {
+        Some(Shell::Bash) => name.argument(),
+        Some(Shell::Powershell) => {
+            let doubled = |it: char| std::iter::repeat_n(it, 1 + usize::from(POWERSHELL_QUOTES.contains(&it)));
+            format!("'{}'", name.as_str().chars().flat_map(doubled).collect::<String>())
+        }
+        Some(Shell::Zsh | Shell::Fish) | None => name.to_string(),
+    }
 }

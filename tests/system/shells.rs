@@ -10,7 +10,7 @@ use crate::support::Machine;
 #[test]
 fn each_shell_completes_a_verb_and_a_clients_name() {
     let m = Machine::new();
-    m.routed("api", "zebra-foods");
+    m.routed("api", "zebra & O'Neil $HOME");
     m.symlink(installed("expr"), m.bin().join("expr"));
     let shells = [
         ("bash", &["--norc", "-i"][..], "source SCRIPTS/memroute.bash"),
@@ -36,5 +36,11 @@ fn each_shell_completes_a_verb_and_a_clients_name() {
         .run()
         .ok()
         .says("assign")
-        .says("zebra-foods");
+        .says("zebra & O'Neil $HOME");
+
+    let complete = |typed| format!("(TabExpansion2 '{typed}').CompletionMatches[0].CompletionText");
+    let [verb, name] = ["memroute assi", "memroute assign zeb"].map(complete);
+    let ask = format!(r#". {}/memroute.ps1; Invoke-Expression "memroute $({verb}) $({name})""#, scripts.display());
+    let pwsh = m.program(installed("pwsh"), "api").args(&["-NoProfile", "-Command", &ask]);
+    pwsh.env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off").run().ok().says("Already routed");
 }
