@@ -15,7 +15,7 @@ use super::{Output, Run};
 
 /// The only programs of the real machine that a test can reach by name.
 static TOOLS: LazyLock<Vec<(&str, PathBuf)>> = LazyLock::new(|| {
-    "git sh bash basename cat chmod cp dirname echo env grep head ln ls mkdir mv printf rm sed \
+    "git sh bash basename cat chmod cp dirname echo env false grep head ln ls mkdir mv printf rm sed \
      sleep touch tr uname"
         .split(' ')
         .filter_map(|name| Some((name, which::which(name).ok()?)))

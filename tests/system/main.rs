@@ -1,4 +1,4 @@
-//! Tests that need more of the system: strace to inject faults, a mount namespace, and real shells.
+//! Tests that need more of the system: strace to inject faults, a mount namespace, real shells and OpenSSH.
 
 #![cfg(target_os = "linux")]
 
@@ -8,6 +8,7 @@ mod support;
 mod faults;
 mod limits;
 mod shells;
+mod ssh;
 
 fn installed(program: &str) -> std::path::PathBuf {
     which::which(program).unwrap_or_else(|_| panic!("these tests need {program}"))
