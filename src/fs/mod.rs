@@ -4,6 +4,7 @@ mod digest;
 mod draft;
 mod file;
 pub mod json;
+mod litter;
 mod lock;
 pub mod path;
 mod patience;
@@ -17,5 +18,6 @@ pub use file::{
     MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text,
     remove,
 };
+pub use litter::is_temporary;
 pub use lock::Lock;
 pub use patience::rename;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::error::{Context, Result};
 use crate::fs::{self, path::slashed};
-use crate::notes::{INDEX_FILE, is_markdown, is_temporary};
+use crate::notes::{INDEX_FILE, is_markdown};
 
 #[derive(Debug, Clone)]
 pub struct MemoryFolder {
@@ -31,7 +31,7 @@ impl MemoryFolder {
             let name = slashed(file.strip_prefix(path).unwrap_or(&file));
             if name == INDEX_FILE {
                 folder.has_index = true;
-            } else if !is_temporary(name.rsplit('/').next().unwrap_or(&name)) {
+            } else if !fs::is_temporary(name.rsplit('/').next().unwrap_or(&name)) {
                 folder.notes.push(NoteFile { path: file, name });
             }
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
+use crate::fs::is_temporary;
 use crate::git::{Entry, ObjectId, Objects};
-use crate::notes::{fold_name, is_temporary};
+use crate::notes::fold_name;
 use crate::store::{MANIFEST_FILE, is_device_name};
 use crate::sync::Change;
 use crate::text::is_disruptive;
