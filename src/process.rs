@@ -19,13 +19,23 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<O
     let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
     let Some(status) = wait_timeout::ChildExt::wait_timeout(&mut child, left())? else {
         kill(&mut child);
-        let message = format!("no answer within {:.1} s", limit.as_secs_f32());
-        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+        return Err(no_answer(limit));
     };
     // A lingering grandchild, such as an ssh master connection, may keep stderr open.
     let stdout = stdout.recv_timeout(left().max(Duration::from_secs(1))).map_err(io::Error::other)?;
     let stderr = stderr.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
     Ok(Output { status, stdout, stderr })
+}
+
+pub fn no_answer(limit: Duration) -> io::Error {
+    io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {:.1} s", limit.as_secs_f32()))
+}
+
+/// Starts work that nobody has to wait for to its end.
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> mpsc::Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || drop(sender.send(work())));
+    receiver
 }
 
 #[cfg(target_os = "linux")]
@@ -57,15 +67,13 @@ fn stdin(input: &[u8]) -> io::Result<Stdio> {
 }
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
+    in_background(move || {
         let mut bytes = Vec::new();
         if let Some(pipe) = pipe {
             let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
         }
-        let _ = sender.send(bytes);
-    });
-    receiver
+        bytes
+    })
 }
 
 fn kill(child: &mut Child) {

@@ -15,6 +15,7 @@ pub mod visibility;
 
 pub use command::Git;
 pub use identity::{Identity, Remotes, without_credentials};
+pub use nearby::Nearby;
 pub use objects::{Commit, Entry, ObjectId, Objects};
 pub use repo::Repo;
 pub use transport::{Fetched, Scratch, Transport, Trouble};

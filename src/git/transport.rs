@@ -70,6 +70,8 @@ pub struct Transport<'a> {
     /// What a relative URL is relative to.
     pub work_tree: &'a Path,
     pub remote: &'a NamedRemote,
+    /// What [`Self::look_nearby`] found.
+    pub nearby: Option<&'a Nearby>,
     /// Whether the user set the URL on this laptop, so that it may name a remote helper.
     pub trusted: bool,
     /// For each command.
@@ -78,9 +80,13 @@ pub struct Transport<'a> {
 }
 
 impl Transport<'_> {
-    /// Whether `branch` is still at `tip`, where that can be seen without a connection.
-    pub fn is_known_to_be_at(&self, branch: &str, tip: ObjectId) -> bool {
-        Nearby::behind(self.objects, &self.remote.name).is_some_and(|nearby| nearby.is_at(branch, tip))
+    pub fn look_nearby(&self) -> Option<Nearby> {
+        Nearby::at(self.remote, self.git())
+    }
+
+    /// The tip of `branch`, where that can be seen without a connection.
+    pub fn visible_tip(&self, branch: &str) -> Result<Option<ObjectId>, Trouble> {
+        self.nearby.map_or(Ok(None), |nearby| nearby.tip(branch, self.time_left()))
     }
 
     /// Fetches `branch`, or else the branch that the remote has in its stead.
@@ -135,8 +141,13 @@ impl Transport<'_> {
 
     /// Adds `commit` to a branch that is at its parent.
     pub fn push(&self, branch: &str, commit: ObjectId, parent: Option<ObjectId>) -> Result<(), Trouble> {
-        if let Some((nearby, parent)) = Nearby::behind(self.objects, &self.remote.name).zip(parent) {
-            return self.push_nearby(&nearby, branch, commit, parent);
+        if let (Some(nearby), Some(tip)) = (self.nearby, self.visible_tip(branch)?) {
+            // As with the lease, a remote that has moved on gets no object.
+            if Some(tip) != parent {
+                return Err(Trouble::Rejected("[rejected] (stale info)".into()));
+            }
+            let git = nearby.receive(self.objects, branch, commit, tip)?.limit(self.time_left());
+            return Nearby::refusal(&succeeded(self.run(git)?)?, branch).map(Trouble::Rejected).map_or(Ok(()), Err);
         }
         // On a child of the expected tip, the lease forces nothing and is stricter than a plain push,
         // which would bring back any history that was taken off the remote.
@@ -149,15 +160,6 @@ impl Transport<'_> {
             Some(reason) if reason.contains("rejected") => Err(Trouble::Rejected(reason.to_owned())),
             _ => succeeded(output).map(drop),
         }
-    }
-
-    fn push_nearby(&self, nearby: &Nearby, branch: &str, commit: ObjectId, parent: ObjectId) -> Result<(), Trouble> {
-        // As with the lease, a remote that has moved on gets no object.
-        if !nearby.is_at(branch, parent) {
-            return Err(Trouble::Rejected("[rejected] (stale info)".into()));
-        }
-        let git = nearby.receive(self.objects, branch, commit, parent)?.limit(self.time_left());
-        Nearby::refusal(&succeeded(self.run(git)?)?, branch).map_or(Ok(()), |reason| Err(Trouble::Rejected(reason)))
     }
 
     /// Drops what killed fetches left, and packs the repo once it needs it, since no other command here does.

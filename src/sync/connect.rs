@@ -32,7 +32,7 @@ pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Resul
     let git_dir = client.map_or_else(|| layout::store_git_dir(&store.root), |id| layout::own_git_dir(&store.root, id));
     let Scratch { objects, remote, .. } = &Scratch::like(&git_dir, url.in_full())?;
     let (work_tree, timeout) = (&objects.git_dir, DEFAULT_TIMEOUT * 4);
-    let transport = Transport { objects, work_tree, remote, trusted: false, timeout, deadline: None };
+    let transport = Transport { objects, work_tree, remote, nearby: None, trusted: false, timeout, deadline: None };
     let tip = transport.fetch(None).map(|fetched| fetched.tip).map_err(|trouble| match trouble {
         Trouble::Local(error) => error,
         Trouble::Silent(cause) | Trouble::Broken(cause) | Trouble::Rejected(cause) => Error::new(format!(

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::fs::path::{argument, show};
 use crate::git::config::{self, NamedRemote};
-use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
+use crate::git::{Entry, Fetched, Nearby, ObjectId, Objects, Scratch, Transport, Trouble};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
 
 /// A remote that never takes a push would otherwise grow the ledger for ever.
@@ -23,6 +23,7 @@ pub struct Replica {
     pub remote: Option<NamedRemote>,
     /// The client whose own repo this is; `None` for the store's.
     pub owner: Option<ClientId>,
+    pub nearby: Option<Nearby>,
     root: PathBuf,
     /// What a dry run fetches into.
     scratch: Option<Scratch>,
@@ -73,7 +74,8 @@ impl Replica {
         if ledger.next_head.is_some() && ledger.next_head == objects.head() {
             ledger.head = ledger.next_head;
         }
-        Ok(Self { objects, ledger, remote, owner: owner.cloned(), root: root.to_owned(), scratch: None, staged: None })
+        let (owner, root) = (owner.cloned(), root.to_owned());
+        Ok(Self { objects, ledger, remote, owner, nearby: None, root, scratch: None, staged: None })
     }
 
     pub fn save(&self) -> Result<()> {
@@ -172,7 +174,7 @@ impl Replica {
         let branch = before.branch.clone().or(self.objects.upstream()?);
         let transport = self.transport(session)?;
         let Fetched { branch, tip } = match (branch, before.tip) {
-            (Some(branch), Some(tip)) if transport.is_known_to_be_at(&branch, tip) => {
+            (Some(branch), Some(tip)) if transport.visible_tip(&branch)? == Some(tip) => {
                 Fetched { branch, tip: Some(tip) }
             }
             (branch, _) => transport.fetch(branch.as_deref())?,
@@ -272,7 +274,8 @@ impl Replica {
             (None, None) => return Err(Error::new("there is no remote")),
         };
         let (timeout, deadline) = (session.options.timeout, session.deadline);
-        Ok(Transport { objects, work_tree: &self.root, remote, trusted: self.owner.is_none(), timeout, deadline })
+        let (nearby, trusted) = (self.nearby.as_ref(), self.owner.is_none());
+        Ok(Transport { objects, work_tree: &self.root, remote, nearby, trusted, timeout, deadline })
     }
 }
 

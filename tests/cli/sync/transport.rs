@@ -31,12 +31,42 @@ fn the_remotes_hooks_have_their_say() {
 
 #[test]
 fn a_push_goes_where_the_users_configuration_sends_it() {
-    let ((remote, a, _b), mirror) = (pair(), Remote::new());
+    for (setting, reaches_remote, reaches_mirror) in [
+        ("[url \"MIRROR\"]\npushInsteadOf = REMOTE", false, true),
+        ("[url \"MIRROR\"]\ninsteadOf = REMOTE", false, true),
+        ("[remote \"origin\"]\npushurl = MIRROR", false, true),
+        ("[remote \"origin\"]\nurl = MIRROR", true, true),
+        ("[remote \"origin\"]\nreceivepack = \"git receive-pack MIRROR #\"", false, true),
+    ] {
+        let ((remote, a, _b), mirror) = (pair(), Remote::new());
+        remote.git(&["push", "--quiet", &mirror.url, "main"]);
+        // Only git itself knows of this file.
+        let config = a.write("elsewhere", setting.replace("MIRROR", &mirror.url).replace("REMOTE", &remote.url));
+        a.remember("acme", "x", "New.");
+        let [key, value] = ["include.path".into(), a.text_path(config)];
+        let sync = a.command("").arg("sync").env("GIT_CONFIG_COUNT", "1");
+        sync.env("GIT_CONFIG_KEY_0", key).env("GIT_CONFIG_VALUE_0", value).run().ok();
+        let reached = [&remote, &mirror].map(|it| it.everything().contains("New."));
+        assert_eq!(reached, [reaches_remote, reaches_mirror], "{setting}");
+    }
+}
+
+#[test]
+fn a_remote_with_two_urls_is_fetched_from_the_first() {
+    let ((remote, a, b), mirror) = (pair(), Remote::new());
     remote.git(&["push", "--quiet", &mirror.url, "main"]);
-    a.write(".gitconfig", format!("[url \"{}\"]\n\tpushInsteadOf = {}\n", mirror.url, remote.url));
-    a.remember("acme", "x", "New.");
-    a.sync().ok();
-    assert!(mirror.everything().contains("New.") && !remote.everything().contains("New."));
+    a.git(&a.root, &["remote", "set-url", "--add", "origin", &mirror.url]);
+    b.remember("acme", "x", "From B.");
+    b.sync().ok();
+    a.sync().ok().says("received x.md");
+}
+
+#[test]
+fn a_share_that_hangs_is_given_up_on() {
+    let (remote, a, _b) = pair();
+    std::fs::remove_file(remote.host.path("notes.git/refs/heads/main")).unwrap();
+    remote.host.program(which::which("mkfifo").unwrap(), "").arg("notes.git/packed-refs").run().ok();
+    a.run(&["sync", "--timeout", "1"]).code(1).says("no answer within");
 }
 
 #[test]
@@ -56,7 +86,9 @@ fn copies_folders_and_an_emptied_store_reach_the_remote_whole() {
 #[test]
 fn a_store_may_be_a_clone_with_sha256_ids() {
     let (remote, a) = (Remote::made_with(&["--object-format=sha256"]), Laptop::new());
-    remote.edit(|clone| drop(clone.write("README.md", "# Notes\n")));
+    a.git("", &["init", "--quiet", "--object-format=sha256", "first"]);
+    a.git("first", &["commit", "--quiet", "--allow-empty", "--message", "Start"]);
+    a.git("first", &["push", "--quiet", &remote.url, "main"]);
     let laptops = [a, Laptop::far_away()].map(|laptop| {
         laptop.git("", &["clone", "--quiet", &remote.url, "notes"]);
         laptop.run(&["init", "--store", "notes"]).ok();
