@@ -9,10 +9,8 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::path::real;
 use super::swap::{exchange, move_unless_taken};
-use super::{create_private_dir, if_present, rename};
+use super::{Digest, create_private_dir, if_present, rename};
 use crate::error::{Context, Result};
-
-const TAG_CHARS: usize = 6;
 
 /// The next content of a file. Dropped unused, it leaves nothing behind.
 pub struct Draft {
@@ -122,24 +120,23 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-fn stage(target: &Path) -> io::Result<NamedTempFile> {
-    let prefix = format!(".{}.", target.file_name().unwrap_or_default().display());
-    tempfile::Builder::new().prefix(&prefix).rand_bytes(TAG_CHARS).make_in(folder_of(target), |it| File::create_new(it))
+/// A staged copy has no name that a user's file could have, and a short one whatever its file is called.
+fn prefix_for(target: &Path) -> String {
+    format!(".memroute-{:.12}-", Digest::of(target.file_name().unwrap_or_default().as_encoded_bytes()))
 }
 
-/// The name of the file that a staged copy, `.NAME.XXXXXX`, was to replace.
-pub fn staged_for(name: &str) -> Option<&str> {
-    let (target, tag) = name.strip_prefix('.')?.rsplit_once('.')?;
-    (tag.len() == TAG_CHARS && tag.bytes().all(|it| it.is_ascii_alphanumeric())).then_some(target)
+fn stage(target: &Path) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| File::create_new(path);
+    tempfile::Builder::new().prefix(&prefix_for(target)).suffix(".tmp").make_in(folder_of(target), create)
 }
 
 /// Removes the staged copies that killed writes of these files left beside them.
 pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
-    let files: HashSet<&Path> = files.collect();
-    for folder in files.iter().filter_map(|file| file.parent()).collect::<HashSet<_>>() {
+    let prefixes: HashSet<(&Path, String)> = files.map(|file| (folder_of(file), prefix_for(file))).collect();
+    for folder in prefixes.iter().map(|(folder, _)| *folder).collect::<HashSet<_>>() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let target = entry.file_name().to_str().and_then(staged_for).map(|name| folder.join(name));
-            if target.is_some_and(|target| files.contains(target.as_path())) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.rfind('-').is_some_and(|end| prefixes.contains(&(folder, name[..=end].to_owned()))) {
                 let _ = fs::remove_file(entry.path());
             }
         }

@@ -11,7 +11,6 @@ pub fn is_temporary(file_name: &str) -> bool {
     vim_swap
         || emacs_save
         || is_save_in_progress(file_name)
-        || super::staged_for(file_name).is_some_and(|target| target.contains('.'))
         || LITTER.iter().any(|name| file_name.eq_ignore_ascii_case(name))
         || PREFIXES.iter().any(|start| file_name.starts_with(start))
         || SUFFIXES.iter().any(|end| file_name.ends_with(end))

@@ -184,7 +184,7 @@ fn comparable(m: &Machine) -> Snapshot {
 
 /// The copy that an atomic write puts beside its file for an instant.
 fn is_staged(path: &Path) -> bool {
-    memroute::fs::staged_for(&path.file_name().unwrap().to_string_lossy()).is_some()
+    path.file_name().unwrap().to_string_lossy().starts_with(".memroute-")
 }
 
 macro_rules! survive {

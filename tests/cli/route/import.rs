@@ -98,3 +98,12 @@ fn notes_come_from_every_config_folder_seen() {
     m.save_note(m.default_folder_in("second", &repo), "two", "second account");
     m.memroute(&repo, &["assign", "acme"]).ok().says("one.md").says("two.md");
 }
+
+#[test]
+fn a_note_with_the_longest_name_is_imported() {
+    let m = Machine::new();
+    let (repo, name) = (m.repo("api"), "n".repeat(252));
+    m.save_note(m.default_folder(&repo), &name, "a fact");
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    assert!(m.read(m.store().join(format!("acme/{name}.md"))).contains("a fact"));
+}
