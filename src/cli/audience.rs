@@ -6,7 +6,7 @@ use crate::claude::Version;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::hooks::window;
-use crate::route::{Checkout, Ownership};
+use crate::route::Checkout;
 use crate::store::{Audience, Client, ClientName, State, Store};
 
 /// Stands for a path that would name someone else.
@@ -24,11 +24,7 @@ pub fn current(state: &State) -> Result<Audience> {
     }
     let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     for folder in start.into_iter().chain(std::env::current_dir()) {
-        let checkout = Checkout::containing(&real(&folder));
-        let store = state.find_store()?;
-        if let Some(client) =
-            Ownership::of(state, &checkout)?.client().cloned().or_else(|| checkout.routed_client(&store))
-        {
+        if let Some(client) = Checkout::containing(&real(&folder)).apparent_client(state)? {
             return Ok(Audience::Only(client));
         }
     }

@@ -65,11 +65,12 @@ impl Records {
     /// The records that this checkout may have had at another path: those of this very git directory
     /// first, and then those of other clones of its repo.
     pub fn before_move(&self, checkout: &Checkout, identity: Option<&Identity>) -> [Vec<&Assignment>; 2] {
-        let gone = self.gone.get(&identity.cloned()).into_iter().flatten().map(|it| &self.assignments[it]);
+        let gone = |identity| self.gone.get(&identity).into_iter().flatten().map(|it| &self.assignments[it]);
         let born = checkout.born();
-        let (same, mut clones): (Vec<_>, Vec<_>) = gone.partition(|it| born.is_some() && it.born == born);
-        clones.retain(|_| identity.is_some());
-        [same, clones]
+        let is_same = |it: &&Assignment| born.is_some() && it.born == born;
+        let (same, clones): (Vec<_>, _) = identity.into_iter().flat_map(|it| gone(Some(it.clone()))).partition(is_same);
+        // A repo may have got its remote since it was assigned.
+        [same.into_iter().chain(gone(None).filter(is_same)).collect(), clones]
     }
 
     /// Whether any checkout was ever this client's, which none seems to be once the state is lost.

@@ -173,12 +173,15 @@ impl Evidence<'_> {
         };
         let Some(routed) = self.cx.store.client(&id) else { return Ok(Standing::Orphaned(id)) };
         let claim = self.claim()?;
-        let is_ours = |it: &&&Assignment| it.client.as_ref() == Some(&id);
+        let leader = self.leader()?;
+        // A submodule has moved only if its parent has, and is not now in a copy that is someone else's.
+        let may_follow = leader.as_ref().is_none_or(|(leader, _)| leader.client() == Some(&routed));
+        let is_ours = |it: &&&Assignment| it.client.as_ref() == Some(&id) && (may_follow || !it.follows_parent);
         let is_undisputed = matches!(&claim, Claim::One(client, _) if *client == routed) || claim == Claim::Nobody;
         if let Some(before) = same.iter().find(is_ours).or(clones.iter().find(is_ours).filter(|_| is_undisputed)) {
             return Ok(Standing::Moved(routed, (*before).clone().into()));
         }
-        let likely = match self.leader()? {
+        let likely = match leader {
             Some((leader, _)) if leader.likely().is_some() => match leader.client() {
                 Some(client) if *client == routed => return Ok(Standing::Unrecorded(routed)),
                 _ => leader.likely().and_then(|id| self.cx.store.client(id)),

@@ -16,7 +16,7 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     if call.ownership == Ownership::Declined && loads_a_client(call, &window)? {
         return Ok(Reply::refuse(
             "you unassigned this checkout, but Claude Code has loaded a client's memory, so the prompt was not sent. \
-             Run `memroute unassign` or `memroute assign CLIENT`, then restart Claude Code.",
+             If it still has a route, run `memroute unassign` or `memroute assign CLIENT`. Then restart Claude Code.",
         ));
     }
     let owner = match owner(call)? {
@@ -52,8 +52,9 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
 }
 
 fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
-    let store = call.state.find_store()?;
-    Ok(window.loaded.as_ref().is_some_and(|folder| folder.starts_with(store)))
+    let (store, Some(loaded)) = (Store::open(&call.state)?, &window.loaded) else { return Ok(false) };
+    // A client's folder may be a link that leaves the store.
+    Ok(loaded.starts_with(&store.root) || store.clients().any(|client| real(&client.folder) == *loaded))
 }
 
 /// A copied checkout has no assignment, and nor has one that moved. Other evidence may say whose it is.

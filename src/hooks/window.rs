@@ -72,7 +72,7 @@ pub fn client_of(state: &State, session: &str) -> Option<ClientId> {
 pub(super) fn open(call: &Call) -> Result<Window> {
     let (state, input) = (&call.state, call.input);
     let _lock = Lock::acquire(&state.dir.join("windows.lock"))?;
-    let known: Option<Window> = state.observation(&window_file(call));
+    let known = recorded(call);
     // A process id comes round again, so a new session trusts only a record of its own.
     let same_window = |known: &Window| input.source != Source::Startup || known.session == input.session_id;
     let loaded = known.as_ref().filter(|known| same_window(known)).map(|known| known.loaded.clone());
@@ -112,7 +112,11 @@ fn former_client(call: &Call) -> Option<ClientId> {
 
 /// The window as it started, or as it stands if the guards arrived after its start.
 pub(super) fn current(call: &Call) -> Result<Window> {
-    call.state.observation(&window_file(call)).map_or_else(|| open(call), Ok)
+    recorded(call).map_or_else(|| open(call), Ok)
+}
+
+pub(super) fn recorded(call: &Call) -> Option<Window> {
+    call.state.observation(&window_file(call))
 }
 
 pub(super) fn resolve(call: &Call) -> Result<Option<PathBuf>> {

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::destinations;
+use super::{Ownership, destinations};
 use crate::claude::{LOCAL_FILE, Settings};
 use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::discover::{self, Sighting};
 use crate::git::{Remotes, Repo};
-use crate::store::{Claim, Claims, ClientId};
+use crate::store::{Claim, Claims, ClientId, State};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -57,6 +57,12 @@ impl Checkout {
     /// The client in `store` that its local file leads to, whoever the checkout is assigned to.
     pub fn routed_client(&self, store: &Path) -> Option<ClientId> {
         self.destinations().iter().find_map(|folder| ClientId::holding(store, folder))
+    }
+
+    /// The client that it is assigned to, or else the one that its route leads to.
+    pub fn apparent_client(&self, state: &State) -> Result<Option<ClientId>> {
+        let store = state.find_store()?;
+        Ok(Ownership::of(state, self)?.client().cloned().or_else(|| self.routed_client(&store)))
     }
 
     /// What Claude Code names the default folder after.

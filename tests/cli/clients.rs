@@ -27,7 +27,9 @@ fn an_export_holds_the_clients_notes_and_nothing_else() {
     let note = m.save_note(&folder, "plan", "ship it");
     m.symlink(m.save_note(m.store().join("zebra"), "merger", "giraffe"), folder.join("link.md"));
     m.write(folder.join("plan.md.tmp.12.ab"), "half");
+    let bystander = m.write(".acme.zip.backup", "precious");
     m.memroute("", &["client", "export", "acme"]).ok();
+    assert!(bystander.exists());
 
     let mut archive = zip::ZipArchive::new(std::fs::File::open(m.path("acme.zip")).unwrap()).unwrap();
     let names: Vec<String> =
@@ -39,6 +41,8 @@ fn an_export_holds_the_clients_notes_and_nothing_else() {
 
     m.memroute("", &["client", "export", "acme"]).code(2).says("exists");
     m.memroute(&theirs, &["client", "export", "acme"]).code(2).says("another client's checkout");
+    std::fs::rename(&theirs, m.path("moved")).unwrap();
+    m.memroute("moved", &["client", "export", "acme"]).code(2).says("another client's checkout");
     for (name, text) in [("slip.md", "as at zebra"), ("rates.csv", "zebra,900"), ("zebra-rates.md", "900")] {
         let slip = m.write(folder.join(name), text);
         let refusal = m.memroute("", &["client", "export", "acme", "-o", "second.zip"]).code(2);

@@ -4,7 +4,7 @@ use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, audience, completions, place};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
-use crate::route::{Checkout, Ownership};
+use crate::route::Checkout;
 use crate::store::{ClientName, MemoryFolder, State, Store, archive};
 use crate::text::count;
 
@@ -29,8 +29,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&state)?;
     let client = audience::client(&store, &audience::current(&state)?, &args.client)?;
     let target = place::absolute(&args.output.clone().unwrap_or_else(|| format!("{}.zip", client.id).into()))?;
-    let around = Ownership::of(&state, &Checkout::containing(target.parent().unwrap_or(&target)))?;
-    if target.starts_with(&store.root) || around.client().is_some_and(|owner| *owner != client.id) {
+    let around = Checkout::containing(target.parent().unwrap_or(&target)).apparent_client(&state)?;
+    if target.starts_with(&store.root) || around.is_some_and(|owner| owner != client.id) {
         return Err(Error::new(format!("{} would lie in the store or in another client's checkout", show(&target)))
             .hint("choose a place with --output"));
     }

@@ -84,11 +84,53 @@ fn a_copy_that_nothing_speaks_for_blocks_until_it_is_assigned() {
 }
 
 #[test]
+fn taking_a_copied_route_out_does_not_lift_the_block() {
+    let m = Machine::new();
+    let theirs = m.routed("web", "zebra");
+    for (name, by_hand) in [("copy", false), ("other-copy", true)] {
+        let file = m.write(m.repo(name).join(LOCAL), m.read(theirs.join(LOCAL)));
+        m.hook(name, "guard-start", json!({}));
+        if by_hand {
+            std::fs::remove_file(file).unwrap()
+        } else {
+            drop(m.memroute(name, &["unassign"]).ok())
+        }
+        blocked(m.hook(name, "guard-prompt", json!({})));
+    }
+}
+
+#[test]
+fn a_copy_is_blocked_where_the_clients_folder_is_a_link() {
+    let m = Machine::new();
+    let theirs = m.routed("web", "zebra");
+    std::fs::rename(m.store().join("zebra"), m.path("vault")).unwrap();
+    m.symlink("vault", m.store().join("zebra"));
+    m.hook(&theirs, "guard-prompt", json!({})).silent();
+    m.write(m.repo("copy").join(LOCAL), m.read(theirs.join(LOCAL)));
+    blocked(m.hook("copy", "guard-prompt", json!({})));
+}
+
+#[test]
+fn a_submodule_is_no_more_the_clients_than_its_parent() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    m.submodule(m.repo_with_remote("web", "https://git.invalid/team/web"), "lib");
+    m.memroute("web", &["assign", "zebra"]).ok();
+    std::fs::rename(m.path("web"), m.path("moved")).unwrap();
+    m.hook("moved/lib", "guard-prompt", json!({})).silent();
+    m.git("moved", &["remote", "set-url", "origin", "https://git.invalid/team/api"]);
+    blocked(m.hook("moved/lib", "guard-prompt", json!({})));
+    m.memroute("", &["doctor", "--fix", "moved"]).code(1).never_says("Moved the assignment");
+}
+
+#[test]
 fn a_checkout_that_moved_or_lost_its_record_is_not_blocked() {
     let m = Machine::new();
     m.routed("api", "acme");
     m.memroute(m.repo("local"), &["assign", "acme"]).ok();
-    for (from, to) in [("api", "api-2"), ("local", "local-2")] {
+    m.memroute(m.repo("late"), &["assign", "acme"]).ok();
+    m.git("late", &["remote", "add", "origin", "https://git.invalid/team/late"]);
+    for (from, to) in [("api", "api-2"), ("local", "local-2"), ("late", "late-2")] {
         std::fs::rename(m.path(from), m.path(to)).unwrap();
         m.hook(to, "guard-prompt", json!({})).silent();
     }
