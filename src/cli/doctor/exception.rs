@@ -8,6 +8,7 @@ use crate::doctor::{Check, Finding, Request};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::plan::{Action, Plan};
+use crate::route::Checkout;
 use crate::store::{Exception, State, Store};
 
 /// The finding that the user names.
@@ -31,7 +32,7 @@ impl<'a> Subject<'a> {
                 plan.remark("that finding is accepted already");
                 return Ok((plan, ()));
             }
-            if self.exceptions(request)?.is_none() {
+            if self.exceptions(request)?.is_empty() {
                 return Err(Error::new(format!("doctor has no finding {self}"))
                     .hint("give the path as the report shows it, without the line number, or that of the checkout"));
             }
@@ -45,7 +46,7 @@ impl<'a> Subject<'a> {
         changing.carry_out(self.state, "doctor --reopen", || {
             let (mut store, mut plan) = (Store::open(self.state)?, Plan::default());
             // It may have been accepted by its other path, and it may no longer be found.
-            let mut meant = self.exceptions(request)?.unwrap_or_default();
+            let mut meant = self.exceptions(request)?;
             meant.push(self.check.exception(&self.path));
             if store.preferences.accepted.extract_if(.., |it| meant.contains(it)).count() == 0 {
                 return Err(Error::new(format!("{self} is not accepted")).hint("`memroute doctor --all` lists what is"));
@@ -56,18 +57,20 @@ impl<'a> Subject<'a> {
         Ok(Outcome::Fine)
     }
 
-    /// Each exception that would cover the finding, if doctor has it. The nearest folder is audited first.
-    fn exceptions(&self, request: &Request) -> Result<Option<Vec<Exception>>> {
+    /// Each exception that would cover the findings at that path. The checkout around it is audited first.
+    fn exceptions(&self, request: &Request) -> Result<Vec<Exception>> {
         let nearby = self.path.ancestors().find(|folder| folder.is_dir()).filter(|folder| folder.parent().is_some());
         let (own, verify) = (self.check.exception(&self.path), request.verify || self.check.id.starts_with("verify"));
-        for roots in [Vec::from_iter(nearby.map(Path::to_owned)), Vec::new()] {
+        for roots in [Vec::from_iter(nearby.map(|folder| Checkout::containing(folder).root)), Vec::new()] {
             let audit = super::examine(self.state, &Request { roots, verify, ..request.clone() })?;
-            let mut findings = audit.findings.iter().chain(&audit.accepted);
-            if let Some(found) = findings.find(|it| it.exceptions().any(|it| it == own)).map(Finding::exceptions) {
-                return Ok(Some(found.collect()));
+            let findings =
+                audit.findings.iter().chain(&audit.accepted).filter(|it| it.exceptions().any(|it| it == own));
+            let found: Vec<Exception> = findings.flat_map(Finding::exceptions).collect();
+            if !found.is_empty() {
+                return Ok(found);
             }
         }
-        Ok(None)
+        Ok(Vec::new())
     }
 }
 

@@ -105,6 +105,19 @@ fn an_accepted_finding_is_reopened_by_either_of_its_paths() {
 }
 
 #[test]
+fn a_checkout_reopens_each_of_its_findings() {
+    let m = laptop();
+    doctor(&m, &[SHOP]).ok();
+    for subfolder in ["x", "y"] {
+        let file = m.write(local_file(&format!("{API}/{subfolder}")), r#"{"autoMemoryDirectory": "/elsewhere"}"#);
+        doctor(&m, &["--accept", "key-in-subfolder", &m.text_path(file)]).ok();
+    }
+    doctor(&m, &[API]).ok();
+    doctor(&m, &["--reopen", "key-in-subfolder", API]).ok();
+    assert_eq!(checks(&m, &[API]), ["key-in-subfolder"; 2]);
+}
+
+#[test]
 fn only_a_finding_can_be_accepted() {
     let m = laptop();
     doctor(&m, &["--accept", "route-missing", API]).code(2).says("no finding route-missing for ~/work/api");
