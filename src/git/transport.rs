@@ -111,7 +111,7 @@ impl Transport<'_> {
         if String::from_utf8_lossy(&output.stderr).contains("couldn't find remote ref") {
             return Ok(None);
         }
-        succeeded(output)?;
+        succeeded(&output)?;
         let tip = self.objects.reference(&landing).ok_or_else(|| Trouble::Broken("it sent nothing".into()))?;
         self.objects.set_own_reference(&landing, None)?;
         Ok(Some(tip))
@@ -120,7 +120,7 @@ impl Transport<'_> {
     /// The branch that the remote's HEAD names; where that does not exist, the likeliest of the others.
     fn main_branch(&self) -> Result<Option<String>, Trouble> {
         let git = self.git().args(["ls-remote", "--symref", "--", &self.remote.name, "HEAD", "refs/heads/*"]);
-        let listing = succeeded(self.run(git)?)?;
+        let listing = succeeded(&self.run(git)?)?;
         let named = listing.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
         let branches = listing.lines().filter_map(|line| Some(line.split_once("\trefs/heads/")?.1));
         let branches = branches.filter(|branch| git2::Reference::is_valid_name(&format!("refs/heads/{branch}")));
@@ -147,7 +147,11 @@ impl Transport<'_> {
                 return Err(Trouble::Rejected("[rejected] (stale info)".into()));
             }
             let git = nearby.receive(self.objects, branch, commit, tip)?.limit(self.time_left());
-            return Nearby::refusal(&succeeded(self.run(git)?)?, branch).map(Trouble::Rejected).map_or(Ok(()), Err);
+            let output = self.run(git)?;
+            return match Nearby::refusal(&succeeded(&output)?, branch) {
+                Some(reason) => Err(rejected(&reason, &output)),
+                None => Ok(()),
+            };
         }
         // On a child of the expected tip, the lease forces nothing and is stricter than a plain push,
         // which would bring back any history that was taken off the remote.
@@ -157,8 +161,8 @@ impl Transport<'_> {
         let output = self.run(git.args(["--", &self.remote.name, &format!("{commit}:refs/heads/{branch}")]))?;
         let verdicts = String::from_utf8_lossy(&output.stdout).into_owned();
         match verdicts.lines().find_map(|line| line.strip_prefix("!\t")?.rsplit('\t').next()) {
-            Some(reason) if reason.contains("rejected") => Err(Trouble::Rejected(reason.to_owned())),
-            _ => succeeded(output).map(drop),
+            Some(reason) if reason.contains("rejected") => Err(rejected(reason, &output)),
+            _ => succeeded(&output).map(drop),
         }
     }
 
@@ -198,15 +202,25 @@ impl Transport<'_> {
 }
 
 /// What git printed, or else its first complaint.
-fn succeeded(output: Output) -> Result<String, Trouble> {
-    if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+fn succeeded(output: &Output) -> Result<String, Trouble> {
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(Trouble::Broken(complaint(output).unwrap_or_else(|| "git failed without a word".into()))),
     }
+}
+
+/// The verdict alone does not say which lock is stale, or what a hook wants.
+fn rejected(verdict: &str, output: &Output) -> Trouble {
+    let explanation = complaint(output).filter(|it| !it.starts_with("error: failed to push"));
+    Trouble::Rejected(explanation.map_or_else(|| verdict.to_owned(), |it| format!("{verdict}: {it}")))
+}
+
+fn complaint(output: &Output) -> Option<String> {
     let complaints = String::from_utf8_lossy(&output.stderr);
     let is_remark = |line: &&str| line.is_empty() || line.to_ascii_lowercase().starts_with("warning");
-    let mut lines = complaints.lines().map(str::trim).filter(|line| !is_remark(line));
-    let first = lines.next().unwrap_or("git failed without a word");
+    let lines = complaints.lines().map(|line| line.trim_start_matches("remote:").trim());
+    let mut lines = lines.filter(|line| !is_remark(line));
+    let first = lines.next()?;
     let rest = lines.next().filter(|_| first.ends_with(':')).map(|cause| format!(" {cause}")).unwrap_or_default();
-    let complaint = without_credentials(&format!("{}{rest}", first.trim_start_matches("fatal: ")));
-    Err(Trouble::Broken(format!("{complaint:.300}")))
+    Some(format!("{:.300}", without_credentials(&format!("{}{rest}", first.trim_start_matches("fatal: ")))))
 }

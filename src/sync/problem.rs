@@ -95,7 +95,7 @@ impl Problem {
                 unreachable(cause).mend("run `memroute sync` once git can reach it without asking for a password")
             }
             Trouble::Rejected(cause) => Self::new(ProblemKind::Failed, client, format!("{url} took no push: {cause}"))
-                .mend("make sure that you may push to it, then run `memroute sync`"),
+                .mend("mend that, or make sure that you may push to it, then run `memroute sync`"),
             Trouble::Local(error) => Self::failed(client, &error),
         }
     }

@@ -5,7 +5,7 @@
 //! edits and anyone deletes; and `own*`, which one laptop alone edits.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
+use std::process::{ChildStdout, Stdio};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -39,6 +39,8 @@ struct World {
     facts: BTreeMap<String, Fact>,
     /// How long a sync takes here, so that kills fall within one.
     pace: Duration,
+    /// Each ends when the gits that a killed sync left running have.
+    orphans: Vec<ChildStdout>,
     syncs: usize,
     kills: usize,
 }
@@ -50,7 +52,7 @@ impl World {
         first.give_remote("initech", &initech).ok();
         let laptops = [first, Laptop::joining(&store), Laptop::joining(&store)];
         let (random, own, pace) = (Rng::with_seed(seed), [("initech", initech)].into(), Duration::from_millis(50));
-        Self { random, laptops, store, own, facts: BTreeMap::new(), pace, syncs: 0, kills: 0 }
+        Self { random, laptops, store, own, facts: BTreeMap::new(), pace, orphans: Vec::new(), syncs: 0, kills: 0 }
     }
 
     fn step(&mut self) {
@@ -62,6 +64,8 @@ impl World {
             52..54 => self.move_out(at),
             54..74 => self.sync(at),
             74..80 => {
+                // A remote that vanishes in the middle of a push keeps git's lock, which only its owner may remove.
+                self.await_orphans();
                 let remote = self.own.get(client).filter(|_| client == "initech").unwrap_or(&self.store);
                 remote.while_down(|| self.laptops[at].run(&SYNC).code(1));
                 self.syncs += 1;
@@ -125,14 +129,29 @@ impl World {
 
     fn sync(&mut self, at: usize) {
         let start = Instant::now();
-        self.laptops[at].run(&SYNC).ok();
+        let output = self.laptops[at].run(&SYNC);
         self.pace = start.elapsed();
         self.syncs += 1;
+        // On a busy disk, an orphan can hold the branch's lock for longer than a sync waits.
+        match output.stderr.contains("main.lock") && !self.orphans.is_empty() {
+            true => {
+                self.await_orphans();
+                self.sync(at);
+            }
+            false => drop(output.ok()),
+        }
+    }
+
+    fn await_orphans(&mut self) {
+        self.orphans.drain(..).for_each(|pipe| drop(std::io::read_to_string(pipe)));
     }
 
     fn kill(&mut self, at: usize) {
-        let mut command = self.laptops[at].command("").args(&SYNC).into_command();
-        let mut sync = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        // All that it starts inherits descriptor 3.
+        let line = format!("exec memroute {} 3>&1 >/dev/null 2>&1", SYNC.join(" "));
+        let mut command = self.laptops[at].program("sh", "").args(&["-c", &line]).into_command();
+        let mut sync = command.stdout(Stdio::piped()).spawn().unwrap();
+        self.orphans.extend(sync.stdout.take());
         std::thread::sleep(self.pace.mul_f64(self.random.f64()));
         sync.kill().unwrap();
         self.kills += usize::from(sync.wait().unwrap().code().is_none());

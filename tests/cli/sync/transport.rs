@@ -20,9 +20,9 @@ fn the_remotes_hooks_have_their_say() {
     let (remote, a, b) = pair();
     for (laptop, name) in [(&a, "x"), (&b, "y")] {
         converge(&a, &b);
-        let (tip, hook) = (remote.tip(), remote.host.script("notes.git/hooks/pre-receive", "exit 1"));
+        let (tip, hook) = (remote.tip(), remote.host.script("notes.git/hooks/pre-receive", "echo Frozen; exit 1"));
         laptop.remember("acme", name, "New.");
-        laptop.sync().code(1).says("took no push: [remote rejected] (pre-receive hook declined)");
+        laptop.sync().code(1).says("took no push: [remote rejected] (pre-receive hook declined): Frozen");
         assert_eq!(remote.tip(), tip);
         std::fs::remove_file(hook).unwrap();
         laptop.sync().ok().says(&format!("sent {name}.md"));
