@@ -40,7 +40,13 @@ impl Nearby {
     pub(super) fn receive(&self, from: &Objects, branch: &str, commit: ObjectId, parent: ObjectId) -> Result<Git> {
         let update = format!("{parent} {commit} refs/heads/{branch}\0report-status object-format={}", commit.format());
         let request = [format!("{:04x}{update}0000", update.len() + 4).into_bytes(), from.pack(commit)?].concat();
-        Ok(Git::at(&from.git_dir).args(["receive-pack", "--stateless-rpc"]).args([&self.git_dir]).input(request))
+        // git packs a repo after thousands of objects, and starts a program to count them. One push in 16 is enough.
+        let skip_packing = ["-c", "receive.autogc=false"].into_iter().filter(|_| !commit.to_string().ends_with('0'));
+        Ok(Git::at(&from.git_dir)
+            .args(skip_packing)
+            .args(["receive-pack", "--stateless-rpc"])
+            .args([&self.git_dir])
+            .input(request))
     }
 
     /// Why the answer to [`Self::receive`] does not confirm the push, if it does not.

@@ -101,3 +101,18 @@ fn a_store_may_be_a_clone_with_sha256_ids() {
     }
     assert_eq!(converge(&laptops[0], &laptops[1]).len(), 5);
 }
+
+#[test]
+fn a_remote_on_this_machine_is_still_packed() {
+    let (remote, a, _b) = pair();
+    // Each push arrives as a pack, and two are too many.
+    for setting in [["receive.unpackLimit", "1"], ["gc.autoPackLimit", "1"], ["gc.autoDetach", "false"]] {
+        remote.git(&[&["config"], &setting[..]].concat());
+    }
+    let is_packed = |edit: usize| {
+        a.put("acme/one.md", edit.to_string());
+        a.sync().ok();
+        edit > 0 && remote.git(&["count-objects", "-v"]).starts_with("count: 0\n")
+    };
+    assert!((0..400).any(is_packed));
+}
