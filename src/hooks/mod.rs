@@ -48,11 +48,9 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     let call = Call { input, ownership: Ownership::of(&state, &checkout)?, state, start, checkout };
     match hook {
         Hook::Start => start::run(&call),
-        // Taking the route out does not unload what it loaded.
-        Hook::GuardPrompt if window::recorded(&call).is_some() => prompt::guard(&call),
+        Hook::GuardPrompt => prompt::guard(&call),
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
-        Hook::GuardPrompt => prompt::guard(&call),
         Hook::GuardTool => tool::guard(&call),
         Hook::Stop => background::after_turn(&call),
         Hook::End => background::launch(&call),

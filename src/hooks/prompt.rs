@@ -12,7 +12,13 @@ use crate::route::Ownership;
 use crate::store::{Claim, Claims, ClientId, Store};
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
-    let window = window::current(call)?;
+    let window = match window::recorded(call) {
+        // Taking the route out does not unload what it loaded.
+        Some(window) => window,
+        // The guards arrived after its start.
+        None if call.is_known() => window::open(call)?,
+        None => return Ok(Reply::default()),
+    };
     if call.ownership == Ownership::Declined && loads_a_client(call, &window)? {
         return Ok(Reply::refuse(
             "you unassigned this checkout, but Claude Code has loaded a client's memory, so the prompt was not sent. \

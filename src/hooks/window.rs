@@ -110,11 +110,7 @@ fn former_client(call: &Call) -> Option<ClientId> {
     assignment.former_client.clone().filter(|_| witnessed.is_none_or(|time| time < assignment.since))
 }
 
-/// The window as it started, or as it stands if the guards arrived after its start.
-pub(super) fn current(call: &Call) -> Result<Window> {
-    recorded(call).map_or_else(|| open(call), Ok)
-}
-
+/// The window as it started.
 pub(super) fn recorded(call: &Call) -> Option<Window> {
     call.state.observation(&window_file(call))
 }
