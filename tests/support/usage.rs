@@ -56,6 +56,15 @@ impl Machine {
         path
     }
 
+    /// Makes `ssh://HOST/PATH` reach the local path, after `before` has run. No connection is made.
+    pub fn fake_ssh(&self, before: &str) {
+        let serve = r#"exec sh -c "git ${last#git-}""#;
+        self.script(
+            self.bin().join("ssh"),
+            &format!("[ \"$1\" = -G ] && exit\nfor last; do :; done\n{before}\n{serve}"),
+        );
+    }
+
     /// Puts on PATH an `ssh` that serves every URL from a bare repo in `folder`, made on first use.
     pub fn serve_ssh_from(&self, folder: impl AsRef<Path>) {
         let serve =

@@ -77,8 +77,7 @@ fn beside_git(remote: &str, prefix: &str, notes: usize) {
 /// Its `ssh` waits, and then runs git's command on this machine.
 fn with_slow_ssh(seconds: f32) -> Machine {
     let m = Machine::new();
-    let serve = r#"for last; do :; done; exec sh -c "git ${last#git-}""#;
-    m.script(m.bin().join("ssh"), &format!(r#"[ "$1" = -G ] && exit; sleep {seconds}; {serve}"#));
+    m.fake_ssh(&format!("sleep {seconds}"));
     m
 }
 

@@ -117,12 +117,6 @@ impl Laptop {
         laptop
     }
 
-    /// Makes `ssh://127.0.0.1/PATH` reach the local path, after `before` has run. No connection is made.
-    fn fake_ssh(&self, before: &str) {
-        let script = format!("[ \"$1\" = -G ] && exit 1\nfor last; do :; done\n{before}\neval \"git ${{last#git-}}\"");
-        self.script(self.bin().join("ssh"), &script);
-    }
-
     fn joining(remote: &Remote) -> Self {
         let laptop = Self::far_away();
         laptop.join(remote).ok();
