@@ -1,7 +1,8 @@
-//! Every changing command, stopped at each of its writes. `sync` has a simulation of its own.
+//! Every changing command, stopped at each of its writes.
 
 use std::path::Path;
 
+use memroute::store::MemoryFolder;
 use serde_json::json;
 
 use crate::installed;
@@ -43,9 +44,10 @@ impl Scenario {
         m.save_note(m.store().join("zebra"), "theirs", "a fact");
         m.git("", &["init", "--quiet", "--bare", "--template=", REMOTE]);
         for line in prepare {
-            match line.strip_prefix("save ").and_then(|rest| rest.split_once(' ')) {
-                Some((name, fact)) => drop(m.save_note(m.store().join("zebra"), name, fact)),
-                None => drop(m.memroute("", &line.split(' ').collect::<Vec<_>>()).ok()),
+            match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
+                ["save", name, fact] => drop(m.save_note(m.store().join("zebra"), name, fact)),
+                ["push", name, fact] => push_from_elsewhere(&m, name, fact),
+                _ => drop(m.memroute("", &line.split(' ').collect::<Vec<_>>()).ok()),
             }
         }
         // `undo` must find the command under test, and no earlier one.
@@ -111,7 +113,9 @@ impl Scenario {
         let wrong: Vec<_> = now.keys().chain(wanted.keys()).filter(differs).map(|path| (path, now.get(path))).collect();
         assert!(wrong.is_empty(), "after {fault}: {wrong:#?}\n{output}");
         if self.way == Way::OnToTheRemote {
-            assert!(self.m.files_on(REMOTE).contains("theirs.md"), "after {fault}\n{output}");
+            let (sent, live) = (self.m.files_on(REMOTE), MemoryFolder::list(&self.m.store().join("zebra")).unwrap());
+            assert!(sent.contains("theirs.md"), "after {fault}\n{output}");
+            assert!(live.files().all(|file| sent.contains(&file.name)), "after {fault}: {sent}\n{output}");
         }
     }
 
@@ -165,6 +169,15 @@ impl Scenario {
     }
 }
 
+fn push_from_elsewhere(m: &Machine, name: &str, fact: &str) {
+    let clone = m.outside("clone");
+    m.git("", &["clone", "--quiet", REMOTE, &m.text_path(&clone)]);
+    m.save_note(clone.join("zebra"), name, fact);
+    for args in [&["add", "."][..], &["commit", "--quiet", "--message", "Note"], &["push", "--quiet"]] {
+        m.git(&clone, args);
+    }
+}
+
 /// The user's files, the notes, and the part of the machine state that is the user's word.
 fn comparable(m: &Machine) -> Snapshot {
     let state = m.state().strip_prefix(m.home()).unwrap().to_owned();
@@ -173,10 +186,10 @@ fn comparable(m: &Machine) -> Snapshot {
     };
     let mut files = m.user_files();
     files.extend(m.snapshot().into_iter().filter(|(path, _)| is_chosen(path)));
-    // Commits differ from run to run, and git refreshes an index whenever it looks.
+    // Commits and sync's workspace differ from run to run, and git refreshes an index whenever it looks.
     let is_gits = |path: &Path| {
         path.starts_with(REMOTE)
-            || [".git", ".new-.git"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
+            || [".git", ".new-.git", ".memroute"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
     };
     files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
     files
@@ -233,5 +246,6 @@ survive! {
 survive! {
     OnToTheRemote:
     init_remote: [] => "init --remote remote.git";
+    sync: ["init --remote remote.git", "push incoming from afar", "save outgoing from here"] => "sync";
     client_add_remote: [] => "client add zebra --remote remote.git --yes";
 }
