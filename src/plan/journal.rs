@@ -42,8 +42,18 @@ impl Journal {
     }
 
     /// Keeps every plan from being applied until it is dropped.
+    ///
+    /// The last holder may have been killed, so the copies that it staged beside its files are removed.
     pub fn lock(&self) -> Result<Lock> {
-        Lock::acquire(&self.lock_file)
+        let lock = Lock::acquire(&self.lock_file)?;
+        let file = self.underway_file();
+        if file.exists() {
+            // A list that is cut short was never acted on.
+            let paths: Vec<PathBuf> = serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
+            fs::sweep_staged(paths.iter().map(PathBuf::as_path));
+            fs::remove(&file)?;
+        }
+        Ok(lock)
     }
 
     /// Names the files that a plan is changing, for as long as it is.
@@ -51,17 +61,9 @@ impl Journal {
         self.lock_file.with_extension("underway")
     }
 
-    /// Removes the staged copies that a killed command left beside its files.
+    /// Clears up after a killed command, and takes no lock if there was none.
     pub fn sweep(&self) -> Result<()> {
-        let file = self.underway_file();
-        if !file.exists() {
-            return Ok(());
-        }
-        let _lock = self.lock()?;
-        // A list that is cut short was never acted on.
-        let paths: Vec<PathBuf> = serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
-        fs::sweep_staged(paths.iter().map(PathBuf::as_path));
-        fs::remove(&file)
+        if self.underway_file().exists() { self.lock().map(drop) } else { Ok(()) }
     }
 
     /// The entries' files, newest first.
@@ -89,9 +91,8 @@ impl Journal {
         mut draft: (Plan, T),
         mut plan_again: impl FnMut() -> Result<(Plan, T)>,
     ) -> Result<(Plan, T)> {
-        self.sweep()?;
         if draft.0.is_empty() {
-            return Ok(draft);
+            return self.sweep().map(|()| draft);
         }
         let _lock = self.lock()?;
         let agreed = draft.0.questions.clone();

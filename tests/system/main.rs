@@ -9,6 +9,7 @@ mod faults;
 mod limits;
 mod shells;
 mod ssh;
+mod waiting;
 
 fn installed(program: &str) -> std::path::PathBuf {
     which::which(program).unwrap_or_else(|_| panic!("these tests need {program}"))
