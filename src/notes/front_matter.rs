@@ -8,8 +8,7 @@ use super::text;
 /// The key under which Claude Code nests all but a note's name and description.
 pub const METADATA: &str = "metadata";
 pub const MODIFIED: &str = "modified";
-pub const ORIGIN_SESSION: &str = "originSessionId";
-const STAMPS: [&str; 3] = [MODIFIED, ORIGIN_SESSION, "node_type"];
+const STAMPS: [&str; 3] = [MODIFIED, "originSessionId", "node_type"];
 
 /// Splits a text into the YAML between its opening `---` lines, if any, and the body.
 pub fn split(text: &str) -> (Option<&str>, &str) {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::front_matter::{self, METADATA, MODIFIED, ORIGIN_SESSION};
+use super::front_matter::{self, METADATA, MODIFIED};
 use super::text;
 
 /// The front matter of a note. Any text is a note: what is absent or unreadable is `None`.
@@ -46,11 +46,6 @@ impl Note {
     pub fn modified(&self) -> Option<Timestamp> {
         let stamp = self.get(MODIFIED)?;
         stamp.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(stamp.parse::<DateTime>().ok()?).ok())
-    }
-
-    /// The id of the conversation in which the note was written.
-    pub fn origin_session(&self) -> Option<&str> {
-        self.get(ORIGIN_SESSION)
     }
 
     fn get(&self, key: &str) -> Option<&str> {
@@ -95,9 +90,7 @@ mod tests {
             assert_eq!(note.kind(), Some("project"));
             assert!(same_content(&text, FLAT));
         }
-        let note = Note::parse(SAVED);
-        assert_eq!(note.origin_session(), Some("5e1f"));
-        assert_eq!(note.modified(), "2026-03-01T10:00:00Z".parse().ok());
+        assert_eq!(Note::parse(SAVED).modified(), "2026-03-01T10:00:00Z".parse().ok());
     }
 
     #[test]
