@@ -62,16 +62,16 @@ impl Mentions {
     /// Each term once for each line that holds it, in order. A term inside a longer one does not
     /// count, so with a client's own terms in the list, `acme-labs` is no mention of `acme`.
     pub fn find(&self, text: &str) -> Vec<Mention> {
-        let text: String = text.split_inclusive('\n').map(fold_name).collect();
+        let folded = Folded::new(text);
         let mut found: Vec<_> = self
             .search
-            .find_overlapping_iter(&text)
+            .find_overlapping_iter(&folded.text)
             .map(|found| (found.range(), self.terms[found.pattern()]))
-            .filter(|(span, term)| stands_alone(&text, span, term.is_repo))
+            .filter(|(span, term)| folded.stands_alone(span, term.is_repo))
             .collect();
         found.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
 
-        let mut lines = LineCounter::new(&text);
+        let mut lines = LineCounter::new(&folded.text);
         let mut mentions = Vec::new();
         let mut longest = 0..0;
         for (span, term) in found {
@@ -116,15 +116,50 @@ fn is_common(word: &str) -> bool {
         || COMMON_WORDS.split(' ').any(|common| common == word)
 }
 
-fn stands_alone(text: &str, span: &Range<usize>, is_repo: bool) -> bool {
-    // `acme-api` speaks of the client `acme`, but `acme/api-docs` is not the repo `acme/api`.
-    let joins = |c: char| is_spaced_letter(c) || (is_repo && matches!(c, '-' | '_'));
-    let runs_on = |inside: Option<char>, outside: Option<char>| {
-        inside.is_some_and(is_spaced_letter) && outside.is_some_and(joins)
-    };
-    let term = &text[span.clone()];
-    !runs_on(term.chars().next(), text[..span.start].chars().next_back())
-        && !runs_on(term.chars().next_back(), text[span.end..].chars().next())
+/// A text without its case, and the word boundaries that only its case showed.
+struct Folded {
+    text: String,
+    /// Offsets into `text`, in order.
+    humps: Vec<usize>,
+}
+
+impl Folded {
+    fn new(original: &str) -> Self {
+        let mut folded = Self { text: String::with_capacity(original.len()), humps: Vec::new() };
+        for line in original.split_inclusive('\n') {
+            let mut start = 0;
+            for hump in humps(line) {
+                folded.text += &fold_name(&line[start..hump]);
+                folded.humps.push(folded.text.len());
+                start = hump;
+            }
+            folded.text += &fold_name(&line[start..]);
+        }
+        folded
+    }
+
+    fn stands_alone(&self, span: &Range<usize>, is_repo: bool) -> bool {
+        // `acme-api` and `acmeApi` speak of the client `acme`, but `acme/api-docs` is not the repo `acme/api`.
+        let joins = |c: char| is_spaced_letter(c) || (is_repo && matches!(c, '-' | '_'));
+        let runs_on = |edge: usize, inside: Option<char>, outside: Option<char>| {
+            inside.is_some_and(is_spaced_letter)
+                && outside.is_some_and(joins)
+                && (is_repo || self.humps.binary_search(&edge).is_err())
+        };
+        let term = &self.text[span.clone()];
+        !runs_on(span.start, term.chars().next(), self.text[..span.start].chars().next_back())
+            && !runs_on(span.end, term.chars().next_back(), self.text[span.end..].chars().next())
+    }
+}
+
+/// Where a capital begins a word inside an identifier, as the `C` does in `acmeClient` and `ACMEClient`.
+fn humps(line: &str) -> impl Iterator<Item = usize> {
+    let capitals = line.char_indices().filter(|(_, c)| c.is_uppercase());
+    capitals.map(|(at, _)| at).filter(|&at| {
+        let is_base = |c: &char| !is_combining_mark(*c);
+        let (before, after) = (line[..at].chars().rfind(is_base), line[at..].chars().filter(is_base).nth(1));
+        before.is_some_and(|c| c.is_alphanumeric() && (!c.is_uppercase() || after.is_some_and(char::is_lowercase)))
+    })
 }
 
 /// Whether `c` is part of a word in a script that sets its words apart. Thai, Lao, Tibetan, Burmese,
@@ -159,6 +194,17 @@ mod tests {
         check("Müller", &["MU\u{308}LLER"], &["Müllerin"]);
         check("Яндекс", &["для ЯНДЕКС"], &["Яндексы"]);
         check("東芝", &["これは東芝の件"], &["東京"]);
+    }
+
+    #[test]
+    fn a_capital_begins_a_word_inside_an_identifier() {
+        let identifiers =
+            ["acmeDeploy.md", "newAcmeClient()", "ACMEClient", "APIAcme", "toACME", "v2Acme", "ßAcmeÜber"];
+        check("acme", &identifiers, &["Acmes", "ACMES", "PACME", "Pacme", "myAcmes", "PacmeClient"]);
+        check("big-bank", &["useBigBankApi"], &["BigBanker"]);
+        check("Müller", &["MU\u{308}LLERKonto", "fürMüller"], &["MÜLLERIN"]);
+        check("café", &["cafe\u{301}Menu", "CAFE\u{301}Menu"], &["CAFE\u{301}S"]);
+        check("github.com/acme/api", &[], &["acme/apiDocs", "notAcme/api"]);
     }
 
     #[test]

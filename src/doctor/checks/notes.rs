@@ -56,7 +56,8 @@ pub const NOTE_NAMES_CLIENT: Check = Check {
     severity: Warning,
     summary: "a note names another client or one of its repos",
     explanation: "It may have been saved under the wrong client, and it is sent with this client's prompts. Names \
-        count as whole words, and a name that is a common word, such as `personal`, does not count.\n\n\
+        count as whole words, also in `acme_url` or `AcmeClient`. A name that is a common word, such as `personal`, \
+        does not count.\n\n\
         Edit the note, move it with `memroute notes move`, or accept the finding. `--fix` never edits a note.",
 };
 

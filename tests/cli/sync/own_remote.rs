@@ -214,8 +214,10 @@ fn a_note_that_names_another_client_stays_off_a_clients_own_remote() {
     converge(&a, &b);
     a.remember("acme", "repo", "See git@git.example.invalid:hank/rockets.git for it.");
     a.put("acme/globex-style.md", "Harmless text.\n");
+    a.remember("acme", "code", "Copy the retries from `GlobexClient`.");
+    a.put("acme/globexDeploy.md", "Harmless text.\n");
     let held = a.give_remote("acme", &own).code(1).says("name.md:7 names another client").says("repo.md:7");
-    held.says("the name of globex-style.md");
+    held.says("the name of globex-style.md").says("code.md:7").says("the name of globexDeploy.md");
     b.sync().code(1).says("name.md:7");
     assert!(b.get("acme/MEMORY.md").contains("name.md"));
     assert_eq!(own.read("MEMORY.md"), [line("one"), line("two"), line("three")].concat());
