@@ -13,4 +13,4 @@ pub use generated::assert_current;
 pub use machine::{Machine, Snapshot};
 pub use run::{Output, Run};
 pub use terminal::converse;
-pub use usage::{LOCAL, OVERRIDE, two_laptops};
+pub use usage::{LOCAL, OVERRIDE, two_laptops, wait_until};

@@ -67,20 +67,16 @@ impl Machine {
 
     /// Puts on PATH an `ssh` that serves every URL from a bare repo in `folder`, made on first use.
     pub fn serve_ssh_from(&self, folder: impl AsRef<Path>) {
-        let serve =
-            r#"for last; do :; done; eval "set -- $last"; git init -q --bare "./$2"; exec git "${1#git-}" "./$2""#;
-        self.script(self.bin().join("ssh"), &format!(r#"[ "$1" = -G ] && exit; cd {:?}; {serve}"#, self.mkdir(folder)));
+        let make = r#"eval "set -- $last"; git init -q --bare "./$2"; last="$1 './$2'""#;
+        self.fake_ssh(&format!("cd {:?}; {make}", self.mkdir(folder)));
     }
 
     /// Waits until `done`, which a sync in the background brings about, and until that sync has ended.
     #[track_caller]
     pub fn await_background(&self, done: impl Fn() -> bool) {
-        let deadline = Instant::now() + Duration::from_secs(120);
         let is_free = |name: &str| File::open(self.state().join(name)).is_ok_and(|lock| lock.try_lock().is_ok());
-        while !(done() && is_free("background-waiting.lock") && is_free("background.lock")) {
-            assert!(Instant::now() < deadline, "the sync in the background never did it");
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        let has_ended = || done() && is_free("background-waiting.lock") && is_free("background.lock");
+        wait_until(has_ended, Duration::from_secs(120), "the sync in the background never did it");
     }
 
     /// The paths at the tip of a bare repo.
@@ -130,5 +126,14 @@ impl Output {
     pub fn silent(self) -> Self {
         assert!(self.stdout.is_empty() && self.stderr.is_empty(), "expected silence\n{self}");
         self
+    }
+}
+
+#[track_caller]
+pub fn wait_until(done: impl Fn() -> bool, limit: Duration, complaint: &str) {
+    let deadline = Instant::now() + limit;
+    while !done() {
+        assert!(Instant::now() < deadline, "{complaint}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -55,9 +55,10 @@ impl Scenario {
             std::fs::remove_dir_all(m.state().join("journal")).unwrap();
         }
         m.program(installed("cp"), "").arg("-a").arg(m.home()).arg(m.outside("saved")).run().ok();
-        let (args, before): (Vec<_>, _) = (command.split(' ').collect(), comparable(&m));
+        let args: Vec<_> = command.split(' ').collect();
+        let before = comparable(&m, &args);
         m.memroute("", &args).ok();
-        let after = comparable(&m);
+        let after = comparable(&m, &args);
         assert!(before != after || way == Way::OnToTheRemote, "{command} changes nothing");
         Self { m, way, args, before, after }
     }
@@ -82,7 +83,7 @@ impl Scenario {
     /// Every file is as before or as after, and every note is somewhere.
     fn check_whole(&self, output: &Output, fault: &str) {
         assert_ne!(output.exit_code, Some(101), "{fault}\n{output}");
-        let now = comparable(&self.m);
+        let now = comparable(&self.m, &self.args);
         for (path, content) in now.iter().filter(|(path, _)| !is_staged(path)) {
             let known = [&self.before, &self.after].iter().any(|it| it.get(path) == Some(content))
                 // A purge sets the notes aside before it deletes them.
@@ -98,7 +99,7 @@ impl Scenario {
 
     fn check_recovery(&self, by_undo: bool, fault: &str) {
         let by_undo = by_undo && self.way == Way::BackOrOn;
-        let mut files = comparable(&self.m);
+        let mut files = comparable(&self.m, &self.args);
         files.retain(|path, _| !is_staged(path));
         let output = match by_undo {
             true => self.m.memroute("", &["undo"]),
@@ -108,7 +109,7 @@ impl Scenario {
             }
             false => self.m.memroute("", &self.args),
         };
-        let (now, wanted) = (comparable(&self.m), if by_undo { &self.before } else { &self.after });
+        let (now, wanted) = (comparable(&self.m, &self.args), if by_undo { &self.before } else { &self.after });
         let differs = |path: &&std::path::PathBuf| now.get(*path) != wanted.get(*path);
         let wrong: Vec<_> = now.keys().chain(wanted.keys()).filter(differs).map(|path| (path, now.get(path))).collect();
         assert!(wrong.is_empty(), "after {fault}: {wrong:#?}\n{output}");
@@ -165,7 +166,7 @@ impl Scenario {
         }
         self.reset();
         std::thread::scope(|scope| drop([(); 3].map(|()| scope.spawn(|| self.m.memroute("", &self.args)))));
-        assert_eq!(comparable(&self.m), self.after);
+        assert_eq!(comparable(&self.m, &self.args), self.after);
     }
 }
 
@@ -179,24 +180,28 @@ fn push_from_elsewhere(m: &Machine, name: &str, fact: &str) {
 }
 
 /// The user's files, the notes, and the part of the machine state that is the user's word.
-fn comparable(m: &Machine) -> Snapshot {
+fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
     let state = m.state().strip_prefix(m.home()).unwrap().to_owned();
     let is_chosen = |path: &Path| {
         path.starts_with(state.join("removed")) || path.ends_with("preferences.json") || path.ends_with("allowed.json")
     };
     let mut files = m.user_files();
     files.extend(m.snapshot().into_iter().filter(|(path, _)| is_chosen(path)));
-    // Commits and sync's workspace differ from run to run, and git refreshes an index whenever it looks.
+    // Commits differ from run to run, and git refreshes an index whenever it looks.
     let is_gits = |path: &Path| {
         path.starts_with(REMOTE)
-            || [".git", ".new-.git", ".memroute"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
+            || [".git", ".new-.git"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
     };
     files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
+    // Notes on their way in pass through sync's workspace.
+    if args == ["sync"] {
+        files.retain(|path, _| !m.path(path).starts_with(m.store().join(".memroute")));
+    }
     files
 }
 
 /// The copy that an atomic write puts beside its file for an instant.
-fn is_staged(path: &Path) -> bool {
+pub fn is_staged(path: &Path) -> bool {
     path.file_name().unwrap().to_string_lossy().starts_with(".memroute-")
 }
 
