@@ -24,12 +24,20 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Failed, message: message.into(), hints: Vec::new() }
+        Self {
+            kind: ErrorKind::Failed,
+            message: message.into(),
+            hints: Vec::new(),
+        }
     }
 
     pub fn outdated(path: &Path) -> Self {
         let error = Self::new(format!("{} keeps changing", show(path)));
-        Self { kind: ErrorKind::Outdated, ..error }.hint("run the command again")
+        Self {
+            kind: ErrorKind::Outdated,
+            ..error
+        }
+        .hint("run the command again")
     }
 
     #[must_use]

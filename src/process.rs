@@ -15,24 +15,41 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<O
     // In a group of its own, its children can be killed with it.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    let mut child = command.stdin(stdin(input)?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command
+        .stdin(stdin(input)?)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
     let Some(status) = wait_timeout::ChildExt::wait_timeout(&mut child, left())? else {
         kill(&mut child);
         return Err(no_answer(limit));
     };
     // A lingering grandchild, such as an ssh master connection, may keep stderr open.
-    let stdout = stdout.recv_timeout(left().max(Duration::from_secs(1))).map_err(io::Error::other)?;
-    let stderr = stderr.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
-    Ok(Output { status, stdout, stderr })
+    let stdout = stdout
+        .recv_timeout(left().max(Duration::from_secs(1)))
+        .map_err(io::Error::other)?;
+    let stderr = stderr
+        .recv_timeout(Duration::from_millis(200))
+        .unwrap_or_default();
+    Ok(Output {
+        status,
+        stdout,
+        stderr,
+    })
 }
 
 pub fn no_answer(limit: Duration) -> io::Error {
-    io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {:.1} s", limit.as_secs_f32()))
+    io::Error::new(
+        io::ErrorKind::TimedOut,
+        format!("no answer within {:.1} s", limit.as_secs_f32()),
+    )
 }
 
 /// Starts work that nobody has to wait for to its end.
-pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> mpsc::Receiver<T> {
+pub fn in_background<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> mpsc::Receiver<T> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || drop(sender.send(work())));
     receiver
@@ -40,15 +57,28 @@ pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
 
 #[cfg(target_os = "linux")]
 pub fn parent_command_line() -> Option<String> {
-    let bytes = std::fs::read(format!("/proc/{}/cmdline", std::os::unix::process::parent_id())).ok()?;
+    let bytes = std::fs::read(format!(
+        "/proc/{}/cmdline",
+        std::os::unix::process::parent_id()
+    ))
+    .ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
 pub fn parent_command_line() -> Option<String> {
     let mut ps = Command::new("/bin/ps");
-    ps.args(["-ww", "-o", "args=", "-p", &std::os::unix::process::parent_id().to_string()]);
-    Some(String::from_utf8_lossy(&run(&mut ps, &[], Duration::from_secs(2)).ok()?.stdout).into_owned())
+    ps.args([
+        "-ww",
+        "-o",
+        "args=",
+        "-p",
+        &std::os::unix::process::parent_id().to_string(),
+    ]);
+    Some(
+        String::from_utf8_lossy(&run(&mut ps, &[], Duration::from_secs(2)).ok()?.stdout)
+            .into_owned(),
+    )
 }
 
 #[cfg(not(unix))]

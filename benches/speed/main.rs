@@ -14,7 +14,10 @@ mod sections;
 fn main() {
     #[cfg(unix)]
     for (name, section) in sections::ALL {
-        let mut words = std::env::args().skip(1).filter(|word| !word.starts_with('-')).peekable();
+        let mut words = std::env::args()
+            .skip(1)
+            .filter(|word| !word.starts_with('-'))
+            .peekable();
         if words.peek().is_none() || words.any(|word| name.contains(&word)) {
             println!("\n### {name}\n");
             section();

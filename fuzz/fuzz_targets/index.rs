@@ -9,9 +9,17 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let lines: Vec<&str> = text.lines().collect();
     for entry in parsed.entries() {
         assert!(lines[entry.line - 1].contains(&entry.text));
-        assert!(entry.target.split('/').all(|part| !matches!(part, "" | "." | "..")));
+        assert!(
+            entry
+                .target
+                .split('/')
+                .all(|part| !matches!(part, "" | "." | ".."))
+        );
     }
-    assert_eq!(parsed.load().first_cut_line.is_some(), parsed.load().percent > 100);
+    assert_eq!(
+        parsed.load().first_cut_line.is_some(),
+        parsed.load().percent > 100
+    );
 
     if let Some(entry) = parsed.entries().first() {
         assert!(index::without(text, &entry.target).len() < text.len());

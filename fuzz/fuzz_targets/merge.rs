@@ -21,6 +21,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let merged = folder(&base, &ours, &theirs, []);
         assert_eq!(merged, folder(&base, &theirs, &ours, []));
         assert_eq!(merged.files["new.md"], b"new");
-        assert!(merged.files.values().any(|text| String::from_utf8_lossy(text).contains(FACT)));
+        assert!(
+            merged
+                .files
+                .values()
+                .any(|text| String::from_utf8_lossy(text).contains(FACT))
+        );
     }
 });

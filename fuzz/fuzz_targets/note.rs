@@ -17,7 +17,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let text = input.replace(['\r', '\u{feff}'], "");
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert!(note::same_content(&text, &windows));
-    assert_eq!(note::Note::parse(&text).modified(), note::Note::parse(&windows).modified());
+    assert_eq!(
+        note::Note::parse(&text).modified(),
+        note::Note::parse(&windows).modified()
+    );
     assert_eq!(MENTIONS.find(&text), MENTIONS.find(&windows));
     assert_eq!(secrets::scan(&text), secrets::scan(&windows));
 });

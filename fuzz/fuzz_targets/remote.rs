@@ -15,7 +15,8 @@ fuzz_target!(|input: &str| {
     let [url, path, gitmodules] = [(); 3].map(|()| texts.next().unwrap_or_default());
 
     if is_note_path(path) {
-        let is_harmless = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+        let is_harmless =
+            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         assert!(Path::new(path).components().all(is_harmless));
     }
     if let Ok(parsed) = RemoteUrl::parse(url) {
@@ -24,8 +25,13 @@ fuzz_target!(|input: &str| {
         assert_eq!(RemoteUrl::public(&public), public);
     }
 
-    let entry = ClientEntry { remote: Some(url.into()), ..ClientEntry::named("acme".parse().unwrap()) };
-    let manifest = Manifest { clients: [("acme".parse().unwrap(), entry)].into() };
+    let entry = ClientEntry {
+        remote: Some(url.into()),
+        ..ClientEntry::named("acme".parse().unwrap())
+    };
+    let manifest = Manifest {
+        clients: [("acme".parse().unwrap(), entry)].into(),
+    };
     let [with, without] = [|| Section::FromManifest, || Section::Absent]
         .map(|section| move |text: &str, manifest| updated(text, manifest, |_| section()));
     let added = with(gitmodules, &manifest);

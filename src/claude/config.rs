@@ -29,7 +29,9 @@ pub struct Config {
 impl Config {
     /// The folder that `CLAUDE_CONFIG_DIR` names in this process.
     pub fn custom_dir() -> Option<PathBuf> {
-        Some(real(&std::path::absolute(std::env::var_os(CONFIG_DIR)?).ok()?))
+        Some(real(
+            &std::path::absolute(std::env::var_os(CONFIG_DIR)?).ok()?,
+        ))
     }
 
     /// What a Claude Code started from this shell would use.
@@ -39,9 +41,15 @@ impl Config {
 
     pub fn at(custom_dir: Option<PathBuf>) -> Result<Self> {
         let home = home()?.to_owned();
-        let managed_dir = std::env::var_os("MEMROUTE_MANAGED_SETTINGS_DIR").map_or(MANAGED_DIR.into(), PathBuf::from);
+        let managed_dir = std::env::var_os("MEMROUTE_MANAGED_SETTINGS_DIR")
+            .map_or(MANAGED_DIR.into(), PathBuf::from);
         let global_file = custom_dir.as_ref().unwrap_or(&home).join(".claude.json");
-        Ok(Self { dir: custom_dir.unwrap_or_else(|| real(&home.join(".claude"))), global_file, managed_dir, home })
+        Ok(Self {
+            dir: custom_dir.unwrap_or_else(|| real(&home.join(".claude"))),
+            global_file,
+            managed_dir,
+            home,
+        })
     }
 
     /// The current one first, then the default one and those of `custom_dirs` that exist.
@@ -78,14 +86,25 @@ impl Config {
     /// The name of a project's folder. Different paths can share one.
     pub fn slug(path: &Path) -> String {
         let units: Vec<u16> = path.to_string_lossy().encode_utf16().collect();
-        let keep = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let keep = |unit: &u16| {
+            u8::try_from(*unit)
+                .ok()
+                .filter(u8::is_ascii_alphanumeric)
+                .map_or('-', char::from)
+        };
         let slug: String = units.iter().take(MAX_SLUG_UNITS).map(keep).collect();
         if units.len() <= MAX_SLUG_UNITS {
             return slug;
         }
-        let hash = units.iter().fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(i32::from(*unit)));
-        let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| (*rest >= 36).then_some(rest / 36));
-        let digits: Vec<char> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+        let hash = units.iter().fold(0_i32, |hash, unit| {
+            hash.wrapping_mul(31).wrapping_add(i32::from(*unit))
+        });
+        let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| {
+            (*rest >= 36).then_some(rest / 36)
+        });
+        let digits: Vec<char> = rests
+            .filter_map(|rest| char::from_digit(rest % 36, 36))
+            .collect();
         format!("{slug}-{}", digits.iter().rev().collect::<String>())
     }
 }

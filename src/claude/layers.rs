@@ -55,8 +55,16 @@ pub struct Layer {
 
 impl Layer {
     fn load(scope: Scope, file: PathBuf) -> Self {
-        let parse = if scope.is_strict() { Settings::parse } else { Document::parse };
-        Self { scope, settings: Settings::load_with(&file, parse), file: Some(file) }
+        let parse = if scope.is_strict() {
+            Settings::parse
+        } else {
+            Document::parse
+        };
+        Self {
+            scope,
+            settings: Settings::load_with(&file, parse),
+            file: Some(file),
+        }
     }
 
     /// Why this version ignores the whole layer, if it does.
@@ -71,7 +79,10 @@ impl Layer {
     pub fn fault(&self, version: Version) -> Option<Error> {
         match &self.settings {
             Settings::Unreadable(error) => Some(error.clone()),
-            _ => Some(Settings::dropped(self.file.as_deref()?, &self.flaw(version)?)),
+            _ => Some(Settings::dropped(
+                self.file.as_deref()?,
+                &self.flaw(version)?,
+            )),
         }
     }
 
@@ -97,8 +108,15 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn observe(config: Config) -> Self {
-        let mut layers = vec![shell(), global(&config), Layer::load(Scope::User, config.user_settings())];
-        layers.push(Layer::load(Scope::Managed, config.managed_dir.join("managed-settings.json")));
+        let mut layers = vec![
+            shell(),
+            global(&config),
+            Layer::load(Scope::User, config.user_settings()),
+        ];
+        layers.push(Layer::load(
+            Scope::Managed,
+            config.managed_dir.join("managed-settings.json"),
+        ));
         let drop_ins = config.managed_dir.join("managed-settings.d");
         match fs::tree::children(&drop_ins) {
             Ok(files) => {
@@ -113,7 +131,11 @@ impl Surroundings {
                 });
             }
         }
-        Self { config, layers, inherits_from_root: !cfg!(windows) }
+        Self {
+            config,
+            layers,
+            inherits_from_root: !cfg!(windows),
+        }
     }
 
     /// Forgets an override that a Claude Code handed down from its repo's settings, which the user's shell lacks.
@@ -136,11 +158,19 @@ impl Surroundings {
         if project_root != start && self.passes_settings_down(&project_root) {
             own.push(Layer::load(Scope::MainLocal, project_root.join(LOCAL_FILE)));
         }
-        Layers { surroundings: self, start: start.to_owned(), project_root, own }
+        Layers {
+            surroundings: self,
+            start: start.to_owned(),
+            project_root,
+            own,
+        }
     }
 
     fn passes_settings_down(&self, root: &Path) -> bool {
-        self.inherits_from_root && root != self.config.home && root.join(".git").exists() && is_the_users(root)
+        self.inherits_from_root
+            && root != self.config.home
+            && root.join(".git").exists()
+            && is_the_users(root)
     }
 }
 
@@ -151,18 +181,26 @@ fn is_drop_in(file: &Path) -> bool {
 
 /// Any `.git` ends the search. A worktree belongs to its repo only while the repo points back at it.
 fn project_root(start: &Path) -> PathBuf {
-    let root = start.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(start);
+    let root = start
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
+        .unwrap_or(start);
     let points_back = |repo: &Repo| {
         let pointer = fs::read_text(&repo.git_dir.join("gitdir")).ok().flatten();
         pointer.is_some_and(|path| real(&repo.git_dir.join(path.trim())) == root.join(".git"))
     };
-    Repo::at(root).filter(points_back).as_ref().map_or(root, Repo::main_root).to_owned()
+    Repo::at(root)
+        .filter(points_back)
+        .as_ref()
+        .map_or(root, Repo::main_root)
+        .to_owned()
 }
 
 #[cfg(unix)]
 fn is_the_users(root: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    root.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+    root.metadata()
+        .is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
 }
 
 #[cfg(not(unix))]
@@ -203,28 +241,48 @@ struct Variables {
 
 impl From<Variables> for Settings {
     fn from(Variables { env }: Variables) -> Self {
-        Document::parse(json!({ "env": env }).to_string().as_bytes()).map_or_else(Self::Dropped, Self::Loaded)
+        Document::parse(json!({ "env": env }).to_string().as_bytes())
+            .map_or_else(Self::Dropped, Self::Loaded)
     }
 }
 
 fn shell() -> Layer {
-    let set = |name: &str| Some((name.to_owned(), Value::from(std::env::var_os(name)?.to_string_lossy())));
+    let set = |name: &str| {
+        Some((
+            name.to_owned(),
+            Value::from(std::env::var_os(name)?.to_string_lossy()),
+        ))
+    };
     let env = VARIABLES.into_iter().filter_map(set).collect();
-    Layer { scope: Scope::Shell, file: None, settings: Variables { env }.into() }
+    Layer {
+        scope: Scope::Shell,
+        file: None,
+        settings: Variables { env }.into(),
+    }
 }
 
 fn global(config: &Config) -> Layer {
     // The file is large and seldom names one of the variables, so it is searched before it is parsed.
-    let matters = |bytes: &[u8]| VARIABLES.iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some());
+    let matters = |bytes: &[u8]| {
+        VARIABLES
+            .iter()
+            .any(|name| memmem::find(bytes, name.as_bytes()).is_some())
+    };
     let settings = match fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES) {
-        Ok(Some(bytes)) if matters(&bytes) => match serde_json::from_str::<Variables>(&fs::decode(&bytes)) {
-            Ok(variables) => variables.into(),
-            Err(_) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
-        },
+        Ok(Some(bytes)) if matters(&bytes) => {
+            match serde_json::from_str::<Variables>(&fs::decode(&bytes)) {
+                Ok(variables) => variables.into(),
+                Err(_) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
+            }
+        }
         Ok(_) => Settings::Absent,
         Err(error) => Settings::Unreadable(error),
     };
-    Layer { scope: Scope::Global, file: Some(config.global_file.clone()), settings }
+    Layer {
+        scope: Scope::Global,
+        file: Some(config.global_file.clone()),
+        settings,
+    }
 }
 
 #[cfg(test)]
@@ -238,11 +296,29 @@ mod tests {
         let home = real(scratch.path());
         let (repo, folder) = (home.join("repo"), home.join("notes"));
         fs::create_private_dir(&repo.join(".git")).unwrap();
-        fs::write(&repo.join(LOCAL_FILE), json!({ SETTING: folder }).to_string().as_bytes()).unwrap();
-        let config = Config { dir: home.join("c"), global_file: home.join("g"), managed_dir: home.join("m"), home };
+        fs::write(
+            &repo.join(LOCAL_FILE),
+            json!({ SETTING: folder }).to_string().as_bytes(),
+        )
+        .unwrap();
+        let config = Config {
+            dir: home.join("c"),
+            global_file: home.join("g"),
+            managed_dir: home.join("m"),
+            home,
+        };
         let is_routed = |inherits_from_root, start: &Path| {
-            let surroundings = Surroundings { config: config.clone(), layers: Vec::new(), inherits_from_root };
-            surroundings.at(start).resolve(NEWEST_TESTED).folder.as_ref() == Some(&folder)
+            let surroundings = Surroundings {
+                config: config.clone(),
+                layers: Vec::new(),
+                inherits_from_root,
+            };
+            surroundings
+                .at(start)
+                .resolve(NEWEST_TESTED)
+                .folder
+                .as_ref()
+                == Some(&folder)
         };
         assert!(is_routed(true, &repo.join("src")) && is_routed(false, &repo));
         assert!(!is_routed(false, &repo.join("src")));

@@ -50,34 +50,54 @@ impl Program {
         let path = which::which("claude").ok()?;
         let metadata = path.metadata().ok()?;
         let (modified, created) = (metadata.modified().ok(), metadata.created().ok());
-        Some(Self { target: real(&path), path, size: metadata.len(), modified, created })
+        Some(Self {
+            target: real(&path),
+            path,
+            size: metadata.len(),
+            modified,
+            created,
+        })
     }
 
     pub fn version(&self) -> Result<Version> {
-        let output = process::run(Command::new(&self.path).arg("--version"), &[], VERSION_LIMIT);
+        let output = process::run(
+            Command::new(&self.path).arg("--version"),
+            &[],
+            VERSION_LIMIT,
+        );
         let printed = output.cannot("run", &self.path)?.stdout;
-        Version::find(&String::from_utf8_lossy(&printed)).ok_or("it printed no version").cannot("run", &self.path)
+        Version::find(&String::from_utf8_lossy(&printed))
+            .ok_or("it printed no version")
+            .cannot("run", &self.path)
     }
 
     /// Starts Claude Code in `folder`. That runs the folder's `apiKeyHelper` with no trust dialog,
     /// so the caller must have seen that the user trusts it.
     pub fn ask(&self, folder: &Path, config: &Config, limit: Duration) -> Result<Answer> {
         let mut command = Command::new(&self.path);
-        command.args(ARGUMENTS).current_dir(folder).env_remove("CLAUDECODE");
+        command
+            .args(ARGUMENTS)
+            .current_dir(folder)
+            .env_remove("CLAUDECODE");
         match config.global_file.starts_with(&config.dir) {
             true => command.env(CONFIG_DIR, &config.dir),
             false => command.env_remove(CONFIG_DIR),
         };
         let output = process::run(&mut command, &[], limit).cannot("ask Claude Code in", folder)?;
         let stdout = String::from_utf8_lossy(&output.stdout);
-        let mut events = stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let mut events = stdout
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let Some(init) = events.find(|event| event["subtype"] == "init") else {
             let stderr = String::from_utf8_lossy(&output.stderr);
-            return Err(stderr.lines().next().unwrap_or("it gave no answer")).cannot("ask Claude Code in", folder);
+            return Err(stderr.lines().next().unwrap_or("it gave no answer"))
+                .cannot("ask Claude Code in", folder);
         };
         Ok(Answer {
             version: init["claude_code_version"].as_str().and_then(Version::find),
-            folder: init["memory_paths"]["auto"].as_str().map(|path| tidy(Path::new(path))),
+            folder: init["memory_paths"]["auto"]
+                .as_str()
+                .map(|path| tidy(Path::new(path))),
         })
     }
 }

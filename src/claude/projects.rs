@@ -46,7 +46,9 @@ struct TranscriptLine {
 
 impl Projects {
     pub fn load(config: &Config) -> Result<Self> {
-        let text = fs::decode(&fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES)?.unwrap_or_default());
+        let text = fs::decode(
+            &fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES)?.unwrap_or_default(),
+        );
         let text = if text.trim().is_empty() { "{}" } else { &text };
         let mut loaded: Self = serde_json::from_str(text).cannot("read", &config.global_file)?;
         loaded.by_slug = by_slug(loaded.projects.keys().cloned());
@@ -59,29 +61,50 @@ impl Projects {
 
     /// Whether the user accepted the trust dialog for this folder or its repo.
     pub fn trusts(&self, folder: &Path) -> bool {
-        let trusted = |path: &Path| self.projects.get(path).is_some_and(|project| project.trusted);
-        trusted(folder) || Repo::containing(folder).is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
+        let trusted = |path: &Path| {
+            self.projects
+                .get(path)
+                .is_some_and(|project| project.trusted)
+        };
+        trusted(folder)
+            || Repo::containing(folder)
+                .is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
     }
 
     /// Whether Claude Code ever found this project's local file in git. It does not forget.
     pub fn has_seen_local_tracked(&self, project_root: &Path) -> bool {
-        self.projects.get(project_root).is_some_and(|project| project.seen_local_tracked)
+        self.projects
+            .get(project_root)
+            .is_some_and(|project| project.seen_local_tracked)
     }
 
     /// Every path that may have saved notes under `project_dir`, one of the folders in `projects/`:
     /// by its transcripts, by `.claude.json`, and by the folders on the disk.
     pub fn owners(&self, project_dir: &Path) -> Result<BTreeSet<PathBuf>> {
-        let slug = project_dir.file_name().unwrap_or_default().to_string_lossy();
-        let mut owners: BTreeSet<PathBuf> = self.by_slug.get(&*slug).into_iter().flatten().cloned().collect();
+        let slug = project_dir
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let mut owners: BTreeSet<PathBuf> = self
+            .by_slug
+            .get(&*slug)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect();
         for file in fs::tree::children(project_dir)? {
             if file.extension().is_some_and(|it| it == "jsonl") && file.is_file() {
                 let cwd = starting_folder(&file)?;
-                let named = cwd.as_deref().and_then(|cwd| cwd.ancestors().find(|it| Config::slug(it) == slug));
+                let named = cwd
+                    .as_deref()
+                    .and_then(|cwd| cwd.ancestors().find(|it| Config::slug(it) == slug));
                 owners.extend(named.map(Path::to_owned));
             }
         }
-        let disk_root: PathBuf =
-            project_dir.components().take_while(|it| !matches!(it, Component::Normal(_))).collect();
+        let disk_root: PathBuf = project_dir
+            .components()
+            .take_while(|it| !matches!(it, Component::Normal(_)))
+            .collect();
         self.find_on_disk(&disk_root, &slug, &mut owners);
         Ok(owners)
     }
@@ -89,11 +112,18 @@ impl Projects {
     /// Descends only where a folder's slug is a start of the one sought.
     fn find_on_disk(&self, folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
         let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        let listing =
-            Arc::clone(listings.entry(folder.to_owned()).or_insert_with(|| by_slug(subfolders(folder)).into()));
+        let listing = Arc::clone(
+            listings
+                .entry(folder.to_owned())
+                .or_insert_with(|| by_slug(subfolders(folder)).into()),
+        );
         drop(listings);
         found.extend(listing.get(slug).into_iter().flatten().cloned());
-        for below in slug.match_indices('-').filter_map(|(end, _)| listing.get(&slug[..end])).flatten() {
+        for below in slug
+            .match_indices('-')
+            .filter_map(|(end, _)| listing.get(&slug[..end]))
+            .flatten()
+        {
             self.find_on_disk(below, slug, found);
         }
     }
@@ -102,7 +132,9 @@ impl Projects {
 fn starting_folder(transcript: &Path) -> Result<Option<PathBuf>> {
     let file = File::open(transcript).cannot("read", transcript)?;
     for line in BufReader::new(file.take(MAX_TRANSCRIPT_HEAD_BYTES)).split(b'\n') {
-        if let Ok(TranscriptLine { cwd }) = serde_json::from_slice(&line.cannot("read", transcript)?) {
+        if let Ok(TranscriptLine { cwd }) =
+            serde_json::from_slice(&line.cannot("read", transcript)?)
+        {
             return Ok(Some(cwd));
         }
     }
@@ -111,7 +143,9 @@ fn starting_folder(transcript: &Path) -> Result<Option<PathBuf>> {
 
 fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
 }
 
 fn by_slug(paths: impl Iterator<Item = PathBuf>) -> BySlug {

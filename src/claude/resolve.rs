@@ -8,7 +8,10 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::version::TRIMS_OVERRIDE_SINCE;
-use super::{CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope, Version};
+use super::{
+    CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope,
+    Version,
+};
 use crate::fs::path::tidy;
 
 /// From the strongest to the weakest.
@@ -24,7 +27,11 @@ pub enum Key {
 
 impl Key {
     pub fn pointer(self) -> String {
-        if self.is_variable() { format!("/env/{self}") } else { format!("/{self}") }
+        if self.is_variable() {
+            format!("/env/{self}")
+        } else {
+            format!("/{self}")
+        }
     }
 
     fn is_variable(self) -> bool {
@@ -92,7 +99,9 @@ pub struct Resolution<'a> {
 impl<'a> Resolution<'a> {
     /// `None` when memory goes to the default folder.
     pub fn winner(&self) -> Option<&Candidate<'a>> {
-        self.candidates.iter().find(|candidate| candidate.fate == Fate::Won)
+        self.candidates
+            .iter()
+            .find(|candidate| candidate.fate == Fate::Won)
     }
 }
 
@@ -100,19 +109,34 @@ impl Layers<'_> {
     pub fn resolve(&self, version: Version) -> Resolution<'_> {
         let (era, home) = (version.era(), &self.surroundings.config.home);
         let is_read = |layer: &Layer| {
-            (layer.scope != Scope::MainLocal || era.reads_main_checkout) && layer.flaw(version).is_none()
+            (layer.scope != Scope::MainLocal || era.reads_main_checkout)
+                && layer.flaw(version).is_none()
         };
-        let layers: Vec<_> = self.strongest_first().into_iter().map(|layer| (layer, is_read(layer))).collect();
+        let layers: Vec<_> = self
+            .strongest_first()
+            .into_iter()
+            .map(|layer| (layer, is_read(layer)))
+            .collect();
         let mut candidates = Vec::new();
         let mut decision = None;
         let mut forced_on = false;
-        for key in [Key::Disable, Key::Simple, Key::Enabled, Key::Override, Key::Setting] {
+        for key in [
+            Key::Disable,
+            Key::Simple,
+            Key::Enabled,
+            Key::Override,
+            Key::Setting,
+        ] {
             // Only the strongest layer's value is looked at, even when it turns out to be of no use.
             let mut shadowed = false;
             let pointer = key.pointer();
-            for &(layer, is_read) in layers.iter().filter(|(layer, _)| key.is_variable() || layer.scope > Scope::Global)
+            for &(layer, is_read) in layers
+                .iter()
+                .filter(|(layer, _)| key.is_variable() || layer.scope > Scope::Global)
             {
-                let Some(value) = layer.get(&pointer).map(as_text) else { continue };
+                let Some(value) = layer.get(&pointer).map(as_text) else {
+                    continue;
+                };
                 let fate = if !is_read || !is_obeyed(era, key, layer.scope) {
                     Fate::Ignored
                 } else if std::mem::replace(&mut shadowed, true) || decision.is_some() {
@@ -120,7 +144,9 @@ impl Layers<'_> {
                 } else {
                     decision = match (key, switch(&value)) {
                         (Key::Disable, Some(true)) => Some(None),
-                        (Key::Simple, Some(true)) | (Key::Enabled, Some(false)) if !forced_on => Some(None),
+                        (Key::Simple, Some(true)) | (Key::Enabled, Some(false)) if !forced_on => {
+                            Some(None)
+                        }
                         (Key::Disable | Key::Simple | Key::Enabled, position) => {
                             forced_on |= key == Key::Disable && position == Some(false);
                             continue;
@@ -130,13 +156,27 @@ impl Layers<'_> {
                         }
                         _ => key.folder(&value, home).map(Some),
                     };
-                    if decision.is_some() { Fate::Won } else { Fate::Invalid }
+                    if decision.is_some() {
+                        Fate::Won
+                    } else {
+                        Fate::Invalid
+                    }
                 };
-                candidates.push(Candidate { layer, key, value, fate });
+                candidates.push(Candidate {
+                    layer,
+                    key,
+                    value,
+                    fate,
+                });
             }
         }
-        let read = layers.into_iter().filter_map(|(layer, is_read)| is_read.then_some(layer));
-        Resolution { folder: decision.unwrap_or_else(|| Some(self.unrouted_folder(era, read))), candidates }
+        let read = layers
+            .into_iter()
+            .filter_map(|(layer, is_read)| is_read.then_some(layer));
+        Resolution {
+            folder: decision.unwrap_or_else(|| Some(self.unrouted_folder(era, read))),
+            candidates,
+        }
     }
 
     /// The default folder, which a `CLAUDE_CONFIG_DIR` in a settings file moves wherever the override would count.
@@ -145,7 +185,10 @@ impl Layers<'_> {
         let mut obeyed = layers.filter(|layer| is_obeyed(era, Key::Override, layer.scope));
         match obeyed.find_map(|layer| layer.get(&pointer)?.as_str()) {
             Some(dir) => {
-                let moved = Config { dir: tidy(&self.start.join(dir)), ..self.surroundings.config.clone() };
+                let moved = Config {
+                    dir: tidy(&self.start.join(dir)),
+                    ..self.surroundings.config.clone()
+                };
                 moved.default_folder(&self.project_root)
             }
             None => self.default_folder(),
@@ -162,7 +205,9 @@ fn is_obeyed(era: &Era, key: Key, scope: Scope) -> bool {
 }
 
 fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn switch(value: &str) -> Option<bool> {

@@ -17,7 +17,10 @@ fn spell(path: &str, windows: bool) -> String {
     if !windows {
         return format!("/{}", escape(path));
     }
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path).replace('\\', "/");
+    let path = path
+        .strip_prefix(r"\\?\")
+        .unwrap_or(path)
+        .replace('\\', "/");
     match path.split_once(':') {
         Some((drive, rest)) => format!("//{}{}", drive.to_lowercase(), escape(rest)),
         None => format!("//{}", escape(path.trim_start_matches('/'))),
@@ -64,9 +67,18 @@ pub fn is_all_but(rule: &str) -> bool {
 }
 
 fn any_but(character: char) -> String {
-    let cases = character.to_lowercase().chain(character.to_uppercase()).chain([character]);
+    let cases = character
+        .to_lowercase()
+        .chain(character.to_uppercase())
+        .chain([character]);
     // Rules match UTF-16 units, and a range cannot end inside a pair of them.
-    let spared = |it: char| if it.len_utf16() == 1 { (it.into(), it.into()) } else { (0xd800, 0xdfff) };
+    let spared = |it: char| {
+        if it.len_utf16() == 1 {
+            (it.into(), it.into())
+        } else {
+            (0xd800, 0xdfff)
+        }
+    };
     let mut gaps: Vec<(u32, u32)> = cases.map(spared).collect();
     gaps.sort_unstable();
     let mut class = String::from("[");
@@ -84,18 +96,31 @@ fn any_but(character: char) -> String {
 fn range(from: u32, to: u32) -> Option<String> {
     // Written inside a class, these spoil the whole rule or change its meaning.
     let writable = |code: u32| char::from_u32(code).filter(|it| !"*?\\]/-".contains(*it));
-    let (first, last) = ((from..=to).find_map(writable)?, (from..=to).rev().find_map(writable)?);
+    let (first, last) = (
+        (from..=to).find_map(writable)?,
+        (from..=to).rev().find_map(writable)?,
+    );
     let (first, last) = (escape(&first.to_string()), escape(&last.to_string()));
-    Some(if first == last { first } else { format!("{first}-{last}") })
+    Some(if first == last {
+        first
+    } else {
+        format!("{first}-{last}")
+    })
 }
 
 /// Whether a `Read` or `Edit` rule of the form `FOLDER/**` takes in all of `folder`.
 pub fn covers(rule: &str, folder: &Path, home: Option<&Path>) -> bool {
     let is_about_files = rule.starts_with("Read(") || rule.starts_with("Edit(");
-    let Some(above) = subject(rule).filter(|_| is_about_files).and_then(|it| it.strip_suffix("**")) else {
+    let Some(above) = subject(rule)
+        .filter(|_| is_about_files)
+        .and_then(|it| it.strip_suffix("**"))
+    else {
         return false;
     };
-    let from_home = above.strip_prefix('~').zip(home).map(|(rest, home)| pattern(home) + rest);
+    let from_home = above
+        .strip_prefix('~')
+        .zip(home)
+        .map(|(rest, home)| pattern(home) + rest);
     let above = from_home.as_deref().unwrap_or(above);
     above.starts_with("//") && above.ends_with('/') && (pattern(folder) + "/").starts_with(above)
 }
@@ -111,7 +136,10 @@ mod tests {
 
     #[test]
     fn paths_are_spelled_for_each_platform() {
-        assert_eq!(spell("/Users/me/Library/Application Support/x", false), "//Users/me/Library/Application Support/x");
+        assert_eq!(
+            spell("/Users/me/Library/Application Support/x", false),
+            "//Users/me/Library/Application Support/x"
+        );
         assert_eq!(spell("/a/[b]*", false), r"//a/\[b\]\*");
         assert_eq!(spell(r"/a(\b", false), r"//a\(\\\\b");
         assert_eq!(spell(r"C:\Users\me\[x]", true), r"//c/Users/me/\[x\]");

@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::Version;
-use super::shape::Shape::{self, Any, Either, Flag, List, Map, Null, Object, Such, Text, Typed, Word};
+use super::shape::Shape::{
+    self, Any, Either, Flag, List, Map, Null, Object, Such, Text, Typed, Word,
+};
 use crate::text::printable;
 
 const FIRST: Version = Version(0, 0, 0);
@@ -27,22 +29,47 @@ const fn after(patch: u32) -> Range<Version> {
 
 const OBJECT: Shape = Object(&[]);
 const TEXTS: Shape = List(&Text);
-const COUNT: Shape = Such(|it| it.as_f64().is_some_and(|it| it > 0.0 && it.fract() == 0.0), "a whole number above 0");
-const SECONDS: Shape = Such(|it| it.as_f64().is_some_and(|it| it > 0.0), "a number above 0");
-const SHARE: Shape = Such(|it| it.as_f64().is_some_and(|it| (0.0..=1.0).contains(&it)), "a number from 0 to 1");
+const COUNT: Shape = Such(
+    |it| it.as_f64().is_some_and(|it| it > 0.0 && it.fract() == 0.0),
+    "a whole number above 0",
+);
+const SECONDS: Shape = Such(
+    |it| it.as_f64().is_some_and(|it| it > 0.0),
+    "a number above 0",
+);
+const SHARE: Shape = Such(
+    |it| it.as_f64().is_some_and(|it| (0.0..=1.0).contains(&it)),
+    "a number from 0 to 1",
+);
 const COMMAND: Shape = Typed(&[("command", &[("command", Text)])]);
-const MODES: [&str; 7] = ["manual", "default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+const MODES: [&str; 7] = [
+    "manual",
+    "default",
+    "acceptEdits",
+    "plan",
+    "auto",
+    "dontAsk",
+    "bypassPermissions",
+];
 
 const HOOK: Shape = Typed(&[
-    ("command", &[("command", Text), ("timeout?", SECONDS), ("async?", Flag)]),
+    (
+        "command",
+        &[("command", Text), ("timeout?", SECONDS), ("async?", Flag)],
+    ),
     ("prompt", &[("prompt", Text), ("timeout?", SECONDS)]),
     ("agent", &[("prompt", Text), ("timeout?", SECONDS)]),
     ("http", &[("url", Text), ("timeout?", SECONDS)]),
-    ("mcp_tool", &[("server", Text), ("tool", Text), ("timeout?", SECONDS)]),
+    (
+        "mcp_tool",
+        &[("server", Text), ("tool", Text), ("timeout?", SECONDS)],
+    ),
 ]);
 const HOOKS: Shape = List(&Object(&[("matcher?", Text), ("hooks", List(&HOOK))]));
-const MISPLACED_EVENT: Shape =
-    Such(|it| it.is_null() || it.as_array().is_some_and(Vec::is_empty), "where it belongs, directly under `hooks`");
+const MISPLACED_EVENT: Shape = Such(
+    |it| it.is_null() || it.as_array().is_some_and(Vec::is_empty),
+    "where it belongs, directly under `hooks`",
+);
 const NO_LIST_OF_HOOKS: Shape = Such(|it| !it[0].is_object(), "an object");
 
 /// The versions that check, the shape that they want, and the keys that must have it.
@@ -126,7 +153,10 @@ static BY_MEMBER: LazyLock<HashMap<&str, Vec<Rule>>> = LazyLock::new(|| {
     let mut by_member: HashMap<_, Vec<_>> = HashMap::new();
     for (versions, shape, keys) in RULES {
         for key in keys.split(' ') {
-            by_member.entry(key.split('.').next().unwrap_or(key)).or_default().push((versions.clone(), *shape, key));
+            by_member
+                .entry(key.split('.').next().unwrap_or(key))
+                .or_default()
+                .push((versions.clone(), *shape, key));
         }
     }
     by_member
@@ -143,12 +173,31 @@ pub(super) fn violation(settings: &Value, version: Option<Version>) -> Option<(S
     let Some(members) = settings.as_object() else {
         return Some((String::new(), "the file is not an object".into()));
     };
-    let applies = |versions: &Range<Version>| version.map_or(*versions == ALWAYS, |it| versions.contains(&it));
-    let keys = members.keys().filter_map(|member| BY_MEMBER.get(member.as_str())).flatten();
-    let misfit = keys.filter(|(versions, ..)| applies(versions)).find_map(|(_, shape, key)| {
-        let value = key.split('.').try_fold(settings, |parent, name| parent.get(name))?;
-        Some(key.rsplit('.').fold(shape.misfit(value)?, |misfit, name| misfit.under(name)))
-    })?;
-    let key: Vec<_> = misfit.at.tokens().map(|token| token.decoded().into_owned()).collect();
-    Some((misfit.at.to_string(), format!("`{}` {}", printable(&key.join(".")), misfit.complaint)))
+    let applies = |versions: &Range<Version>| {
+        version.map_or(*versions == ALWAYS, |it| versions.contains(&it))
+    };
+    let keys = members
+        .keys()
+        .filter_map(|member| BY_MEMBER.get(member.as_str()))
+        .flatten();
+    let misfit = keys
+        .filter(|(versions, ..)| applies(versions))
+        .find_map(|(_, shape, key)| {
+            let value = key
+                .split('.')
+                .try_fold(settings, |parent, name| parent.get(name))?;
+            Some(
+                key.rsplit('.')
+                    .fold(shape.misfit(value)?, |misfit, name| misfit.under(name)),
+            )
+        })?;
+    let key: Vec<_> = misfit
+        .at
+        .tokens()
+        .map(|token| token.decoded().into_owned())
+        .collect();
+    Some((
+        misfit.at.to_string(),
+        format!("`{}` {}", printable(&key.join(".")), misfit.complaint),
+    ))
 }

@@ -33,7 +33,9 @@ impl Settings {
             Ok(None) => Self::Absent,
             Ok(Some(bytes)) => match parse(&bytes) {
                 Ok(document) => Self::Loaded(document),
-                Err(flaw) => beyond_memroute(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable),
+                Err(flaw) => {
+                    beyond_memroute(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable)
+                }
             },
             Err(error) => Self::Unreadable(error),
         }
@@ -42,7 +44,10 @@ impl Settings {
     pub fn parse(bytes: &[u8]) -> Result<Document, Flaw> {
         if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding == UTF_16BE) {
             let cause = "big-endian UTF-16, where UTF-8 is wanted".into();
-            return Err(Flaw { position: Position { line: 1, column: 1 }, cause });
+            return Err(Flaw {
+                position: Position { line: 1, column: 1 },
+                cause,
+            });
         }
         let document = Document::parse(bytes)?;
         violation(&document, None).map_or(Ok(document), Err)
@@ -60,7 +65,9 @@ impl Settings {
     /// The file's settings, to edit. One that Claude Code would drop is left alone.
     pub fn editable(file: &Path, bytes: Option<&[u8]>) -> Result<Document, Error> {
         let bytes = bytes.unwrap_or_default();
-        Self::parse(bytes).map_err(|flaw| beyond_memroute(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw)))
+        Self::parse(bytes).map_err(|flaw| {
+            beyond_memroute(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw))
+        })
     }
 
     pub fn dropped(file: &Path, flaw: &Flaw) -> Error {
@@ -78,11 +85,16 @@ impl Settings {
 
 /// Claude Code loads some JSON that memroute cannot read.
 fn beyond_memroute(file: &Path, bytes: &[u8]) -> Option<Error> {
-    let flaw = Document::parse(bytes).err().filter(|_| fs::json::is_well_formed(bytes))?;
+    let flaw = Document::parse(bytes)
+        .err()
+        .filter(|_| fs::json::is_well_formed(bytes))?;
     Some(Error::new(format!("cannot read {}: {flaw}", show(file))))
 }
 
 fn violation(document: &Document, version: Option<Version>) -> Option<Flaw> {
     let (pointer, cause) = schema::violation(document.value(), version)?;
-    Some(Flaw { position: document.position(&pointer), cause })
+    Some(Flaw {
+        position: document.position(&pointer),
+        cause,
+    })
 }

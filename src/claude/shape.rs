@@ -33,7 +33,10 @@ pub struct Misfit {
 
 impl Misfit {
     fn new(complaint: String) -> Self {
-        Self { at: PointerBuf::new(), complaint }
+        Self {
+            at: PointerBuf::new(),
+            complaint,
+        }
     }
 
     pub fn under(mut self, key: &str) -> Self {
@@ -52,7 +55,10 @@ impl Shape {
                 let mut items = value.as_array()?.iter().enumerate();
                 items.find_map(|(at, value)| Some(item.misfit(value)?.under(&at.to_string())))
             }
-            Self::Map(item) => value.as_object()?.iter().find_map(|(key, value)| Some(item.misfit(value)?.under(key))),
+            Self::Map(item) => value
+                .as_object()?
+                .iter()
+                .find_map(|(key, value)| Some(item.misfit(value)?.under(key))),
             Self::Object(members) => members.iter().find_map(|(name, shape)| {
                 let key = name.trim_end_matches('?');
                 match value.get(key) {
@@ -64,7 +70,10 @@ impl Shape {
                 Some((_, members)) => Self::Object(members).misfit(value),
                 None => Some(Misfit::new("has no known `type`".into())),
             },
-            Self::Either(shapes) => shapes.iter().find(|shape| shape.admits(value))?.misfit(value),
+            Self::Either(shapes) => shapes
+                .iter()
+                .find(|shape| shape.admits(value))?
+                .misfit(value),
             _ => None,
         }
     }
@@ -94,7 +103,11 @@ impl Shape {
             Self::Word(words) => format!("\"{}\"", words.join("\" or \"")),
             Self::List(_) => "a list".into(),
             Self::Map(_) | Self::Object(_) | Self::Typed(_) => "an object".into(),
-            Self::Either(shapes) => shapes.iter().map(Self::noun).collect::<Vec<_>>().join(" or "),
+            Self::Either(shapes) => shapes
+                .iter()
+                .map(Self::noun)
+                .collect::<Vec<_>>()
+                .join(" or "),
         }
     }
 }

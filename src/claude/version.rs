@@ -36,38 +36,66 @@ const OLDEST: Era = Era {
     reads_main_checkout: false,
     can_withhold_index: false,
 };
-const FROM_157: Era = Era { since: Version(2, 1, 157), obeys_repo_setting: true, ..OLDEST };
-const FROM_211: Era = Era { since: Version(2, 1, 211), reads_main_checkout: true, ..FROM_157 };
-const FROM_251: Era =
-    Era { since: Version(2, 1, 251), obeys_repo_override: false, can_withhold_index: true, ..FROM_211 };
+const FROM_157: Era = Era {
+    since: Version(2, 1, 157),
+    obeys_repo_setting: true,
+    ..OLDEST
+};
+const FROM_211: Era = Era {
+    since: Version(2, 1, 211),
+    reads_main_checkout: true,
+    ..FROM_157
+};
+const FROM_251: Era = Era {
+    since: Version(2, 1, 251),
+    obeys_repo_override: false,
+    can_withhold_index: true,
+    ..FROM_211
+};
 
 pub static ERAS: [Era; 4] = [OLDEST, FROM_157, FROM_211, FROM_251];
 
 impl Version {
     /// The first version in `2.1.358 (Claude Code)` or `claude-code_2-1-358_harness`.
     pub fn find(text: &str) -> Option<Self> {
-        text.split(|it: char| it.is_whitespace() || it == '_').find_map(|word| {
-            let mut numbers = word.split(['.', '-']).map(|number| number.parse().ok());
-            Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
-        })
+        text.split(|it: char| it.is_whitespace() || it == '_')
+            .find_map(|word| {
+                let mut numbers = word.split(['.', '-']).map(|number| number.parse().ok());
+                Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
+            })
     }
 
     /// The version of the Claude Code that started this process, if one did.
     pub fn running() -> Option<Self> {
-        Self::find(std::env::var("AI_AGENT").ok()?.strip_prefix("claude-code")?)
+        Self::find(
+            std::env::var("AI_AGENT")
+                .ok()?
+                .strip_prefix("claude-code")?,
+        )
     }
 
     pub fn era(self) -> &'static Era {
-        ERAS.iter().rfind(|era| era.since <= self).unwrap_or(&ERAS[0])
+        ERAS.iter()
+            .rfind(|era| era.since <= self)
+            .unwrap_or(&ERAS[0])
     }
 }
 
 /// `2.1.157 to 2.1.210`, or `2.1.251 and later`.
 impl fmt::Display for Era {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match ERAS.iter().find(|era| era.since > self.since).map(|next| next.since) {
+        match ERAS
+            .iter()
+            .find(|era| era.since > self.since)
+            .map(|next| next.since)
+        {
             Some(Version(major, minor, patch)) => {
-                write!(formatter, "{} to {}", self.since, Version(major, minor, patch.saturating_sub(1)))
+                write!(
+                    formatter,
+                    "{} to {}",
+                    self.since,
+                    Version(major, minor, patch.saturating_sub(1))
+                )
             }
             None => write!(formatter, "{} and later", self.since),
         }

@@ -24,7 +24,10 @@ impl Layers<'_> {
             return Ok(None);
         }
         let resolution = self.resolve(version);
-        let Some(source) = resolution.winner().filter(|winner| winner.key == Key::Setting) else {
+        let Some(source) = resolution
+            .winner()
+            .filter(|winner| winner.key == Key::Setting)
+        else {
             return Ok(None);
         };
         let withheld = match (source.layer.scope, &source.layer.file) {
@@ -36,9 +39,12 @@ impl Layers<'_> {
     }
 
     fn is_the_users_own(&self, local: &Path) -> Result<bool> {
-        let Some(repo) = Repo::containing(local) else { return Ok(false) };
+        let Some(repo) = Repo::containing(local) else {
+            return Ok(false);
+        };
         Ok(real(local) == local
             && !visibility::is_tracked(&repo, local)?
-            && !Projects::load(&self.surroundings.config)?.has_seen_local_tracked(&self.project_root))
+            && !Projects::load(&self.surroundings.config)?
+                .has_seen_local_tracked(&self.project_root))
     }
 }

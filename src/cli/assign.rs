@@ -9,7 +9,9 @@ use crate::claude::{Config, Surroundings};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::git::visibility;
-use crate::route::{Account, Assigned, Checkout, Choices, Judge, LocalFile, Ownership, Planner, Verdict, hook_entry};
+use crate::route::{
+    Account, Assigned, Checkout, Choices, Judge, LocalFile, Ownership, Planner, Verdict, hook_entry,
+};
 use crate::store::{Audience, Client, ClientName, State, Store};
 use crate::text::count;
 
@@ -51,7 +53,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let audience = audience::current(&state)?;
     if audience != Audience::Everyone {
         audience::client(&store, &audience, &name)?;
-        checkouts.iter().try_for_each(|checkout| audience::check_checkout(&store, &audience, checkout))?;
+        checkouts
+            .iter()
+            .try_for_each(|checkout| audience::check_checkout(&store, &audience, checkout))?;
     }
     let is_first = !state.has_assignments();
     let outcome = assign(args, &state, &name, &checkouts)?;
@@ -61,9 +65,18 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn assign(args: &Args, state: &State, name: &ClientName, checkouts: &[Checkout]) -> Result<Outcome> {
+fn assign(
+    args: &Args,
+    state: &State,
+    name: &ClientName,
+    checkouts: &[Checkout],
+) -> Result<Outcome> {
     let guards = (args.guards || args.no_guards).then_some(args.guards);
-    let choices = Choices { no_import: args.no_import, guards, adopt: args.adopt };
+    let choices = Choices {
+        no_import: args.no_import,
+        guards,
+        adopt: args.adopt,
+    };
     let done = args.changing.carry_out(state, "assign", || {
         let mut planner = Planner::new(state)?;
         let client = planner.store.find_or_add(name, &mut planner.plan)?;
@@ -73,7 +86,9 @@ fn assign(args: &Args, state: &State, name: &ClientName, checkouts: &[Checkout])
         }
         Ok((planner.finish()?, (client, assigned)))
     })?;
-    let Some((client, assigned)) = done else { return Ok(Outcome::Fine) };
+    let Some((client, assigned)) = done else {
+        return Ok(Outcome::Fine);
+    };
     Account::remember_current(state)?;
     hook_entry::make_findable(state);
 
@@ -86,15 +101,24 @@ fn assign(args: &Args, state: &State, name: &ClientName, checkouts: &[Checkout])
 }
 
 fn choose(args: &Args, store: &Store) -> Result<ClientName> {
-    let Some(name) = &args.client else { return pick(store) };
+    let Some(name) = &args.client else {
+        return pick(store);
+    };
     if ui::is_interactive()
         && !args.changing.yes
         && store.find(name)?.is_none()
         && let Some(known) = store.lookalike(name)
     {
-        let answers = [format!("No, I meant {}", known.name), format!("Yes, create {name}")];
+        let answers = [
+            format!("No, I meant {}", known.name),
+            format!("Yes, create {name}"),
+        ];
         let meant_known = ui::pick(&format!("Is {name} a new client?"), &answers)? == 0;
-        return Ok(if meant_known { known.name } else { name.clone() });
+        return Ok(if meant_known {
+            known.name
+        } else {
+            name.clone()
+        });
     }
     Ok(name.clone())
 }
@@ -104,8 +128,16 @@ fn pick(store: &Store) -> Result<ClientName> {
         return Err(Error::new("no client was named").hint("run `memroute assign CLIENT`"));
     }
     let mut names: Vec<ClientName> = store.clients().map(|client| client.name).collect();
-    let items: Vec<String> = names.iter().map(ToString::to_string).chain(["(a new client)".into()]).collect();
-    match if names.is_empty() { 0 } else { ui::pick("Client", &items)? } {
+    let items: Vec<String> = names
+        .iter()
+        .map(ToString::to_string)
+        .chain(["(a new client)".into()])
+        .collect();
+    match if names.is_empty() {
+        0
+    } else {
+        ui::pick("Client", &items)?
+    } {
         known if known < names.len() => Ok(names.swap_remove(known)),
         _ => ui::input("Name of the new client")?.parse(),
     }
@@ -113,27 +145,52 @@ fn pick(store: &Store) -> Result<ClientName> {
 
 /// Says "routed" only when git hides each route and Claude Code would obey it.
 fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
-    let (judge, surroundings) = (Judge::current(), Surroundings::observe(Config::current()?).outside_claude_code());
+    let (judge, surroundings) = (
+        Judge::current(),
+        Surroundings::observe(Config::current()?).outside_claude_code(),
+    );
     let fault = |checkout: &Checkout| {
         if let Some((repo, file)) = LocalFile::of(checkout).seen_by.filter(|_| assigned.changed)
             && visibility::ask_git(&repo, &file)? != visibility::Verdict::Ignored
         {
-            return Err(Error::new(format!("git does not ignore {}", show(&file))).hint("run `memroute undo`"));
+            return Err(Error::new(format!("git does not ignore {}", show(&file)))
+                .hint("run `memroute undo`"));
         }
         let root = show(&checkout.root);
         match judge.verdict(&surroundings.at(&checkout.root), &client.folder) {
             Verdict::Routed => Ok(()),
-            Verdict::Astray { why, .. } => Err(Error::new(format!("the route of {root} has no effect: {why}"))
-                .hint(format!("`memroute status {}` shows every layer", argument(&checkout.root)))),
-            Verdict::Unchecked(why) => Err(Error::new(format!("the route of {root} is unchecked: {why}"))),
+            Verdict::Astray { why, .. } => Err(Error::new(format!(
+                "the route of {root} has no effect: {why}"
+            ))
+            .hint(format!(
+                "`memroute status {}` shows every layer",
+                argument(&checkout.root)
+            ))),
+            Verdict::Unchecked(why) => Err(Error::new(format!(
+                "the route of {root} is unchecked: {why}"
+            ))),
         }
     };
     let mut faults = assigned.skipped.clone();
-    faults.par_extend(assigned.checkouts.par_iter().with_min_len(4).filter_map(|checkout| fault(checkout).err()));
+    faults.par_extend(
+        assigned
+            .checkouts
+            .par_iter()
+            .with_min_len(4)
+            .filter_map(|checkout| fault(checkout).err()),
+    );
     faults.iter().for_each(ui::problem);
     if faults.is_empty() {
-        let word = if assigned.changed { "Routed" } else { "Already routed" };
-        ui::say(Line::styled(GOOD, word).then(format!(" to {}: {}", client.name, show(&client.folder))));
+        let word = if assigned.changed {
+            "Routed"
+        } else {
+            "Already routed"
+        };
+        ui::say(Line::styled(GOOD, word).then(format!(
+            " to {}: {}",
+            client.name,
+            show(&client.folder)
+        )));
         if assigned.changed {
             ui::note("restart Claude Code if it is open there: it reads a route only at its start");
         }
@@ -144,7 +201,11 @@ fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
 /// Nested repos are looked for when a route is new; a plain folder's repos, always.
 fn unrouted_below(state: &State, checkouts: &[Checkout], changed: bool) -> Result<Vec<Checkout>> {
     let mut unrouted = Vec::new();
-    for nested in checkouts.iter().filter(|it| changed || it.repo.is_none()).flat_map(Checkout::repos_below) {
+    for nested in checkouts
+        .iter()
+        .filter(|it| changed || it.repo.is_none())
+        .flat_map(Checkout::repos_below)
+    {
         if Ownership::of(state, &nested)? == Ownership::Unknown {
             unrouted.push(nested);
         }
@@ -153,14 +214,31 @@ fn unrouted_below(state: &State, checkouts: &[Checkout], changed: bool) -> Resul
 }
 
 /// `--yes` does not answer this: whose a repo is must be said, not assumed.
-fn offer(args: &Args, client: &Client, checkouts: &[Checkout], nested: &[Checkout]) -> Result<bool> {
-    ui::note(format!("{} inside will not inherit this route:", count(nested.len(), "repo")));
-    nested.iter().for_each(|it| ui::aside(format!("  {}", show(&it.root))));
+fn offer(
+    args: &Args,
+    client: &Client,
+    checkouts: &[Checkout],
+    nested: &[Checkout],
+) -> Result<bool> {
+    ui::note(format!(
+        "{} inside will not inherit this route:",
+        count(nested.len(), "repo")
+    ));
+    nested
+        .iter()
+        .for_each(|it| ui::aside(format!("  {}", show(&it.root))));
     let in_plain_folder = checkouts.iter().any(|it| it.repo.is_none());
-    if in_plain_folder && !args.changing.yes && ui::confirm(&format!("Assign them to {} too?", client.name), false)? {
+    if in_plain_folder
+        && !args.changing.yes
+        && ui::confirm(&format!("Assign them to {} too?", client.name), false)?
+    {
         return Ok(true);
     }
     let paths: Vec<String> = nested.iter().map(|it| argument(&it.root)).collect();
-    ui::hint(format!("to route them too: memroute assign {} {}", client.name.argument(), paths.join(" ")));
+    ui::hint(format!(
+        "to route them too: memroute assign {} {}",
+        client.name.argument(),
+        paths.join(" ")
+    ));
     Ok(false)
 }

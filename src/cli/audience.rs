@@ -46,14 +46,28 @@ pub fn check_checkout(store: &Store, audience: &Audience, checkout: &Checkout) -
         return Ok(());
     }
     let routed = checkout.destinations();
-    let assigned = store.state.assignment(&checkout.root)?.and_then(|it| it.client);
-    let mut clients = routed.iter().filter_map(|folder| store.id_at(folder)).chain(assigned);
-    if clients.all(|client| audience.admits(&client)) { Ok(()) } else { Err(confined()) }
+    let assigned = store
+        .state
+        .assignment(&checkout.root)?
+        .and_then(|it| it.client);
+    let mut clients = routed
+        .iter()
+        .filter_map(|folder| store.id_at(folder))
+        .chain(assigned);
+    if clients.all(|client| audience.admits(&client)) {
+        Ok(())
+    } else {
+        Err(confined())
+    }
 }
 
 /// Refuses a command that cannot help speaking of other clients.
 pub fn require_everyone(state: &State) -> Result<()> {
-    if current(state)? == Audience::Everyone { Ok(()) } else { Err(confined()) }
+    if current(state)? == Audience::Everyone {
+        Ok(())
+    } else {
+        Err(confined())
+    }
 }
 
 pub fn confined() -> Error {

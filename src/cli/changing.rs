@@ -19,7 +19,12 @@ pub struct Changing {
 
 impl Changing {
     /// Applies what `make` plans, as `memroute VERB` in the journal. A dry run gives `None`.
-    pub fn carry_out<T>(self, state: &State, verb: &str, make: impl FnMut() -> Result<(Plan, T)>) -> Result<Option<T>> {
+    pub fn carry_out<T>(
+        self,
+        state: &State,
+        verb: &str,
+        make: impl FnMut() -> Result<(Plan, T)>,
+    ) -> Result<Option<T>> {
         self.carry_out_as(state, Some(Author::Command(verb.into())), make)
     }
 
@@ -45,11 +50,19 @@ impl Changing {
         }
         if !self.yes && !draft.0.questions.is_empty() {
             preview(&draft.0, ui::aside);
-            draft.0.questions.iter().try_for_each(|question| self.agree(question))?;
+            draft
+                .0
+                .questions
+                .iter()
+                .try_for_each(|question| self.agree(question))?;
         }
         let (plan, outcome) = state.journal().apply(author, draft, make)?;
         for step in &plan.steps {
-            ui::say(Line::styled(GOOD, words(step.action).1).then(" ").then(&step.subject));
+            ui::say(
+                Line::styled(GOOD, words(step.action).1)
+                    .then(" ")
+                    .then(&step.subject),
+            );
         }
         plan.remarks.iter().for_each(ui::note);
         Ok(Some(outcome))
@@ -57,7 +70,9 @@ impl Changing {
 
     /// Waits for a running sync, and keeps the next one waiting, while what it works on is changed.
     pub fn hold_off_sync(self, state: &State) -> Result<Option<Lock>> {
-        (!self.dry_run && state.dir.is_dir()).then(|| Lock::acquire(&state.sync_lock_file())).transpose()
+        (!self.dry_run && state.dir.is_dir())
+            .then(|| Lock::acquire(&state.sync_lock_file()))
+            .transpose()
     }
 
     /// Fails unless the user says yes, on a terminal or with `--yes`.
@@ -65,14 +80,19 @@ impl Changing {
         match self.yes || ui::confirm(question, false)? {
             true => Ok(()),
             false if ui::is_interactive() => Err(Error::new("nothing was changed")),
-            false => Err(Error::new(format!("this needs a confirmation: {question}")).hint("pass --yes to agree")),
+            false => Err(Error::new(format!("this needs a confirmation: {question}"))
+                .hint("pass --yes to agree")),
         }
     }
 }
 
 fn preview(plan: &Plan, print: fn(Line)) {
     for step in &plan.steps {
-        print(Line::styled(BOLD, format!("Would {}", words(step.action).0)).then(" ").then(&step.subject));
+        print(
+            Line::styled(BOLD, format!("Would {}", words(step.action).0))
+                .then(" ")
+                .then(&step.subject),
+        );
     }
 }
 

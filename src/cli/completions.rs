@@ -40,7 +40,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Shell::Powershell => &Powershell,
     };
     let mut script = Vec::new();
-    let written = shell.write_registration(VARIABLE, "memroute", "memroute", "memroute", &mut script);
+    let written =
+        shell.write_registration(VARIABLE, "memroute", "memroute", "memroute", &mut script);
     written.map_err(|cause| Error::new(format!("cannot write the script: {cause}")))?;
     ui::raw(&script);
     Ok(Outcome::Fine)
@@ -51,10 +52,15 @@ static ASKING: OnceLock<Shell> = OnceLock::new();
 
 /// If a completion script started this process, answers it and exits.
 pub fn answer_shell() {
-    if let Some(shell) = std::env::var(VARIABLE).ok().and_then(|name| Shell::from_str(&name, false).ok()) {
+    if let Some(shell) = std::env::var(VARIABLE)
+        .ok()
+        .and_then(|name| Shell::from_str(&name, false).ok())
+    {
         ASKING.get_or_init(|| shell);
     }
-    CompleteEnv::with_factory(super::command).var(VARIABLE).complete();
+    CompleteEnv::with_factory(super::command)
+        .var(VARIABLE)
+        .complete();
 }
 
 /// For an argument that names a client: `#[arg(add = completions::clients())]`.
@@ -62,8 +68,14 @@ pub fn clients() -> ArgValueCompleter {
     let names = |typed: &str| -> Result<Vec<CompletionCandidate>> {
         let state = State::locate()?;
         let (store, audience) = (Store::open(&state)?, audience::current(&state)?);
-        let fits = |client: &Client| audience.admits(&client.id) && client.name.as_str().starts_with(typed);
-        Ok(store.clients().filter(fits).map(|client| CompletionCandidate::new(as_inserted(&client.name))).collect())
+        let fits = |client: &Client| {
+            audience.admits(&client.id) && client.name.as_str().starts_with(typed)
+        };
+        Ok(store
+            .clients()
+            .filter(fits)
+            .map(|client| CompletionCandidate::new(as_inserted(&client.name)))
+            .collect())
     };
     ArgValueCompleter::new(move |typed: &OsStr| names(&typed.to_string_lossy()).unwrap_or_default())
 }
@@ -71,12 +83,20 @@ pub fn clients() -> ArgValueCompleter {
 /// zsh and fish quote a candidate themselves. The others put it on the command line as it is.
 fn as_inserted(name: &ClientName) -> String {
     const POWERSHELL_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201a}', '\u{201b}'];
-    let is_plain = name.as_str().chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
+    let is_plain = name
+        .as_str()
+        .chars()
+        .all(|it| it.is_alphanumeric() || it == '-' || it == '_');
     match ASKING.get().filter(|_| !is_plain) {
         Some(Shell::Bash) => name.argument(),
         Some(Shell::Powershell) => {
-            let doubled = |it: char| std::iter::repeat_n(it, 1 + usize::from(POWERSHELL_QUOTES.contains(&it)));
-            format!("'{}'", name.as_str().chars().flat_map(doubled).collect::<String>())
+            let doubled = |it: char| {
+                std::iter::repeat_n(it, 1 + usize::from(POWERSHELL_QUOTES.contains(&it)))
+            };
+            format!(
+                "'{}'",
+                name.as_str().chars().flat_map(doubled).collect::<String>()
+            )
         }
         Some(Shell::Zsh | Shell::Fish) | None => name.to_string(),
     }

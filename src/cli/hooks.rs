@@ -25,8 +25,9 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
         Verb::Install(changing) => add(&state, *changing)?,
         Verb::Uninstall(changing) => {
-            if changing.carry_out(&state, "hooks uninstall", || install::uninstall(&state).map(with_emptiness))?
-                == Some(true)
+            if changing.carry_out(&state, "hooks uninstall", || {
+                install::uninstall(&state).map(with_emptiness)
+            })? == Some(true)
             {
                 ui::say("The sync hooks are not installed.");
             }
@@ -41,8 +42,12 @@ fn with_emptiness(plan: Plan) -> (Plan, bool) {
 }
 
 fn add(state: &State, changing: Changing) -> Result<()> {
-    let done = changing.carry_out(state, "hooks install", || install::install(state).map(with_emptiness))?;
-    let Some(were_there) = done else { return Ok(()) };
+    let done = changing.carry_out(state, "hooks install", || {
+        install::install(state).map(with_emptiness)
+    })?;
+    let Some(were_there) = done else {
+        return Ok(());
+    };
     if were_there {
         ui::say("The sync hooks are already installed.");
     }

@@ -27,8 +27,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     audience::require_everyone(&state)?;
     let chosen = args.store.as_deref().map(place::absolute).transpose()?;
-    let join =
-        args.remote.as_deref().map(|url| Join::probe(&state, chosen.as_deref(), url, args.changing)).transpose()?;
+    let join = args
+        .remote
+        .as_deref()
+        .map(|url| Join::probe(&state, chosen.as_deref(), url, args.changing))
+        .transpose()?;
     let done = args.changing.carry_out(&state, "init", || {
         let mut planner = Planner::new(&state)?;
         let root = chosen.clone().unwrap_or_else(|| planner.store.root.clone());

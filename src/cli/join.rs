@@ -19,13 +19,25 @@ pub struct Join {
 
 impl Join {
     /// Looks at the remote first, so that a wrong URL changes nothing.
-    pub fn probe(state: &State, root: Option<&Path>, url: &str, changing: Changing) -> Result<Self> {
+    pub fn probe(
+        state: &State,
+        root: Option<&Path>,
+        url: &str,
+        changing: Changing,
+    ) -> Result<Self> {
         let (url, store) = (RemoteUrl::typed(url)?, Store::open(state)?);
-        let store =
-            root.map_or_else(|| Ok(store.clone()), |root| Store::at(state, root.into(), store.preferences.clone()))?;
-        let contents = ui::while_showing("Asking the remote", || connect::probe(&store, None, &url))?;
+        let store = root.map_or_else(
+            || Ok(store.clone()),
+            |root| Store::at(state, root.into(), store.preferences.clone()),
+        )?;
+        let contents =
+            ui::while_showing("Asking the remote", || connect::probe(&store, None, &url))?;
         connect::check_fit_for_store(&url, contents)?;
-        Ok(Self { url, contents, changing })
+        Ok(Self {
+            url,
+            contents,
+            changing,
+        })
     }
 
     pub fn plan(&self, planner: &mut Planner) -> Result<()> {
@@ -39,7 +51,13 @@ impl Join {
         if self.changing.dry_run {
             return Ok(Outcome::Fine);
         }
-        let outcome = super::sync::follow_up(state, &Options { agree: self.changing.yes, ..Options::default() })?;
+        let outcome = super::sync::follow_up(
+            state,
+            &Options {
+                agree: self.changing.yes,
+                ..Options::default()
+            },
+        )?;
         if self.contents == Contents::Store {
             ui::hint("`memroute doctor --fix DIR` routes the checkouts under DIR");
         }

@@ -34,11 +34,25 @@ struct Row {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let (store, audience, assignments) = (Store::open(&state)?, audience::current(&state)?, state.assignments()?);
+    let (store, audience, assignments) = (
+        Store::open(&state)?,
+        audience::current(&state)?,
+        state.assignments()?,
+    );
     let clients = store.clients().filter(|client| audience.admits(&client.id));
-    let mut standing = if store.exists() { sync::standing(&store)?.clients } else { Default::default() };
+    let mut standing = if store.exists() {
+        sync::standing(&store)?.clients
+    } else {
+        Default::default()
+    };
     let mut rows = clients
-        .map(|client| row(standing.remove(&client.id).unwrap_or_default(), client, &assignments))
+        .map(|client| {
+            row(
+                standing.remove(&client.id).unwrap_or_default(),
+                client,
+                &assignments,
+            )
+        })
         .collect::<Result<Vec<_>>>()?;
     rows.sort_by_key(|row| row.name.as_str().to_lowercase());
     if args.json {
@@ -54,7 +68,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 fn row(standing: ClientStanding, client: Client, assignments: &[Assignment]) -> Result<Row> {
     let folder = MemoryFolder::list(&client.folder)?;
-    let own = assignments.iter().filter(|it| it.client.as_ref() == Some(&client.id));
+    let own = assignments
+        .iter()
+        .filter(|it| it.client.as_ref() == Some(&client.id));
     Ok(Row {
         checkouts: own.map(|it| it.checkout.clone()).collect(),
         notes: folder.notes.len(),
@@ -68,17 +84,24 @@ fn row(standing: ClientStanding, client: Client, assignments: &[Assignment]) -> 
 }
 
 fn print(row: &Row) {
-    let index_style = if row.index_percent > 100 { WARNING } else { DIM };
+    let index_style = if row.index_percent > 100 {
+        WARNING
+    } else {
+        DIM
+    };
     let line = Line::styled(BOLD, &row.name).with(DIM, format!("  {}, ", count(row.notes, "note")));
     let line = line.with(index_style, format!("index {}% full", row.index_percent));
     ui::say(match (&row.remote, row.unsynced) {
         (None, _) => line,
         (Some(_), 0) => line.with(DIM, ", nothing unsynced"),
-        (Some(_), changes) => line.with(DIM, ", ").with(WARNING, format!("{} unsynced", count(changes, "change"))),
+        (Some(_), changes) => line
+            .with(DIM, ", ")
+            .with(WARNING, format!("{} unsynced", count(changes, "change"))),
     });
     for checkout in &row.checkouts {
         ui::say(
-            Line::from(format!("  {}", show(checkout))).with(WARNING, if checkout.is_dir() { "" } else { " (gone)" }),
+            Line::from(format!("  {}", show(checkout)))
+                .with(WARNING, if checkout.is_dir() { "" } else { " (gone)" }),
         );
     }
 }

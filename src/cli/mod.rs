@@ -30,9 +30,16 @@ use crate::error::Result;
 
 /// One Claude Code memory folder per client: routed, audited and synced
 #[derive(Parser)]
-#[command(name = "memroute", version, arg_required_else_help = true, max_term_width = 100)]
-#[command(after_help = "Start with `memroute assign CLIENT` in one of that client's repos.\n\
-    Exit codes: 0 fine, 1 findings or unfinished work, 2 could not run.")]
+#[command(
+    name = "memroute",
+    version,
+    arg_required_else_help = true,
+    max_term_width = 100
+)]
+#[command(
+    after_help = "Start with `memroute assign CLIENT` in one of that client's repos.\n\
+    Exit codes: 0 fine, 1 findings or unfinished work, 2 could not run."
+)]
 struct Cli {
     #[command(subcommand)]
     verb: Verb,

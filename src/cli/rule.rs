@@ -42,7 +42,11 @@ pub enum Verb {
 pub fn run(verb: &Verb) -> Result<Outcome> {
     let state = State::locate()?;
     match verb {
-        Verb::Add { pattern, client, changing } => add(&state, &parse(pattern)?, client, *changing),
+        Verb::Add {
+            pattern,
+            client,
+            changing,
+        } => add(&state, &parse(pattern)?, client, *changing),
         Verb::List { json } => list(&state, *json),
         Verb::Remove { pattern, changing } => remove(&state, pattern, *changing),
     }
@@ -74,7 +78,9 @@ fn list(state: &State, as_json: bool) -> Result<()> {
     let (store, audience) = (Store::open(state)?, audience::current(state)?);
     let screen = crate::doctor::Screen::of(&store, &audience)?;
     let mut rules = store.rules();
-    rules.retain(|(client, pattern)| audience.admits(&client.id) && screen.admits(&pattern.to_string()));
+    rules.retain(|(client, pattern)| {
+        audience.admits(&client.id) && screen.admits(&pattern.to_string())
+    });
     if as_json {
         let rules =
             rules.iter().map(|(client, it)| json!({ "pattern": it, "client": client.name, "syncs": it.is_portable() }));
@@ -87,7 +93,9 @@ fn list(state: &State, as_json: bool) -> Result<()> {
         }
         return Ok(());
     }
-    let rows = rules.iter().map(|(client, pattern)| vec![pattern.to_string(), client.name.to_string()]);
+    let rows = rules
+        .iter()
+        .map(|(client, pattern)| vec![pattern.to_string(), client.name.to_string()]);
     ui::table(&["PATTERN", "CLIENT"], &rows.collect::<Vec<_>>());
     Ok(())
 }
@@ -99,11 +107,15 @@ fn remove(state: &State, text: &str, changing: Changing) -> Result<()> {
     let removed = changing.carry_out(state, "rule remove", || {
         let (mut store, mut plan) = (Store::open(state)?, Plan::default());
         let mut rules = store.rules();
-        rules.retain(|(_, pattern)| parsed.as_ref() == Some(pattern) || pattern.to_string() == text);
+        rules
+            .retain(|(_, pattern)| parsed.as_ref() == Some(pattern) || pattern.to_string() == text);
         if rules.is_empty() {
-            return Err(Error::new(format!("there is no rule {text}")).hint("`memroute rule list` shows them all"));
+            return Err(Error::new(format!("there is no rule {text}"))
+                .hint("`memroute rule list` shows them all"));
         }
-        rules.iter().try_for_each(|(client, pattern)| store.remove_rule(client, pattern, &mut plan))?;
+        rules
+            .iter()
+            .try_for_each(|(client, pattern)| store.remove_rule(client, pattern, &mut plan))?;
         Ok((plan, ()))
     });
     removed.map(drop)

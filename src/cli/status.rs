@@ -5,7 +5,9 @@ use serde_json::json;
 use super::audience::WITHHELD;
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
-use crate::claude::{Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Surroundings};
+use crate::claude::{
+    Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Surroundings,
+};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::route::{Checkout, Judge, Ownership, Verdict};
@@ -40,16 +42,31 @@ struct Status<'a> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let start = place::folders(args.path.as_slice())?.remove(0);
-    let (store, audience, judge) = (Store::open(&state)?, audience::current(&state)?, Judge::current());
+    let (store, audience, judge) = (
+        Store::open(&state)?,
+        audience::current(&state)?,
+        Judge::current(),
+    );
     let checkout = Checkout::containing(&start);
     let ownership = Ownership::of(&state, &checkout)?;
-    if ownership.client().is_some_and(|client| !audience.admits(client)) {
+    if ownership
+        .client()
+        .is_some_and(|client| !audience.admits(client))
+    {
         return Err(audience::confined());
     }
     let surroundings = Surroundings::observe(Config::current()?).outside_claude_code();
     let layers = surroundings.at(&start);
     let resolution = layers.resolve(judge.foremost());
-    let status = Status { store: &store, audience, judge, layers: &layers, resolution, checkout, ownership };
+    let status = Status {
+        store: &store,
+        audience,
+        judge,
+        layers: &layers,
+        resolution,
+        checkout,
+        ownership,
+    };
     match args {
         Args { short: true, .. } => status.short().into_iter().for_each(ui::say),
         Args { json: true, .. } => ui::json(&status.json())?,
@@ -64,13 +81,21 @@ impl Status<'_> {
     }
 
     fn spell(&self, folder: Option<&Path>) -> String {
-        folder.map_or("off".into(), |it| if self.is_withheld(it) { WITHHELD.into() } else { show(it) })
+        folder.map_or("off".into(), |it| {
+            if self.is_withheld(it) {
+                WITHHELD.into()
+            } else {
+                show(it)
+            }
+        })
     }
 
     /// The client whose memory Claude Code would load.
     fn loaded(&self) -> Option<Client> {
         let folder = real(self.resolution.folder.as_deref()?);
-        self.store.client_at(&folder).filter(|client| client.folder == folder && self.audience.admits(&client.id))
+        self.store
+            .client_at(&folder)
+            .filter(|client| client.folder == folder && self.audience.admits(&client.id))
     }
 
     fn assigned(&self) -> Option<Client> {
@@ -79,7 +104,9 @@ impl Status<'_> {
 
     /// Whether memory goes to the assigned client in the version that matters most.
     fn verdict(&self) -> Option<Verdict> {
-        let judge = Judge { version: Some(self.judge.foremost()) };
+        let judge = Judge {
+            version: Some(self.judge.foremost()),
+        };
         Some(judge.verdict(self.layers, &self.assigned()?.folder))
     }
 
@@ -89,8 +116,11 @@ impl Status<'_> {
             (Some(client), Some(Verdict::Unchecked(_))) => Some(format!("?{}", client.name)),
             (Some(client), _) => Some(format!("!{}", client.name)),
             (None, _) => {
-                let in_store =
-                    self.resolution.folder.as_deref().is_some_and(|it| self.store.id_at(&real(it)).is_some());
+                let in_store = self
+                    .resolution
+                    .folder
+                    .as_deref()
+                    .is_some_and(|it| self.store.id_at(&real(it)).is_some());
                 (in_store || !matches!(self.ownership, Ownership::Unknown | Ownership::Declined))
                     .then(|| "!unassigned".into())
             }
@@ -99,7 +129,15 @@ impl Status<'_> {
 
     fn json(&self) -> serde_json::Value {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let folder = |it: Option<&Path>| it.map(|it| if self.is_withheld(it) { WITHHELD.into() } else { text(it) });
+        let folder = |it: Option<&Path>| {
+            it.map(|it| {
+                if self.is_withheld(it) {
+                    WITHHELD.into()
+                } else {
+                    text(it)
+                }
+            })
+        };
         let layer = |it: &Candidate| {
             json!({
                 "scope": it.layer.scope,
@@ -126,28 +164,36 @@ impl Status<'_> {
     }
 
     fn unusable_files(&self) -> Vec<String> {
-        let faults = self.layers.strongest_first().into_iter().filter_map(|layer| layer.fault(self.judge.foremost()));
+        let faults = self
+            .layers
+            .strongest_first()
+            .into_iter()
+            .filter_map(|layer| layer.fault(self.judge.foremost()));
         faults.map(|error| error.message).collect()
     }
 
     fn explain(&self) {
         let row = |label: &str| Line::styled(DIM, format!("{label:<9}"));
         ui::say(match (self.assigned(), self.verdict(), self.loaded()) {
-            (Some(client), Some(Verdict::Routed), _) => row("Client").with(BOLD, client.name).with(GOOD, " (routed)"),
-            (Some(client), Some(Verdict::Unchecked(_)), _) => {
-                row("Client").with(BOLD, client.name).with(WARNING, " (unchecked)")
-            }
-            (Some(client), ..) => {
-                row("Client").with(BOLD, client.name).with(ERROR, " (assigned, but the route has no effect)")
-            }
-            (None, _, Some(client)) => {
-                row("Client").with(BOLD, client.name).with(WARNING, " (but this checkout is not assigned)")
-            }
+            (Some(client), Some(Verdict::Routed), _) => row("Client")
+                .with(BOLD, client.name)
+                .with(GOOD, " (routed)"),
+            (Some(client), Some(Verdict::Unchecked(_)), _) => row("Client")
+                .with(BOLD, client.name)
+                .with(WARNING, " (unchecked)"),
+            (Some(client), ..) => row("Client")
+                .with(BOLD, client.name)
+                .with(ERROR, " (assigned, but the route has no effect)"),
+            (None, _, Some(client)) => row("Client")
+                .with(BOLD, client.name)
+                .with(WARNING, " (but this checkout is not assigned)"),
             (None, _, None) => row("Client").then("none"),
         });
         ui::say(row("Memory").then(self.spell(self.resolution.folder.as_deref())));
-        let version =
-            self.judge.version.map_or(format!("{NEWEST_TESTED}, as no `claude` is on PATH"), |it| it.to_string());
+        let version = self.judge.version.map_or(
+            format!("{NEWEST_TESTED}, as no `claude` is on PATH"),
+            |it| it.to_string(),
+        );
         ui::say(row("Version").then(version));
         if self.resolution.winner().is_none() {
             ui::say(row("Won").then("Claude Code's default, as no route applies"));
@@ -161,7 +207,14 @@ impl Status<'_> {
                 Fate::Ignored => ("Lost", "this version ignores it there".into()),
                 Fate::Invalid => ("Lost", "not an absolute path".into()),
             };
-            ui::say(row(label).then(candidate.key).with(DIM, if why.is_empty() { why } else { format!(" ({why})") }));
+            ui::say(row(label).then(candidate.key).with(
+                DIM,
+                if why.is_empty() {
+                    why
+                } else {
+                    format!(" ({why})")
+                },
+            ));
             ui::say(row("").with(DIM, format!("in {}", candidate.layer)));
             let value = Path::new(&candidate.value);
             if self.resolution.folder.as_deref() != Some(value) {
@@ -179,28 +232,52 @@ impl Status<'_> {
 
     fn advise(&self) {
         self.unusable_files().iter().for_each(ui::warn);
-        if self.judge.version.is_some_and(|version| version > NEWEST_TESTED) {
-            ui::note(format!("memroute was tested up to {NEWEST_TESTED}; `memroute verify` asks this version itself"));
+        if self
+            .judge
+            .version
+            .is_some_and(|version| version > NEWEST_TESTED)
+        {
+            ui::note(format!(
+                "memroute was tested up to {NEWEST_TESTED}; `memroute verify` asks this version itself"
+            ));
         }
         let root = argument(&self.checkout.root);
         match (&self.ownership, self.assigned()) {
             (Ownership::Suspended(..), _) => {
                 ui::warn("this path was assigned when it held another repo");
-                ui::hint(format!("say whose it is now: memroute assign CLIENT {root}"));
+                ui::hint(format!(
+                    "say whose it is now: memroute assign CLIENT {root}"
+                ));
             }
             (_, Some(client)) => {
-                if self.judge.versions().iter().any(|version| !version.era().reads_main_checkout) {
-                    ui::note("up to 2.1.210, a route applies only when Claude Code starts at the checkout's root");
+                if self
+                    .judge
+                    .versions()
+                    .iter()
+                    .any(|version| !version.era().reads_main_checkout)
+                {
+                    ui::note(
+                        "up to 2.1.210, a route applies only when Claude Code starts at the checkout's root",
+                    );
                 }
                 let at_root = self.layers.surroundings.at(&self.checkout.root);
-                if let Verdict::Astray { why, folder } = self.judge.verdict(&at_root, &client.folder) {
-                    ui::warn(if folder.as_deref().is_some_and(|it| self.is_withheld(it)) {
-                        format!("memory goes to {WITHHELD}")
-                    } else {
-                        why
-                    });
-                    if self.checkout.destinations() != [client.folder] || self.resolution.candidates.len() < 2 {
-                        ui::hint(format!("to mend the route: memroute assign {} {root}", client.name.argument()));
+                if let Verdict::Astray { why, folder } =
+                    self.judge.verdict(&at_root, &client.folder)
+                {
+                    ui::warn(
+                        if folder.as_deref().is_some_and(|it| self.is_withheld(it)) {
+                            format!("memory goes to {WITHHELD}")
+                        } else {
+                            why
+                        },
+                    );
+                    if self.checkout.destinations() != [client.folder]
+                        || self.resolution.candidates.len() < 2
+                    {
+                        ui::hint(format!(
+                            "to mend the route: memroute assign {} {root}",
+                            client.name.argument()
+                        ));
                     }
                 }
             }

@@ -31,7 +31,9 @@ pub fn run(Verb::Move { dir, changing }: &Verb) -> Result<Outcome> {
         let skipped = planner.move_store(&root)?;
         Ok((planner.finish()?, skipped))
     })?;
-    let Some(skipped) = skipped else { return Ok(Outcome::Fine) };
+    let Some(skipped) = skipped else {
+        return Ok(Outcome::Fine);
+    };
     skipped.iter().for_each(ui::problem);
     ui::note("restart each open Claude Code, or it will go on saving to the old place");
     Ok(Outcome::fine_if(skipped.is_empty()))

@@ -4,7 +4,9 @@ use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, completions};
 use crate::error::Result;
 use crate::store::{Audience, ClientName, State, Store};
-use crate::sync::{self, Change, ChangeKind, ClientReport, DEFAULT_TIMEOUT, Options, Problem, ProblemKind, Report};
+use crate::sync::{
+    self, Change, ChangeKind, ClientReport, DEFAULT_TIMEOUT, Options, Problem, ProblemKind, Report,
+};
 use crate::text::count;
 
 /// More changes than this in one direction are counted, not named.
@@ -40,7 +42,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let (store, audience) = (Store::open(&state)?, audience::current(&state)?);
-    let named = args.clients.iter().map(|name| Ok(audience::client(&store, &audience, name)?.id));
+    let named = args
+        .clients
+        .iter()
+        .map(|name| Ok(audience::client(&store, &audience, name)?.id));
     let mut options = Options {
         clients: named.collect::<Result<_>>()?,
         dry_run: args.dry_run,
@@ -70,25 +75,42 @@ pub fn follow_up(state: &State, options: &Options) -> Result<Outcome> {
 
 fn tell(report: &Report) {
     let [received, sent] = verbs(report);
-    for (happened, verb) in [(report.manifest_received, received), (report.manifest_sent, sent)] {
+    for (happened, verb) in [
+        (report.manifest_received, received),
+        (report.manifest_sent, sent),
+    ] {
         if happened {
-            ui::say(Line::styled(DIM, format!("Clients, repos and rules: {verb} changes")));
+            ui::say(Line::styled(
+                DIM,
+                format!("Clients, repos and rules: {verb} changes"),
+            ));
         }
     }
     for client in &report.clients {
-        ui::say(Line::styled(BOLD, &client.name).then(": ").then(summary(report, client)));
+        ui::say(
+            Line::styled(BOLD, &client.name)
+                .then(": ")
+                .then(summary(report, client)),
+        );
         for (verb, changes) in [(received, &client.received), (sent, &client.sent)] {
             for change in changes.iter().take(MAX_NAMED) {
                 ui::say(Line::styled(GOOD, format!("  {verb} ")).then(described(change)));
             }
             if changes.len() > MAX_NAMED {
-                ui::say(Line::styled(DIM, format!("  and {} more", changes.len() - MAX_NAMED)));
+                ui::say(Line::styled(
+                    DIM,
+                    format!("  and {} more", changes.len() - MAX_NAMED),
+                ));
             }
         }
     }
     for (at, problem) in report.problems.iter().enumerate() {
         let next = report.problems.get(at + 1);
-        complain(report, problem, next.is_none_or(|next| next.mend != problem.mend));
+        complain(
+            report,
+            problem,
+            next.is_none_or(|next| next.mend != problem.mend),
+        );
     }
     if report.clients.is_empty() && report.problems.is_empty() {
         ui::say("There are no clients yet.");
@@ -99,17 +121,34 @@ fn tell(report: &Report) {
 }
 
 fn verbs(report: &Report) -> [&'static str; 2] {
-    if report.dry_run { ["would receive", "would send"] } else { ["received", "sent"] }
+    if report.dry_run {
+        ["would receive", "would send"]
+    } else {
+        ["received", "sent"]
+    }
 }
 
 fn summary(report: &Report, client: &ClientReport) -> String {
     let [received, sent] = verbs(report);
-    let [restored, recorded] =
-        if report.dry_run { ["would restore", "would record"] } else { ["restored", "recorded"] };
+    let [restored, recorded] = if report.dry_run {
+        ["would restore", "would record"]
+    } else {
+        ["restored", "recorded"]
+    };
     let mut parts = Vec::new();
-    parts.extend(client.restored.then(|| format!("{restored} its missing folder")));
-    for (verb, changes) in [(received, &client.received), (sent, &client.sent), (recorded, &client.recorded)] {
-        parts.extend((!changes.is_empty()).then(|| format!("{verb} {}", count(changes.len(), "change"))));
+    parts.extend(
+        client
+            .restored
+            .then(|| format!("{restored} its missing folder")),
+    );
+    for (verb, changes) in [
+        (received, &client.received),
+        (sent, &client.sent),
+        (recorded, &client.recorded),
+    ] {
+        parts.extend(
+            (!changes.is_empty()).then(|| format!("{verb} {}", count(changes.len(), "change"))),
+        );
     }
     let ending = match (client.has_remote, client.converged, parts.is_empty()) {
         (true, true, true) => Some("up to date"),
@@ -139,8 +178,15 @@ fn complain(report: &Report, problem: &Problem, with_hint: bool) {
     };
     let subject = problem.client.as_ref().map(|id| {
         let known = report.clients.iter().find(|client| client.id == *id);
-        format!("{}: ", known.map_or(id.as_str(), |client| client.name.as_str()))
+        format!(
+            "{}: ",
+            known.map_or(id.as_str(), |client| client.name.as_str())
+        )
     });
-    ui::aside(label.then(subject.unwrap_or_default()).then(&problem.message));
+    ui::aside(
+        label
+            .then(subject.unwrap_or_default())
+            .then(&problem.message),
+    );
     problem.mend.iter().filter(|_| with_hint).for_each(ui::hint);
 }

@@ -66,8 +66,8 @@ pub fn raw(bytes: &[u8]) {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    let text =
-        serde_json::to_string_pretty(value).map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
     // JSON may carry C1 controls and direction marks as they are, and a terminal would obey them.
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars().chain(['\n']) {
@@ -89,7 +89,10 @@ fn note_failure(result: io::Result<()>) {
 /// Fails if the result could not be written. A reader that has seen enough is no failure.
 pub fn flush() -> Result<()> {
     note_failure(io::stdout().flush());
-    match STDOUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+    match STDOUT_FAILURE
+        .get()
+        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
         Some(error) => Err(Error::new(format!("cannot write the output: {error}"))),
         None => Ok(()),
     }
@@ -128,12 +131,23 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) {
     let width_of = |cell: &str| textwrap::core::display_width(&safe(cell));
     let header: Vec<String> = header.iter().map(ToString::to_string).collect();
     let all = || std::iter::once(&header).chain(rows);
-    let widest = |column: usize| all().filter_map(|row| row.get(column)).map(|cell| width_of(cell)).max().unwrap_or(0);
+    let widest = |column: usize| {
+        all()
+            .filter_map(|row| row.get(column))
+            .map(|cell| width_of(cell))
+            .max()
+            .unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..header.len()).map(widest).collect();
     for (at, row) in all().enumerate() {
-        let padded =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - width_of(cell))));
-        say(Line::styled(if at == 0 { DIM } else { Style::new() }, padded.collect::<String>().trim_end()));
+        let padded = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - width_of(cell))));
+        say(Line::styled(
+            if at == 0 { DIM } else { Style::new() },
+            padded.collect::<String>().trim_end(),
+        ));
     }
 }
 
@@ -146,17 +160,30 @@ pub fn confirm(question: &str, default: bool) -> Result<bool> {
     if !is_interactive() {
         return Ok(false);
     }
-    Confirm::new().with_prompt(safe(question)).default(default).interact().map_err(no_answer)
+    Confirm::new()
+        .with_prompt(safe(question))
+        .default(default)
+        .interact()
+        .map_err(no_answer)
 }
 
 /// The index of the item that the user picks on a terminal.
 pub fn pick(question: &str, items: &[String]) -> Result<usize> {
-    let picker = FuzzySelect::new().with_prompt(safe(question)).items(items.iter().map(|item| safe(item))).default(0);
-    picker.interact_opt().map_err(no_answer)?.ok_or_else(|| Error::new("nothing was chosen"))
+    let picker = FuzzySelect::new()
+        .with_prompt(safe(question))
+        .items(items.iter().map(|item| safe(item)))
+        .default(0);
+    picker
+        .interact_opt()
+        .map_err(no_answer)?
+        .ok_or_else(|| Error::new("nothing was chosen"))
 }
 
 pub fn input(question: &str) -> Result<String> {
-    dialoguer::Input::new().with_prompt(safe(question)).interact_text().map_err(no_answer)
+    dialoguer::Input::new()
+        .with_prompt(safe(question))
+        .interact_text()
+        .map_err(no_answer)
 }
 
 fn no_answer(cause: dialoguer::Error) -> Error {
@@ -168,7 +195,8 @@ pub fn while_showing<T>(activity: &'static str, work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
-    let spinner = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_message(activity);
+    let spinner =
+        ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_message(activity);
     spinner.set_style(indicatif::ProgressStyle::default_spinner());
     spinner.enable_steady_tick(Duration::from_millis(120));
     let result = work();

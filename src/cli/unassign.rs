@@ -22,7 +22,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let mut checkouts = if args.paths.is_empty() { place::checkouts(&[])? } else { Vec::new() };
+    let mut checkouts = if args.paths.is_empty() {
+        place::checkouts(&[])?
+    } else {
+        Vec::new()
+    };
     for path in &args.paths {
         let path = place::absolute(path)?;
         checkouts.push(match state.assignment(&path)? {
@@ -38,7 +42,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
             audience::check_checkout(&planner.store, &audience, checkout)?;
             match planner.unassign(checkout)? {
                 true => changed = true,
-                false => planner.plan.remark(format!("{} has no route of memroute's", show(&checkout.root))),
+                false => planner.plan.remark(format!(
+                    "{} has no route of memroute's",
+                    show(&checkout.root)
+                )),
             }
         }
         Ok((planner.finish()?, changed))

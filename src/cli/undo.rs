@@ -54,9 +54,14 @@ fn list(state: &State, as_json: bool) -> Result<Outcome> {
             Author::Hook => None,
         };
         if !as_json {
-            let title = command.map_or("a hook, not undone".into(), |verb| format!("memroute {verb}"));
+            let title = command.map_or("a hook, not undone".into(), |verb| {
+                format!("memroute {verb}")
+            });
             ui::say(Line::styled(DIM, entry.time.strftime("%F %R UTC  ")).with(BOLD, title));
-            entry.steps.iter().for_each(|step| ui::say(format!("  {} {}", words(step.action).1, step.subject)));
+            entry
+                .steps
+                .iter()
+                .for_each(|step| ui::say(format!("  {} {}", words(step.action).1, step.subject)));
         }
         entries.push(json!({ "time": entry.time, "command": command, "steps": entry.steps }));
     }

@@ -61,8 +61,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let mut reports = Vec::new();
     for folder in place::folders(&args.paths)? {
-        let mut report = Report { path: folder.to_string_lossy().into(), ..Report::default() };
-        let outcome = ui::while_showing("asking Claude Code", || verifier.ask(&folder, &mut report));
+        let mut report = Report {
+            path: folder.to_string_lossy().into(),
+            ..Report::default()
+        };
+        let outcome =
+            ui::while_showing("asking Claude Code", || verifier.ask(&folder, &mut report));
         report.unchecked = outcome.as_ref().err().map(ToString::to_string);
         if !args.json {
             print(&folder, &report, outcome.err());
@@ -72,15 +76,21 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.json {
         ui::json(&serde_json::json!({ "checkouts": reports }))?;
     }
-    Ok(Outcome::fine_if(reports.iter().all(|report| report.verified)))
+    Ok(Outcome::fine_if(
+        reports.iter().all(|report| report.verified),
+    ))
 }
 
 impl Verifier {
     fn ask(&self, folder: &Path, report: &mut Report) -> Result<()> {
         let checkout = Checkout::containing(folder);
         audience::check_checkout(&self.store, &self.audience, &checkout)?;
-        let client = Ownership::of(&self.store.state, &checkout)?.client().and_then(|id| self.store.client(id));
-        let client = client.ok_or_else(|| Error::new("it has no client").hint("run `memroute assign CLIENT` there"))?;
+        let client = Ownership::of(&self.store.state, &checkout)?
+            .client()
+            .and_then(|id| self.store.client(id));
+        let client = client.ok_or_else(|| {
+            Error::new("it has no client").hint("run `memroute assign CLIENT` there")
+        })?;
         report.client = Some(client.name);
         let answer = verify::ask(&self.program, &self.account, folder, self.limit)?;
         let spell = |it: &PathBuf| match self.store.is_hidden_from(&self.audience, it) {
@@ -94,28 +104,48 @@ impl Verifier {
             && let Some(layer) = layers.index_withheld_by(version)?
         {
             report.verified = false;
-            return Err(Error::new(format!("the folder is right, but {layer} may keep its index from loading"))
-                .hint(format!("`memroute status {}` says how", argument(folder))));
+            return Err(Error::new(format!(
+                "the folder is right, but {layer} may keep its index from loading"
+            ))
+            .hint(format!("`memroute status {}` says how", argument(folder))));
         }
-        (report.memory_dir, report.claude_code) = (answer.folder.as_ref().map(spell), answer.version);
+        (report.memory_dir, report.claude_code) =
+            (answer.folder.as_ref().map(spell), answer.version);
         Ok(())
     }
 }
 
 fn print(folder: &Path, report: &Report, failure: Option<Error>) {
-    let who = report.claude_code.map_or("Claude Code".into(), |version| format!("Claude Code {version}"));
-    let client = report.client.as_ref().map(ToString::to_string).unwrap_or_default();
+    let who = report.claude_code.map_or("Claude Code".into(), |version| {
+        format!("Claude Code {version}")
+    });
+    let client = report
+        .client
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     if let Some(error) = failure {
         ui::say(Line::styled(WARNING, "Unchecked").then(format!(" {}: {error}", show(folder))));
         error.hints.iter().for_each(ui::hint);
     } else if report.verified {
-        ui::say(Line::styled(GOOD, "Verified").then(format!(" {}: {who} uses the folder of {client}", show(folder))));
+        ui::say(Line::styled(GOOD, "Verified").then(format!(
+            " {}: {who} uses the folder of {client}",
+            show(folder)
+        )));
     } else {
-        let uses =
-            report.memory_dir.as_ref().map_or("has memory off".into(), |it| format!("uses {}", show(Path::new(it))));
-        ui::say(
-            Line::styled(ERROR, "Wrong").then(format!(" {}: {who} {uses}, not the folder of {client}", show(folder))),
-        );
-        ui::hint(format!("`memroute status {}` shows every layer", argument(folder)));
+        let uses = report
+            .memory_dir
+            .as_ref()
+            .map_or("has memory off".into(), |it| {
+                format!("uses {}", show(Path::new(it)))
+            });
+        ui::say(Line::styled(ERROR, "Wrong").then(format!(
+            " {}: {who} {uses}, not the folder of {client}",
+            show(folder)
+        )));
+        ui::hint(format!(
+            "`memroute status {}` shows every layer",
+            argument(folder)
+        ));
     }
 }

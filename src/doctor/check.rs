@@ -54,7 +54,9 @@ impl Check {
     pub fn named(id: &str) -> Result<&'static Self> {
         Self::all().find(|check| check.id == id).ok_or_else(|| {
             let nearest = Self::all().min_by_key(|check| strsim::osa_distance(check.id, id));
-            let hint = nearest.map(|check| format!("the nearest is {}; ", check.id)).unwrap_or_default();
+            let hint = nearest
+                .map(|check| format!("the nearest is {}; ", check.id))
+                .unwrap_or_default();
             Error::new(format!("there is no check named {id}"))
                 .hint(format!("{hint}`memroute doctor --explain` lists them all"))
         })

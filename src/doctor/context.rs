@@ -66,7 +66,9 @@ impl Context {
     pub fn spell(&self, folder: &Path) -> String {
         match self.store.client_at(&real(folder)) {
             Some(client) if !self.audience.admits(&client.id) => "another client's folder".into(),
-            Some(client) if client.folder == real(folder) => format!("the folder of {}", client.name),
+            Some(client) if client.folder == real(folder) => {
+                format!("the folder of {}", client.name)
+            }
             None if self.audience != Audience::Everyone => "another folder".into(),
             _ => show(folder),
         }
@@ -74,10 +76,17 @@ impl Context {
 
     /// A client as a message may call it, even one that was removed.
     pub fn name(&self, client: &ClientId) -> String {
-        if self.audience.admits(client) { self.store.name_of(client) } else { "another client".into() }
+        if self.audience.admits(client) {
+            self.store.name_of(client)
+        } else {
+            "another client".into()
+        }
     }
 }
 
 fn routes(store: &Store) -> Result<HashMap<ClientId, Route>> {
-    store.clients().map(|client| Ok((client.id.clone(), Route::to(store, &client.id, true)?))).collect()
+    store
+        .clients()
+        .map(|client| Ok((client.id.clone(), Route::to(store, &client.id, true)?)))
+        .collect()
 }

@@ -57,7 +57,10 @@ pub struct Finding {
 impl Check {
     /// A record can hold only text, so a path that is none is kept as it is shown.
     pub fn exception(&self, path: &Path) -> Exception {
-        Exception { check: self.id.into(), path: path.to_string_lossy().as_ref().into() }
+        Exception {
+            check: self.id.into(),
+            path: path.to_string_lossy().as_ref().into(),
+        }
     }
 
     pub(super) fn at(&'static self, concern: Concern, path: &Path) -> Finding {
@@ -77,17 +80,26 @@ impl Check {
 
 impl From<Fix> for Remedy {
     fn from(fix: Fix) -> Self {
-        Self { fix: Some(fix), advice: Vec::new() }
+        Self {
+            fix: Some(fix),
+            advice: Vec::new(),
+        }
     }
 }
 
 impl Finding {
     pub(super) fn says(self, message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..self }
+        Self {
+            message: message.into(),
+            ..self
+        }
     }
 
     pub(super) fn on_line(self, line: usize) -> Self {
-        Self { line: Some(line), ..self }
+        Self {
+            line: Some(line),
+            ..self
+        }
     }
 
     pub(super) fn lowered_to(self, severity: Severity) -> Self {
@@ -95,11 +107,17 @@ impl Finding {
     }
 
     pub(super) fn affecting(self, audience: Option<Audience>) -> Self {
-        Self { affects: audience, ..self }
+        Self {
+            affects: audience,
+            ..self
+        }
     }
 
     pub(super) fn mended_by(self, remedy: impl Into<Remedy>) -> Self {
-        Self { remedy: remedy.into(), ..self }
+        Self {
+            remedy: remedy.into(),
+            ..self
+        }
     }
 
     pub(super) fn advise(mut self, deed: impl Into<String>) -> Self {
@@ -120,19 +138,35 @@ impl Finding {
     }
 
     pub fn safe_fix(&self) -> Option<&Fix> {
-        self.remedy.fix.as_ref().filter(|fix| fix.question.is_none())
+        self.remedy
+            .fix
+            .as_ref()
+            .filter(|fix| fix.question.is_none())
     }
 
     pub(super) fn rank(&self) -> impl Ord {
-        (self.severity, self.check.id, &self.concern, &self.path, self.line, &self.message)
+        (
+            self.severity,
+            self.check.id,
+            &self.concern,
+            &self.path,
+            self.line,
+            &self.message,
+        )
     }
 
     /// The exceptions that would cover it: by its own path, and by its checkout.
     pub fn exceptions(&self) -> impl Iterator<Item = Exception> {
-        self.path.iter().chain(&self.checkout).map(|path| self.check.exception(&real(path)))
+        self.path
+            .iter()
+            .chain(&self.checkout)
+            .map(|path| self.check.exception(&real(path)))
     }
 
     pub(super) fn is_accepted(&self, accepted: &BTreeSet<Exception>) -> bool {
-        !accepted.is_empty() && self.exceptions().any(|exception| accepted.contains(&exception))
+        !accepted.is_empty()
+            && self
+                .exceptions()
+                .any(|exception| accepted.contains(&exception))
     }
 }

@@ -51,15 +51,23 @@ pub type Refusals = BTreeMap<usize, Error>;
 
 impl Fix {
     pub(super) fn safe(edit: Edit) -> Self {
-        Self { question: None, edits: vec![edit] }
+        Self {
+            question: None,
+            edits: vec![edit],
+        }
     }
 
     pub(super) fn offered(question: impl Into<String>, edit: Edit) -> Self {
-        Self { question: Some(question.into()), edits: vec![edit] }
+        Self {
+            question: Some(question.into()),
+            edits: vec![edit],
+        }
     }
 
     pub(super) fn writes_record(&self) -> bool {
-        self.edits.iter().any(|edit| matches!(edit, Edit::Route(..) | Edit::Unroute(_) | Edit::Record(_)))
+        self.edits
+            .iter()
+            .any(|edit| matches!(edit, Edit::Route(..) | Edit::Unroute(_) | Edit::Record(_)))
     }
 
     pub(super) fn after(mut self, edit: Edit) -> Self {
@@ -71,8 +79,13 @@ impl Fix {
 impl Audit {
     /// The plan for the safe fixes, and for the offered ones whose question the user said yes to.
     pub fn plan(&self, is_agreed: impl Fn(&str) -> bool) -> Result<(Plan, Refusals)> {
-        let fixes = self.findings.iter().filter_map(|finding| finding.remedy.fix.as_ref());
-        let mut fixes: Vec<&Fix> = fixes.filter(|fix| fix.question.as_deref().is_none_or(&is_agreed)).collect();
+        let fixes = self
+            .findings
+            .iter()
+            .filter_map(|finding| finding.remedy.fix.as_ref());
+        let mut fixes: Vec<&Fix> = fixes
+            .filter(|fix| fix.question.as_deref().is_none_or(&is_agreed))
+            .collect();
         // The user's word goes last, so that it stands.
         fixes.sort_by_key(|fix| fix.question.is_some());
         let mut refusals = Refusals::new();
@@ -81,7 +94,10 @@ impl Audit {
             let (mut planner, refused) = (Planner::with_store(self.store.clone())?, refusals.len());
             for (at, fix) in fixes.iter().enumerate() {
                 if !refusals.contains_key(&at)
-                    && let Err(error) = fix.edits.iter().try_for_each(|edit| edit.plan(&mut planner))
+                    && let Err(error) = fix
+                        .edits
+                        .iter()
+                        .try_for_each(|edit| edit.plan(&mut planner))
                 {
                     refusals.insert(at, error);
                 }
@@ -101,25 +117,47 @@ impl Edit {
         let (action, subject) = match self {
             Self::Route(checkout, client) => return route(planner, checkout, client),
             Self::Assign(checkout, name) => return assign(planner, checkout, name),
-            Self::Unroute(checkout) => return planner.unroute(std::slice::from_ref(checkout)).map(drop),
+            Self::Unroute(checkout) => {
+                return planner.unroute(std::slice::from_ref(checkout)).map(drop);
+            }
             Self::Rescue(checkout, client) => return planner.rescue(checkout, client).map(drop),
-            Self::Import(folder, client) => return planner.import(&MemoryFolder::list(folder)?, client).map(drop),
+            Self::Import(folder, client) => {
+                return planner
+                    .import(&MemoryFolder::list(folder)?, client)
+                    .map(drop);
+            }
             Self::RemoveKey(file, key) => return remove_key(&mut planner.plan, file, key),
             Self::Carry(from, assignment) => {
-                if state.planned_assignment(&assignment.checkout, &mut planner.plan)?.is_some() {
+                if state
+                    .planned_assignment(&assignment.checkout, &mut planner.plan)?
+                    .is_some()
+                {
                     return Ok(());
                 }
                 state.record(assignment, &mut planner.plan)?;
                 planner.plan.remove(&state.assignment_file(from))?;
-                (Action::Move, format!("the assignment of {} to {}", show(from), show(&assignment.checkout)))
+                (
+                    Action::Move,
+                    format!(
+                        "the assignment of {} to {}",
+                        show(from),
+                        show(&assignment.checkout)
+                    ),
+                )
             }
             Self::Record(assignment) => {
                 state.record(assignment, &mut planner.plan)?;
-                (Action::Mend, format!("the record of {}", show(&assignment.checkout)))
+                (
+                    Action::Mend,
+                    format!("the record of {}", show(&assignment.checkout)),
+                )
             }
             Self::Forget(checkout) => {
                 planner.plan.remove(&state.assignment_file(checkout))?;
-                (Action::Remove, format!("the assignment of {}", show(checkout)))
+                (
+                    Action::Remove,
+                    format!("the assignment of {}", show(checkout)),
+                )
             }
             Self::RemoveDamaged(file) => {
                 planner.plan.remove(file)?;
@@ -127,10 +165,16 @@ impl Edit {
             }
             Self::SavePreferences => {
                 planner.store.save_preferences(&mut planner.plan)?;
-                (Action::Use, format!("{} as the store", show(&planner.store.root)))
+                (
+                    Action::Use,
+                    format!("{} as the store", show(&planner.store.root)),
+                )
             }
             Self::Exclude(repo, path) => {
-                let file = LocalFile { path: path.clone(), seen_by: Some((repo.clone(), path.clone())) };
+                let file = LocalFile {
+                    path: path.clone(),
+                    seen_by: Some((repo.clone(), path.clone())),
+                };
                 exclude::add(&file, &mut planner.plan)?;
                 (Action::Add, format!("{} to what git ignores", show(path)))
             }
@@ -140,11 +184,20 @@ impl Edit {
             }
             Self::Index(client, notes) => {
                 let line = |note: &NoteFile| Ok(index::line_for(&note.name, &note.text()?));
-                let (lines, file) =
-                    (notes.iter().map(line).collect::<Result<Vec<_>>>()?, client.folder.join(INDEX_FILE));
+                let (lines, file) = (
+                    notes.iter().map(line).collect::<Result<Vec<_>>>()?,
+                    client.folder.join(INDEX_FILE),
+                );
                 let text = index::with_lines(&planner.plan.text(&file)?, None, &lines);
                 planner.plan.write(&file, text)?;
-                (Action::Add, format!("{} to the index of {}", count(notes.len(), "note"), client.name))
+                (
+                    Action::Add,
+                    format!(
+                        "{} to the index of {}",
+                        count(notes.len(), "note"),
+                        client.name
+                    ),
+                )
             }
         };
         planner.plan.step(action, subject);
@@ -153,11 +206,20 @@ impl Edit {
 }
 
 fn route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<()> {
-    let before = planner.store.state.planned_assignment(&checkout.root, &mut planner.plan)?;
+    let before = planner
+        .store
+        .state
+        .planned_assignment(&checkout.root, &mut planner.plan)?;
     if planner.mend(checkout, client)? {
         match before.is_some_and(|it| it.client.as_ref() == Some(&client.id)) {
-            true => planner.plan.step(Action::Mend, format!("the route of {}", show(&checkout.root))),
-            false => planner.plan.step(Action::Assign, format!("{} to {}", show(&checkout.root), client.name)),
+            true => planner.plan.step(
+                Action::Mend,
+                format!("the route of {}", show(&checkout.root)),
+            ),
+            false => planner.plan.step(
+                Action::Assign,
+                format!("{} to {}", show(&checkout.root), client.name),
+            ),
         }
     }
     Ok(())
@@ -165,7 +227,10 @@ fn route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<
 
 fn assign(planner: &mut Planner, checkout: &Checkout, name: &ClientName) -> Result<()> {
     let client = planner.store.find_or_add(name, &mut planner.plan)?;
-    for error in planner.assign(std::slice::from_ref(checkout), &client, Choices::default())?.skipped {
+    for error in planner
+        .assign(std::slice::from_ref(checkout), &client, Choices::default())?
+        .skipped
+    {
         planner.plan.remark(format!("not routed: {error}"));
     }
     Ok(())
@@ -179,7 +244,10 @@ fn remove_key(plan: &mut Plan, file: &Path, key: &PointerBuf) -> Result<()> {
     edit.remove(key)?;
     let rendered = edit.render()?;
     if rendered.is_some() {
-        let name = key.last().map(|token| token.decoded().into_owned()).unwrap_or_default();
+        let name = key
+            .last()
+            .map(|token| token.decoded().into_owned())
+            .unwrap_or_default();
         plan.step(Action::Remove, format!("{name} from {}", show(file)));
     }
     edit.write(rendered, plan)

@@ -60,26 +60,58 @@ pub fn audit(state: &State, request: &Request) -> Result<Audit> {
     let survey = Survey::take(&cx, &request.roots)?;
     checks::state::recover_store(&mut cx, &survey)?;
 
-    let mut examined: Vec<_> = survey.checkouts.par_iter().map(|site| checks::examine(&cx, site)).collect();
+    let mut examined: Vec<_> = survey
+        .checkouts
+        .par_iter()
+        .map(|site| checks::examine(&cx, site))
+        .collect();
     let mut findings = checks::across(&cx, &survey, &examined);
-    findings.extend(examined.iter_mut().flat_map(|it| std::mem::take(&mut it.findings)));
+    findings.extend(
+        examined
+            .iter_mut()
+            .flat_map(|it| std::mem::take(&mut it.findings)),
+    );
 
     let screen = Screen::new(&cx, &examined);
     let exceptions = &cx.store.preferences.accepted;
-    let (accepted, open): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.is_accepted(exceptions));
+    let (accepted, open): (Vec<_>, Vec<_>) = findings
+        .into_iter()
+        .partition(|it| it.is_accepted(exceptions));
     let [findings, accepted] = [open, accepted].map(|findings| in_order(screen.pass(findings)));
     let clients = examined.iter().map(|it| it.client.as_ref());
-    let assigned = clients.flatten().filter(|client| cx.audience.admits(client)).count();
-    let checkouts = if cx.audience == Audience::Everyone { examined.len() } else { assigned };
+    let assigned = clients
+        .flatten()
+        .filter(|client| cx.audience.admits(client))
+        .count();
+    let checkouts = if cx.audience == Audience::Everyone {
+        examined.len()
+    } else {
+        assigned
+    };
     let (version, roots) = (cx.judge.version, survey.roots.clone());
-    Ok(Audit { findings, accepted, checkouts, assigned, version, roots, store: cx.store, screen })
+    Ok(Audit {
+        findings,
+        accepted,
+        checkouts,
+        assigned,
+        version,
+        roots,
+        store: cx.store,
+        screen,
+    })
 }
 
 /// The client that `--fix` would give a checkout without asking, by all the evidence.
 pub fn evident_client(state: &State, checkout: &Checkout) -> Result<Option<ClientId>> {
-    let request = Request { roots: Vec::new(), audience: Audience::Everyone, verify: false };
+    let request = Request {
+        roots: Vec::new(),
+        audience: Audience::Everyone,
+        verify: false,
+    };
     let cx = Context::open(state, Records::load(state)?, &request)?;
-    Ok(Standing::read(&cx, checkout)?.client().map(|client| client.id.clone()))
+    Ok(Standing::read(&cx, checkout)?
+        .client()
+        .map(|client| client.id.clone()))
 }
 
 /// The shell and managed settings are seen once for each config folder, and reported once.
@@ -91,10 +123,15 @@ fn in_order(mut findings: Vec<Finding>) -> Vec<Finding> {
 
 impl Audit {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     pub fn is_fine(&self) -> bool {
-        self.findings.iter().all(|finding| finding.severity == Severity::Note)
+        self.findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
     }
 }

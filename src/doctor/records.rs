@@ -46,11 +46,17 @@ impl Records {
     }
 
     fn add(&mut self, assignment: Assignment) {
-        if fs::if_present(assignment.checkout.metadata()).is_ok_and(|found| found.is_none_or(|it| !it.is_dir())) {
-            self.gone.entry(assignment.identity.clone()).or_default().push(assignment.checkout.clone());
+        if fs::if_present(assignment.checkout.metadata())
+            .is_ok_and(|found| found.is_none_or(|it| !it.is_dir()))
+        {
+            self.gone
+                .entry(assignment.identity.clone())
+                .or_default()
+                .push(assignment.checkout.clone());
         }
         self.clients.extend(assignment.last_client().cloned());
-        self.assignments.insert(assignment.checkout.clone(), assignment);
+        self.assignments
+            .insert(assignment.checkout.clone(), assignment);
     }
 
     /// Whether the error comes from one of the damaged files.
@@ -59,18 +65,37 @@ impl Records {
     }
 
     pub fn gone(&self) -> impl Iterator<Item = &Assignment> {
-        self.gone.values().flatten().map(|checkout| &self.assignments[checkout])
+        self.gone
+            .values()
+            .flatten()
+            .map(|checkout| &self.assignments[checkout])
     }
 
     /// The records that this checkout may have had at another path: those of this very git directory
     /// first, and then those of other clones of its repo.
-    pub fn before_move(&self, checkout: &Checkout, identity: Option<&Identity>) -> [Vec<&Assignment>; 2] {
-        let gone = |identity| self.gone.get(&identity).into_iter().flatten().map(|it| &self.assignments[it]);
+    pub fn before_move(
+        &self,
+        checkout: &Checkout,
+        identity: Option<&Identity>,
+    ) -> [Vec<&Assignment>; 2] {
+        let gone = |identity| {
+            self.gone
+                .get(&identity)
+                .into_iter()
+                .flatten()
+                .map(|it| &self.assignments[it])
+        };
         let born = checkout.born();
         let is_same = |it: &&Assignment| born.is_some() && it.born == born;
-        let (same, clones): (Vec<_>, _) = identity.into_iter().flat_map(|it| gone(Some(it.clone()))).partition(is_same);
+        let (same, clones): (Vec<_>, _) = identity
+            .into_iter()
+            .flat_map(|it| gone(Some(it.clone())))
+            .partition(is_same);
         // A repo may have got its remote since it was assigned.
-        [same.into_iter().chain(gone(None).filter(is_same)).collect(), clones]
+        [
+            same.into_iter().chain(gone(None).filter(is_same)).collect(),
+            clones,
+        ]
     }
 
     /// Whether any checkout was ever this client's, which none seems to be once the state is lost.

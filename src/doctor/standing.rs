@@ -48,26 +48,37 @@ pub enum Standing {
 
 impl Standing {
     pub fn of(cx: &Context, checkout: &Checkout, settings: &Value) -> Result<Self> {
-        let evidence = Evidence { cx, checkout, settings };
-        let with_client = |id: ClientId, standing: &dyn Fn(Client) -> Self| match cx.store.client(&id) {
-            Some(client) => standing(client),
-            None => Self::Orphaned(id),
+        let evidence = Evidence {
+            cx,
+            checkout,
+            settings,
         };
+        let with_client =
+            |id: ClientId, standing: &dyn Fn(Client) -> Self| match cx.store.client(&id) {
+                Some(client) => standing(client),
+                None => Self::Orphaned(id),
+            };
         Ok(match evidence.ownership()? {
             Ownership::Assigned(id, assignment) => match cx.store.client(&id) {
                 Some(client) => Self::Assigned(client, assignment.into()),
                 None => Self::Orphaned(id),
             },
             Ownership::Inherited(id, _) => match evidence.routed() {
-                Some(other) if other != id => {
-                    with_client(other, &|routed| Self::Doubtful { routed, likely: cx.store.client(&id) })
-                }
+                Some(other) if other != id => with_client(other, &|routed| Self::Doubtful {
+                    routed,
+                    likely: cx.store.client(&id),
+                }),
                 None if evidence.is_forgotten() && checkout.is_submodule() => Self::Forgotten,
                 None => cx.store.client(&id).map_or(Self::Unrouted, Self::Inherited),
                 Some(_) => with_client(id, &Self::Inherited),
             },
-            Ownership::Suspended(former, _) if cx.store.client(&former).is_none() => Self::Orphaned(former),
-            Ownership::Suspended(former, _) => Self::Replaced { former, likely: sole(evidence.claim()?) },
+            Ownership::Suspended(former, _) if cx.store.client(&former).is_none() => {
+                Self::Orphaned(former)
+            }
+            Ownership::Suspended(former, _) => Self::Replaced {
+                former,
+                likely: sole(evidence.claim()?),
+            },
             Ownership::Declined => evidence.declined(),
             Ownership::Unknown => evidence.unknown()?,
         })
@@ -76,7 +87,11 @@ impl Standing {
     /// For a checkout whose local file is yet to be read.
     pub fn read(cx: &Context, checkout: &Checkout) -> Result<Self> {
         let settings = Settings::load(&checkout.local_file());
-        Self::of(cx, checkout, settings.document().map_or(&Value::Null, |it| it.value()))
+        Self::of(
+            cx,
+            checkout,
+            settings.document().map_or(&Value::Null, |it| it.value()),
+        )
     }
 
     /// The client that it has, or that `--fix` may give it without asking.
@@ -94,9 +109,9 @@ impl Standing {
     /// The client under whom its findings are reported.
     pub fn likely(&self) -> Option<&ClientId> {
         match self {
-            Self::Doubtful { likely, .. } | Self::Replaced { likely, .. } | Self::HandMade { likely } => {
-                likely.as_ref().map(|client| &client.id)
-            }
+            Self::Doubtful { likely, .. }
+            | Self::Replaced { likely, .. }
+            | Self::HandMade { likely } => likely.as_ref().map(|client| &client.id),
             Self::Orphaned(client) => Some(client),
             _ => self.client().map(|client| &client.id),
         }
@@ -135,11 +150,15 @@ impl Evidence<'_> {
 
     fn is_forgotten(&self) -> bool {
         let damaged = &self.cx.records.damaged;
-        !damaged.is_empty() && damaged.contains(&self.cx.store.state.assignment_file(&self.checkout.root))
+        !damaged.is_empty()
+            && damaged.contains(&self.cx.store.state.assignment_file(&self.checkout.root))
     }
 
     fn folders(&self) -> Vec<PathBuf> {
-        destinations(self.settings).iter().map(|folder| real(folder)).collect()
+        destinations(self.settings)
+            .iter()
+            .map(|folder| real(folder))
+            .collect()
     }
 
     /// The one client of the manifest that the keys lead to, in this store or in a copy of it.
@@ -157,7 +176,10 @@ impl Evidence<'_> {
 
     fn declined(&self) -> Standing {
         match self.routed().map(|id| self.cx.store.client(&id).ok_or(id)) {
-            Some(Ok(routed)) => Standing::Doubtful { routed, likely: None },
+            Some(Ok(routed)) => Standing::Doubtful {
+                routed,
+                likely: None,
+            },
             Some(Err(id)) => Standing::Orphaned(id),
             None if keys::has_any(self.settings) => Standing::HandMade { likely: None },
             None => Standing::Unrouted,
@@ -166,19 +188,37 @@ impl Evidence<'_> {
 
     fn unknown(&self) -> Result<Standing> {
         let remotes = self.checkout.remotes()?;
-        let [same, clones] = self.cx.records.before_move(self.checkout, remotes.identity.as_ref());
+        let [same, clones] = self
+            .cx
+            .records
+            .before_move(self.checkout, remotes.identity.as_ref());
         let Some(id) = self.routed() else {
             let was_declined = !same.is_empty() && same.iter().all(|it| it.client.is_none());
-            return if was_declined { Ok(self.declined()) } else { self.without_route() };
+            return if was_declined {
+                Ok(self.declined())
+            } else {
+                self.without_route()
+            };
         };
-        let Some(routed) = self.cx.store.client(&id) else { return Ok(Standing::Orphaned(id)) };
+        let Some(routed) = self.cx.store.client(&id) else {
+            return Ok(Standing::Orphaned(id));
+        };
         let claim = self.claim()?;
         let leader = self.leader()?;
         // A submodule has moved only if its parent has, and is not now in a copy that is someone else's.
-        let may_follow = leader.as_ref().is_none_or(|(leader, _)| leader.client() == Some(&routed));
-        let is_ours = |it: &&&Assignment| it.client.as_ref() == Some(&id) && (may_follow || !it.follows_parent);
-        let is_undisputed = matches!(&claim, Claim::One(client, _) if *client == routed) || claim == Claim::Nobody;
-        if let Some(before) = same.iter().find(is_ours).or(clones.iter().find(is_ours).filter(|_| is_undisputed)) {
+        let may_follow = leader
+            .as_ref()
+            .is_none_or(|(leader, _)| leader.client() == Some(&routed));
+        let is_ours = |it: &&&Assignment| {
+            it.client.as_ref() == Some(&id) && (may_follow || !it.follows_parent)
+        };
+        let is_undisputed =
+            matches!(&claim, Claim::One(client, _) if *client == routed) || claim == Claim::Nobody;
+        if let Some(before) = same
+            .iter()
+            .find(is_ours)
+            .or(clones.iter().find(is_ours).filter(|_| is_undisputed))
+        {
             return Ok(Standing::Moved(routed, (*before).clone().into()));
         }
         let likely = match leader {
@@ -213,9 +253,13 @@ impl Evidence<'_> {
 
     fn without_route(&self) -> Result<Standing> {
         let leader = self.leader()?;
-        let led_to = leader.as_ref().and_then(|(leader, _)| leader.client().cloned());
+        let led_to = leader
+            .as_ref()
+            .and_then(|(leader, _)| leader.client().cloned());
         if keys::has_any(self.settings) {
-            return Ok(Standing::HandMade { likely: led_to.or(sole(self.claim()?)) });
+            return Ok(Standing::HandMade {
+                likely: led_to.or(sole(self.claim()?)),
+            });
         }
         if self.is_forgotten() {
             return Ok(Standing::Forgotten);
@@ -224,7 +268,9 @@ impl Evidence<'_> {
             (Some((Standing::Claimed(client, ground), _)), _) => Standing::Claimed(client, ground),
             (_, Some(client)) => Standing::Claimed(client, None),
             // What is in doubt about its repo is reported there.
-            (Some((leader, is_main)), _) if is_main || !matches!(leader, Standing::Unrouted) => Standing::Unrouted,
+            (Some((leader, is_main)), _) if is_main || !matches!(leader, Standing::Unrouted) => {
+                Standing::Unrouted
+            }
             _ => match self.claim()? {
                 Claim::Nobody => Standing::Unrouted,
                 Claim::One(client, ground) => Standing::Claimed(client, Some(ground)),
@@ -235,18 +281,40 @@ impl Evidence<'_> {
 
     /// The standing of the checkout that this one follows, and whether that is its main checkout.
     fn leader(&self) -> Result<Option<(Standing, bool)>> {
-        let linked = self.checkout.repo.as_ref().filter(|repo| repo.is_linked_worktree());
-        let main = linked.and_then(|repo| Repo::at(repo.main_root())).filter(|main| !main.is_linked_worktree());
+        let linked = self
+            .checkout
+            .repo
+            .as_ref()
+            .filter(|repo| repo.is_linked_worktree());
+        let main = linked
+            .and_then(|repo| Repo::at(repo.main_root()))
+            .filter(|main| !main.is_linked_worktree());
         let is_main = main.is_some();
-        let superproject = || self.checkout.repo.as_ref().filter(|_| linked.is_none())?.superproject();
-        let Some(leader) = main.or_else(superproject).map(Checkout::from) else { return Ok(None) };
+        let superproject = || {
+            self.checkout
+                .repo
+                .as_ref()
+                .filter(|_| linked.is_none())?
+                .superproject()
+        };
+        let Some(leader) = main.or_else(superproject).map(Checkout::from) else {
+            return Ok(None);
+        };
         Ok(Some((Standing::read(self.cx, &leader)?, is_main)))
     }
 
     fn claim(&self) -> Result<Claim> {
         let (root, store) = (&self.checkout.root, &self.cx.store);
-        let holds_everyone = [home()?, &store.root, store.state.data_dir()].iter().any(|it| it.starts_with(root));
-        let Some(claims) = self.cx.claims.as_ref().ok().filter(|it| !it.is_empty() && !holds_everyone) else {
+        let holds_everyone = [home()?, &store.root, store.state.data_dir()]
+            .iter()
+            .any(|it| it.starts_with(root));
+        let Some(claims) = self
+            .cx
+            .claims
+            .as_ref()
+            .ok()
+            .filter(|it| !it.is_empty() && !holds_everyone)
+        else {
             return Ok(Claim::Nobody);
         };
         self.checkout.claim(claims)

@@ -37,8 +37,15 @@ struct Sites(HashMap<PathBuf, Site>);
 
 impl Survey {
     pub fn take(cx: &Context, named: &[PathBuf]) -> Result<Self> {
-        let mut survey = Self { is_bounded: !named.is_empty(), ..Self::default() };
-        let mut roots = if survey.is_bounded { named.iter().cloned().collect() } else { cx.store.state.seen().roots };
+        let mut survey = Self {
+            is_bounded: !named.is_empty(),
+            ..Self::default()
+        };
+        let mut roots = if survey.is_bounded {
+            named.iter().cloned().collect()
+        } else {
+            cx.store.state.seen().roots
+        };
         if roots.is_empty() {
             roots.insert(home()?.to_owned());
         }
@@ -55,27 +62,45 @@ impl Survey {
                 Sighting::ClaudeFolder(folder) => starts.push(folder),
                 Sighting::Tilde(folder) => tildes.push(folder),
                 Sighting::Unreadable(folder, cause) => {
-                    survey.unreadable.push((folder, Error::new(format!("cannot look inside: {cause}"))));
+                    survey
+                        .unreadable
+                        .push((folder, Error::new(format!("cannot look inside: {cause}"))));
                 }
             }
         }
         for root in &survey.roots {
             sites.add_if_repo(Checkout::containing(root));
         }
-        let assigned = cx.records.assignments.values().filter(|it| it.client.is_some() && survey.covers(&it.checkout));
+        let assigned = cx
+            .records
+            .assignments
+            .values()
+            .filter(|it| it.client.is_some() && survey.covers(&it.checkout));
         for root in assigned.map(|it| &it.checkout) {
             if !sites.0.contains_key(root) && root.is_dir() {
                 sites.add(Checkout::at(&real(root)));
             }
         }
         starts.extend(survey.projects(cx, &sites));
-        starts.iter().filter(|start| !is_off_limits(cx, start)).for_each(|start| sites.add_start(start));
+        starts
+            .iter()
+            .filter(|start| !is_off_limits(cx, start))
+            .for_each(|start| sites.add_start(start));
         survey.add_relatives(&mut sites);
         tildes.into_iter().for_each(|tilde| sites.add_tilde(tilde));
 
-        let is_bare = |checkout: &Checkout| checkout.repo.as_ref().is_some_and(|it| it.root == it.git_dir);
-        survey.checkouts.extend(sites.0.into_values().filter(|it| !is_bare(&it.checkout)));
-        survey.checkouts.retain(|it| !is_off_limits(cx, &it.checkout.root));
+        let is_bare = |checkout: &Checkout| {
+            checkout
+                .repo
+                .as_ref()
+                .is_some_and(|it| it.root == it.git_dir)
+        };
+        survey
+            .checkouts
+            .extend(sites.0.into_values().filter(|it| !is_bare(&it.checkout)));
+        survey
+            .checkouts
+            .retain(|it| !is_off_limits(cx, &it.checkout.root));
         Ok(survey)
     }
 
@@ -85,10 +110,22 @@ impl Survey {
 
     /// A root inside another is walked once, by itself, since the outer walk might skip it.
     fn walk(&self, cx: &Context) -> Vec<Sighting> {
-        let configs = cx.accounts.iter().map(|account| account.config().dir.as_path());
+        let configs = cx
+            .accounts
+            .iter()
+            .map(|account| account.config().dir.as_path());
         let own = [cx.store.root.as_path(), cx.store.state.data_dir()];
-        let skipped: Vec<&Path> = self.roots.iter().map(PathBuf::as_path).chain(configs).chain(own).collect();
-        self.roots.par_iter().flat_map_iter(|root| discover::walk(root, &skipped)).collect()
+        let skipped: Vec<&Path> = self
+            .roots
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(configs)
+            .chain(own)
+            .collect();
+        self.roots
+            .par_iter()
+            .flat_map_iter(|root| discover::walk(root, &skipped))
+            .collect()
     }
 
     /// The folders that Claude Code has run in, and that are not known yet.
@@ -97,10 +134,17 @@ impl Survey {
         for account in &cx.accounts {
             match account.projects() {
                 Ok(projects) => {
-                    let new = projects.paths().filter(|path| path.is_absolute() && !sites.0.contains_key(*path));
-                    starts.extend(new.map(real).filter(|path| self.covers(path) && path.is_dir()));
+                    let new = projects
+                        .paths()
+                        .filter(|path| path.is_absolute() && !sites.0.contains_key(*path));
+                    starts.extend(
+                        new.map(real)
+                            .filter(|path| self.covers(path) && path.is_dir()),
+                    );
                 }
-                Err(error) => self.unreadable.push((account.config().global_file.clone(), error)),
+                Err(error) => self
+                    .unreadable
+                    .push((account.config().global_file.clone(), error)),
             }
         }
         starts
@@ -110,11 +154,16 @@ impl Survey {
     fn add_relatives(&mut self, sites: &mut Sites) {
         let mut fresh: Vec<Checkout> = sites.0.values().map(|site| site.checkout.clone()).collect();
         while !fresh.is_empty() {
-            let found: Vec<_> = fresh.into_par_iter().map(|checkout| (relatives(&checkout), checkout.root)).collect();
+            let found: Vec<_> = fresh
+                .into_par_iter()
+                .map(|checkout| (relatives(&checkout), checkout.root))
+                .collect();
             fresh = Vec::new();
             for (relatives, root) in found {
                 match relatives {
-                    Ok(relatives) => fresh.extend(relatives.into_iter().filter(|it| sites.add(it.clone()))),
+                    Ok(relatives) => {
+                        fresh.extend(relatives.into_iter().filter(|it| sites.add(it.clone())))
+                    }
                     Err(error) => self.unreadable.push((root, error)),
                 }
             }
@@ -126,8 +175,12 @@ fn relatives(checkout: &Checkout) -> Result<Vec<Checkout>> {
     let mut relatives = checkout.submodules()?;
     match &checkout.repo {
         // From 2.1.211 it is the main checkout's route that counts in a worktree.
-        Some(repo) if repo.is_linked_worktree() => relatives.extend(Repo::at(repo.main_root()).map(Checkout::from)),
-        Some(repo) if repo.common_dir.join("worktrees").exists() => relatives.extend(checkout.worktrees()?),
+        Some(repo) if repo.is_linked_worktree() => {
+            relatives.extend(Repo::at(repo.main_root()).map(Checkout::from))
+        }
+        Some(repo) if repo.common_dir.join("worktrees").exists() => {
+            relatives.extend(checkout.worktrees()?)
+        }
         _ => {}
     }
     Ok(relatives)
@@ -142,7 +195,14 @@ impl Sites {
     fn add(&mut self, checkout: Checkout) -> bool {
         let is_new = !self.0.contains_key(&checkout.root);
         if is_new {
-            self.0.insert(checkout.root.clone(), Site { checkout, subfolders: BTreeSet::new(), tildes: Vec::new() });
+            self.0.insert(
+                checkout.root.clone(),
+                Site {
+                    checkout,
+                    subfolders: BTreeSet::new(),
+                    tildes: Vec::new(),
+                },
+            );
         }
         is_new
     }
@@ -156,7 +216,9 @@ impl Sites {
     fn add_start(&mut self, start: &Path) {
         // Every home holds a `.claude`, which does not make it a checkout.
         let is_home = home().is_ok_and(|home| home == start);
-        if self.0.contains_key(start) || (is_home && !start.join(crate::claude::LOCAL_FILE).exists()) {
+        if self.0.contains_key(start)
+            || (is_home && !start.join(crate::claude::LOCAL_FILE).exists())
+        {
             return;
         }
         let checkout = Checkout::containing(start);
@@ -168,7 +230,9 @@ impl Sites {
     }
 
     fn add_tilde(&mut self, tilde: PathBuf) {
-        let root = tilde.parent().map(|parent| Checkout::containing(parent).root);
+        let root = tilde
+            .parent()
+            .map(|parent| Checkout::containing(parent).root);
         if let Some(site) = root.and_then(|root| self.0.get_mut(&root)) {
             site.tildes.push(tilde);
         }

@@ -36,12 +36,19 @@ impl Draft {
             }
             io::Result::Ok(staged)
         };
-        Ok(Self { staged: start().cannot("write", path)?, target })
+        Ok(Self {
+            staged: start().cannot("write", path)?,
+            target,
+        })
     }
 
     pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
         let draft = Self::of(path)?;
-        draft.file().write_all(bytes).cannot("write", path).map(|()| draft)
+        draft
+            .file()
+            .write_all(bytes)
+            .cannot("write", path)
+            .map(|()| draft)
     }
 
     pub fn file(&self) -> &File {
@@ -98,7 +105,9 @@ fn exchange_if(staged: &Path, target: &Path, expected: &[u8]) -> io::Result<bool
     let mut placed = fs::read(staged)?;
     match exchange(staged, target) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        Err(error) if error.kind() == ErrorKind::Unsupported => return rename(staged, target).map(|()| true),
+        Err(error) if error.kind() == ErrorKind::Unsupported => {
+            return rename(staged, target).map(|()| true);
+        }
         other => other?,
     }
     let mut displaced = fs::read(staged)?;
@@ -122,21 +131,36 @@ fn folder_of(file: &Path) -> &Path {
 
 /// A staged copy has no name that a user's file could have, and a short one whatever its file is called.
 fn prefix_for(target: &Path) -> String {
-    format!(".memroute-{:.12}-", Digest::of(target.file_name().unwrap_or_default().as_encoded_bytes()))
+    format!(
+        ".memroute-{:.12}-",
+        Digest::of(target.file_name().unwrap_or_default().as_encoded_bytes())
+    )
 }
 
 fn stage(target: &Path) -> io::Result<NamedTempFile> {
     let create = |path: &Path| File::create_new(path);
-    tempfile::Builder::new().prefix(&prefix_for(target)).suffix(".tmp").make_in(folder_of(target), create)
+    tempfile::Builder::new()
+        .prefix(&prefix_for(target))
+        .suffix(".tmp")
+        .make_in(folder_of(target), create)
 }
 
 /// Removes the staged copies that killed writes of these files left beside them.
 pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
-    let prefixes: HashSet<(&Path, String)> = files.map(|file| (folder_of(file), prefix_for(file))).collect();
-    for folder in prefixes.iter().map(|(folder, _)| *folder).collect::<HashSet<_>>() {
+    let prefixes: HashSet<(&Path, String)> = files
+        .map(|file| (folder_of(file), prefix_for(file)))
+        .collect();
+    for folder in prefixes
+        .iter()
+        .map(|(folder, _)| *folder)
+        .collect::<HashSet<_>>()
+    {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.rfind('-').is_some_and(|end| prefixes.contains(&(folder, name[..=end].to_owned()))) {
+            if name
+                .rfind('-')
+                .is_some_and(|end| prefixes.contains(&(folder, name[..=end].to_owned())))
+            {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -151,10 +175,17 @@ mod tests {
     fn run(live: Option<&str>, change: impl Fn(&Path) -> Result<bool>) -> (bool, Vec<String>) {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("MEMORY.md");
-        live.into_iter().for_each(|live| fs::write(&file, live).unwrap());
+        live.into_iter()
+            .for_each(|live| fs::write(&file, live).unwrap());
         let is_done = change(&file).unwrap();
         let files = crate::fs::tree::children(folder.path()).unwrap();
-        (is_done, files.iter().map(|file| fs::read_to_string(file).unwrap()).collect())
+        (
+            is_done,
+            files
+                .iter()
+                .map(|file| fs::read_to_string(file).unwrap())
+                .collect(),
+        )
     }
 
     #[test]
@@ -162,10 +193,26 @@ mod tests {
         for expected in [None, Some("old")] {
             for live in [None, Some("old"), Some("saved meanwhile")] {
                 let untouched = (false, Vec::from_iter(live.map(String::from)));
-                let replaced = run(live, |file| Draft::holding(file, b"new")?.replace_if(expected.map(str::as_bytes)));
-                assert_eq!(replaced, if live == expected { (true, vec!["new".into()]) } else { untouched.clone() });
+                let replaced = run(live, |file| {
+                    Draft::holding(file, b"new")?.replace_if(expected.map(str::as_bytes))
+                });
+                assert_eq!(
+                    replaced,
+                    if live == expected {
+                        (true, vec!["new".into()])
+                    } else {
+                        untouched.clone()
+                    }
+                );
                 let removed = run(live, |file| remove_if(file, b"old"));
-                assert_eq!(removed, if live == Some("old") { (true, Vec::new()) } else { untouched });
+                assert_eq!(
+                    removed,
+                    if live == Some("old") {
+                        (true, Vec::new())
+                    } else {
+                        untouched
+                    }
+                );
             }
         }
     }

@@ -14,7 +14,9 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Turns "there is no such file" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -32,7 +34,11 @@ pub fn read_at_most(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
         return Err("it is not a regular file").cannot("read", path);
     }
     if metadata.len() > limit {
-        return Err(Error::new(format!("{} is larger than the limit of {} MiB", show(path), limit >> 20)));
+        return Err(Error::new(format!(
+            "{} is larger than the limit of {} MiB",
+            show(path),
+            limit >> 20
+        )));
     }
     if_present(fs::read(path)).cannot("read", path)
 }
@@ -55,7 +61,9 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    if_present(patiently(|| fs::remove_file(path))).cannot("remove", path).map(drop)
+    if_present(patiently(|| fs::remove_file(path)))
+        .cannot("remove", path)
+        .map(drop)
 }
 
 /// When a file or folder was made, on a disk that knows.

@@ -41,7 +41,12 @@ pub struct Document {
 
 impl Default for Document {
     fn default() -> Self {
-        Self { text: String::new(), value: Value::Object(Map::new()), marked: None, faithful: true }
+        Self {
+            text: String::new(),
+            value: Value::Object(Map::new()),
+            marked: None,
+            faithful: true,
+        }
     }
 }
 
@@ -54,7 +59,12 @@ impl Document {
             false => serde_json::from_str(&text).map_err(|error| syntax_flaw(&text, &error))?,
         };
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        Ok(Self { text: text.into_owned(), value, marked, faithful: !malformed })
+        Ok(Self {
+            text: text.into_owned(),
+            value,
+            marked,
+            faithful: !malformed,
+        })
     }
 
     pub fn value(&self) -> &Value {
@@ -67,18 +77,30 @@ impl Document {
 
     /// Where the value at a JSON pointer starts, or its nearest parent that exists.
     pub fn position(&self, pointer: &str) -> Position {
-        let parsed = jsonc_parser::parse_to_ast(&self.text, &CollectOptions::default(), &ParseOptions::default());
+        let parsed = jsonc_parser::parse_to_ast(
+            &self.text,
+            &CollectOptions::default(),
+            &ParseOptions::default(),
+        );
         let Some(root) = parsed.ok().and_then(|parsed| parsed.value) else {
             return position_at(&self.text, 0);
         };
         let mut node = &root;
-        for token in Pointer::parse(pointer).into_iter().flat_map(Pointer::tokens) {
+        for token in Pointer::parse(pointer)
+            .into_iter()
+            .flat_map(Pointer::tokens)
+        {
             let key = token.decoded();
             let child = match node {
-                ast::Value::Object(object) => {
-                    object.properties.iter().rfind(|it| it.name.as_str() == key).map(|it| &it.value)
-                }
-                ast::Value::Array(array) => key.parse().ok().and_then(|at: usize| array.elements.get(at)),
+                ast::Value::Object(object) => object
+                    .properties
+                    .iter()
+                    .rfind(|it| it.name.as_str() == key)
+                    .map(|it| &it.value),
+                ast::Value::Array(array) => key
+                    .parse()
+                    .ok()
+                    .and_then(|at: usize| array.elements.get(at)),
                 _ => None,
             };
             let Some(child) = child else { break };
@@ -89,15 +111,27 @@ impl Document {
 
     /// The file's bytes after `add`, `replace` and `remove` operations.
     pub fn patched(&self, patch: &Patch) -> Result<Vec<u8>, Flaw> {
-        let flaw = |at: usize, cause: String| Flaw { position: position_at(&self.text, at), cause };
+        let flaw = |at: usize, cause: String| Flaw {
+            position: position_at(&self.text, at),
+            cause,
+        };
         if !self.faithful {
             let at = self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-            return Err(flaw(at, "bytes that are not valid text, which an edit would lose".into()));
+            return Err(flaw(
+                at,
+                "bytes that are not valid text, which an edit would lose".into(),
+            ));
         }
-        let text = if self.text.trim().is_empty() { "{}\n" } else { &self.text };
-        let root = CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| flaw(0, error.to_string()))?;
+        let text = if self.text.trim().is_empty() {
+            "{}\n"
+        } else {
+            &self.text
+        };
+        let root = CstRootNode::parse(text, &ParseOptions::default())
+            .map_err(|error| flaw(0, error.to_string()))?;
         for operation in patch.iter() {
-            apply(&root, operation).ok_or_else(|| flaw(0, format!("no place for {}", operation.path())))?;
+            apply(&root, operation)
+                .ok_or_else(|| flaw(0, format!("no place for {}", operation.path())))?;
         }
         Ok(self.encode(&root.to_string()))
     }
@@ -107,8 +141,12 @@ impl Document {
         let marked = format!("\u{feff}{text}");
         match self.marked {
             None => text.into(),
-            Some(encoding) if encoding == UTF_16LE => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Some(encoding) if encoding == UTF_16BE => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(encoding) if encoding == UTF_16LE => {
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            Some(encoding) if encoding == UTF_16BE => {
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
+            }
             Some(_) => marked.into(),
         }
     }
@@ -123,22 +161,38 @@ pub fn is_well_formed(bytes: &[u8]) -> bool {
 fn position_at(text: &str, offset: usize) -> Position {
     let before = text.get(..offset).unwrap_or(text);
     let last_line = before.rsplit('\n').next().unwrap_or(before);
-    Position { line: before.matches('\n').count() + 1, column: last_line.chars().count() + 1 }
+    Position {
+        line: before.matches('\n').count() + 1,
+        column: last_line.chars().count() + 1,
+    }
 }
 
 fn syntax_flaw(text: &str, error: &serde_json::Error) -> Flaw {
-    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let line = text
+        .lines()
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
     let (before, rest) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
     let message = error.to_string();
     let cause = match rest.starts_with("//") || rest.starts_with("/*") {
         true => "a comment",
         false => message.split(" at line ").next().unwrap_or(&message),
     };
-    Flaw { position: Position { line: error.line(), column: before.chars().count() + 1 }, cause: cause.into() }
+    Flaw {
+        position: Position {
+            line: error.line(),
+            column: before.chars().count() + 1,
+        },
+        cause: cause.into(),
+    }
 }
 
 fn named(object: &CstObject, key: &str) -> Vec<CstObjectProp> {
-    object.properties().into_iter().filter(|it| it.decoded_name().as_deref() == Some(key)).collect()
+    object
+        .properties()
+        .into_iter()
+        .filter(|it| it.decoded_name().as_deref() == Some(key))
+        .collect()
 }
 
 fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
@@ -149,7 +203,9 @@ fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
         _ => return None,
     };
     let (parents, last) = operation.path().split_back()?;
-    let parent = parents.tokens().try_fold(root.value()?, |node, token| child(&node, &token.decoded()))?;
+    let parent = parents
+        .tokens()
+        .try_fold(root.value()?, |node, token| child(&node, &token.decoded()))?;
     let key = last.decoded();
     if let Some(object) = parent.as_object() {
         let mut existing = named(&object, &key);
@@ -178,7 +234,11 @@ fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
 fn child(node: &CstNode, key: &str) -> Option<CstNode> {
     match node.as_object() {
         Some(object) => named(&object, key).last()?.value(),
-        None => node.as_array()?.elements().get(key.parse::<usize>().ok()?).cloned(),
+        None => node
+            .as_array()?
+            .elements()
+            .get(key.parse::<usize>().ok()?)
+            .cloned(),
     }
 }
 
@@ -189,6 +249,10 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(map) => CstInputValue::Object(map.iter().map(|(key, it)| (key.clone(), input(it))).collect()),
+        Value::Object(map) => CstInputValue::Object(
+            map.iter()
+                .map(|(key, it)| (key.clone(), input(it)))
+                .collect(),
+        ),
     }
 }

@@ -22,7 +22,9 @@ impl Lock {
         let file = open(path)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
-            other => other.cannot("lock", path).map(|()| Some(Self { _held: file })),
+            other => other
+                .cannot("lock", path)
+                .map(|()| Some(Self { _held: file })),
         }
     }
 }
@@ -31,5 +33,10 @@ fn open(path: &Path) -> Result<File> {
     if let Some(folder) = path.parent() {
         create_private_dir(folder)?;
     }
-    File::options().create(true).truncate(false).write(true).open(path).cannot("lock", path)
+    File::options()
+        .create(true)
+        .truncate(false)
+        .write(true)
+        .open(path)
+        .cannot("lock", path)
 }

@@ -15,8 +15,8 @@ pub mod tree;
 pub use digest::Digest;
 pub use draft::{Draft, remove_if, sweep_staged, write};
 pub use file::{
-    MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read, read_at_most, read_text,
-    remove,
+    MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read,
+    read_at_most, read_text, remove,
 };
 pub use litter::is_temporary;
 pub use lock::Lock;

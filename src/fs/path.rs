@@ -26,7 +26,9 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// Like [`real`], where `resolve` gives the real path of what exists.
 pub fn real_by(path: &Path, resolve: &dyn Fn(&Path) -> Option<PathBuf>) -> PathBuf {
-    let resolved = path.ancestors().find_map(|start| Some(resolve(start)?.join(path.strip_prefix(start).ok()?)));
+    let resolved = path
+        .ancestors()
+        .find_map(|start| Some(resolve(start)?.join(path.strip_prefix(start).ok()?)));
     tidy(resolved.as_deref().unwrap_or(path))
 }
 
@@ -45,7 +47,8 @@ pub fn tidy(path: &Path) -> PathBuf {
 
 /// Expands a leading `~`.
 pub fn expand_home(path: &Path, home: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home.join(rest))
+    path.strip_prefix("~")
+        .map_or_else(|_| path.to_owned(), |rest| home.join(rest))
 }
 
 /// The path as text that a settings file can hold.
@@ -53,10 +56,16 @@ pub fn utf8(path: &Path) -> Result<&str> {
     let fault = match path.to_str() {
         None => "is not valid UTF-8",
         // `real` keeps this prefix only where Windows has no ordinary spelling of the path.
-        Some(text) if text.starts_with(r"\\?\") => "is too long or too odd for an ordinary Windows path",
+        Some(text) if text.starts_with(r"\\?\") => {
+            "is too long or too odd for an ordinary Windows path"
+        }
         Some(text) => return Ok(text),
     };
-    Err(Error::new(format!("{} {fault}, so Claude Code cannot work with it", show(path))).hint("rename the folder"))
+    Err(Error::new(format!(
+        "{} {fault}, so Claude Code cannot work with it",
+        show(path)
+    ))
+    .hint("rename the folder"))
 }
 
 /// The path with `/` between its parts, as git and Markdown write it.
@@ -65,7 +74,8 @@ pub fn slashed(path: &Path) -> String {
 }
 
 fn below_home(path: &Path) -> Option<&Path> {
-    path.strip_prefix(home().ok().filter(|home| home.parent().is_some())?).ok()
+    path.strip_prefix(home().ok().filter(|home| home.parent().is_some())?)
+        .ok()
 }
 
 /// The path for a message: on one line, with `~` for the home folder.

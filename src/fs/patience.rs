@@ -14,7 +14,11 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub(super) fn patiently<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    retry(if cfg!(windows) { &BUSY_ON_WINDOWS } else { &[] }, std::thread::sleep, attempt)
+    retry(
+        if cfg!(windows) { &BUSY_ON_WINDOWS } else { &[] },
+        std::thread::sleep,
+        attempt,
+    )
 }
 
 fn retry<T>(
@@ -24,7 +28,11 @@ fn retry<T>(
 ) -> io::Result<T> {
     for round in 0..PAUSES {
         match attempt() {
-            Err(error) if error.raw_os_error().is_some_and(|code| busy.contains(&code)) => {
+            Err(error)
+                if error
+                    .raw_os_error()
+                    .is_some_and(|code| busy.contains(&code)) =>
+            {
                 pause(Duration::from_millis(1 << round));
             }
             result => return result,
@@ -40,8 +48,16 @@ mod tests {
     /// The error in the end, and the milliseconds waited, when the attempts fail with these codes.
     fn outcome(codes: impl IntoIterator<Item = i32>) -> (Option<i32>, u128) {
         let (mut codes, mut waited) = (codes.into_iter(), 0);
-        let attempt = || codes.next().map_or(Ok(()), |code| Err(io::Error::from_raw_os_error(code)));
-        let result = retry(&BUSY_ON_WINDOWS, |pause| waited += pause.as_millis(), attempt);
+        let attempt = || {
+            codes
+                .next()
+                .map_or(Ok(()), |code| Err(io::Error::from_raw_os_error(code)))
+        };
+        let result = retry(
+            &BUSY_ON_WINDOWS,
+            |pause| waited += pause.as_millis(),
+            attempt,
+        );
         (result.err().and_then(|error| error.raw_os_error()), waited)
     }
 

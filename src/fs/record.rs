@@ -31,20 +31,29 @@ pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     let text = super::decode(bytes);
     let Stamp { format } = serde_json::from_str(&text).cannot("read", path)?;
     if format > FORMAT {
-        let message = format!("{} is in format {format}, and this memroute reads up to {FORMAT}", show(path));
+        let message = format!(
+            "{} is in format {format}, and this memroute reads up to {FORMAT}",
+            show(path)
+        );
         return Err(Error::new(message).hint("install a newer memroute"));
     }
     serde_json::from_str(&text).cannot("read", path)
 }
 
 pub fn to_bytes<T: Serialize>(path: &Path, body: &T) -> Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec_pretty(&Stamped { format: FORMAT, body }).cannot("write", path)?;
+    let mut bytes = serde_json::to_vec_pretty(&Stamped {
+        format: FORMAT,
+        body,
+    })
+    .cannot("write", path)?;
     bytes.push(b'\n');
     Ok(bytes)
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    super::read(path)?.map(|bytes| parse(path, &bytes)).transpose()
+    super::read(path)?
+        .map(|bytes| parse(path, &bytes))
+        .transpose()
 }
 
 /// Writes outside any plan: for what memroute has observed, which there is no sense in undoing.

@@ -20,7 +20,9 @@ pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
         return if_present(rename(live, slot)).map(drop);
     }
     match exchange(slot, live) {
-        Err(error) if error.kind() == ErrorKind::NotFound => move_unless_taken(slot, live).map(drop),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            move_unless_taken(slot, live).map(drop)
+        }
         Err(error) if error.kind() == ErrorKind::Unsupported => exchange_in_steps(slot, live),
         other => other,
     }
@@ -91,16 +93,25 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let paths = ["0.slot", "0.aside", "note.md"].map(|name| folder.path().join(name));
         for (path, content) in paths.iter().zip(before) {
-            content.into_iter().for_each(|content| fs::write(path, content).unwrap());
+            content
+                .into_iter()
+                .for_each(|content| fs::write(path, content).unwrap());
         }
         step(&paths[0], &paths[2]).unwrap();
-        assert_eq!(paths.map(|path| fs::read_to_string(path).ok()), after.map(|it| it.map(String::from)));
+        assert_eq!(
+            paths.map(|path| fs::read_to_string(path).ok()),
+            after.map(|it| it.map(String::from))
+        );
     }
 
     #[test]
     fn a_trade_keeps_both_sides() {
         for step in [trade, exchange_in_steps] {
-            check([Some("new"), None, Some("old")], step, [Some("old"), None, Some("new")]);
+            check(
+                [Some("new"), None, Some("old")],
+                step,
+                [Some("old"), None, Some("new")],
+            );
             check([Some("new"), None, None], step, [None, None, Some("new")]);
         }
         check([None, None, Some("old")], trade, [Some("old"), None, None]);
@@ -109,8 +120,20 @@ mod tests {
 
     #[test]
     fn a_trade_cut_short_is_completed_or_taken_back() {
-        check([Some("new"), Some("old"), None], recover, [Some("new"), None, Some("old")]);
-        check([None, Some("old"), Some("new")], recover, [Some("old"), None, Some("new")]);
-        check([Some("new"), Some("old"), Some("saved")], recover, [Some("new"), None, Some("saved")]);
+        check(
+            [Some("new"), Some("old"), None],
+            recover,
+            [Some("new"), None, Some("old")],
+        );
+        check(
+            [None, Some("old"), Some("new")],
+            recover,
+            [Some("old"), None, Some("new")],
+        );
+        check(
+            [Some("new"), Some("old"), Some("saved")],
+            recover,
+            [Some("new"), None, Some("saved")],
+        );
     }
 }

@@ -12,8 +12,13 @@ use crate::error::{Context, Result};
 /// What a folder holds directly, sorted. A missing folder holds nothing.
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = if_present(fs::read_dir(folder)).cannot("list", folder)?;
-    let paths = entries.into_iter().flatten().map(|entry| entry.map(|entry| entry.path()));
-    let mut paths = paths.collect::<Result<Vec<_>, _>>().cannot("list", folder)?;
+    let paths = entries
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.map(|entry| entry.path()));
+    let mut paths = paths
+        .collect::<Result<Vec<_>, _>>()
+        .cannot("list", folder)?;
     paths.sort();
     Ok(paths)
 }
@@ -23,9 +28,14 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.try_exists().cannot("list", folder)? {
         return Ok(Vec::new());
     }
-    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let walk = WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
     let mut found = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".claude") {
+    for entry in
+        walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".claude")
+    {
         let entry = entry.cannot("list", folder)?;
         if entry.file_type().is_file() {
             found.push(entry.into_path());
@@ -35,7 +45,9 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn remove(folder: &Path) -> Result<()> {
-    if_present(fs::remove_dir_all(folder)).cannot("remove", folder).map(drop)
+    if_present(fs::remove_dir_all(folder))
+        .cannot("remove", folder)
+        .map(drop)
 }
 
 /// Moves a folder to a path that is free or an empty folder, where it appears whole or not at all.
@@ -66,7 +78,9 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
         } else if kind.is_file() {
             let copied = fs::copy(source, &target).and_then(|_| fs::File::open(&target));
             // The original is removed next, so the copy must be on the disk.
-            copied.and_then(|file| if cfg!(unix) { file.sync_all() } else { Ok(()) }).cannot("copy", source)?;
+            copied
+                .and_then(|file| if cfg!(unix) { file.sync_all() } else { Ok(()) })
+                .cannot("copy", source)?;
         } else {
             return Err("only files and folders can move to another disk").cannot("copy", source);
         }

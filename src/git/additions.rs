@@ -11,15 +11,26 @@ const MAX_DEPTH: usize = 64;
 
 impl Objects {
     /// The entries of `new`, at any depth, that `old` lacks at that path.
-    pub(super) fn additions(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Vec<Entry>> {
+    pub(super) fn additions(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+    ) -> Result<Vec<Entry>> {
         let (mut folders, mut paths, mut added) = (vec![(old, new, 0)], 0, Vec::new());
         while let Some((old, new, depth)) = folders.pop() {
-            let (before, entries) = (HashMap::<_, _>::from_iter(self.entries(old)?), self.entries(new)?);
+            let (before, entries) = (
+                HashMap::<_, _>::from_iter(self.entries(old)?),
+                self.entries(new)?,
+            );
             paths += entries.len();
             if paths > MAX_NEW_PATHS || depth > MAX_DEPTH {
-                return Err("the remote has too many paths for git's index").cannot("update", &self.git_dir);
+                return Err("the remote has too many paths for git's index")
+                    .cannot("update", &self.git_dir);
             }
-            for (name, entry) in entries.into_iter().filter(|(name, entry)| before.get(name) != Some(entry)) {
+            for (name, entry) in entries
+                .into_iter()
+                .filter(|(name, entry)| before.get(name) != Some(entry))
+            {
                 let earlier = before.get(&name).and_then(|it| it.folder());
                 folders.extend(entry.folder().map(|tree| (earlier, Some(tree), depth + 1)));
                 added.push(entry);
@@ -33,11 +44,16 @@ impl Objects {
         let commit = self.commit(id)?;
         let added = self.additions(self.tree_of(commit.parent)?, commit.tree)?;
         // A submodule's commit belongs to another repo.
-        let contents = added.into_iter().filter(|entry| entry.submodule().is_none()).map(|entry| entry.parts().0);
+        let contents = added
+            .into_iter()
+            .filter(|entry| entry.submodule().is_none())
+            .map(|entry| entry.parts().0);
         self.attempt("read", |repo| {
             let (mut builder, mut pack) = (repo.packbuilder()?, git2::Buf::new());
             let top = [id.0, repo.find_commit(id.0)?.tree_id()];
-            top.into_iter().chain(contents).try_for_each(|object| builder.insert_object(object, None))?;
+            top.into_iter()
+                .chain(contents)
+                .try_for_each(|object| builder.insert_object(object, None))?;
             builder.write_buf(&mut pack).map(|()| pack.to_vec())
         })
     }

@@ -39,8 +39,16 @@ impl Git {
             command.env_remove(name);
         }
         // A repo's own configuration could name a monitor program for git to run.
-        command.current_dir(folder).env("LC_ALL", "C").args(["-c", "core.fsmonitor=false"]);
-        Self { command, folder: folder.to_owned(), input: Vec::new(), limit: Duration::from_secs(60) }
+        command
+            .current_dir(folder)
+            .env("LC_ALL", "C")
+            .args(["-c", "core.fsmonitor=false"]);
+        Self {
+            command,
+            folder: folder.to_owned(),
+            input: Vec::new(),
+            limit: Duration::from_secs(60),
+        }
     }
 
     #[must_use]
@@ -69,13 +77,18 @@ impl Git {
     /// Runs no hook and no housekeeping, and fails where it would ask for a password.
     #[must_use]
     pub fn unattended(self) -> Self {
-        self.args(["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false"])
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .env("GIT_ASKPASS", "")
-            .env("GCM_INTERACTIVE", "never")
-            // ssh would ask on the terminal. This leaves the user's own ssh command and options alone.
-            .env("SSH_ASKPASS_REQUIRE", "force")
-            .env("SSH_ASKPASS", "false")
+        self.args([
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "maintenance.auto=false",
+        ])
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_ASKPASS", "")
+        .env("GCM_INTERACTIVE", "never")
+        // ssh would ask on the terminal. This leaves the user's own ssh command and options alone.
+        .env("SSH_ASKPASS_REQUIRE", "force")
+        .env("SSH_ASKPASS", "false")
     }
 
     /// Runs it, however it ends.
@@ -86,10 +99,18 @@ impl Git {
     /// Runs it. An exit code outside `accepted` is an error that quotes git.
     pub fn output(mut self, accepted: &[i32]) -> Result<Output> {
         let output = self.run().cannot("run git in", &self.folder)?;
-        if output.status.code().is_some_and(|code| accepted.contains(&code)) {
+        if output
+            .status
+            .code()
+            .is_some_and(|code| accepted.contains(&code))
+        {
             return Ok(output);
         }
         let complaint = String::from_utf8_lossy(&output.stderr);
-        Err(complaint.lines().next().unwrap_or("it failed without a word")).cannot("run git in", &self.folder)
+        Err(complaint
+            .lines()
+            .next()
+            .unwrap_or("it failed without a word"))
+        .cannot("run git in", &self.folder)
     }
 }

@@ -16,13 +16,18 @@ pub struct NamedRemote {
 /// `origin`, or else the only remote. Among several others there is no telling which is the user's.
 pub fn remote(file: &Path) -> Result<Option<NamedRemote>> {
     let all = config_values(file, "remote.", ".url")?;
-    let chosen = all.iter().find(|(name, _)| name == ORIGIN).or(all.first().filter(|_| all.len() == 1));
+    let chosen = all
+        .iter()
+        .find(|(name, _)| name == ORIGIN)
+        .or(all.first().filter(|_| all.len() == 1));
     Ok(chosen.cloned().map(|(name, url)| NamedRemote { name, url }))
 }
 
 /// The branch of the remote that a local branch follows.
 pub fn upstream(file: &Path, branch: &str) -> Result<Option<String>> {
-    let merged = config_values(file, "branch.", ".merge")?.into_iter().find(|(name, _)| name == branch);
+    let merged = config_values(file, "branch.", ".merge")?
+        .into_iter()
+        .find(|(name, _)| name == branch);
     Ok(merged.and_then(|(_, upstream)| Some(upstream.strip_prefix("refs/heads/")?.to_owned())))
 }
 
@@ -44,5 +49,8 @@ pub fn with_origin(file: &Path, bytes: &[u8], url: &str) -> Result<Vec<u8>> {
 }
 
 pub fn set_origin(file: &Path, url: &str) -> Result<()> {
-    crate::fs::write(file, &with_origin(file, &crate::fs::read(file)?.unwrap_or_default(), url)?)
+    crate::fs::write(
+        file,
+        &with_origin(file, &crate::fs::read(file)?.unwrap_or_default(), url)?,
+    )
 }

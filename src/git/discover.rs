@@ -22,11 +22,19 @@ const TOOL_TREES: &str = ".Trash .angular .asdf .bun .bundle .cache .cargo .ccac
     bower_components node_modules site-packages";
 
 /// Such trees when they are in a repo. Elsewhere these are ordinary names, which a client may have.
-const BUILD_TREES: &str = ".build Carthage Pods _build _deps build coverage deps dist obj out target vendor venv";
+const BUILD_TREES: &str =
+    ".build Carthage Pods _build _deps build coverage deps dist obj out target vendor venv";
 
 /// Such trees by their path from the home folder.
-const HOME_TREES: [&str; 7] =
-    ["AppData", "Library", "go/pkg", "snap", ".local/share/Trash", ".local/share/containers", ".local/share/nvim"];
+const HOME_TREES: [&str; 7] = [
+    "AppData",
+    "Library",
+    "go/pkg",
+    "snap",
+    ".local/share/Trash",
+    ".local/share/containers",
+    ".local/share/nvim",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Sighting {
@@ -47,14 +55,32 @@ struct Position {
 
 /// What lies in and below `root`, in the order of its paths. Links are not followed.
 pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Sighting> {
-    let home_trees: Vec<PathBuf> = home().iter().flat_map(|home| HOME_TREES.map(|tree| home.join(tree))).collect();
-    let unless_repo = home_trees.iter().map(PathBuf::as_path).filter(|tree| !tree.join(".git").exists());
-    visit(root, &unless_repo.chain(skipped.iter().copied()).map(Path::as_os_str).collect(), Position::default())
+    let home_trees: Vec<PathBuf> = home()
+        .iter()
+        .flat_map(|home| HOME_TREES.map(|tree| home.join(tree)))
+        .collect();
+    let unless_repo = home_trees
+        .iter()
+        .map(PathBuf::as_path)
+        .filter(|tree| !tree.join(".git").exists());
+    visit(
+        root,
+        &unless_repo
+            .chain(skipped.iter().copied())
+            .map(Path::as_os_str)
+            .collect(),
+        Position::default(),
+    )
 }
 
 fn visit(folder: &Path, skipped: &HashSet<&OsStr>, at: Position) -> Vec<Sighting> {
     let mut entries = match list(folder) {
-        _ if at.depth > MAX_DEPTH => return vec![Sighting::Unreadable(folder.to_owned(), "it lies too deep".into())],
+        _ if at.depth > MAX_DEPTH => {
+            return vec![Sighting::Unreadable(
+                folder.to_owned(),
+                "it lies too deep".into(),
+            )];
+        }
         Ok(entries) => entries,
         // A build may delete a folder while the walk is on its way there.
         Err(cause) if at.depth > 0 && cause.kind() == ErrorKind::NotFound => return Vec::new(),
@@ -66,29 +92,45 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, at: Position) -> Vec<Sighting
     }
     let repo = holds(".git").then(|| Repo::at(folder)).flatten();
     // A home that is a repo of dotfiles does not make build trees of the folders in it.
-    let in_repo = at.in_repo || (repo.is_some() && !home().is_ok_and(|home| home.starts_with(folder)));
-    let is_config_folder = holds(".claude.json") && !holds(".claude") && (holds("plugins") || holds("projects"));
-    let is_filled_by_tool = repo.is_none() && (holds("CACHEDIR.TAG") || holds("pyvenv.cfg") || is_config_folder);
+    let in_repo =
+        at.in_repo || (repo.is_some() && !home().is_ok_and(|home| home.starts_with(folder)));
+    let is_config_folder =
+        holds(".claude.json") && !holds(".claude") && (holds("plugins") || holds("projects"));
+    let is_filled_by_tool =
+        repo.is_none() && (holds("CACHEDIR.TAG") || holds("pyvenv.cfg") || is_config_folder);
     let mut found: Vec<Sighting> = repo.map(Sighting::Repo).into_iter().collect();
     found.extend(holds(".claude").then(|| Sighting::ClaudeFolder(folder.to_owned())));
     if at.depth > 0 && is_filled_by_tool {
         return found;
     }
     entries.retain(|(name, is_dir)| *is_dir && name != ".git");
-    found.extend(entries.iter().any(|(name, _)| name == "~").then(|| Sighting::Tilde(folder.join("~"))));
+    found.extend(
+        entries
+            .iter()
+            .any(|(name, _)| name == "~")
+            .then(|| Sighting::Tilde(folder.join("~"))),
+    );
     entries.sort();
-    let children = entries.into_par_iter().flat_map_iter(|(name, _)| ways_on(folder, &name, in_repo));
-    let below = Position { depth: at.depth + 1, in_repo };
+    let children = entries
+        .into_par_iter()
+        .flat_map_iter(|(name, _)| ways_on(folder, &name, in_repo));
+    let below = Position {
+        depth: at.depth + 1,
+        in_repo,
+    };
     found.par_extend(
-        children.filter(|it| !skipped.contains(it.as_os_str())).flat_map_iter(|it| visit(&it, skipped, below)),
+        children
+            .filter(|it| !skipped.contains(it.as_os_str()))
+            .flat_map_iter(|it| visit(&it, skipped, below)),
     );
     found
 }
 
 /// Where the walk goes on at a subfolder.
 fn ways_on(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> {
-    static NAMES: LazyLock<[HashSet<&OsStr>; 2]> =
-        LazyLock::new(|| [TOOL_TREES, BUILD_TREES].map(|names| names.split(' ').map(OsStr::new).collect()));
+    static NAMES: LazyLock<[HashSet<&OsStr>; 2]> = LazyLock::new(|| {
+        [TOOL_TREES, BUILD_TREES].map(|names| names.split(' ').map(OsStr::new).collect())
+    });
     let ([tool_trees, build_trees], child) = (&*NAMES, folder.join(name));
     let is_repo = |folder: &PathBuf| folder.join(".git").exists();
     let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
@@ -109,5 +151,7 @@ fn ways_on(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> {
 
 fn list(folder: &Path) -> std::io::Result<Vec<(OsString, bool)>> {
     let describe = |entry: std::fs::DirEntry| Ok((entry.file_name(), entry.file_type()?.is_dir()));
-    std::fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
+    std::fs::read_dir(folder)?
+        .map(|entry| describe(entry?))
+        .collect()
 }

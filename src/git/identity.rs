@@ -17,8 +17,14 @@ impl Identity {
         let parsed = gix_url::parse(url.trim()).ok()?;
         let path = String::from_utf8_lossy(&parsed.path);
         let path = path.split(['?', '#']).next()?.trim_matches('/');
-        let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
-        let Some(host) = parsed.host().filter(|_| parsed.scheme != gix_url::Scheme::File) else {
+        let path = path
+            .strip_suffix(".git")
+            .unwrap_or(path)
+            .trim_end_matches('/');
+        let Some(host) = parsed
+            .host()
+            .filter(|_| parsed.scheme != gix_url::Scheme::File)
+        else {
             return Some(Self(format!("/{path}")));
         };
         let (host, path) = (host.to_lowercase(), path.to_lowercase());
@@ -26,8 +32,16 @@ impl Identity {
         Some(Self(match host.as_str() {
             "ssh.github.com" => format!("github.com/{path}"),
             "altssh.gitlab.com" => format!("gitlab.com/{path}"),
-            "ssh.dev.azure.com" => format!("dev.azure.com/{}", path.strip_prefix("v3/").unwrap_or(&path)),
-            _ => format!("{host}/{}", path.strip_prefix("scm/").unwrap_or(&path).replace("/_git/", "/")),
+            "ssh.dev.azure.com" => format!(
+                "dev.azure.com/{}",
+                path.strip_prefix("v3/").unwrap_or(&path)
+            ),
+            _ => format!(
+                "{host}/{}",
+                path.strip_prefix("scm/")
+                    .unwrap_or(&path)
+                    .replace("/_git/", "/")
+            ),
         }))
     }
 
@@ -75,10 +89,17 @@ pub fn without_credentials(text: &str) -> String {
     let mut pieces = text.split("://");
     let mut masked = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let authority = piece.split(|it: char| it == '/' || it.is_whitespace()).next().unwrap_or_default();
-        let secret = authority
-            .rfind('@')
-            .filter(|_| !masked.ends_with("ssh") || authority.split('@').next().is_some_and(|user| user.contains(':')));
+        let authority = piece
+            .split(|it: char| it == '/' || it.is_whitespace())
+            .next()
+            .unwrap_or_default();
+        let secret = authority.rfind('@').filter(|_| {
+            !masked.ends_with("ssh")
+                || authority
+                    .split('@')
+                    .next()
+                    .is_some_and(|user| user.contains(':'))
+        });
         masked.push_str("://");
         match secret {
             Some(end) => masked.extend(["***", &piece[end..]]),
@@ -126,8 +147,17 @@ mod tests {
 
     #[test]
     fn credentials_are_masked() {
-        assert_eq!(without_credentials("at 'https://me:p@ss@host/a@b' ok"), "at 'https://***@host/a@b' ok");
-        assert_eq!(without_credentials("https://token@host/a"), "https://***@host/a");
-        assert_eq!(without_credentials("ssh://git@host:22/a"), "ssh://git@host:22/a");
+        assert_eq!(
+            without_credentials("at 'https://me:p@ss@host/a@b' ok"),
+            "at 'https://***@host/a@b' ok"
+        );
+        assert_eq!(
+            without_credentials("https://token@host/a"),
+            "https://***@host/a"
+        );
+        assert_eq!(
+            without_credentials("ssh://git@host:22/a"),
+            "ssh://git@host:22/a"
+        );
     }
 }

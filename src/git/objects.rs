@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use git2::{ErrorCode, ObjectFormat, ObjectType, Oid, Repository, RepositoryInitOptions, RepositoryOpenFlags};
+use git2::{
+    ErrorCode, ObjectFormat, ObjectType, Oid, Repository, RepositoryInitOptions,
+    RepositoryOpenFlags,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +24,11 @@ pub struct ObjectId(pub(super) Oid);
 impl ObjectId {
     /// Its kind of hash, as git's protocol calls it.
     pub(super) fn format(self) -> &'static str {
-        if self.0.object_format() == ObjectFormat::Sha256 { "sha256" } else { "sha1" }
+        if self.0.object_format() == ObjectFormat::Sha256 {
+            "sha256"
+        } else {
+            "sha1"
+        }
     }
 }
 
@@ -29,7 +36,11 @@ impl TryFrom<String> for ObjectId {
     type Error = git2::Error;
 
     fn try_from(digits: String) -> Result<Self, git2::Error> {
-        let format = if digits.len() > 40 { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 };
+        let format = if digits.len() > 40 {
+            ObjectFormat::Sha256
+        } else {
+            ObjectFormat::Sha1
+        };
         Oid::from_str_ext(&digits, format).map(Self)
     }
 }
@@ -77,15 +88,27 @@ impl Entry {
     }
 
     pub fn file(self) -> Option<ObjectId> {
-        if let Self::File(id) = self { Some(id) } else { None }
+        if let Self::File(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     pub fn folder(self) -> Option<ObjectId> {
-        if let Self::Folder(id) = self { Some(id) } else { None }
+        if let Self::Folder(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     pub fn submodule(self) -> Option<ObjectId> {
-        if let Self::Submodule(id) = self { Some(id) } else { None }
+        if let Self::Submodule(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -105,7 +128,9 @@ pub struct Commit {
 impl Commit {
     /// The value of a `Key: value` line of the message.
     pub fn trailer(&self, key: &str) -> Option<&str> {
-        self.message.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+        self.message
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
     }
 }
 
@@ -117,19 +142,36 @@ pub struct Objects {
 
 impl Objects {
     pub fn open(git_dir: &Path) -> Result<Self> {
-        let flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::NO_DOTGIT | RepositoryOpenFlags::BARE;
-        let repo = Repository::open_ext(git_dir, flags, &[] as &[&Path]).map_err(brief).cannot("open", git_dir)?;
-        Ok(Self { repo, git_dir: git_dir.to_owned(), read_only: false })
+        let flags = RepositoryOpenFlags::NO_SEARCH
+            | RepositoryOpenFlags::NO_DOTGIT
+            | RepositoryOpenFlags::BARE;
+        let repo = Repository::open_ext(git_dir, flags, &[] as &[&Path])
+            .map_err(brief)
+            .cannot("open", git_dir)?;
+        Ok(Self {
+            repo,
+            git_dir: git_dir.to_owned(),
+            read_only: false,
+        })
     }
 
     /// New objects stay in memory, and no ref is set. The repo need not exist.
     pub fn read_only(git_dir: &Path) -> Result<Self> {
         let repo = match git_dir.exists() {
             true => Self::open(git_dir)?.repo,
-            false => git2::Odb::new().and_then(Repository::from_odb).map_err(brief).cannot("open", git_dir)?,
+            false => git2::Odb::new()
+                .and_then(Repository::from_odb)
+                .map_err(brief)
+                .cannot("open", git_dir)?,
         };
-        let objects = Self { repo, git_dir: git_dir.to_owned(), read_only: true };
-        objects.attempt("open", |repo| repo.odb()?.add_new_mempack_backend(i32::MAX >> 1).map(drop))?;
+        let objects = Self {
+            repo,
+            git_dir: git_dir.to_owned(),
+            read_only: true,
+        };
+        objects.attempt("open", |repo| {
+            repo.odb()?.add_new_mempack_backend(i32::MAX >> 1).map(drop)
+        })?;
         Ok(objects)
     }
 
@@ -142,12 +184,18 @@ impl Objects {
 
     /// Makes a git directory, which appears whole or not at all.
     pub fn create(git_dir: &Path) -> Result<()> {
-        let draft = git_dir.with_file_name(format!(".new-{}", git_dir.file_name().unwrap_or_default().display()));
+        let draft = git_dir.with_file_name(format!(
+            ".new-{}",
+            git_dir.file_name().unwrap_or_default().display()
+        ));
         fs::tree::remove(&draft)?;
         fs::create_private_dir(&draft)?;
         let init = || {
             let mut options = RepositoryInitOptions::new();
-            options.bare(true).external_template(false).initial_head("main")?;
+            options
+                .bare(true)
+                .external_template(false)
+                .initial_head("main")?;
             let mut config = Repository::init_opts(&draft, &options)?.config()?;
             config.set_bool("core.bare", false)?;
             config.set_bool("core.autocrlf", false)?;
@@ -157,7 +205,11 @@ impl Objects {
         fs::tree::rename(&draft, git_dir)
     }
 
-    pub(super) fn attempt<T>(&self, verb: &str, work: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Result<T> {
+    pub(super) fn attempt<T>(
+        &self,
+        verb: &str,
+        work: impl FnOnce(&Repository) -> Result<T, git2::Error>,
+    ) -> Result<T> {
         work(&self.repo).map_err(brief).cannot(verb, &self.git_dir)
     }
 
@@ -171,15 +223,22 @@ impl Objects {
 
     pub fn read(&self, blob: ObjectId) -> Result<Vec<u8>> {
         if self.size(blob)? > fs::MAX_FILE_BYTES {
-            return Err(format!("a file is larger than {} MiB", fs::MAX_FILE_BYTES >> 20))
-                .cannot("read", &self.git_dir);
+            return Err(format!(
+                "a file is larger than {} MiB",
+                fs::MAX_FILE_BYTES >> 20
+            ))
+            .cannot("read", &self.git_dir);
         }
-        self.attempt("read", |repo| Ok(repo.find_blob(blob.0)?.content().to_vec()))
+        self.attempt("read", |repo| {
+            Ok(repo.find_blob(blob.0)?.content().to_vec())
+        })
     }
 
     /// The id that [`Self::write`] would give.
     pub fn hash(&self, bytes: &[u8]) -> Result<ObjectId> {
-        self.attempt("read", |repo| Oid::hash_object_ext(ObjectType::Blob, bytes, repo.object_format()).map(ObjectId))
+        self.attempt("read", |repo| {
+            Oid::hash_object_ext(ObjectType::Blob, bytes, repo.object_format()).map(ObjectId)
+        })
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<ObjectId> {
@@ -187,9 +246,15 @@ impl Objects {
     }
 
     pub fn entries(&self, tree: Option<ObjectId>) -> Result<Vec<(Vec<u8>, Entry)>> {
-        let Some(tree) = tree else { return Ok(Vec::new()) };
+        let Some(tree) = tree else {
+            return Ok(Vec::new());
+        };
         self.attempt("read", |repo| {
-            Ok(repo.find_tree(tree.0)?.iter().map(|entry| (entry.name_bytes().to_vec(), Entry::of(&entry))).collect())
+            Ok(repo
+                .find_tree(tree.0)?
+                .iter()
+                .map(|entry| (entry.name_bytes().to_vec(), Entry::of(&entry)))
+                .collect())
         })
     }
 
@@ -197,18 +262,33 @@ impl Objects {
     pub fn entry(&self, tree: Option<ObjectId>, path: &str) -> Result<Option<Entry>> {
         let mut found = tree.map(Entry::Folder);
         for name in path.split('/') {
-            let Some(Entry::Folder(tree)) = found else { return Ok(None) };
-            found = self.attempt("read", |repo| Ok(repo.find_tree(tree.0)?.get_name(name).as_ref().map(Entry::of)))?;
+            let Some(Entry::Folder(tree)) = found else {
+                return Ok(None);
+            };
+            found = self.attempt("read", |repo| {
+                Ok(repo
+                    .find_tree(tree.0)?
+                    .get_name(name)
+                    .as_ref()
+                    .map(Entry::of))
+            })?;
         }
         Ok(found)
     }
 
     pub fn read_at(&self, tree: Option<ObjectId>, path: &str) -> Result<Option<Vec<u8>>> {
-        self.entry(tree, path)?.and_then(Entry::file).map(|blob| self.read(blob)).transpose()
+        self.entry(tree, path)?
+            .and_then(Entry::file)
+            .map(|blob| self.read(blob))
+            .transpose()
     }
 
     /// `tree` with each path set or removed, and without the folders that this leaves empty.
-    pub fn patch(&self, tree: Option<ObjectId>, changes: &[(&str, Option<Entry>)]) -> Result<Option<ObjectId>> {
+    pub fn patch(
+        &self,
+        tree: Option<ObjectId>,
+        changes: &[(&str, Option<Entry>)],
+    ) -> Result<Option<ObjectId>> {
         if changes.is_empty() {
             return Ok(tree);
         }
@@ -227,7 +307,11 @@ impl Objects {
             direct.insert(name, folder.map(Entry::Folder).or(file));
         }
         self.attempt("write to", |repo| {
-            let mut builder = repo.treebuilder(tree.map(|tree| repo.find_tree(tree.0)).transpose()?.as_ref())?;
+            let mut builder = repo.treebuilder(
+                tree.map(|tree| repo.find_tree(tree.0))
+                    .transpose()?
+                    .as_ref(),
+            )?;
             for (name, entry) in direct {
                 match entry.map(Entry::parts) {
                     Some((id, mode)) => drop(builder.insert(name, id, mode)?),
@@ -235,7 +319,9 @@ impl Objects {
                     None => {}
                 }
             }
-            (!builder.is_empty()).then(|| builder.write().map(ObjectId)).transpose()
+            (!builder.is_empty())
+                .then(|| builder.write().map(ObjectId))
+                .transpose()
         })
     }
 
@@ -265,18 +351,45 @@ impl Objects {
         std::iter::successors(tip.map(|id| self.commit(id)), parent)
     }
 
-    pub fn write_commit(&self, tree: Option<ObjectId>, parent: Option<ObjectId>, message: &str) -> Result<ObjectId> {
+    pub fn write_commit(
+        &self,
+        tree: Option<ObjectId>,
+        parent: Option<ObjectId>,
+        message: &str,
+    ) -> Result<ObjectId> {
         self.attempt("write to", |repo| {
-            let tree = repo.find_tree(tree.map_or_else(|| repo.treebuilder(None)?.write(), |tree| Ok(tree.0))?)?;
-            let parent = parent.map(|parent| repo.find_commit(parent.0)).transpose()?;
-            let author = git2::Signature::new(AUTHOR.0, AUTHOR.1, &git2::Time::new(Timestamp::now().as_second(), 0))?;
-            repo.commit(None, &author, &author, message, &tree, parent.as_ref().as_slice()).map(ObjectId)
+            let tree = repo.find_tree(
+                tree.map_or_else(|| repo.treebuilder(None)?.write(), |tree| Ok(tree.0))?,
+            )?;
+            let parent = parent
+                .map(|parent| repo.find_commit(parent.0))
+                .transpose()?;
+            let author = git2::Signature::new(
+                AUTHOR.0,
+                AUTHOR.1,
+                &git2::Time::new(Timestamp::now().as_second(), 0),
+            )?;
+            repo.commit(
+                None,
+                &author,
+                &author,
+                message,
+                &tree,
+                parent.as_ref().as_slice(),
+            )
+            .map(ObjectId)
         })
     }
 
     /// The newest commit in the history of both.
-    pub fn common_ancestor(&self, one: Option<ObjectId>, other: Option<ObjectId>) -> Result<Option<ObjectId>> {
-        let (Some(one), Some(other)) = (one, other) else { return Ok(None) };
+    pub fn common_ancestor(
+        &self,
+        one: Option<ObjectId>,
+        other: Option<ObjectId>,
+    ) -> Result<Option<ObjectId>> {
+        let (Some(one), Some(other)) = (one, other) else {
+            return Ok(None);
+        };
         if one == other || !self.has(one) || !self.has(other) {
             return Ok((one == other).then_some(one));
         }
@@ -302,7 +415,9 @@ impl Objects {
         fs::remove(&self.git_dir.join(format!("{name}.lock")))?;
         self.attempt("write to", |repo| match id {
             Some(id) => repo.reference(name, id.0, true, "memroute").map(drop),
-            None => repo.find_reference(name).map_or(Ok(()), |mut reference| reference.delete()),
+            None => repo
+                .find_reference(name)
+                .map_or(Ok(()), |mut reference| reference.delete()),
         })
     }
 }

@@ -31,13 +31,23 @@ impl Repo {
             false => follow(&dot_git, "gitdir:")?,
         };
         let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
-        Some(Self { root: root.to_owned(), git_dir, common_dir })
+        Some(Self {
+            root: root.to_owned(),
+            git_dir,
+            common_dir,
+        })
     }
 
     /// The bare repo at `folder`.
     pub fn bare(folder: &Path) -> Option<Self> {
-        let is_repo = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
-        is_repo.then(|| Self { root: folder.to_owned(), git_dir: folder.to_owned(), common_dir: folder.to_owned() })
+        let is_repo = folder.join("HEAD").is_file()
+            && folder.join("objects").is_dir()
+            && folder.join("refs").is_dir();
+        is_repo.then(|| Self {
+            root: folder.to_owned(),
+            git_dir: folder.to_owned(),
+            common_dir: folder.to_owned(),
+        })
     }
 
     pub fn is_linked_worktree(&self) -> bool {
@@ -46,8 +56,11 @@ impl Repo {
 
     /// Also true of a folder whose `.git` is, or leads to, a bare repo.
     pub fn is_bare(&self) -> bool {
-        let is_configured_so = || git2::Config::open(&self.git_dir.join("config"))?.get_bool("core.bare");
-        !self.is_linked_worktree() && !self.git_dir.join("index").exists() && is_configured_so().unwrap_or(false)
+        let is_configured_so =
+            || git2::Config::open(&self.git_dir.join("config"))?.get_bool("core.bare");
+        !self.is_linked_worktree()
+            && !self.git_dir.join("index").exists()
+            && is_configured_so().unwrap_or(false)
     }
 
     /// The main checkout; for a worktree of a bare repo, that repo. Claude Code names a project by it.
@@ -65,14 +78,21 @@ impl Repo {
     pub fn worktrees(&self) -> Result<Vec<Self>> {
         let mut roots = vec![self.main_root().to_owned()];
         for entry in fs::tree::children(&self.common_dir.join("worktrees"))? {
-            roots.extend(follow(&entry.join("gitdir"), "").and_then(|dot_git| Some(dot_git.parent()?.to_owned())));
+            roots.extend(
+                follow(&entry.join("gitdir"), "")
+                    .and_then(|dot_git| Some(dot_git.parent()?.to_owned())),
+            );
         }
         if !roots.contains(&self.root) {
             roots.push(self.root.clone());
         }
         // The path of a deleted worktree may hold another repo by now.
         let ours = |repo: &Self| repo.common_dir == self.common_dir;
-        Ok(roots.iter().filter_map(|root| Self::at(root)).filter(ours).collect())
+        Ok(roots
+            .iter()
+            .filter_map(|root| Self::at(root))
+            .filter(ours)
+            .collect())
     }
 
     /// The initialised submodules directly in this work tree.
@@ -80,14 +100,22 @@ impl Repo {
         let paths = config_values(&self.root.join(".gitmodules"), "submodule.", ".path")?;
         // `.gitmodules` comes from the remote, and may point anywhere.
         let inside = |root: &PathBuf| root.starts_with(&self.root) && *root != self.root;
-        let roots = paths.iter().map(|(_, path)| real(&self.root.join(path))).filter(inside);
+        let roots = paths
+            .iter()
+            .map(|(_, path)| real(&self.root.join(path)))
+            .filter(inside);
         Ok(roots.filter_map(|root| Self::at(&root)).collect())
     }
 
     /// The work tree that has this one as a submodule.
     pub fn superproject(&self) -> Option<Self> {
         let outer = Self::containing(self.root.parent()?)?;
-        outer.submodules().ok()?.iter().any(|it| it.root == self.root).then_some(outer)
+        outer
+            .submodules()
+            .ok()?
+            .iter()
+            .any(|it| it.root == self.root)
+            .then_some(outer)
     }
 
     pub fn exclude_file(&self) -> PathBuf {
@@ -98,11 +126,17 @@ impl Repo {
 /// The path that a one-line pointer file holds, relative to that file.
 fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = fs::read_text(file).ok()??;
-    Some(real(&file.parent()?.join(text.strip_prefix(prefix)?.trim())))
+    Some(real(
+        &file.parent()?.join(text.strip_prefix(prefix)?.trim()),
+    ))
 }
 
 /// The subsection and value of each `<prefix>SUBSECTION<suffix>` in a git configuration file.
-pub(super) fn config_values(file: &Path, prefix: &str, suffix: &str) -> Result<Vec<(String, String)>> {
+pub(super) fn config_values(
+    file: &Path,
+    prefix: &str,
+    suffix: &str,
+) -> Result<Vec<(String, String)>> {
     let mut values = Vec::new();
     if !file.is_file() {
         return Ok(values);
@@ -110,12 +144,20 @@ pub(super) fn config_values(file: &Path, prefix: &str, suffix: &str) -> Result<V
     let config = git2::Config::open(file).cannot("read", file)?;
     let collect = |entry: &git2::ConfigEntry<'_>| {
         let name = String::from_utf8_lossy(entry.name_bytes());
-        if let Some(subsection) = name.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix))
+        if let Some(subsection) = name
+            .strip_prefix(prefix)
+            .and_then(|rest| rest.strip_suffix(suffix))
             && entry.has_value()
         {
-            values.push((subsection.to_owned(), String::from_utf8_lossy(entry.value_bytes()).into_owned()));
+            values.push((
+                subsection.to_owned(),
+                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
+            ));
         }
     };
-    config.entries(None).and_then(|entries| entries.for_each(collect)).cannot("read", file)?;
+    config
+        .entries(None)
+        .and_then(|entries| entries.for_each(collect))
+        .cannot("read", file)?;
     Ok(values)
 }

@@ -20,7 +20,10 @@ impl RemoteUrl {
     pub fn parse(text: &str) -> Result<Self> {
         let url = Self(text.to_owned());
         match url.flaw() {
-            Some(flaw) => Err(Error::new(format!("{:.200} cannot be a remote: {flaw}", without_credentials(text)))),
+            Some(flaw) => Err(Error::new(format!(
+                "{:.200} cannot be a remote: {flaw}",
+                without_credentials(text)
+            ))),
             None => Ok(url),
         }
     }
@@ -31,22 +34,37 @@ impl RemoteUrl {
             return Self::parse(text);
         }
         let cwd = std::env::current_dir().unwrap_or_default();
-        Self::parse(utf8(&real(&cwd.join(expand_home(Path::new(text), home()?))))?)
+        Self::parse(utf8(&real(
+            &cwd.join(expand_home(Path::new(text), home()?)),
+        ))?)
     }
 
     fn flaw(&self) -> Option<&'static str> {
         let text = self.0.as_str();
-        let is_scheme = |word: &str| word.bytes().all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it));
-        let names_helper = text.split_once("::").is_some_and(|(word, _)| is_scheme(word))
-            || text.split_once("://").is_some_and(|(word, _)| !PROTOCOLS.split(':').any(|known| known == word));
-        let Ok(parsed) = gix_url::parse(text) else { return Some("it is not a git URL") };
+        let is_scheme = |word: &str| {
+            word.bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
+        };
+        let names_helper = text
+            .split_once("::")
+            .is_some_and(|(word, _)| is_scheme(word))
+            || text
+                .split_once("://")
+                .is_some_and(|(word, _)| !PROTOCOLS.split(':').any(|known| known == word));
+        let Ok(parsed) = gix_url::parse(text) else {
+            return Some("it is not a git URL");
+        };
         let parts = [Some(text), parsed.host(), parsed.user()];
         match self.local_path() {
             _ if text.contains(is_disruptive) => Some("it holds a control character"),
             _ if names_helper => Some("only ssh, https, http, git and local paths are used"),
-            _ if parts.iter().flatten().any(|part| part.starts_with('-')) => Some("it would read as an option"),
+            _ if parts.iter().flatten().any(|part| part.starts_with('-')) => {
+                Some("it would read as an option")
+            }
             Some(path) if !path.is_absolute() => Some("a local path must be absolute"),
-            Some(_) if text.starts_with("file:") && text.contains('%') => Some("write it as a plain path"),
+            Some(_) if text.starts_with("file:") && text.contains('%') => {
+                Some("write it as a plain path")
+            }
             _ => None,
         }
     }
@@ -57,7 +75,9 @@ impl RemoteUrl {
     }
 
     pub fn local_path(&self) -> Option<PathBuf> {
-        let parsed = gix_url::parse(self.0.as_str()).ok().filter(|it| it.scheme == gix_url::Scheme::File)?;
+        let parsed = gix_url::parse(self.0.as_str())
+            .ok()
+            .filter(|it| it.scheme == gix_url::Scheme::File)?;
         Some(String::from_utf8_lossy(&parsed.path).into_owned().into())
     }
 
@@ -67,18 +87,29 @@ impl RemoteUrl {
         let is_apart = ours.zip(theirs).is_some_and(|(ours, theirs)| {
             ours.scheme == theirs.scheme && ours.port_or_default() != theirs.port_or_default()
         });
-        !is_apart && Identity::of_url(&self.0).is_some_and(|identity| Some(identity) == Identity::of_url(other))
+        !is_apart
+            && Identity::of_url(&self.0)
+                .is_some_and(|identity| Some(identity) == Identity::of_url(other))
     }
 
     /// `text` without a password, a token or a query. Over ssh, the user is no secret and is needed.
     pub fn public(text: &str) -> String {
-        let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
+        let Some((scheme, rest)) = text.split_once("://") else {
+            return text.to_owned();
+        };
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-        match login.split(':').next().filter(|user| scheme == "ssh" && !user.is_empty()) {
+        match login
+            .split(':')
+            .next()
+            .filter(|user| scheme == "ssh" && !user.is_empty())
+        {
             Some(user) => format!("{scheme}://{user}@{host}{path}"),
             None if scheme.starts_with("http") => {
-                format!("{scheme}://{host}{}", path.split('?').next().unwrap_or(path))
+                format!(
+                    "{scheme}://{host}{}",
+                    path.split('?').next().unwrap_or(path)
+                )
             }
             None => format!("{scheme}://{host}{path}"),
         }
@@ -98,8 +129,18 @@ mod tests {
     #[test]
     fn a_url_that_could_run_a_command_is_refused() {
         let helpers = ["ext::sh -c x", "fd::3", "helper://host.test/x"];
-        let options = ["--upload-pack=x", "ssh://-oProxyCommand=x/y", "-oProxyCommand=x:y", "ssh://-x@host.test/y"];
-        for url in helpers.into_iter().chain(options).chain(["../acme", "", "/srv/a\nb", "file:///srv/%2e%2e"]) {
+        let options = [
+            "--upload-pack=x",
+            "ssh://-oProxyCommand=x/y",
+            "-oProxyCommand=x:y",
+            "ssh://-x@host.test/y",
+        ];
+        for url in helpers.into_iter().chain(options).chain([
+            "../acme",
+            "",
+            "/srv/a\nb",
+            "file:///srv/%2e%2e",
+        ]) {
             assert!(RemoteUrl::parse(url).is_err(), "{url:?}");
         }
     }
@@ -107,10 +148,16 @@ mod tests {
     #[test]
     fn a_url_is_shown_without_credentials() {
         for (url, shown) in [
-            ("https://me:p%40ss@host.test/a.git?token=x", "https://host.test/a.git"),
+            (
+                "https://me:p%40ss@host.test/a.git?token=x",
+                "https://host.test/a.git",
+            ),
             ("https://token@host.test/a@b", "https://host.test/a@b"),
             ("ssh://git:word@host.test:22/a", "ssh://git@host.test:22/a"),
-            ("git@host.test:acme/notes.git", "git@host.test:acme/notes.git"),
+            (
+                "git@host.test:acme/notes.git",
+                "git@host.test:acme/notes.git",
+            ),
             ("git://[::1]:9418/a", "git://[::1]:9418/a"),
         ] {
             assert_eq!(RemoteUrl::parse(url).unwrap().to_string(), shown);

@@ -32,7 +32,11 @@ pub enum Verdict {
 
 /// Writes a `.gitignore` that covers its whole folder, unless there is one.
 pub fn hide_all_beside(gitignore: &Path) -> Result<()> {
-    if gitignore.exists() { Ok(()) } else { fs::write(gitignore, IGNORE_ALL.as_bytes()) }
+    if gitignore.exists() {
+        Ok(())
+    } else {
+        fs::write(gitignore, IGNORE_ALL.as_bytes())
+    }
 }
 
 /// The line for `info/exclude` that matches this file alone.
@@ -42,7 +46,10 @@ pub fn exclude_line(repo: &Repo, file: &Path) -> String {
         '\n' | '\r' => "?".into(),
         _ => character.into(),
     };
-    format!("/{}", relative(repo, file).chars().map(escape).collect::<String>())
+    format!(
+        "/{}",
+        relative(repo, file).chars().map(escape).collect::<String>()
+    )
 }
 
 fn relative(repo: &Repo, path: &Path) -> String {
@@ -55,14 +62,23 @@ pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
     if index_lacks(repo, &relative) {
         return Ok(false);
     }
-    let listed = Git::at(&repo.root).args(["ls-files", "-z", "--", &format!(":(literal){relative}")]).output(&[0])?;
+    let listed = Git::at(&repo.root)
+        .args(["ls-files", "-z", "--", &format!(":(literal){relative}")])
+        .output(&[0])?;
     Ok(!listed.stdout.is_empty())
 }
 
 /// What the user can run so that git no longer tracks a file or a folder.
 pub fn untrack_command(repo: &Repo, path: &Path) -> String {
-    let (relative, flag) = (path.strip_prefix(&repo.root).unwrap_or(path), if path.is_dir() { " -r" } else { "" });
-    format!("git -C {} rm{flag} --cached {}", argument(&repo.root), argument(relative))
+    let (relative, flag) = (
+        path.strip_prefix(&repo.root).unwrap_or(path),
+        if path.is_dir() { " -r" } else { "" },
+    );
+    format!(
+        "git -C {} rm{flag} --cached {}",
+        argument(&repo.root),
+        argument(relative)
+    )
 }
 
 /// Index versions 2 and 3 spell each path out, unless a split or sparse index keeps it elsewhere.
@@ -79,7 +95,9 @@ fn index_lacks(repo: &Repo, relative: &str) -> bool {
 /// What the ignore patterns say of a path in the work tree, whether it exists or not.
 pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
     let own_line = exclude_line(repo, path);
-    match plain_exclude(repo, path).is_some_and(|exclude| exclude.lines().any(|line| line == own_line)) {
+    match plain_exclude(repo, path)
+        .is_some_and(|exclude| exclude.lines().any(|line| line == own_line))
+    {
         true => Ok(Verdict::Ignored),
         false => ask_git(repo, path),
     }
@@ -87,17 +105,29 @@ pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
 
 /// The file and line of a `!` pattern of the repo's own that has the last word on a path.
 pub fn unignored_by(repo: &Repo, path: &Path) -> Result<Option<(PathBuf, usize)>> {
-    Ok(match plain_exclude(repo, path).is_none().then(|| ask_git(repo, path)).transpose()? {
-        Some(Verdict::Unignored { file, line }) => Some((file, line)),
-        _ => None,
-    })
+    Ok(
+        match plain_exclude(repo, path)
+            .is_none()
+            .then(|| ask_git(repo, path))
+            .transpose()?
+        {
+            Some(Verdict::Unignored { file, line }) => Some((file, line)),
+            _ => None,
+        },
+    )
 }
 
 /// The text of `info/exclude`, if no `!` pattern in it or above it in rank could match the file.
 fn plain_exclude(repo: &Repo, file: &Path) -> Option<String> {
     // Git reads these as bytes, so UTF-16 must not be decoded into patterns.
-    let read = |path: &Path| Some(String::from_utf8_lossy(&fs::read(path).ok()?.unwrap_or_default()).into_owned());
-    for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(&repo.root)) {
+    let read = |path: &Path| {
+        Some(String::from_utf8_lossy(&fs::read(path).ok()?.unwrap_or_default()).into_owned())
+    };
+    for folder in file
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(&repo.root))
+    {
         if may_unignore(&read(&folder.join(".gitignore"))?, folder, file) {
             return None;
         }
@@ -106,21 +136,36 @@ fn plain_exclude(repo: &Repo, file: &Path) -> Option<String> {
 }
 
 fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    patterns.trim_start_matches('\u{feff}').lines().filter(|line| line.starts_with('!')).any(|line| {
-        // Most patterns end in text that the file's name does not end in, and need no compiling.
-        let ending = line.trim_end().rsplit(['/', '*', '?', ']', '\\', '!']).next().unwrap_or_default();
-        if !name.ends_with(&ending.to_lowercase()) {
-            return false;
-        }
-        // Classes, braces and escapes are where the library and git part ways.
-        if line.contains(['[', '{', '\\']) {
-            return true;
-        }
-        let mut builder = GitignoreBuilder::new(folder);
-        let matcher = builder.case_insensitive(true).and_then(|it| it.add_line(None, line)).and_then(|it| it.build());
-        matcher.map_or(true, |matcher| matcher.matched(file, false).is_whitelist())
-    })
+    let name = file
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    patterns
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| line.starts_with('!'))
+        .any(|line| {
+            // Most patterns end in text that the file's name does not end in, and need no compiling.
+            let ending = line
+                .trim_end()
+                .rsplit(['/', '*', '?', ']', '\\', '!'])
+                .next()
+                .unwrap_or_default();
+            if !name.ends_with(&ending.to_lowercase()) {
+                return false;
+            }
+            // Classes, braces and escapes are where the library and git part ways.
+            if line.contains(['[', '{', '\\']) {
+                return true;
+            }
+            let mut builder = GitignoreBuilder::new(folder);
+            let matcher = builder
+                .case_insensitive(true)
+                .and_then(|it| it.add_line(None, line))
+                .and_then(|it| it.build());
+            matcher.map_or(true, |matcher| matcher.matched(file, false).is_whitelist())
+        })
 }
 
 /// The verdict of `git check-ignore`.
@@ -131,9 +176,10 @@ pub fn ask_git(repo: &Repo, path: &Path) -> Result<Verdict> {
         .output(&[0, 1])?;
     let answer = String::from_utf8_lossy(&output.stdout);
     Ok(match answer.split('\0').collect::<Vec<_>>()[..] {
-        [file, line, pattern, ..] if pattern.starts_with('!') => {
-            Verdict::Unignored { file: repo.root.join(file), line: line.parse().cannot("ask git about", path)? }
-        }
+        [file, line, pattern, ..] if pattern.starts_with('!') => Verdict::Unignored {
+            file: repo.root.join(file),
+            line: line.parse().cannot("ask git about", path)?,
+        },
         [_, _, _, ..] => Verdict::Ignored,
         _ => Verdict::Unlisted,
     })

@@ -21,7 +21,11 @@ struct Failure {
 
 pub(super) fn after_turn(call: &Call) -> Result<Reply> {
     let store = Store::open(&call.state)?;
-    match call.ownership.client().is_some_and(|client| sync::has_local_changes(&store, client)) {
+    match call
+        .ownership
+        .client()
+        .is_some_and(|client| sync::has_local_changes(&store, client))
+    {
         true => launch(call),
         false => Ok(Reply::default()),
     }
@@ -32,24 +36,37 @@ pub(super) fn launch(call: &Call) -> Result<Reply> {
     let mut command = Command::new(&program);
     // It must not hold on to a worktree that is about to be deleted, or to Claude Code's pipes.
     command.args(["hook", NAME]).current_dir(&call.state.dir);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x208);
-    command.spawn().cannot("start", &program).map(|_| Reply::default())
+    command
+        .spawn()
+        .cannot("start", &program)
+        .map(|_| Reply::default())
 }
 
 pub fn run() -> Result<()> {
     let state = State::locate()?;
     // The one that is waiting will see these changes too.
-    let Some(waiting) = Lock::try_acquire(&state.dir.join("background-waiting.lock"))? else { return Ok(()) };
+    let Some(waiting) = Lock::try_acquire(&state.dir.join("background-waiting.lock"))? else {
+        return Ok(());
+    };
     let _running = Lock::acquire(&state.dir.join("background.lock"))?;
     drop(waiting);
     match sync::run(&state, &Options::default()) {
         Ok(_) => fs::remove(&state.dir.join(FAILURE_FILE)),
-        Err(error) => state.observe(FAILURE_FILE, &Failure { message: error.message }),
+        Err(error) => state.observe(
+            FAILURE_FILE,
+            &Failure {
+                message: error.message,
+            },
+        ),
     }
 }
 

@@ -8,7 +8,8 @@ const CONTAINER_FILES: [&str; 2] = ["/.dockerenv", "/run/.containerenv"];
 
 pub(super) fn shares_with_host(checkout: &Path, home: &Path) -> bool {
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let in_container = is_set(&"container") || CONTAINER_FILES.iter().any(|file| Path::new(file).exists());
+    let in_container =
+        is_set(&"container") || CONTAINER_FILES.iter().any(|file| Path::new(file).exists());
     DEVCONTAINER_VARIABLES.iter().any(is_set) || (in_container && is_mounted_apart(checkout, home))
 }
 
@@ -19,7 +20,10 @@ fn is_mounted_apart(checkout: &Path, home: &Path) -> bool {
 }
 
 fn mount_points(mountinfo: &str) -> impl Iterator<Item = String> {
-    mountinfo.lines().filter_map(|line| line.split(' ').nth(4)).map(|point| point.replace("\\040", " "))
+    mountinfo
+        .lines()
+        .filter_map(|line| line.split(' ').nth(4))
+        .map(|point| point.replace("\\040", " "))
 }
 
 #[cfg(test)]
@@ -27,6 +31,9 @@ mod tests {
     #[test]
     fn mount_points_are_the_fifth_field() {
         let mountinfo = "1 0 0:1 / / rw - overlay o rw\n2 1 8:1 /me/my\\040app /work/my\\040app rw - ext4 /dev/sda1 rw";
-        assert_eq!(super::mount_points(mountinfo).collect::<Vec<_>>(), ["/", "/work/my app"]);
+        assert_eq!(
+            super::mount_points(mountinfo).collect::<Vec<_>>(),
+            ["/", "/work/my app"]
+        );
     }
 }

@@ -13,7 +13,9 @@ use crate::store::State;
 /// Whether the Claude Code of this shell has them.
 pub fn is_installed() -> Result<bool> {
     let settings = Settings::load(&Config::current()?.user_settings());
-    Ok(settings.document().is_some_and(|it| hook_entry::has_any(it.value())))
+    Ok(settings
+        .document()
+        .is_some_and(|it| hook_entry::has_any(it.value())))
 }
 
 pub fn install(state: &State) -> Result<Plan> {
@@ -39,7 +41,10 @@ pub fn uninstall(state: &State) -> Result<Plan> {
         if hook_entry::has_any(edit.value()) {
             hook_entry::settle(&mut edit, &[])?;
             edit.finish_withdrawal(&mut plan)?;
-            plan.step(Action::Remove, format!("the sync hooks from {}", show(&file)));
+            plan.step(
+                Action::Remove,
+                format!("the sync hooks from {}", show(&file)),
+            );
         }
         plan.remove(&footprint_file(state, &file))?;
     }
@@ -48,19 +53,33 @@ pub fn uninstall(state: &State) -> Result<Plan> {
 
 /// Accounts may share one file through a link.
 fn settings_files(state: &State) -> Result<std::collections::BTreeSet<PathBuf>> {
-    Ok(Config::all(&state.seen().config_dirs)?.iter().map(|config| real(&config.user_settings())).collect())
+    Ok(Config::all(&state.seen().config_dirs)?
+        .iter()
+        .map(|config| real(&config.user_settings()))
+        .collect())
 }
 
 fn footprint_file(state: &State, settings: &Path) -> PathBuf {
-    state.dir.join("hooks").join(format!("{:.32}.json", Digest::of(settings.as_os_str().as_encoded_bytes())))
+    state.dir.join("hooks").join(format!(
+        "{:.32}.json",
+        Digest::of(settings.as_os_str().as_encoded_bytes())
+    ))
 }
 
 fn start_edit(state: &State, file: &Path, plan: &mut Plan) -> Result<SettingsEdit> {
     let bytes = plan.read(file)?;
     let document = Settings::editable(file, bytes.as_deref())?;
     // The entries may have come from another machine, with the file.
-    let assumed = || Footprint { containers: hook_entry::containers(&SYNC_HOOKS).collect(), ..Footprint::default() };
-    let recorded = || record::load(&footprint_file(state, file)).ok().flatten().unwrap_or_else(assumed);
+    let assumed = || Footprint {
+        containers: hook_entry::containers(&SYNC_HOOKS).collect(),
+        ..Footprint::default()
+    };
+    let recorded = || {
+        record::load(&footprint_file(state, file))
+            .ok()
+            .flatten()
+            .unwrap_or_else(assumed)
+    };
     let footprint = hook_entry::has_any(document.value()).then(recorded);
     Ok(SettingsEdit::new(file, bytes, document, footprint))
 }

@@ -37,15 +37,31 @@ struct Call<'a> {
 
 pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     let state = State::locate()?;
-    let start = real(&std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from));
+    let start = real(
+        &std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from),
+    );
     let checkout = Checkout::containing(&start);
     if !state.dir.is_dir() {
         // A route on a machine with no state: in a container, or under another XDG_DATA_HOME than the shell's.
         let is_routed = hook == Hook::GuardStart && !checkout.destinations().is_empty();
-        let warning = || format!("there is no state in {}, so the guards are off", show(&state.dir));
-        return Ok(Reply { for_user: is_routed.then(warning).into_iter().collect(), ..Reply::default() });
+        let warning = || {
+            format!(
+                "there is no state in {}, so the guards are off",
+                show(&state.dir)
+            )
+        };
+        return Ok(Reply {
+            for_user: is_routed.then(warning).into_iter().collect(),
+            ..Reply::default()
+        });
     }
-    let call = Call { input, ownership: Ownership::of(&state, &checkout)?, state, start, checkout };
+    let call = Call {
+        input,
+        ownership: Ownership::of(&state, &checkout)?,
+        state,
+        start,
+        checkout,
+    };
     match hook {
         Hook::Start => start::run(&call),
         Hook::GuardPrompt => prompt::guard(&call),

@@ -37,9 +37,12 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
         None => return Ok(Reply::default()),
     };
     if has_foreign_memory(call, &window, &owner)? {
-        let is_override = std::env::var_os(OVERRIDE).is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
+        let is_override = std::env::var_os(OVERRIDE)
+            .is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
         let remedy = match call.checkout.routed_client(&call.state.find_store()?) {
-            _ if is_override => format!("Remove {OVERRIDE} where `memroute status` shows it, then restart"),
+            _ if is_override => {
+                format!("Remove {OVERRIDE} where `memroute status` shows it, then restart")
+            }
             Some(routed) if routed == owner => "The route has changed since: restart".into(),
             _ => "Mend the route with `memroute assign CLIENT`, then restart".into(),
         };
@@ -48,19 +51,26 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
              not sent. {remedy} Claude Code, with a new conversation."
         )));
     }
-    Ok(match window::note_conversation(call, &window)?.is_some_and(|client| client != owner) {
-        true => Reply::refuse(
-            "this conversation began under another client and holds their notes, so the prompt was not sent. \
+    Ok(
+        match window::note_conversation(call, &window)?.is_some_and(|client| client != owner) {
+            true => Reply::refuse(
+                "this conversation began under another client and holds their notes, so the prompt was not sent. \
              Start a new conversation.",
-        ),
-        false => Reply::default(),
-    })
+            ),
+            false => Reply::default(),
+        },
+    )
 }
 
 fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
-    let (store, Some(loaded)) = (Store::open(&call.state)?, &window.loaded) else { return Ok(false) };
+    let (store, Some(loaded)) = (Store::open(&call.state)?, &window.loaded) else {
+        return Ok(false);
+    };
     // A client's folder may be a link that leaves the store.
-    Ok(loaded.starts_with(&store.root) || store.clients().any(|client| real(&client.folder) == *loaded))
+    Ok(loaded.starts_with(&store.root)
+        || store
+            .clients()
+            .any(|client| real(&client.folder) == *loaded))
 }
 
 /// A copied checkout has no assignment, and nor has one that moved. Other evidence may say whose it is.
@@ -76,15 +86,23 @@ fn owner(call: &Call) -> Result<Option<ClientId>> {
 }
 
 fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
-    let Some(loaded) = &window.loaded else { return Ok(false) };
+    let Some(loaded) = &window.loaded else {
+        return Ok(false);
+    };
     let store = call.state.find_store()?;
     // The client's folder may be a link that leaves the store.
-    if loaded.starts_with(store.join(owner)) || (!loaded.starts_with(&store) && *loaded == real(&store.join(owner))) {
+    if loaded.starts_with(store.join(owner))
+        || (!loaded.starts_with(&store) && *loaded == real(&store.join(owner)))
+    {
         return Ok(false);
     }
     // The checkout's own default folder is no leak, unless a former client left notes in it.
     if *loaded == Config::current()?.default_folder(call.checkout.project_root()) {
-        let mut left_behind = call.ownership.assignment().into_iter().flat_map(|it| &it.left_behind);
+        let mut left_behind = call
+            .ownership
+            .assignment()
+            .into_iter()
+            .flat_map(|it| &it.left_behind);
         return Ok(left_behind.any(|file| file.starts_with(loaded) && file.exists()));
     }
     // In a container, the host's path to this very client.

@@ -48,9 +48,14 @@ impl Source {
 
 impl Input {
     pub fn read(stdin: impl Read) -> Result<Self> {
-        let failed = |cause: &dyn std::fmt::Display| Error::new(format!("cannot read the hook's input: {cause}"));
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::new(format!("cannot read the hook's input: {cause}"))
+        };
         let mut bytes = Vec::new();
-        stdin.take(MAX_INPUT_BYTES).read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
+        stdin
+            .take(MAX_INPUT_BYTES)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| failed(&cause))?;
         serde_json::from_slice(&bytes).map_err(|cause| failed(&cause))
     }
 }
@@ -65,24 +70,40 @@ pub struct Reply {
 
 impl Reply {
     pub fn refuse(reason: impl Into<String>) -> Self {
-        Self { refusal: Some(reason.into()), ..Self::default() }
+        Self {
+            refusal: Some(reason.into()),
+            ..Self::default()
+        }
     }
 
     /// A fault of memroute's own stops nothing. The user hears of it, but not before each tool call.
     pub fn fault(hook: Hook, error: &Error) -> Self {
         let message = format!("a hook could not do its work: {error}. Run `memroute doctor`");
-        Self { for_user: (hook != Hook::GuardTool).then_some(message).into_iter().collect(), ..Self::default() }
+        Self {
+            for_user: (hook != Hook::GuardTool)
+                .then_some(message)
+                .into_iter()
+                .collect(),
+            ..Self::default()
+        }
     }
 
     /// `None` when there is nothing to say.
     pub fn to_json(&self, hook: Hook) -> Option<Value> {
         let mut reply = Map::new();
-        if let Some(reason) = self.refusal.as_deref().map(|reason| format!("memroute: {}", printable(reason))) {
+        if let Some(reason) = self
+            .refusal
+            .as_deref()
+            .map(|reason| format!("memroute: {}", printable(reason)))
+        {
             if hook == Hook::GuardTool {
                 let output = json!({ "hookEventName": hook.event(), "permissionDecision": "deny", "permissionDecisionReason": reason });
                 reply.insert("hookSpecificOutput".into(), output);
             } else {
-                reply.extend([("decision".into(), "block".into()), ("reason".into(), reason.into())]);
+                reply.extend([
+                    ("decision".into(), "block".into()),
+                    ("reason".into(), reason.into()),
+                ]);
             }
         }
         if let Some(context) = &self.for_model {
@@ -92,8 +113,21 @@ impl Reply {
             );
         }
         if !self.for_user.is_empty() {
-            let shown = |line: &String| format!("memroute: {}", printable(&crate::git::without_credentials(line)));
-            reply.insert("systemMessage".into(), self.for_user.iter().map(shown).collect::<Vec<_>>().join("\n").into());
+            let shown = |line: &String| {
+                format!(
+                    "memroute: {}",
+                    printable(&crate::git::without_credentials(line))
+                )
+            };
+            reply.insert(
+                "systemMessage".into(),
+                self.for_user
+                    .iter()
+                    .map(shown)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+                    .into(),
+            );
         }
         (!reply.is_empty()).then_some(reply.into())
     }

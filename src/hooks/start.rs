@@ -25,18 +25,35 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
     }
     // What was loaded goes on record before the route changes.
     let window = window::open(call)?;
-    let (_, upkeep) = call.state.journal().apply(Some(Author::Hook), draft, || upkeep::plan(call))?;
-    let mut reply = Reply { for_user: upkeep.messages, ..Reply::default() };
-    let Some(client) = upkeep.client else { return Ok(reply) };
+    let (_, upkeep) = call
+        .state
+        .journal()
+        .apply(Some(Author::Hook), draft, || upkeep::plan(call))?;
+    let mut reply = Reply {
+        for_user: upkeep.messages,
+        ..Reply::default()
+    };
+    let Some(client) = upkeep.client else {
+        return Ok(reply);
+    };
 
     let store = Store::open(&call.state)?;
     let standing = sync::standing(&store)?;
-    if standing.clients.get(&client.id).is_some_and(|it| it.remote.is_some()) {
+    if standing
+        .clients
+        .get(&client.id)
+        .is_some_and(|it| it.remote.is_some())
+    {
         let clients = [client.id.clone()].into();
         // A pull that fails is no news by itself: the sync at the end tries again, and keeps the failure.
         let _ = sync::run(
             &call.state,
-            &Options { clients, pull_only: true, budget: Some(PULL_BUDGET), ..Options::default() },
+            &Options {
+                clients,
+                pull_only: true,
+                budget: Some(PULL_BUDGET),
+                ..Options::default()
+            },
         );
     }
     reply.for_user.extend(background::failure(&call.state));
@@ -51,12 +68,26 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
 fn describe(mut all: Vec<Problem>, client: &Client) -> Vec<String> {
     all.retain(|problem| problem.kind != ProblemKind::Remark);
     let audience = Audience::Only(client.id.clone());
-    let spell = |it: Problem| it.mend.map_or(it.message.clone(), |mend| format!("{}; {mend}", it.message));
-    let own = all.iter().filter_map(|problem| problem.clone().told_to(&audience));
+    let spell = |it: Problem| {
+        it.mend
+            .map_or(it.message.clone(), |mend| format!("{}; {mend}", it.message))
+    };
+    let own = all
+        .iter()
+        .filter_map(|problem| problem.clone().told_to(&audience));
     let mut lines: Vec<String> = own.take(MAX_PROBLEMS_SHOWN).map(spell).collect();
     if all.len() > lines.len() {
-        let more = count(all.len() - lines.len(), if lines.is_empty() { "problem" } else { "more problem" });
-        lines.push(format!("sync has {more}: run `memroute doctor` in a terminal of your own"));
+        let more = count(
+            all.len() - lines.len(),
+            if lines.is_empty() {
+                "problem"
+            } else {
+                "more problem"
+            },
+        );
+        lines.push(format!(
+            "sync has {more}: run `memroute doctor` in a terminal of your own"
+        ));
     }
     lines
 }
@@ -71,7 +102,11 @@ fn handover(store: &Store, client: &Client) -> Result<Option<String>> {
     let terms = store.client_terms();
     lines.retain(|line| terms.foreign_in(&client.id, line).is_empty());
     let mut room = MAX_HANDOVER_CHARS;
-    let fits = |line: &&&str| room.checked_sub(line.encode_utf16().count() + 1).map(|left| room = left).is_some();
+    let fits = |line: &&&str| {
+        room.checked_sub(line.encode_utf16().count() + 1)
+            .map(|left| room = left)
+            .is_some()
+    };
     let kept = lines.iter().rev().take_while(fits).count();
     Ok((kept > 0).then(|| {
         format!(

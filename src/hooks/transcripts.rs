@@ -15,18 +15,38 @@ use crate::store::ClientId;
 /// The running conversation's transcript, and the folder beside it where long tool results are kept.
 pub(super) fn of_this_session(call: &Call) -> Vec<PathBuf> {
     let transcript = call.input.transcript_path.as_deref().map(real);
-    transcript.into_iter().flat_map(|file| [file.with_extension(""), file]).collect()
+    transcript
+        .into_iter()
+        .flat_map(|file| [file.with_extension(""), file])
+        .collect()
 }
 
 /// What is surely the client's, among the project folders that `reaches` name.
-pub(super) fn of_client(call: &Call, client: &ClientId, config: &Config, reaches: &[Reach]) -> Result<Vec<PathBuf>> {
+pub(super) fn of_client(
+    call: &Call,
+    client: &ClientId,
+    config: &Config,
+    reaches: &[Reach],
+) -> Result<Vec<PathBuf>> {
     let projects_dir = config.projects_dir();
     let project_dir = |reach: &Reach| {
-        Some(projects_dir.join(real(&reach.path).strip_prefix(real(&projects_dir)).ok()?.iter().next()?))
+        Some(
+            projects_dir.join(
+                real(&reach.path)
+                    .strip_prefix(real(&projects_dir))
+                    .ok()?
+                    .iter()
+                    .next()?,
+            ),
+        )
     };
     let projects = Projects::load(config)?;
     let mut own = Vec::new();
-    for folder in reaches.iter().filter_map(project_dir).collect::<BTreeSet<_>>() {
+    for folder in reaches
+        .iter()
+        .filter_map(project_dir)
+        .collect::<BTreeSet<_>>()
+    {
         let mut verdicts = Vec::new();
         for owner in projects.owners(&folder)? {
             verdicts.push(was_always(call, client, &owner)?);
@@ -48,5 +68,7 @@ pub(super) fn of_client(call: &Call, client: &ClientId, config: &Config, reaches
 /// Whether conversations started in `folder` have never been anyone's but the client's.
 fn was_always(call: &Call, client: &ClientId, folder: &Path) -> Result<bool> {
     let ownership = Ownership::of(&call.state, &Checkout::containing(folder))?;
-    Ok(ownership.assignment().is_some_and(|it| it.client.as_ref() == Some(client) && it.former_client.is_none()))
+    Ok(ownership
+        .assignment()
+        .is_some_and(|it| it.client.as_ref() == Some(client) && it.former_client.is_none()))
 }

@@ -23,23 +23,40 @@ pub(super) fn plan(call: &Call) -> Result<(Plan, Upkeep)> {
     let destinations = checkout.destinations();
     let mut upkeep = Upkeep::default();
     match Ownership::of(&call.state, checkout)? {
-        Ownership::Assigned(id, _) | Ownership::Inherited(id, _) => match planner.store.client(&id) {
+        Ownership::Assigned(id, _) | Ownership::Inherited(id, _) => match planner.store.client(&id)
+        {
             // A route that leads out of this store is the user's doing, or another machine's.
-            Some(client) if !may_write || destinations.iter().any(|it| planner.store.id_at(it).is_none()) => {
+            Some(client)
+                if !may_write
+                    || destinations
+                        .iter()
+                        .any(|it| planner.store.id_at(it).is_none()) =>
+            {
                 if destinations != [client.folder.clone()] {
-                    upkeep.messages.push("this checkout's route is not its client's: see `memroute status`".into());
+                    upkeep.messages.push(
+                        "this checkout's route is not its client's: see `memroute status`".into(),
+                    );
                 }
                 upkeep.client = Some(client);
             }
             Some(client) => {
-                upkeep.route(&mut planner, call, &client, "this checkout had lost its route to");
+                upkeep.route(
+                    &mut planner,
+                    call,
+                    &client,
+                    "this checkout had lost its route to",
+                );
                 upkeep.rescue(&mut planner, call, client)?;
             }
-            None if may_write && planner.store.was_removed(&id) => upkeep.unroute(&mut planner, call)?,
+            None if may_write && planner.store.was_removed(&id) => {
+                upkeep.unroute(&mut planner, call)?
+            }
             None => {}
         },
         _ if may_write
-            && checkout.routed_client(&planner.store.root).is_some_and(|id| planner.store.was_removed(&id)) =>
+            && checkout
+                .routed_client(&planner.store.root)
+                .is_some_and(|id| planner.store.was_removed(&id)) =>
         {
             upkeep.unroute(&mut planner, call)?;
         }
@@ -48,7 +65,12 @@ pub(super) fn plan(call: &Call) -> Result<(Plan, Upkeep)> {
             if let Claim::One(client, ground) = checkout.claim(&Claims::new(&planner.store)?)?
                 && destinations.iter().all(|it| *it == client.folder)
             {
-                upkeep.route(&mut planner, call, &client, &format!("by {ground}, this checkout belongs to"));
+                upkeep.route(
+                    &mut planner,
+                    call,
+                    &client,
+                    &format!("by {ground}, this checkout belongs to"),
+                );
                 upkeep.client = Some(client);
             }
         }
@@ -63,26 +85,41 @@ impl Upkeep {
         match planner.mend(checkout, client) {
             Ok(false) => {}
             Ok(true) => {
-                planner.plan.step(Action::Mend, format!("the route of {} to {}", show(&checkout.root), client.name));
+                planner.plan.step(
+                    Action::Mend,
+                    format!("the route of {} to {}", show(&checkout.root), client.name),
+                );
                 // New rules or guards apply at once, and a worktree may have had its main checkout's route.
-                if super::window::resolve(call).is_ok_and(|loaded| loaded.as_ref() != Some(&client.folder)) {
-                    self.messages.push(format!("{why} {}, and is now routed there. {RESTART}", client.name));
+                if super::window::resolve(call)
+                    .is_ok_and(|loaded| loaded.as_ref() != Some(&client.folder))
+                {
+                    self.messages.push(format!(
+                        "{why} {}, and is now routed there. {RESTART}",
+                        client.name
+                    ));
                 }
             }
-            Err(error) => self.messages.push(format!("this checkout cannot be routed: {error}")),
+            Err(error) => self
+                .messages
+                .push(format!("this checkout cannot be routed: {error}")),
         }
     }
 
     fn unroute(&mut self, planner: &mut Planner, call: &Call) -> Result<()> {
         if planner.unassign(&call.checkout)? {
-            self.messages.push(format!("this checkout's client was removed, and so is its route now. {RESTART}"));
+            self.messages.push(format!(
+                "this checkout's client was removed, and so is its route now. {RESTART}"
+            ));
         }
         Ok(())
     }
 
     fn rescue(&mut self, planner: &mut Planner, call: &Call, client: Client) -> Result<()> {
         if planner.rescue(&call.checkout, &client)? {
-            self.messages.push(format!("moved notes that were saved outside the route to {}", client.name));
+            self.messages.push(format!(
+                "moved notes that were saved outside the route to {}",
+                client.name
+            ));
         }
         self.client = Some(client);
         Ok(())

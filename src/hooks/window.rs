@@ -47,7 +47,11 @@ struct Pruned {
 /// Hooks are children of Claude Code, so their parent tells one window from another.
 #[cfg(unix)]
 fn window_file(call: &Call) -> String {
-    let key = format!("{}:{}", std::os::unix::process::parent_id(), call.start.display());
+    let key = format!(
+        "{}:{}",
+        std::os::unix::process::parent_id(),
+        call.start.display()
+    );
     format!("windows/{:.32}.json", Digest::of(key))
 }
 
@@ -55,7 +59,10 @@ fn window_file(call: &Call) -> String {
 #[cfg(not(unix))]
 fn window_file(call: &Call) -> String {
     let key = std::env::var("CLAUDE_PID").unwrap_or_else(|_| call.input.session_id.clone());
-    format!("windows/{:.32}.json", Digest::of(format!("{key}:{}", call.start.display())))
+    format!(
+        "windows/{:.32}.json",
+        Digest::of(format!("{key}:{}", call.start.display()))
+    )
 }
 
 fn conversation_file(session: &str) -> String {
@@ -64,7 +71,9 @@ fn conversation_file(session: &str) -> String {
 
 /// The client that a conversation began under.
 pub fn client_of(state: &State, session: &str) -> Option<ClientId> {
-    state.observation(&conversation_file(session)).map(|conversation: Conversation| conversation.client)
+    state
+        .observation(&conversation_file(session))
+        .map(|conversation: Conversation| conversation.client)
 }
 
 /// Records the window at the start of a session. Two hooks may call this at once, and the first
@@ -74,17 +83,24 @@ pub(super) fn open(call: &Call) -> Result<Window> {
     let _lock = Lock::acquire(&state.dir.join("windows.lock"))?;
     let known = recorded(call);
     // A process id comes round again, so a new session trusts only a record of its own.
-    let same_window = |known: &Window| input.source != Source::Startup || known.session == input.session_id;
-    let loaded = known.as_ref().filter(|known| same_window(known)).map(|known| known.loaded.clone());
+    let same_window =
+        |known: &Window| input.source != Source::Startup || known.session == input.session_id;
+    let loaded = known
+        .as_ref()
+        .filter(|known| same_window(known))
+        .map(|known| known.loaded.clone());
     let resumed = match input.source {
         Source::Startup | Source::Clear => None,
         Source::Compact => known.as_ref().and_then(|known| known.resumed.clone()),
-        Source::Resume | Source::Fork => {
-            client_of(state, &input.session_id).or_else(|| forked_from(call)).or_else(|| former_client(call))
-        }
+        Source::Resume | Source::Fork => client_of(state, &input.session_id)
+            .or_else(|| forked_from(call))
+            .or_else(|| former_client(call)),
     };
-    let window =
-        Window { session: input.session_id.clone(), loaded: loaded.map_or_else(|| resolve(call), Ok)?, resumed };
+    let window = Window {
+        session: input.session_id.clone(),
+        loaded: loaded.map_or_else(|| resolve(call), Ok)?,
+        resumed,
+    };
     if known.as_ref() != Some(&window) {
         state.observe(&window_file(call), &window)?;
     }
@@ -97,17 +113,25 @@ pub(super) fn open(call: &Call) -> Result<Window> {
 fn forked_from(call: &Call) -> Option<ClientId> {
     let line = (call.input.source == Source::Fork).then(process::parent_command_line)??;
     let words = line.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
-    words.filter(|word| word.len() == SESSION_ID_CHARS).find_map(|session| client_of(&call.state, session))
+    words
+        .filter(|word| word.len() == SESSION_ID_CHARS)
+        .find_map(|session| client_of(&call.state, session))
 }
 
 /// Whose a conversation is that has no record, such as a fork: the former client's, unless it is
 /// known to be younger than the assignment.
 fn former_client(call: &Call) -> Option<ClientId> {
     let assignment = call.ownership.assignment()?;
-    let idle = call.input.seconds_since_last_response.and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
+    let idle = call
+        .input
+        .seconds_since_last_response
+        .and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
     let born = || fs::birth(&call.input.transcript_path.as_ref()?.metadata().ok()?);
     let witnessed = born().or_else(|| Timestamp::now().checked_sub(idle?).ok());
-    assignment.former_client.clone().filter(|_| witnessed.is_none_or(|time| time < assignment.since))
+    assignment
+        .former_client
+        .clone()
+        .filter(|_| witnessed.is_none_or(|time| time < assignment.since))
 }
 
 /// The window as it started.
@@ -117,7 +141,12 @@ pub(super) fn recorded(call: &Call) -> Option<Window> {
 
 pub(super) fn resolve(call: &Call) -> Result<Option<PathBuf>> {
     let surroundings = Surroundings::observe(Config::current()?);
-    Ok(surroundings.at(&call.start).resolve(Judge::current().foremost()).folder.as_deref().map(real))
+    Ok(surroundings
+        .at(&call.start)
+        .resolve(Judge::current().foremost())
+        .folder
+        .as_deref()
+        .map(real))
 }
 
 /// The conversation's client, which is recorded the first time that it has one.
@@ -127,12 +156,22 @@ pub(super) fn note_conversation(call: &Call, window: &Window) -> Result<Option<C
         return Ok(Some(client));
     }
     let store = state.find_store()?;
-    let loaded = window.loaded.as_ref().and_then(|folder| ClientId::holding(&store, folder));
-    let client = window.resumed.clone().or(loaded).or_else(|| call.ownership.client().cloned());
+    let loaded = window
+        .loaded
+        .as_ref()
+        .and_then(|folder| ClientId::holding(&store, folder));
+    let client = window
+        .resumed
+        .clone()
+        .or(loaded)
+        .or_else(|| call.ownership.client().cloned());
     if let Some(client) = client.clone().filter(|_| !session.is_empty()) {
         state.observe(
             &conversation_file(session),
-            &Conversation { client, transcript: call.input.transcript_path.clone() },
+            &Conversation {
+                client,
+                transcript: call.input.transcript_path.clone(),
+            },
         )?;
     }
     Ok(client)
@@ -141,14 +180,23 @@ pub(super) fn note_conversation(call: &Call, window: &Window) -> Result<Option<C
 /// Drops old records. A conversation's stays for as long as it can be resumed.
 fn prune(state: &State) -> Result<()> {
     let now = Timestamp::now();
-    if state.observation("pruned.json").is_some_and(|last: Pruned| now.duration_since(last.time) < PRUNED_EVERY) {
+    if state
+        .observation("pruned.json")
+        .is_some_and(|last: Pruned| now.duration_since(last.time) < PRUNED_EVERY)
+    {
         return Ok(());
     }
     for folder in ["windows", "conversations"] {
         for file in fs::tree::children(&state.dir.join(folder))? {
-            let age = file.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+            let age = file
+                .metadata()
+                .and_then(|it| it.modified())
+                .ok()
+                .and_then(|time| time.elapsed().ok());
             let transcript = || record::load::<Conversation>(&file).ok()??.transcript;
-            if age.is_some_and(|age| age > KEPT_FOR.unsigned_abs()) && !transcript().is_some_and(|it| it.exists()) {
+            if age.is_some_and(|age| age > KEPT_FOR.unsigned_abs())
+                && !transcript().is_some_and(|it| it.exists())
+            {
                 fs::remove(&file)?;
             }
         }

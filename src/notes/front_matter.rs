@@ -17,7 +17,10 @@ pub fn split(text: &str) -> (Option<&str>, &str) {
     if let Some((start, opening)) = lines.next().filter(is_fence)
         && let Some((end, closing)) = lines.find(is_fence)
     {
-        return (Some(&text[start + opening.len()..end]), &text[end + closing.len()..]);
+        return (
+            Some(&text[start + opening.len()..end]),
+            &text[end + closing.len()..],
+        );
     }
     (None, text::without_bom(text))
 }
@@ -42,7 +45,11 @@ impl<'a> Field<'a> {
     }
 
     pub fn indent(&self) -> &'a str {
-        if self.key.is_empty() { "" } else { indent_of(self.text) }
+        if self.key.is_empty() {
+            ""
+        } else {
+            indent_of(self.text)
+        }
     }
 
     /// The YAML string that the field holds or, if it holds none, its value as written.
@@ -86,8 +93,19 @@ pub fn fields(yaml: &str) -> Vec<Field<'_>> {
             _ => {}
         }
     }
-    let ends = starts.iter().skip(1).map(|&(start, _)| start).chain([yaml.len()]);
-    starts.iter().zip(ends).map(|(&(start, key), end)| Field { key, text: &yaml[start..end] }).collect()
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|&(start, _)| start)
+        .chain([yaml.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(&(start, key), end)| Field {
+            key,
+            text: &yaml[start..end],
+        })
+        .collect()
 }
 
 fn indent_of(line: &str) -> &str {

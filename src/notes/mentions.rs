@@ -51,8 +51,16 @@ impl Mentions {
         for (position, term) in terms.into_iter().enumerate() {
             let term = fold_name(term.as_ref().trim());
             let is_repo = term.contains('/');
-            let spellings = if is_repo { repo_spellings(&term) } else { name_spellings(&term) };
-            patterns.extend(spellings.into_iter().map(|spelling| (spelling, Term { position, is_repo })));
+            let spellings = if is_repo {
+                repo_spellings(&term)
+            } else {
+                name_spellings(&term)
+            };
+            patterns.extend(
+                spellings
+                    .into_iter()
+                    .map(|spelling| (spelling, Term { position, is_repo })),
+            );
         }
         let (spellings, terms): (Vec<_>, _) = patterns.into_iter().unzip();
         let search = AhoCorasick::new(spellings).expect("the terms are far below 2 GiB");
@@ -76,7 +84,10 @@ impl Mentions {
         let mut longest = 0..0;
         for (span, term) in found {
             if span.end > longest.end || span == longest {
-                mentions.push(Mention { line: lines.line_at(span.start), term: term.position });
+                mentions.push(Mention {
+                    line: lines.line_at(span.start),
+                    term: term.position,
+                });
                 longest = span;
             }
         }
@@ -87,13 +98,23 @@ impl Mentions {
 }
 
 fn name_spellings(name: &str) -> Vec<String> {
-    let words: Vec<&str> = name.split(['-', '_', ' ']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = name
+        .split(['-', '_', ' '])
+        .filter(|word| !word.is_empty())
+        .collect();
     if !words.iter().all(|word| is_common(word)) {
-        let joined = NAME_JOINERS.into_iter().chain([""]).map(|joiner| words.join(joiner));
+        let joined = NAME_JOINERS
+            .into_iter()
+            .chain([""])
+            .map(|joiner| words.join(joiner));
         return joined.chain([name.to_owned()]).collect();
     }
     // `client-a` names someone, but "gave the client a demo" does not.
-    NAME_JOINERS[..2].iter().filter(|_| words.len() > 1).map(|joiner| words.join(joiner)).collect()
+    NAME_JOINERS[..2]
+        .iter()
+        .filter(|_| words.len() > 1)
+        .map(|joiner| words.join(joiner))
+        .collect()
 }
 
 fn repo_spellings(identity: &str) -> Vec<String> {
@@ -125,7 +146,10 @@ struct Folded {
 
 impl Folded {
     fn new(original: &str) -> Self {
-        let mut folded = Self { text: String::with_capacity(original.len()), humps: Vec::new() };
+        let mut folded = Self {
+            text: String::with_capacity(original.len()),
+            humps: Vec::new(),
+        };
         for line in original.split_inclusive('\n') {
             let mut start = 0;
             for hump in humps(line) {
@@ -147,8 +171,15 @@ impl Folded {
                 && (is_repo || self.humps.binary_search(&edge).is_err())
         };
         let term = &self.text[span.clone()];
-        !runs_on(span.start, term.chars().next(), self.text[..span.start].chars().next_back())
-            && !runs_on(span.end, term.chars().next_back(), self.text[span.end..].chars().next())
+        !runs_on(
+            span.start,
+            term.chars().next(),
+            self.text[..span.start].chars().next_back(),
+        ) && !runs_on(
+            span.end,
+            term.chars().next_back(),
+            self.text[span.end..].chars().next(),
+        )
     }
 }
 
@@ -157,8 +188,13 @@ fn humps(line: &str) -> impl Iterator<Item = usize> {
     let capitals = line.char_indices().filter(|(_, c)| c.is_uppercase());
     capitals.map(|(at, _)| at).filter(|&at| {
         let is_base = |c: &char| !is_combining_mark(*c);
-        let (before, after) = (line[..at].chars().rfind(is_base), line[at..].chars().filter(is_base).nth(1));
-        before.is_some_and(|c| c.is_alphanumeric() && (!c.is_uppercase() || after.is_some_and(char::is_lowercase)))
+        let (before, after) = (
+            line[..at].chars().rfind(is_base),
+            line[at..].chars().filter(is_base).nth(1),
+        );
+        before.is_some_and(|c| {
+            c.is_alphanumeric() && (!c.is_uppercase() || after.is_some_and(char::is_lowercase))
+        })
     })
 }
 
@@ -176,7 +212,11 @@ mod tests {
     fn check(term: &str, fires: &[&str], quiet: &[&str]) {
         let mentions = Mentions::new([term]);
         for text in fires {
-            assert_eq!(mentions.find(&format!("İ\r\n{text}")), [Mention { line: 2, term: 0 }], "{text}");
+            assert_eq!(
+                mentions.find(&format!("İ\r\n{text}")),
+                [Mention { line: 2, term: 0 }],
+                "{text}"
+            );
         }
         for text in quiet {
             assert_eq!(mentions.find(text), [], "{text}");
@@ -190,7 +230,11 @@ mod tests {
             &["Acme's API, acme", "ACME_URL", "acme-api", "acme社の件"],
             &["acmes", "pacme", "acme2", "acme\u{301}"],
         );
-        check("big-bank", &["Big Bank", "big_bank", "BigBank"], &["a big banker"]);
+        check(
+            "big-bank",
+            &["Big Bank", "big_bank", "BigBank"],
+            &["a big banker"],
+        );
         check("Müller", &["MU\u{308}LLER"], &["Müllerin"]);
         check("Яндекс", &["для ЯНДЕКС"], &["Яндексы"]);
         check("東芝", &["これは東芝の件"], &["東京"]);
@@ -198,12 +242,31 @@ mod tests {
 
     #[test]
     fn a_capital_begins_a_word_inside_an_identifier() {
-        let identifiers =
-            ["acmeDeploy.md", "newAcmeClient()", "ACMEClient", "APIAcme", "toACME", "v2Acme", "ßAcmeÜber"];
-        check("acme", &identifiers, &["Acmes", "ACMES", "PACME", "Pacme", "myAcmes", "PacmeClient"]);
+        let identifiers = [
+            "acmeDeploy.md",
+            "newAcmeClient()",
+            "ACMEClient",
+            "APIAcme",
+            "toACME",
+            "v2Acme",
+            "ßAcmeÜber",
+        ];
+        check(
+            "acme",
+            &identifiers,
+            &["Acmes", "ACMES", "PACME", "Pacme", "myAcmes", "PacmeClient"],
+        );
         check("big-bank", &["useBigBankApi"], &["BigBanker"]);
-        check("Müller", &["MU\u{308}LLERKonto", "fürMüller"], &["MÜLLERIN"]);
-        check("café", &["cafe\u{301}Menu", "CAFE\u{301}Menu"], &["CAFE\u{301}S"]);
+        check(
+            "Müller",
+            &["MU\u{308}LLERKonto", "fürMüller"],
+            &["MÜLLERIN"],
+        );
+        check(
+            "café",
+            &["cafe\u{301}Menu", "CAFE\u{301}Menu"],
+            &["CAFE\u{301}S"],
+        );
         check("github.com/acme/api", &[], &["acme/apiDocs", "notAcme/api"]);
     }
 
@@ -212,20 +275,39 @@ mod tests {
         for word in ["personal", "Work", "client", "test", "a", "2026", ""] {
             check(word, &[], &["A personal test of the client's work in 2026"]);
         }
-        check("client-a", &["for client-a."], &["gave the client a demo", "client-ab"]);
+        check(
+            "client-a",
+            &["for client-a."],
+            &["gave the client a demo", "client-ab"],
+        );
     }
 
     #[test]
     fn a_repo_counts_in_any_form_of_url() {
-        let forms =
-            ["https://github.com/Acme/api.git", "git@github.com:acme/api", "ssh://git@work:22/acme/api", "acme/api#12"];
-        check("github.com/acme/api", &forms, &["acme/api-docs", "not-acme/api", "the api"]);
-        check("git.example/test/app", &["git@git.example:test/app.git"], &["in test/app"]);
+        let forms = [
+            "https://github.com/Acme/api.git",
+            "git@github.com:acme/api",
+            "ssh://git@work:22/acme/api",
+            "acme/api#12",
+        ];
+        check(
+            "github.com/acme/api",
+            &forms,
+            &["acme/api-docs", "not-acme/api", "the api"],
+        );
+        check(
+            "git.example/test/app",
+            &["git@git.example:test/app.git"],
+            &["in test/app"],
+        );
     }
 
     #[test]
     fn a_term_inside_a_longer_one_does_not_count() {
         let found = Mentions::new(["acme", "acme-labs"]).find("acme-labs\nacme-labsx");
-        assert_eq!(found, [Mention { line: 1, term: 1 }, Mention { line: 2, term: 0 }]);
+        assert_eq!(
+            found,
+            [Mention { line: 1, term: 1 }, Mention { line: 2, term: 0 }]
+        );
     }
 }

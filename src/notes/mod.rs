@@ -15,7 +15,8 @@ pub const INDEX_FILE: &str = "MEMORY.md";
 
 /// Whether a file is Markdown, going by its name.
 pub fn is_markdown(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
+    path.rsplit_once('.')
+        .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
 }
 
 /// Other names for a note whose own is taken: `deploy-2.md`, `deploy-3.md` and so on.
@@ -27,7 +28,11 @@ pub fn numbered_names(path: &str) -> impl Iterator<Item = String> {
 /// `a/b` and `.md` for `a/b.md`. The dot that starts a name starts no extension.
 fn split_extension(path: &str) -> (&str, &str) {
     let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
-    path.split_at(path.rfind('.').filter(|dot| *dot > name_start).unwrap_or(path.len()))
+    path.split_at(
+        path.rfind('.')
+            .filter(|dot| *dot > name_start)
+            .unwrap_or(path.len()),
+    )
 }
 
 /// The key under which two names are one file on a disk that ignores case and Unicode form.
@@ -36,7 +41,12 @@ pub fn fold_name(name: &str) -> String {
         return name.to_ascii_lowercase();
     }
     // The trip through capitals joins what lowering alone keeps apart: ς and σ, ẞ, ß and ss.
-    name.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+    name.nfd()
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .nfc()
+        .collect()
 }
 
 #[cfg(test)]
@@ -55,8 +65,12 @@ mod tests {
 
     #[test]
     fn names_fold_by_case_and_unicode_form() {
-        for (a, b) in [("A.md", "a.MD"), ("caf\u{e9}", "CAFE\u{301}"), ("ΟΔΟΣ", "οδος"), ("Straße", "STRASSE")]
-        {
+        for (a, b) in [
+            ("A.md", "a.MD"),
+            ("caf\u{e9}", "CAFE\u{301}"),
+            ("ΟΔΟΣ", "οδος"),
+            ("Straße", "STRASSE"),
+        ] {
             assert_eq!(fold_name(a), fold_name(b));
         }
         assert_ne!(fold_name("café"), fold_name("cafe"));

@@ -45,7 +45,11 @@ impl Note {
     /// When Claude Code last saved the note. A stamp without an offset is read as UTC.
     pub fn modified(&self) -> Option<Timestamp> {
         let stamp = self.get(MODIFIED)?;
-        stamp.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(stamp.parse::<DateTime>().ok()?).ok())
+        stamp.parse().ok().or_else(|| {
+            TimeZone::UTC
+                .to_timestamp(stamp.parse::<DateTime>().ok()?)
+                .ok()
+        })
     }
 
     fn get(&self, key: &str) -> Option<&str> {
@@ -57,7 +61,8 @@ impl Note {
 /// its stamps, and the quoting and nesting of fields. Bytes that are not UTF-8 compare exactly.
 pub fn same_content(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> bool {
     let (a, b) = (a.as_ref(), b.as_ref());
-    a == b || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if content(a) == content(b))
+    a == b
+        || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if content(a) == content(b))
 }
 
 /// The form of a note that is equal wherever [`same_content`] holds.
@@ -77,20 +82,28 @@ pub(super) fn content(note: &str) -> String {
 mod tests {
     use super::*;
 
-    const FLAT: &str = "---\nname: Deploys\ndescription: Ship on Tuesdays\ntype: project\n---\nBody\n";
+    const FLAT: &str =
+        "---\nname: Deploys\ndescription: Ship on Tuesdays\ntype: project\n---\nBody\n";
     const SAVED: &str = "---\nname: Deploys\ndescription: \"Ship on Tuesdays\"\nmetadata: \n  node_type: memory\n  \
         type: project\n  originSessionId: 5e1f\n  modified: 2026-03-01T10:00:00.000Z\n---\n\nBody\n";
 
     #[test]
     fn flat_and_nested_front_matter_read_alike_however_saved() {
-        for text in [FLAT.to_owned(), SAVED.to_owned(), format!("\u{feff}{}", SAVED.replace('\n', "\r\n"))] {
+        for text in [
+            FLAT.to_owned(),
+            SAVED.to_owned(),
+            format!("\u{feff}{}", SAVED.replace('\n', "\r\n")),
+        ] {
             let note = Note::parse(&text);
             assert_eq!(note.name(), Some("Deploys"));
             assert_eq!(note.description(), Some("Ship on Tuesdays"));
             assert_eq!(note.kind(), Some("project"));
             assert!(same_content(&text, FLAT));
         }
-        assert_eq!(Note::parse(SAVED).modified(), "2026-03-01T10:00:00Z".parse().ok());
+        assert_eq!(
+            Note::parse(SAVED).modified(),
+            "2026-03-01T10:00:00Z".parse().ok()
+        );
     }
 
     #[test]
@@ -102,12 +115,17 @@ mod tests {
         assert_eq!(note.description(), Some("one two: three"));
         assert_eq!(note.kind(), Some("user"));
         assert_eq!(note.modified(), "2026-03-01T00:00:00Z".parse().ok());
-        assert_eq!(Note::parse("---\nmetadata:\n  type: \"user\"\n---\n").kind(), Some("user"));
+        assert_eq!(
+            Note::parse("---\nmetadata:\n  type: \"user\"\n---\n").kind(),
+            Some("user")
+        );
     }
 
     #[test]
     fn invalid_or_absent_front_matter_gives_what_it_can() {
-        let note = Note::parse("---\nname: \"Big\" deal\ndescription: rule: see #4\nmodified: soon\n---\n");
+        let note = Note::parse(
+            "---\nname: \"Big\" deal\ndescription: rule: see #4\nmodified: soon\n---\n",
+        );
         assert_eq!(note.name(), Some("\"Big\" deal"));
         assert_eq!(note.description(), Some("rule: see #4"));
         assert_eq!(note.modified(), None);

@@ -13,7 +13,10 @@ pub fn without_bom(text: &str) -> &str {
 
 /// The text with no BOM and every line, the last included, ended by a bare `\n`.
 pub fn normalised(text: &str) -> String {
-    without_bom(text).lines().flat_map(|line| [line.trim_end_matches('\r'), "\n"]).collect()
+    without_bom(text)
+        .lines()
+        .flat_map(|line| [line.trim_end_matches('\r'), "\n"])
+        .collect()
 }
 
 /// The line end that the text uses first.
@@ -27,11 +30,12 @@ pub fn line_end(text: &str) -> &'static str {
 /// Each line after the BOM, with its line end, and its byte offset in `text`.
 pub fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let rest = without_bom(text);
-    rest.split_inclusive('\n').scan(text.len() - rest.len(), |offset, line| {
-        let start = *offset;
-        *offset += line.len();
-        Some((start, line))
-    })
+    rest.split_inclusive('\n')
+        .scan(text.len() - rest.len(), |offset, line| {
+            let start = *offset;
+            *offset += line.len();
+            Some((start, line))
+        })
 }
 
 /// The text on one line, with each run of white space as one space.
@@ -48,7 +52,11 @@ pub struct LineCounter<'a> {
 
 impl<'a> LineCounter<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), offset: 0, line: 1 }
+        Self {
+            text: text.as_bytes(),
+            offset: 0,
+            line: 1,
+        }
     }
 
     pub fn line_at(&mut self, offset: usize) -> usize {

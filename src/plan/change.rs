@@ -46,16 +46,28 @@ impl PartialEq for Content {
 
 impl From<Vec<u8>> for Content {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, mode: None, modified: None }
+        Self {
+            bytes,
+            mode: None,
+            modified: None,
+        }
     }
 }
 
 impl Content {
     pub(super) fn read(path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = fs::read(path)? else { return Ok(None) };
+        let Some(bytes) = fs::read(path)? else {
+            return Ok(None);
+        };
         let metadata = std::fs::metadata(path).ok();
-        let modified = metadata.as_ref().and_then(|it| it.modified().ok()?.try_into().ok());
-        Ok(Some(Self { bytes, mode: metadata.as_ref().and_then(mode), modified }))
+        let modified = metadata
+            .as_ref()
+            .and_then(|it| it.modified().ok()?.try_into().ok());
+        Ok(Some(Self {
+            bytes,
+            mode: metadata.as_ref().and_then(mode),
+            modified,
+        }))
     }
 
     fn stamp(&self, file: &File) -> std::io::Result<()> {
@@ -63,7 +75,9 @@ impl Content {
         if let Some(mode) = self.mode {
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
         }
-        self.modified.and_then(|time| time.try_into().ok()).map_or(Ok(()), |time| file.set_modified(time))
+        self.modified
+            .and_then(|time| time.try_into().ok())
+            .map_or(Ok(()), |time| file.set_modified(time))
     }
 }
 
@@ -120,13 +134,21 @@ impl FileChange {
 
     fn apply(&self) -> Result<()> {
         let before = self.before.as_ref().map(|before| &before.bytes[..]);
-        let draft = self.after.as_ref().map(|after| self.draft(after)).transpose()?;
+        let draft = self
+            .after
+            .as_ref()
+            .map(|after| self.draft(after))
+            .transpose()?;
         self.check_unchanged()?;
         let is_done = match draft {
             Some(draft) => draft.replace_if(before)?,
             None => fs::remove_if(&self.path, before.unwrap_or_default())?,
         };
-        if is_done { Ok(()) } else { Err(Error::outdated(&self.path)) }
+        if is_done {
+            Ok(())
+        } else {
+            Err(Error::outdated(&self.path))
+        }
     }
 
     fn draft(&self, after: &Content) -> Result<Draft> {
@@ -151,8 +173,11 @@ mod readable {
 
     pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
         let text = std::str::from_utf8(bytes);
-        text.map_or_else(|_| Spelling::Hex(hex::encode(bytes)), |text| Spelling::Text(text.into()))
-            .serialize(serializer)
+        text.map_or_else(
+            |_| Spelling::Hex(hex::encode(bytes)),
+            |text| Spelling::Text(text.into()),
+        )
+        .serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {

@@ -49,7 +49,8 @@ impl Journal {
         let file = self.underway_file();
         if file.exists() {
             // A list that is cut short was never acted on.
-            let paths: Vec<PathBuf> = serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
+            let paths: Vec<PathBuf> =
+                serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
             fs::sweep_staged(paths.iter().map(PathBuf::as_path));
             fs::remove(&file)?;
         }
@@ -63,18 +64,29 @@ impl Journal {
 
     /// Clears up after a killed command, and takes no lock if there was none.
     pub fn sweep(&self) -> Result<()> {
-        if self.underway_file().exists() { self.lock().map(drop) } else { Ok(()) }
+        if self.underway_file().exists() {
+            self.lock().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// The entries' files, newest first.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let files = fs::tree::children(&self.folder)?.into_iter().rev();
-        Ok(files.filter(|file| file.extension().is_some_and(|it| it == "json")).collect())
+        Ok(files
+            .filter(|file| file.extension().is_some_and(|it| it == "json"))
+            .collect())
     }
 
     pub fn entry(file: &Path) -> Result<Entry> {
-        let damaged =
-            |error: Error| if error.hints.is_empty() { error.hint("delete that file to pass over it") } else { error };
+        let damaged = |error: Error| {
+            if error.hints.is_empty() {
+                error.hint("delete that file to pass over it")
+            } else {
+                error
+            }
+        };
         record::parse(file, &Self::bytes(file)?).map_err(damaged)
     }
 
@@ -96,13 +108,23 @@ impl Journal {
         }
         let _lock = self.lock()?;
         let agreed = draft.0.questions.clone();
-        let mut run = Run { file: self.next_file()?, time: Timestamp::now(), author, done: Vec::new() };
+        let mut run = Run {
+            file: self.next_file()?,
+            time: Timestamp::now(),
+            author,
+            done: Vec::new(),
+        };
         let mut attempts = 1..ATTEMPTS;
         loop {
             match run.attempt(&draft.0, &self.underway_file()) {
                 Err(error) if error.kind == ErrorKind::Outdated && attempts.next().is_some() => {
                     draft = plan_again()?;
-                    if draft.0.questions.iter().any(|question| !agreed.contains(question)) {
+                    if draft
+                        .0
+                        .questions
+                        .iter()
+                        .any(|question| !agreed.contains(question))
+                    {
                         return Err(error);
                     }
                 }
@@ -116,7 +138,12 @@ impl Journal {
         let author = Author::Command(verb.into());
         record::save(
             &self.next_file()?,
-            &Entry { time: Timestamp::now(), author, steps: Vec::new(), changes: Vec::new() },
+            &Entry {
+                time: Timestamp::now(),
+                author,
+                steps: Vec::new(),
+                changes: Vec::new(),
+            },
         )
     }
 
@@ -124,7 +151,9 @@ impl Journal {
     fn next_file(&self) -> Result<PathBuf> {
         let number = |file: &PathBuf| file.file_stem()?.to_str()?.parse::<u64>().ok();
         let last = self.files()?.iter().find_map(number).unwrap_or(0);
-        Ok(self.folder.join(format!("{:08}.json", last.saturating_add(1))))
+        Ok(self
+            .folder
+            .join(format!("{:08}.json", last.saturating_add(1))))
     }
 }
 
@@ -143,9 +172,14 @@ impl Run {
                 change.check_unchanged()?;
             }
         }
-        let paths = plan.changes().map(Change::path).chain([self.file.as_path()]);
-        let paths: Vec<_> =
-            paths.flat_map(|path| [path.to_owned(), real(path)]).filter(|it| it.to_str().is_some()).collect();
+        let paths = plan
+            .changes()
+            .map(Change::path)
+            .chain([self.file.as_path()]);
+        let paths: Vec<_> = paths
+            .flat_map(|path| [path.to_owned(), real(path)])
+            .filter(|it| it.to_str().is_some())
+            .collect();
         let list = serde_json::to_vec(&paths).cannot("write", underway_file)?;
         std::fs::write(underway_file, list).cannot("write", underway_file)?;
         self.make_changes(plan)?;
@@ -157,7 +191,11 @@ impl Run {
         for change in plan.changes() {
             let outcome = change.apply();
             // A write can still fail once the file is in its place.
-            if outcome.as_ref().err().is_none_or(|error| error.kind != ErrorKind::Outdated && change.is_made()) {
+            if outcome
+                .as_ref()
+                .err()
+                .is_none_or(|error| error.kind != ErrorKind::Outdated && change.is_made())
+            {
                 self.done.push(change.clone());
             }
             if let Err(error) = outcome {
@@ -170,14 +208,27 @@ impl Run {
     }
 
     fn record<'a>(&self, plan: &Plan, changes: impl Iterator<Item = &'a Change>) -> Result<()> {
-        let Some(author) = self.author.clone() else { return Ok(()) };
-        let entry = Entry { time: self.time, author, steps: plan.steps.clone(), changes: changes.cloned().collect() };
-        if entry.changes.is_empty() { fs::remove(&self.file) } else { record::save(&self.file, &entry) }
+        let Some(author) = self.author.clone() else {
+            return Ok(());
+        };
+        let entry = Entry {
+            time: self.time,
+            author,
+            steps: plan.steps.clone(),
+            changes: changes.cloned().collect(),
+        };
+        if entry.changes.is_empty() {
+            fs::remove(&self.file)
+        } else {
+            record::save(&self.file, &entry)
+        }
     }
 
     fn with_way_back(&self, error: Error) -> Error {
         match self.author.is_some() && !self.done.is_empty() {
-            true => error.hint("part of the work is done: run the command again, or `memroute undo`"),
+            true => {
+                error.hint("part of the work is done: run the command again, or `memroute undo`")
+            }
             false => error,
         }
     }

@@ -57,7 +57,10 @@ pub struct Plan {
 
 impl Plan {
     pub fn step(&mut self, action: Action, subject: impl Into<String>) {
-        self.steps.push(Step { action, subject: subject.into() });
+        self.steps.push(Step {
+            action,
+            subject: subject.into(),
+        });
     }
 
     pub fn remark(&mut self, remark: impl Into<String>) {
@@ -98,7 +101,9 @@ impl Plan {
 
     /// Says what the caller saw when it read the file itself, so that a later change is noticed.
     pub fn assume(&mut self, path: &Path, bytes: Option<Vec<u8>>) {
-        self.observed.entry(path.to_owned()).or_insert_with(|| bytes.map(Content::from));
+        self.observed
+            .entry(path.to_owned())
+            .or_insert_with(|| bytes.map(Content::from));
     }
 
     pub fn write(&mut self, path: &Path, bytes: impl Into<Vec<u8>>) -> Result<()> {
@@ -111,9 +116,14 @@ impl Plan {
 
     /// Has a file that is already planned written before all else.
     pub fn put_first(&mut self, path: &Path) {
-        let Some(at) = self.written.get(path).copied() else { return };
+        let Some(at) = self.written.get(path).copied() else {
+            return;
+        };
         self.changes[..=at].rotate_right(1);
-        self.written.values_mut().filter(|other| **other <= at).for_each(|other| *other = (*other + 1) % (at + 1));
+        self.written
+            .values_mut()
+            .filter(|other| **other <= at)
+            .for_each(|other| *other = (*other + 1) % (at + 1));
     }
 
     pub fn remove(&mut self, path: &Path) -> Result<()> {
@@ -137,7 +147,12 @@ impl Plan {
         let before = self.content(path)?;
         self.observed.remove(path);
         self.written.insert(path.to_owned(), self.changes.len());
-        self.changes.push(Change::File(FileChange { path: path.to_owned(), before, after, imported: false }));
+        self.changes.push(Change::File(FileChange {
+            path: path.to_owned(),
+            before,
+            after,
+            imported: false,
+        }));
         Ok(())
     }
 
@@ -145,25 +160,35 @@ impl Plan {
     pub fn create_folder(&mut self, path: &Path) {
         if !self.will_have_folder(path) {
             self.new_folders.insert(path.to_owned());
-            self.changes.push(Change::CreateFolder { path: path.to_owned() });
+            self.changes.push(Change::CreateFolder {
+                path: path.to_owned(),
+            });
         }
     }
 
     pub fn will_have_folder(&self, path: &Path) -> bool {
-        let moved_from = self.moves.iter().find_map(|(from, to)| Some(from.join(path.strip_prefix(to).ok()?)));
+        let moved_from = self
+            .moves
+            .iter()
+            .find_map(|(from, to)| Some(from.join(path.strip_prefix(to).ok()?)));
         self.new_folders.contains(path) || moved_from.as_deref().unwrap_or(path).is_dir()
     }
 
     /// Removes a folder if it is empty by then.
     pub fn prune_folder(&mut self, path: &Path) {
         if path.is_dir() {
-            self.changes.push(Change::PruneFolder { path: path.to_owned() });
+            self.changes.push(Change::PruneFolder {
+                path: path.to_owned(),
+            });
         }
     }
 
     pub fn move_folder(&mut self, from: &Path, to: &Path) {
         self.moves.push((from.to_owned(), to.to_owned()));
-        self.changes.push(Change::MoveFolder { from: from.to_owned(), to: to.to_owned() });
+        self.changes.push(Change::MoveFolder {
+            from: from.to_owned(),
+            to: to.to_owned(),
+        });
     }
 
     fn planned(&mut self, path: &Path) -> Option<&mut FileChange> {

@@ -37,7 +37,10 @@ fn is_empty(value: &Value) -> bool {
 }
 
 fn items<'a>(settings: &'a Value, list: &Pointer) -> &'a [Value] {
-    settings.pointer(list.as_str()).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    settings
+        .pointer(list.as_str())
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
 }
 
 /// What memroute did to one settings file, apart from the entries that it recognises by their look.
@@ -58,7 +61,12 @@ pub struct Footprint {
 impl Footprint {
     /// For a file whose record is lost: whatever is left empty was memroute's.
     pub fn claiming(containers: Vec<PointerBuf>) -> Self {
-        Self { containers, created_file: true, created_folder: true, ..Self::default() }
+        Self {
+            containers,
+            created_file: true,
+            created_folder: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -73,7 +81,12 @@ pub struct SettingsEdit {
 
 impl SettingsEdit {
     /// `footprint` is `None` for a file that memroute has not edited.
-    pub fn new(path: &Path, bytes: Option<Vec<u8>>, document: Document, footprint: Option<Footprint>) -> Self {
+    pub fn new(
+        path: &Path,
+        bytes: Option<Vec<u8>>,
+        document: Document,
+        footprint: Option<Footprint>,
+    ) -> Self {
         let mut footprint = footprint.unwrap_or_else(|| Footprint {
             original: bytes.is_some().then(|| document.text().to_owned()),
             written: bytes.as_ref().map(Digest::of),
@@ -115,14 +128,26 @@ impl SettingsEdit {
 
     pub fn remove(&mut self, pointer: &Pointer) -> Result<()> {
         match self.value.pointer(pointer.as_str()) {
-            Some(_) => self.push(PatchOperation::Remove(RemoveOperation { path: pointer.to_buf() })),
+            Some(_) => self.push(PatchOperation::Remove(RemoveOperation {
+                path: pointer.to_buf(),
+            })),
             None => Ok(()),
         }
     }
 
-    pub fn remove_items(&mut self, list: &Pointer, unwanted: impl Fn(&Value) -> bool) -> Result<()> {
-        let found = items(&self.value, list).iter().enumerate().filter(|(_, item)| unwanted(item));
-        let pointers: Vec<PointerBuf> = found.map(|(at, _)| list.with_trailing_token(at)).rev().collect();
+    pub fn remove_items(
+        &mut self,
+        list: &Pointer,
+        unwanted: impl Fn(&Value) -> bool,
+    ) -> Result<()> {
+        let found = items(&self.value, list)
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| unwanted(item));
+        let pointers: Vec<PointerBuf> = found
+            .map(|(at, _)| list.with_trailing_token(at))
+            .rev()
+            .collect();
         pointers.iter().try_for_each(|pointer| self.remove(pointer))
     }
 
@@ -130,17 +155,30 @@ impl SettingsEdit {
         if let Some(parent) = pointer.parent() {
             self.make_container(parent, json!({}))?;
         }
-        self.push(PatchOperation::Add(AddOperation { path: pointer.to_buf(), value }))
+        self.push(PatchOperation::Add(AddOperation {
+            path: pointer.to_buf(),
+            value,
+        }))
     }
 
     fn make_container(&mut self, pointer: &Pointer, empty: Value) -> Result<()> {
         match self.value.pointer(pointer.as_str()) {
             Some(existing) if discriminant(existing) == discriminant(&empty) => {}
             Some(_) => {
-                let kind = if empty.is_array() { "a list" } else { "an object" };
-                let cause = format!("`{}` is not {kind}", pointer.as_str().trim_start_matches('/').replace('/', "."));
-                return Err(Flaw { position: self.document.position(pointer.as_str()), cause })
-                    .cannot("edit", &self.path);
+                let kind = if empty.is_array() {
+                    "a list"
+                } else {
+                    "an object"
+                };
+                let cause = format!(
+                    "`{}` is not {kind}",
+                    pointer.as_str().trim_start_matches('/').replace('/', ".")
+                );
+                return Err(Flaw {
+                    position: self.document.position(pointer.as_str()),
+                    cause,
+                })
+                .cannot("edit", &self.path);
             }
             None => {
                 self.add(pointer, empty)?;
@@ -161,7 +199,8 @@ impl SettingsEdit {
     }
 
     fn push(&mut self, operation: PatchOperation) -> Result<()> {
-        json_patch::patch(&mut self.value, std::slice::from_ref(&operation)).cannot("edit", &self.path)?;
+        json_patch::patch(&mut self.value, std::slice::from_ref(&operation))
+            .cannot("edit", &self.path)?;
         self.operations.push(operation);
         Ok(())
     }

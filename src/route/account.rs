@@ -22,12 +22,17 @@ impl Account {
             surroundings: Surroundings::observe(config).outside_claude_code(),
             projects: OnceLock::new(),
         };
-        Ok(Config::all(&state.seen().config_dirs)?.into_iter().map(observe).collect())
+        Ok(Config::all(&state.seen().config_dirs)?
+            .into_iter()
+            .map(observe)
+            .collect())
     }
 
     /// Notes this process's `CLAUDE_CONFIG_DIR`, for the runs that lack it.
     pub fn remember_current(state: &State) -> Result<()> {
-        Config::custom_dir().map_or(Ok(()), |dir| state.see(|seen| seen.config_dirs.extend([dir.clone()])))
+        Config::custom_dir().map_or(Ok(()), |dir| {
+            state.see(|seen| seen.config_dirs.extend([dir.clone()]))
+        })
     }
 
     pub fn config(&self) -> &Config {
@@ -35,13 +40,18 @@ impl Account {
     }
 
     pub fn projects(&self) -> Result<&Projects> {
-        self.projects.get_or_init(|| Projects::load(self.config())).as_ref().map_err(Clone::clone)
+        self.projects
+            .get_or_init(|| Projects::load(self.config()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
 /// Whether settings outside any repo send memory to this folder, so that it may hold everyone's notes.
 pub fn is_pooled(folder: &Path, accounts: &[Account]) -> bool {
-    let layers = accounts.iter().flat_map(|account| &account.surroundings.layers);
+    let layers = accounts
+        .iter()
+        .flat_map(|account| &account.surroundings.layers);
     layers
         .filter_map(|layer| layer.settings.document())
         .flat_map(|it| destinations(it.value()))

@@ -14,7 +14,13 @@ use crate::store::{Client, MemoryFolder};
 
 impl Planner {
     /// Whether a folder that a checkout is routed to may hold another client's notes.
-    pub(super) fn is_someone_elses(&self, folder: &Path, site: &Site, client: &Client, choices: Choices) -> bool {
+    pub(super) fn is_someone_elses(
+        &self,
+        folder: &Path,
+        site: &Site,
+        client: &Client,
+        choices: Choices,
+    ) -> bool {
         if let Some(id) = self.store.id_at(folder) {
             return id != client.id;
         }
@@ -22,22 +28,34 @@ impl Planner {
             return false;
         }
         // A folder with another client's exact name is theirs, however alike the two names look.
-        let is_taken = self.store.clients().any(|other| other != *client && folder.ends_with(other.name.as_str()));
+        let is_taken = self
+            .store
+            .clients()
+            .any(|other| other != *client && folder.ends_with(other.name.as_str()));
         let is_ours = choices.adopt || (client.is_namesake_of(folder) && !is_taken);
         !is_ours && !is_pooled(folder, &self.accounts)
     }
 
     /// Plans moving the notes of the client's hand-made folder, and gives the other checkouts routed there.
-    pub(super) fn adopt(&mut self, site: &Site, client: &Client, choices: Choices) -> Result<Vec<Checkout>> {
+    pub(super) fn adopt(
+        &mut self,
+        site: &Site,
+        client: &Client,
+        choices: Choices,
+    ) -> Result<Vec<Checkout>> {
         self.point_out_committed_route(site, client)?;
         let mut others = Vec::new();
         for folder in site.destinations() {
-            if self.store.id_at(&folder).is_some() || self.is_someone_elses(&folder, site, client, choices) {
+            if self.store.id_at(&folder).is_some()
+                || self.is_someone_elses(&folder, site, client, choices)
+            {
                 continue;
             }
             if is_pooled(&folder, &self.accounts) {
-                self.plan
-                    .remark(format!("{} is not imported: your settings pool every repo's notes there", show(&folder)));
+                self.plan.remark(format!(
+                    "{} is not imported: your settings pool every repo's notes there",
+                    show(&folder)
+                ));
                 continue;
             }
             // Another store, such as that of a machine whose settings were copied, keeps its notes.
@@ -47,7 +65,12 @@ impl Planner {
             self.check_adoptable(&folder, site, choices)?;
             let (notes, mut routed) = (MemoryFolder::list(&folder)?, self.routed_to(&folder)?);
             // A stray key does not speak against an assignment.
-            let is_free = |it: &Checkout| self.store.state.assignment(&it.root).is_ok_and(|record| record.is_none());
+            let is_free = |it: &Checkout| {
+                self.store
+                    .state
+                    .assignment(&it.root)
+                    .is_ok_and(|record| record.is_none())
+            };
             routed.retain(|it| it.project_root() != site.checkout.project_root() && is_free(it));
             if !notes.is_empty() || !routed.is_empty() {
                 self.plan.ask(format!(
@@ -65,9 +88,17 @@ impl Planner {
     /// Whoever committed such a route may have meant it for other repos too, so its notes are not moved.
     fn point_out_committed_route(&mut self, site: &Site, client: &Client) -> Result<()> {
         let project = Settings::load(&site.checkout.root.join(PROJECT_FILE));
-        for folder in project.document().iter().flat_map(|it| destinations(it.value())) {
+        for folder in project
+            .document()
+            .iter()
+            .flat_map(|it| destinations(it.value()))
+        {
             if self.store.id_at(&real(&folder)).is_none() && folder.join(INDEX_FILE).is_file() {
-                let command = format!("memroute notes import {} {}", argument(&folder), client.name.argument());
+                let command = format!(
+                    "memroute notes import {} {}",
+                    argument(&folder),
+                    client.name.argument()
+                );
                 self.plan.remark(format!(
                     "{PROJECT_FILE} sent notes to {}; if they are this client's: {command}",
                     show(&folder)
@@ -79,18 +110,31 @@ impl Planner {
 
     fn check_adoptable(&self, folder: &Path, site: &Site, choices: Choices) -> Result<()> {
         let leave_it = "to route the checkout and leave the folder as it is, pass --no-import";
-        if [home()?, &site.checkout.root, &self.store.root].iter().any(|it| it.starts_with(folder)) {
-            return Err(Error::new(format!("{} holds more than notes", show(folder))).hint(leave_it));
+        if [home()?, &site.checkout.root, &self.store.root]
+            .iter()
+            .any(|it| it.starts_with(folder))
+        {
+            return Err(
+                Error::new(format!("{} holds more than notes", show(folder))).hint(leave_it),
+            );
         }
-        let Some(repo) = Repo::containing(folder).filter(|_| !choices.adopt) else { return Ok(()) };
+        let Some(repo) = Repo::containing(folder).filter(|_| !choices.adopt) else {
+            return Ok(());
+        };
         let store = folder.parent().unwrap_or(folder);
         if repo.root != folder && repo.root != store && !visibility::is_tracked(&repo, folder)? {
             return Ok(());
         }
-        Err(Error::new(format!("this checkout is routed to {}, which is in a git repo", show(folder)))
-            .hint(format!("to keep it and its history, run `memroute init --store {}` first", argument(store)))
-            .hint("to move its notes out of that repo, pass --adopt")
-            .hint(leave_it))
+        Err(Error::new(format!(
+            "this checkout is routed to {}, which is in a git repo",
+            show(folder)
+        ))
+        .hint(format!(
+            "to keep it and its history, run `memroute init --store {}` first",
+            argument(store)
+        ))
+        .hint("to move its notes out of that repo, pass --adopt")
+        .hint(leave_it))
     }
 
     /// The checkouts known to be routed to `folder` alone: Claude Code's projects, and those under doctor's roots.
@@ -100,7 +144,10 @@ impl Planner {
             known.extend(account.projects()?.paths().map(real));
         }
         let roots = self.store.state.seen().roots;
-        for sighting in roots.iter().flat_map(|root| discover::walk(root, &[&self.store.root])) {
+        for sighting in roots
+            .iter()
+            .flat_map(|root| discover::walk(root, &[&self.store.root]))
+        {
             if let Sighting::ClaudeFolder(start) = sighting {
                 known.push(start);
             }
@@ -109,6 +156,10 @@ impl Planner {
             let folders = checkout.destinations();
             !folders.is_empty() && folders.iter().all(|it| it == folder)
         };
-        Ok(known.iter().map(|start| Checkout::containing(start)).filter(leads_here).collect())
+        Ok(known
+            .iter()
+            .map(|start| Checkout::containing(start))
+            .filter(leads_here)
+            .collect())
     }
 }

@@ -40,7 +40,12 @@ struct Job<'a> {
 }
 
 impl Planner {
-    pub fn assign(&mut self, checkouts: &[Checkout], client: &Client, choices: Choices) -> Result<Assigned> {
+    pub fn assign(
+        &mut self,
+        checkouts: &[Checkout],
+        client: &Client,
+        choices: Choices,
+    ) -> Result<Assigned> {
         let mut job = Job {
             client,
             choices,
@@ -68,7 +73,11 @@ impl Planner {
         }
         let sites = self.sites(named, job)?;
         let main = sites[0].checkout.clone();
-        let former = sites[0].before.as_ref().and_then(Assignment::last_client).cloned();
+        let former = sites[0]
+            .before
+            .as_ref()
+            .and_then(Assignment::last_client)
+            .cloned();
 
         let mut left = None;
         for site in &sites {
@@ -89,15 +98,21 @@ impl Planner {
             assignments.push(assignment);
         }
         // Notes move first: after a kill, a route without them would read as work done.
-        for same in sites.chunk_by(|one, next| one.checkout.project_root() == next.checkout.project_root()) {
-            job.done.changed |= self.import_stranded(&same[0].checkout, client, &mut assignments, Past::Included)?;
+        for same in
+            sites.chunk_by(|one, next| one.checkout.project_root() == next.checkout.project_root())
+        {
+            job.done.changed |=
+                self.import_stranded(&same[0].checkout, client, &mut assignments, Past::Included)?;
         }
         self.learn_repo(&main, client, &assignments[0]);
 
         for (site, assignment) in sites.into_iter().zip(assignments) {
             let checkout = site.checkout.clone();
             if self.write_route(site, assignment, client)? {
-                self.plan.step(Action::Assign, format!("{} to {}", show(&checkout.root), client.name));
+                self.plan.step(
+                    Action::Assign,
+                    format!("{} to {}", show(&checkout.root), client.name),
+                );
                 job.done.changed = true;
             }
             self.queue_submodules(&checkout, former.as_ref(), job)?;
@@ -112,14 +127,19 @@ impl Planner {
         for worktree in named.worktrees()? {
             match self.site(&worktree, job.client) {
                 Ok(site) => sites.push(site),
-                Err(error) if worktree.root == named.root || worktree.root == named.project_root() => {
+                Err(error)
+                    if worktree.root == named.root || worktree.root == named.project_root() =>
+                {
                     return Err(error);
                 }
                 Err(error) => job.done.skipped.push(error),
             }
         }
         if sites.is_empty() {
-            let message = format!("{} is a bare repo with no worktree to route", show(&named.root));
+            let message = format!(
+                "{} is a bare repo with no worktree to route",
+                show(&named.root)
+            );
             return Err(job
                 .done
                 .skipped
@@ -130,10 +150,20 @@ impl Planner {
     }
 
     /// A submodule follows its parent, unless the user gave it to a client of its own.
-    fn queue_submodules(&mut self, parent: &Checkout, former: Option<&ClientId>, job: &mut Job) -> Result<()> {
+    fn queue_submodules(
+        &mut self,
+        parent: &Checkout,
+        former: Option<&ClientId>,
+        job: &mut Job,
+    ) -> Result<()> {
         for submodule in parent.submodules()? {
-            let record = self.store.state.planned_assignment(&submodule.root, &mut self.plan)?;
-            let own = record.filter(|it| !it.follows_parent).and_then(|it| it.client);
+            let record = self
+                .store
+                .state
+                .planned_assignment(&submodule.root, &mut self.plan)?;
+            let own = record
+                .filter(|it| !it.follows_parent)
+                .and_then(|it| it.client);
             if own.is_none_or(|own| Some(&own) == former || own == job.client.id) {
                 job.followers.push(submodule);
             }
@@ -144,32 +174,51 @@ impl Planner {
     /// Whom the checkout is leaving, if anyone, which the user must then confirm.
     fn confirm_move(&mut self, site: &Site, client: &Client, choices: Choices) -> Option<ClientId> {
         let repo = show(site.checkout.project_root());
-        let assigned = site.current().and_then(|current| current.client.as_ref()).map(|id| self.store.folder(id));
+        let assigned = site
+            .current()
+            .and_then(|current| current.client.as_ref())
+            .map(|id| self.store.folder(id));
         let mut folders = assigned.into_iter().chain(site.destinations());
         let former = folders.find(|folder| self.is_someone_elses(folder, site, client, choices));
-        if former.is_some() || site.before.as_ref().is_some_and(|it| it.last_client() != Some(&client.id)) {
+        if former.is_some()
+            || site
+                .before
+                .as_ref()
+                .is_some_and(|it| it.last_client() != Some(&client.id))
+        {
             self.plan.remark(format!(
                 "do not resume an old conversation in {repo}: it would send the former client's notes again"
             ));
             self.released.insert(site.checkout.root.clone());
         }
         let former = former?;
-        let from = self.store.client_at(&former).map_or_else(|| show(&former), |former| former.name.to_string());
-        self.plan.ask(format!("Move {repo} from {from} to {}?", client.name));
+        let from = self
+            .store
+            .client_at(&former)
+            .map_or_else(|| show(&former), |former| former.name.to_string());
+        self.plan
+            .ask(format!("Move {repo} from {from} to {}?", client.name));
         if self.store.id_at(&former).is_none() && !is_memroutes(site.settings()) {
             self.plan.remark(format!(
                 "the notes in {from} stay there; if they are {}'s, `--adopt` brings them along",
                 client.name
             ));
         }
-        Some(self.store.id_at(&former).unwrap_or_else(|| ClientId::standing_for(&former)))
+        Some(
+            self.store
+                .id_at(&former)
+                .unwrap_or_else(|| ClientId::standing_for(&former)),
+        )
     }
 
     /// From now on, other clones of this repo are known to be the client's, on every laptop.
     fn learn_repo(&mut self, checkout: &Checkout, client: &Client, assignment: &Assignment) {
         // A library that two clients both have as a submodule belongs to neither.
 
-        if let Some(identity) = assignment.identity.as_ref().filter(|it| it.is_portable() && !checkout.is_submodule())
+        if let Some(identity) = assignment
+            .identity
+            .as_ref()
+            .filter(|it| it.is_portable() && !checkout.is_submodule())
             && let Some(entry) = self.store.manifest.clients.get_mut(&client.id)
         {
             entry.repos.insert(identity.clone());

@@ -32,7 +32,10 @@ pub const SYNC_HOOKS: [Hook; 3] = [Hook::Start, Hook::Stop, Hook::End];
 
 impl Hook {
     pub fn named(name: &str) -> Option<Self> {
-        GUARDS.into_iter().chain(SYNC_HOOKS).find(|hook| hook.name() == name)
+        GUARDS
+            .into_iter()
+            .chain(SYNC_HOOKS)
+            .find(|hook| hook.name() == name)
     }
 
     fn name(self) -> &'static str {
@@ -59,8 +62,12 @@ impl Hook {
     /// With `exec`, the hook's parent is Claude Code itself, by which the guards tell windows apart.
     fn command(self) -> String {
         let otherwise = match self {
-            Self::GuardStart => r#"echo '{"systemMessage":"memroute was not found, so its guards are off"}'"#,
-            Self::Start => r#"echo '{"systemMessage":"memroute was not found, so notes do not sync"}'"#,
+            Self::GuardStart => {
+                r#"echo '{"systemMessage":"memroute was not found, so its guards are off"}'"#
+            }
+            Self::Start => {
+                r#"echo '{"systemMessage":"memroute was not found, so notes do not sync"}'"#
+            }
             _ => "exit 0",
         };
         format!("{FIND_PROGRAM} && {MARK}{}; {otherwise}", self.name())
@@ -77,7 +84,9 @@ impl Hook {
 }
 
 fn is_ours(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.contains(MARK))
+    hook["command"]
+        .as_str()
+        .is_some_and(|command| command.contains(MARK))
 }
 
 /// Where the settings have entries of memroute's that are not among `kept`, last first.
@@ -94,7 +103,10 @@ pub fn strays(settings: &Value, kept: &[Hook]) -> Vec<PointerBuf> {
             if let Some(matched) = kept.iter().position(is_this) {
                 kept.swap_remove(matched);
             } else if ours.len() < hooks.len() {
-                found.extend(ours.into_iter().map(|at| pointer.with_trailing_token("hooks").with_trailing_token(at)));
+                found.extend(
+                    ours.into_iter()
+                        .map(|at| pointer.with_trailing_token("hooks").with_trailing_token(at)),
+                );
             } else if !ours.is_empty() {
                 found.push(pointer);
             }
@@ -116,13 +128,17 @@ pub fn are_settled(settings: &Value, hooks: &[Hook]) -> bool {
 
 /// Leaves exactly `hooks` as memroute's entries, beside everyone else's.
 pub fn settle(edit: &mut SettingsEdit, hooks: &[Hook]) -> Result<()> {
-    strays(edit.value(), hooks).iter().try_for_each(|stray| edit.remove(stray))?;
+    strays(edit.value(), hooks)
+        .iter()
+        .try_for_each(|stray| edit.remove(stray))?;
     hooks.iter().try_for_each(|hook| edit.ensure(&hook.entry()))
 }
 
 /// The objects and lists that hold these entries, outermost first.
 pub fn containers(hooks: &[Hook]) -> impl Iterator<Item = PointerBuf> {
-    let lists = hooks.iter().map(|hook| PointerBuf::from_tokens(["hooks", hook.event()]));
+    let lists = hooks
+        .iter()
+        .map(|hook| PointerBuf::from_tokens(["hooks", hook.event()]));
     std::iter::once(PointerBuf::from_tokens(["hooks"])).chain(lists)
 }
 

@@ -14,21 +14,33 @@ impl Planner {
     pub fn importable(&self, path: &Path) -> Result<MemoryFolder> {
         let store = &self.store;
         if let Some(client) = store.client_at(path) {
-            return Err(Error::new(format!("{} is the folder of {}", show(path), client.name))
-                .hint("`memroute notes move` takes a note from one client to another"));
+            return Err(
+                Error::new(format!("{} is the folder of {}", show(path), client.name))
+                    .hint("`memroute notes move` takes a note from one client to another"),
+            );
         }
         let refusal = || {
-            Error::new(format!("{} holds more than notes", show(path)))
-                .hint(format!("name a folder with a {INDEX_FILE}, or with Markdown files only"))
+            Error::new(format!("{} holds more than notes", show(path))).hint(format!(
+                "name a folder with a {INDEX_FILE}, or with Markdown files only"
+            ))
         };
-        if [home()?, &store.root, &store.state.dir].iter().any(|it| it.starts_with(path)) {
+        if [home()?, &store.root, &store.state.dir]
+            .iter()
+            .any(|it| it.starts_with(path))
+        {
             return Err(refusal());
         }
         let folder = MemoryFolder::list(path)?;
-        let is_tracked = Repo::containing(path)
-            .map_or(Ok(false), |repo| Ok::<_, Error>(repo.root == path || visibility::is_tracked(&repo, path)?))?;
-        let is_memory = folder.has_index || (folder.notes.iter().all(NoteFile::is_markdown) && !is_tracked);
-        if is_memory { Ok(folder) } else { Err(refusal()) }
+        let is_tracked = Repo::containing(path).map_or(Ok(false), |repo| {
+            Ok::<_, Error>(repo.root == path || visibility::is_tracked(&repo, path)?)
+        })?;
+        let is_memory =
+            folder.has_index || (folder.notes.iter().all(NoteFile::is_markdown) && !is_tracked);
+        if is_memory {
+            Ok(folder)
+        } else {
+            Err(refusal())
+        }
     }
 
     /// Moves all of it, and says whether it held anything.

@@ -18,8 +18,16 @@ struct Cached {
 /// The version of the `claude` on PATH, which is asked only when its program has changed.
 pub fn installed_version() -> Option<Version> {
     let program = Program::find()?;
-    let file = crate::fs::path::user_dirs().ok()?.cache_dir().join("memroute").join("claude-version.json");
-    if let Some(cached) = record::load::<Cached>(&file).ok().flatten().filter(|cached| cached.program == program) {
+    let file = crate::fs::path::user_dirs()
+        .ok()?
+        .cache_dir()
+        .join("memroute")
+        .join("claude-version.json");
+    if let Some(cached) = record::load::<Cached>(&file)
+        .ok()
+        .flatten()
+        .filter(|cached| cached.program == program)
+    {
         return Some(cached.version);
     }
     let version = program.version().ok()?;
@@ -50,12 +58,18 @@ pub enum Verdict {
 impl Judge {
     /// The Claude Code that started this process, or else the one on PATH.
     pub fn current() -> Self {
-        Self { version: Version::running().or_else(installed_version) }
+        Self {
+            version: Version::running().or_else(installed_version),
+        }
     }
 
     /// The newest first.
     pub fn versions(self) -> Vec<Version> {
-        let all = || std::iter::once(NEWEST_TESTED).chain(ERAS.iter().rev().map(|era| era.since)).collect();
+        let all = || {
+            std::iter::once(NEWEST_TESTED)
+                .chain(ERAS.iter().rev().map(|era| era.since))
+                .collect()
+        };
         self.version.map_or_else(all, |version| vec![version])
     }
 
@@ -66,7 +80,9 @@ impl Judge {
 
     pub fn verdict(self, layers: &Layers, wanted: &Path) -> Verdict {
         if let Some(target) = Some(wanted).filter(|it| it.is_symlink()).map(real)
-            && wanted.parent().is_some_and(|store| target.starts_with(store))
+            && wanted
+                .parent()
+                .is_some_and(|store| target.starts_with(store))
         {
             return Verdict::Astray {
                 why: format!("{} is a link to another folder of the store", show(wanted)),
@@ -78,36 +94,56 @@ impl Judge {
         let mut unchecked = doubt.and_then(|layer| layer.fault(self.foremost()));
         for version in self.versions() {
             let resolution = layers.resolve(version);
-            let is_right = resolution.folder.as_deref().is_some_and(|it| it == wanted || real(it) == wanted);
+            let is_right = resolution
+                .folder
+                .as_deref()
+                .is_some_and(|it| it == wanted || real(it) == wanted);
             let why = match is_right.then(|| layers.index_withheld_by(version)) {
                 // The route may be in the very file that could not be read.
-                None if resolution.winner().is_none() && doubt.is_some_and(|it| it.scope.is_in_repo()) => continue,
+                None if resolution.winner().is_none()
+                    && doubt.is_some_and(|it| it.scope.is_in_repo()) =>
+                {
+                    continue;
+                }
                 None => Self::reason(layers, &resolution, version),
                 Some(Ok(None)) => continue,
                 Some(Ok(Some(layer))) => {
-                    format!("blockReadsOutsideWorkingDirectories in {layer} keeps the index from loading")
+                    format!(
+                        "blockReadsOutsideWorkingDirectories in {layer} keeps the index from loading"
+                    )
                 }
                 Some(Err(error)) => {
                     unchecked = Some(error);
                     continue;
                 }
             };
-            let scope =
-                if self.version.is_none() { format!("on Claude Code {}, ", version.era()) } else { String::new() };
-            return Verdict::Astray { why: scope + &why, folder: resolution.folder };
+            let scope = if self.version.is_none() {
+                format!("on Claude Code {}, ", version.era())
+            } else {
+                String::new()
+            };
+            return Verdict::Astray {
+                why: scope + &why,
+                folder: resolution.folder,
+            };
         }
         unchecked.map_or(Verdict::Routed, |error| Verdict::Unchecked(error.message))
     }
 
     /// What decided, in a clause.
     pub fn reason(layers: &Layers, resolution: &Resolution, version: Version) -> String {
-        let dropped = layers.own.iter().find_map(|layer| layer.fault(version)).map(|error| error.message);
+        let dropped = layers
+            .own
+            .iter()
+            .find_map(|layer| layer.fault(version))
+            .map(|error| error.message);
         match (resolution.winner(), &resolution.folder) {
             (Some(winner), Some(folder)) if matches!(winner.key, Key::Override | Key::Setting) => {
                 format!("{winner} sends memory to {}", show(folder))
             }
             (Some(winner), _) => format!("{winner} switches memory off"),
-            (None, _) => dropped.unwrap_or_else(|| "no route applies, so memory goes to the default folder".into()),
+            (None, _) => dropped
+                .unwrap_or_else(|| "no route applies, so memory goes to the default folder".into()),
         }
     }
 }

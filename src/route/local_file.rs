@@ -24,17 +24,35 @@ impl LocalFile {
         let named = checkout.local_file();
         let path = real(&named);
         let link = || Some(real(named.parent()?).join(named.file_name()?));
-        let in_repo = |file: PathBuf| Some((Repo::containing(file.parent()?).filter(|repo| !repo.is_bare())?, file));
-        Self { seen_by: in_repo(path.clone()).or_else(|| in_repo(link()?)), path }
+        let in_repo = |file: PathBuf| {
+            Some((
+                Repo::containing(file.parent()?).filter(|repo| !repo.is_bare())?,
+                file,
+            ))
+        };
+        Self {
+            seen_by: in_repo(path.clone()).or_else(|| in_repo(link()?)),
+            path,
+        }
     }
 
     /// Says why a route here would reach others, if it would.
-    pub fn check_is_private(&self, checkout: &Checkout, state: &State, accounts: &[Account]) -> Result<()> {
+    pub fn check_is_private(
+        &self,
+        checkout: &Checkout,
+        state: &State,
+        accounts: &[Account],
+    ) -> Result<()> {
         let named = checkout.local_file();
-        let links: Vec<&Path> = named.ancestors().take(2).filter(|path| path.is_symlink()).collect();
+        let links: Vec<&Path> = named
+            .ancestors()
+            .take(2)
+            .filter(|path| path.is_symlink())
+            .collect();
         for link in &links {
             if !link.exists() {
-                return Err(Error::new(format!("{} is a link to nothing", show(link))).hint("remove the link"));
+                return Err(Error::new(format!("{} is a link to nothing", show(link)))
+                    .hint("remove the link"));
             }
             if let Some(repo) = &checkout.repo {
                 check_untracked(repo, link, link)?;
@@ -43,8 +61,11 @@ impl LocalFile {
         if let Some((repo, file)) = &self.seen_by {
             check_untracked(repo, file, &named)?;
             if let Some((patterns, line)) = visibility::unignored_by(repo, file)? {
-                let message =
-                    format!("git would show {}: line {line} of {} un-ignores it", show(file), show(&patterns));
+                let message = format!(
+                    "git would show {}: line {line} of {} un-ignores it",
+                    show(file),
+                    show(&patterns)
+                );
                 return Err(Error::new(message).hint("remove that `!` pattern"));
             }
         }
@@ -52,15 +73,26 @@ impl LocalFile {
             && let Some(other) = self.sharer(checkout, state, accounts)?
         {
             let (named, target, other) = (show(&named), show(&self.path), show(&other));
-            return Err(Error::new(format!("{named} is a link to {target}, which {other} shares"))
-                .hint("replace the link with a copy of what it points to"));
+            return Err(Error::new(format!(
+                "{named} is a link to {target}, which {other} shares"
+            ))
+            .hint("replace the link with a copy of what it points to"));
         }
         Ok(())
     }
 
     /// Someone outside this repo who reads the same file. Links are rare enough to search for one.
-    fn sharer(&self, checkout: &Checkout, state: &State, accounts: &[Account]) -> Result<Option<PathBuf>> {
-        let mut folders: Vec<PathBuf> = state.assignments()?.into_iter().map(|it| it.checkout).collect();
+    fn sharer(
+        &self,
+        checkout: &Checkout,
+        state: &State,
+        accounts: &[Account],
+    ) -> Result<Option<PathBuf>> {
+        let mut folders: Vec<PathBuf> = state
+            .assignments()?
+            .into_iter()
+            .map(|it| it.checkout)
+            .collect();
         for account in accounts {
             if real(&account.config().user_settings()) == self.path {
                 return Ok(Some(account.config().user_settings()));
@@ -68,16 +100,30 @@ impl LocalFile {
             folders.extend(account.projects()?.paths().map(real));
         }
         folders.extend(self.path.ancestors().nth(2).map(Path::to_owned));
-        let neighbourhood = checkout.root.parent().filter(|parent| parent.parent().is_some());
+        let neighbourhood = checkout
+            .root
+            .parent()
+            .filter(|parent| parent.parent().is_some());
         let mut roots = state.seen().roots;
-        roots.extend(neighbourhood.into_iter().chain([home()?]).map(Path::to_owned));
-        for sighting in roots.iter().flat_map(|root| discover::walk(root, &[state.data_dir()])) {
+        roots.extend(
+            neighbourhood
+                .into_iter()
+                .chain([home()?])
+                .map(Path::to_owned),
+        );
+        for sighting in roots
+            .iter()
+            .flat_map(|root| discover::walk(root, &[state.data_dir()]))
+        {
             if let Sighting::ClaudeFolder(folder) = sighting {
                 folders.push(folder);
             }
         }
-        let is_stranger = |folder: &Path| Checkout::containing(folder).project_root() != checkout.project_root();
-        Ok(folders.into_iter().find(|folder| real(&folder.join(LOCAL_FILE)) == self.path && is_stranger(folder)))
+        let is_stranger =
+            |folder: &Path| Checkout::containing(folder).project_root() != checkout.project_root();
+        Ok(folders
+            .into_iter()
+            .find(|folder| real(&folder.join(LOCAL_FILE)) == self.path && is_stranger(folder)))
     }
 }
 
@@ -85,8 +131,16 @@ fn check_untracked(repo: &Repo, file: &Path, named: &Path) -> Result<()> {
     if !visibility::is_tracked(repo, file)? {
         return Ok(());
     }
-    let subject =
-        if file == named { show(file) } else { format!("{} is a link to {}, which", show(named), show(file)) };
-    Err(Error::new(format!("{subject} is tracked by git, so a route there would be committed"))
-        .hint(format!("stop tracking it: {}", visibility::untrack_command(repo, file))))
+    let subject = if file == named {
+        show(file)
+    } else {
+        format!("{} is a link to {}, which", show(named), show(file))
+    };
+    Err(Error::new(format!(
+        "{subject} is tracked by git, so a route there would be committed"
+    ))
+    .hint(format!(
+        "stop tracking it: {}",
+        visibility::untrack_command(repo, file)
+    )))
 }

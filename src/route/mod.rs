@@ -56,7 +56,13 @@ impl Planner {
 
     pub fn with_store(store: Store) -> Result<Self> {
         let accounts = Account::all(&store.state)?;
-        Ok(Self { store, plan: Plan::default(), accounts, note_names: HashMap::new(), released: BTreeSet::new() })
+        Ok(Self {
+            store,
+            plan: Plan::default(),
+            accounts,
+            note_names: HashMap::new(),
+            released: BTreeSet::new(),
+        })
     }
 
     pub fn finish(mut self) -> Result<Plan> {

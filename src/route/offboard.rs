@@ -13,7 +13,12 @@ use crate::store::{Client, State};
 impl Planner {
     /// Unroutes the client's checkouts and moves its folder to `aside`. No note is deleted.
     /// It gives the reasons for the checkouts that keep their route.
-    pub fn remove_client(&mut self, client: &Client, here_only: bool, aside: &Path) -> Result<Vec<Error>> {
+    pub fn remove_client(
+        &mut self,
+        client: &Client,
+        here_only: bool,
+        aside: &Path,
+    ) -> Result<Vec<Error>> {
         let (mut checkouts, mut skipped) = (Vec::new(), Vec::new());
         for checkout in self.checkouts_of(client)? {
             let file = checkout.local_file();
@@ -24,7 +29,10 @@ impl Planner {
         }
         let was_present = self.store.client(&client.id).is_some();
         if here_only {
-            self.store.preferences.removed_here.insert(client.id.clone());
+            self.store
+                .preferences
+                .removed_here
+                .insert(client.id.clone());
         } else if let Some(entry) = self.store.manifest.clients.get_mut(&client.id) {
             entry.removed = true;
             entry.rules.clear();
@@ -36,12 +44,18 @@ impl Planner {
         // Its repos stay on record: other laptops may still work for it, and notes must not name them.
         self.released.clear();
         if was_present {
-            let scope = if here_only { "this laptop" } else { "this laptop, and from the others at their next sync" };
-            self.plan.step(Action::Remove, format!("{} from {scope}", client.name));
+            let scope = if here_only {
+                "this laptop"
+            } else {
+                "this laptop, and from the others at their next sync"
+            };
+            self.plan
+                .step(Action::Remove, format!("{} from {scope}", client.name));
         }
         if client.folder.is_dir() {
             self.plan.move_folder(&client.folder, aside);
-            self.plan.step(Action::Move, format!("its notes to {}", show(aside)));
+            self.plan
+                .step(Action::Move, format!("its notes to {}", show(aside)));
         }
         Ok(skipped)
     }
@@ -49,23 +63,33 @@ impl Planner {
     /// Those on record, and those that only their route gives away: moved checkouts and copies.
     fn checkouts_of(&mut self, client: &Client) -> Result<Vec<Checkout>> {
         let state = self.store.state.clone();
-        let leads_here = |it: &Checkout| it.routed_client(&self.store.root).as_ref() == Some(&client.id);
+        let leads_here =
+            |it: &Checkout| it.routed_client(&self.store.root).as_ref() == Some(&client.id);
         let mut found = self.routed_to(&client.folder)?;
         let mut outlived = Vec::new();
-        for assignment in state.assignments()?.into_iter().filter(|it| it.client.as_ref() == Some(&client.id)) {
+        for assignment in state
+            .assignments()?
+            .into_iter()
+            .filter(|it| it.client.as_ref() == Some(&client.id))
+        {
             let checkout = Checkout::at(&assignment.checkout);
             found.extend(checkout.worktrees()?.into_iter().filter(leads_here));
-            match Ownership::of(&state, &checkout)?.client() == Some(&client.id) || !checkout.root.is_dir() {
+            match Ownership::of(&state, &checkout)?.client() == Some(&client.id)
+                || !checkout.root.is_dir()
+            {
                 true => found.push(checkout),
                 // The path holds someone else's repo by now.
                 false if !leads_here(&checkout) => outlived.push(checkout.root),
                 false => {}
             }
         }
-        outlived.iter().try_for_each(|root| self.plan.remove(&state.assignment_file(root)))?;
+        outlived
+            .iter()
+            .try_for_each(|root| self.plan.remove(&state.assignment_file(root)))?;
         // A copied settings file does not take a checkout from its own client.
-        let is_others =
-            |it: &Checkout| Ownership::of(&state, it).is_ok_and(|it| it.client().is_some_and(|id| *id != client.id));
+        let is_others = |it: &Checkout| {
+            Ownership::of(&state, it).is_ok_and(|it| it.client().is_some_and(|id| *id != client.id))
+        };
         found.retain(|it| !is_others(it));
         found.sort_by(|left, right| left.root.cmp(&right.root));
         found.dedup();
@@ -80,18 +104,33 @@ pub fn transcripts_of(state: &State, client: &Client) -> Result<BTreeSet<PathBuf
         state
             .assignments()?
             .into_iter()
-            .filter(|it| [&it.client, &it.former_client].iter().any(|id| id.as_ref() == Some(&client.id)))
+            .filter(|it| {
+                [&it.client, &it.former_client]
+                    .iter()
+                    .any(|id| id.as_ref() == Some(&client.id))
+            })
             .map(|it| it.checkout),
     );
     let mut found = BTreeSet::new();
     for account in Account::all(state)? {
-        let slugs: Vec<String> = checkouts.iter().map(|checkout| Config::slug(checkout)).collect();
+        let slugs: Vec<String> = checkouts
+            .iter()
+            .map(|checkout| Config::slug(checkout))
+            .collect();
         for folder in fs::tree::children(&account.config().projects_dir())? {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let is_below =
-                |owners: BTreeSet<PathBuf>| owners.iter().any(|it| checkouts.iter().any(|root| it.starts_with(root)));
+            let name = folder
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
+            let is_below = |owners: BTreeSet<PathBuf>| {
+                owners
+                    .iter()
+                    .any(|it| checkouts.iter().any(|root| it.starts_with(root)))
+            };
             if slugs.contains(&name)
-                || (slugs.iter().any(|slug| name.starts_with(slug)) && is_below(account.projects()?.owners(&folder)?))
+                || (slugs.iter().any(|slug| name.starts_with(slug))
+                    && is_below(account.projects()?.owners(&folder)?))
             {
                 found.insert(folder);
             }

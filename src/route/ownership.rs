@@ -20,23 +20,33 @@ pub enum Ownership {
 impl Ownership {
     pub fn of(state: &State, checkout: &Checkout) -> Result<Self> {
         let record = state.assignment(&checkout.root)?;
-        let stands_alone = record.as_ref().is_some_and(|it| Self::stands_alone(it, checkout));
+        let stands_alone = record
+            .as_ref()
+            .is_some_and(|it| Self::stands_alone(it, checkout));
         let own = record.map_or(Ok(Self::Unknown), |it| Self::recorded(it, checkout))?;
         if stands_alone && matches!(own, Self::Assigned(..) | Self::Declined) {
             return Ok(own);
         }
         Ok(match (own, Self::of_relatives(state, checkout)?) {
             (own @ Self::Assigned(..), repo) if own.client() == repo.client() => own,
-            (_, Self::Assigned(client, from) | Self::Inherited(client, from)) => Self::Inherited(client, from),
+            (_, Self::Assigned(client, from) | Self::Inherited(client, from)) => {
+                Self::Inherited(client, from)
+            }
             (_, Self::Declined) => Self::Declined,
-            (Self::Assigned(client, assignment), Self::Suspended(..)) => Self::Suspended(client, assignment),
+            (Self::Assigned(client, assignment), Self::Suspended(..)) => {
+                Self::Suspended(client, assignment)
+            }
             (own, _) => own,
         })
     }
 
     /// Whether a record has the last word. A worktree's or a submodule's may have outlived its repo's move.
     pub fn stands_alone(assignment: &Assignment, checkout: &Checkout) -> bool {
-        !assignment.follows_parent && checkout.repo.as_ref().is_none_or(|repo| !repo.is_linked_worktree())
+        !assignment.follows_parent
+            && checkout
+                .repo
+                .as_ref()
+                .is_none_or(|repo| !repo.is_linked_worktree())
     }
 
     /// The client whose memory belongs here.
@@ -57,18 +67,27 @@ impl Ownership {
 
     /// What the record for the checkout's own path says of it.
     pub fn recorded(assignment: Assignment, checkout: &Checkout) -> Result<Self> {
-        Ok(match (assignment.client.clone(), is_same_repo(&assignment, checkout)?) {
-            (Some(client), true) => Self::Assigned(client, assignment),
-            (Some(client), false) => Self::Suspended(client, assignment),
-            (None, true) => Self::Declined,
-            (None, false) => Self::Unknown,
-        })
+        Ok(
+            match (
+                assignment.client.clone(),
+                is_same_repo(&assignment, checkout)?,
+            ) {
+                (Some(client), true) => Self::Assigned(client, assignment),
+                (Some(client), false) => Self::Suspended(client, assignment),
+                (None, true) => Self::Declined,
+                (None, false) => Self::Unknown,
+            },
+        )
     }
 
     fn of_relatives(state: &State, checkout: &Checkout) -> Result<Self> {
-        let Some(repo) = &checkout.repo else { return Ok(Self::Unknown) };
+        let Some(repo) = &checkout.repo else {
+            return Ok(Self::Unknown);
+        };
         if !repo.is_linked_worktree() {
-            return repo.superproject().map_or(Ok(Self::Unknown), |outer| Self::of(state, &outer.into()));
+            return repo
+                .superproject()
+                .map_or(Ok(Self::Unknown), |outer| Self::of(state, &outer.into()));
         }
         if let Some(main) = state.assignment(repo.main_root())? {
             return Self::recorded(main, &Checkout::at(repo.main_root()));
@@ -76,11 +95,16 @@ impl Ownership {
         // A bare repo has no main checkout, so the latest word on any worktree counts.
         let mut records = Vec::new();
         for sibling in checkout.worktrees()? {
-            records.extend(state.assignment(&sibling.root)?.map(|record| (record, sibling)));
+            records.extend(
+                state
+                    .assignment(&sibling.root)?
+                    .map(|record| (record, sibling)),
+            );
         }
         records.sort_by_key(|(record, _)| (record.since, record.client.is_none()));
         for (record, sibling) in records.into_iter().rev() {
-            if let found @ (Self::Assigned(..) | Self::Declined) = Self::recorded(record, &sibling)? {
+            if let found @ (Self::Assigned(..) | Self::Declined) = Self::recorded(record, &sibling)?
+            {
                 return Ok(found);
             }
         }
@@ -97,6 +121,11 @@ pub(super) fn is_same_repo(assignment: &Assignment, checkout: &Checkout) -> Resu
         return Ok(assignment.born.is_none_or(|it| checkout.born() == Some(it)));
     };
     // A restored backup is born anew too, but comes with its route.
-    Ok((assignment.born.is_some() && assignment.born == checkout.born())
-        || checkout.destinations().iter().any(|folder| folder.ends_with(client)))
+    Ok(
+        (assignment.born.is_some() && assignment.born == checkout.born())
+            || checkout
+                .destinations()
+                .iter()
+                .any(|folder| folder.ends_with(client)),
+    )
 }

@@ -17,15 +17,25 @@ impl Planner {
         if root != self.store.root {
             self.check_fit_for_store(root)?;
             if self.store.clients().next().is_some() {
-                return Err(Error::new(format!("the store {} already has clients", show(&self.store.root)))
-                    .hint(format!("to take them along, run `memroute store move {}`", argument(root)))
-                    .hint("to bring a folder of notes in, run `memroute notes import FOLDER CLIENT`"));
+                return Err(Error::new(format!(
+                    "the store {} already has clients",
+                    show(&self.store.root)
+                ))
+                .hint(format!(
+                    "to take them along, run `memroute store move {}`",
+                    argument(root)
+                ))
+                .hint("to bring a folder of notes in, run `memroute notes import FOLDER CLIENT`"));
             }
             self.open_store(root)?;
-            self.plan.step(Action::Use, format!("{} as the store", show(root)));
+            self.plan
+                .step(Action::Use, format!("{} as the store", show(root)));
         }
         self.store.create(&mut self.plan)?;
-        for folder in fs::tree::children(root)?.iter().filter(|it| it.is_dir() && !it.is_symlink()) {
+        for folder in fs::tree::children(root)?
+            .iter()
+            .filter(|it| it.is_dir() && !it.is_symlink())
+        {
             self.take_over(folder)?;
         }
         self.store.save(&mut self.plan)?;
@@ -33,35 +43,59 @@ impl Planner {
     }
 
     fn open_store(&mut self, root: &Path) -> Result<()> {
-        self.store = Store::at(&self.store.state, root.to_owned(), self.store.preferences.clone())?;
+        self.store = Store::at(
+            &self.store.state,
+            root.to_owned(),
+            self.store.preferences.clone(),
+        )?;
         Ok(())
     }
 
     fn take_over(&mut self, folder: &Path) -> Result<()> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let is_known = self.store.manifest.clients.keys().any(|id| id.as_str() == name);
+        let is_known = self
+            .store
+            .manifest
+            .clients
+            .keys()
+            .any(|id| id.as_str() == name);
         if is_known || name.starts_with('.') {
             return Ok(());
         }
         let notes = MemoryFolder::list(folder)?;
         let is_memory = notes.has_index || notes.notes.iter().all(|note| note.is_markdown());
         let parsed = name.parse().and_then(|id| Ok((id, name.parse()?)));
-        let (id, name) =
-            match parsed.and_then(|it| is_memory.then_some(it).ok_or(Error::new("it is no folder of notes"))) {
-                Ok(parsed) => parsed,
-                Err(error) => {
-                    self.plan.remark(format!("{} is left out: {error}", show(folder)));
-                    return Ok(());
-                }
-            };
+        let (id, name) = match parsed.and_then(|it| {
+            is_memory
+                .then_some(it)
+                .ok_or(Error::new("it is no folder of notes"))
+        }) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                self.plan
+                    .remark(format!("{} is left out: {error}", show(folder)));
+                return Ok(());
+            }
+        };
         // Deny rules ignore case, so neither folder could be kept from the other.
-        if let Some(twin) = self.store.manifest.clients.keys().find(|known| known.same_on_some_disk(&id)) {
+        if let Some(twin) = self
+            .store
+            .manifest
+            .clients
+            .keys()
+            .find(|known| known.same_on_some_disk(&id))
+        {
             return Err(
-                Error::new(format!("{} differs from {twin} only by case", show(folder))).hint("rename one of them")
+                Error::new(format!("{} differs from {twin} only by case", show(folder)))
+                    .hint("rename one of them"),
             );
         }
-        self.plan.step(Action::Add, format!("client {name} from {}", show(folder)));
-        self.store.manifest.clients.insert(id, ClientEntry::named(name));
+        self.plan
+            .step(Action::Add, format!("client {name} from {}", show(folder)));
+        self.store
+            .manifest
+            .clients
+            .insert(id, ClientEntry::named(name));
         Ok(())
     }
 
@@ -74,13 +108,28 @@ impl Planner {
         } else {
             self.check_movable(root)?;
             self.plan.move_folder(&old, root);
-            self.plan.step(Action::Move, format!("the store from {} to {}", show(&old), show(root)));
+            self.plan.step(
+                Action::Move,
+                format!("the store from {} to {}", show(&old), show(root)),
+            );
             self.store.root = root.to_owned();
         }
         self.point_to(root)?;
         let (mut mended, mut skipped) = (0, Vec::new());
-        for assignment in self.store.state.assignments()?.iter().filter(|it| it.checkout.is_dir()) {
-            let Some(client) = assignment.client.as_ref().and_then(|id| self.store.client(id)) else { continue };
+        for assignment in self
+            .store
+            .state
+            .assignments()?
+            .iter()
+            .filter(|it| it.checkout.is_dir())
+        {
+            let Some(client) = assignment
+                .client
+                .as_ref()
+                .and_then(|id| self.store.client(id))
+            else {
+                continue;
+            };
             match self.repoint(&Checkout::at(&assignment.checkout), &client, assignment) {
                 Ok(changed) => mended += usize::from(changed),
                 Err(error) => skipped.push(error),
@@ -96,16 +145,21 @@ impl Planner {
         let old = self.store.root.clone();
         self.check_fit_for_store(root)?;
         if !self.store.exists() {
-            return Err(
-                Error::new("there is no store yet").hint(format!("run `memroute init --store {}`", argument(root)))
-            );
+            return Err(Error::new("there is no store yet")
+                .hint(format!("run `memroute init --store {}`", argument(root))));
         }
         if root.starts_with(&old) || !fs::tree::children(root)?.is_empty() {
-            return Err(Error::new(format!("{} is not a new or empty folder outside the store", show(root))));
+            return Err(Error::new(format!(
+                "{} is not a new or empty folder outside the store",
+                show(root)
+            )));
         }
         if Repo::at(&old).is_some_and(|repo| !repo.common_dir.starts_with(&old)) {
-            return Err(Error::new(format!("the store {} is a submodule or worktree of another repo", show(&old)))
-                .hint("move it with git, then run this command again to rewrite the routes"));
+            return Err(Error::new(format!(
+                "the store {} is a submodule or worktree of another repo",
+                show(&old)
+            ))
+            .hint("move it with git, then run this command again to rewrite the routes"));
         }
         Ok(())
     }
@@ -113,12 +167,27 @@ impl Planner {
     fn check_fit_for_store(&mut self, root: &Path) -> Result<()> {
         utf8(root)?;
         let state = &self.store.state;
-        if root.is_file() || home()?.starts_with(root) || state.dir.starts_with(root) || root.starts_with(&state.dir) {
-            return Err(Error::new(format!("{} cannot be the store: it holds more than notes", show(root))));
+        if root.is_file()
+            || home()?.starts_with(root)
+            || state.dir.starts_with(root)
+            || root.starts_with(&state.dir)
+        {
+            return Err(Error::new(format!(
+                "{} cannot be the store: it holds more than notes",
+                show(root)
+            )));
         }
         let overlaps = |checkout: &Path| root.starts_with(checkout) || checkout.starts_with(root);
-        if let Some(routed) = state.assignments()?.iter().find(|it| it.client.is_some() && overlaps(&it.checkout)) {
-            return Err(Error::new(format!("{} overlaps {}, a client's checkout", show(root), show(&routed.checkout))));
+        if let Some(routed) = state
+            .assignments()?
+            .iter()
+            .find(|it| it.client.is_some() && overlaps(&it.checkout))
+        {
+            return Err(Error::new(format!(
+                "{} overlaps {}, a client's checkout",
+                show(root),
+                show(&routed.checkout)
+            )));
         }
         if root.iter().any(|part| part == ".claude") {
             self.plan.remark("under a `.claude` folder, Claude Code up to 2.1.250 asks before each save; `memroute store move` ends that");
@@ -127,7 +196,8 @@ impl Planner {
     }
 
     fn point_to(&mut self, root: &Path) -> Result<()> {
-        let chosen = (root != self.store.state.store_root(&Preferences::default())).then(|| root.to_owned());
+        let chosen =
+            (root != self.store.state.store_root(&Preferences::default())).then(|| root.to_owned());
         if self.store.preferences.store == chosen {
             return Ok(());
         }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, route_rules, rule_list};
-use super::{Checkout, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use super::{
+    Checkout, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes,
+};
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{real, show};
@@ -36,19 +38,35 @@ impl Planner {
         let mut still_needed = HashSet::new();
         let mut released = Vec::new();
         for checkout in checkouts {
-            let before = self.store.state.planned_assignment(&checkout.root, &mut self.plan)?;
+            let before = self
+                .store
+                .state
+                .planned_assignment(&checkout.root, &mut self.plan)?;
             let before = before.filter(|before| before.client.is_some());
             let local = LocalFile::of(checkout);
-            let Some(client) = self.withdraw(checkout, &local.path, before.as_ref())? else { continue };
+            let Some(client) = self.withdraw(checkout, &local.path, before.as_ref())? else {
+                continue;
+            };
             // A file that memroute made and Claude Code has since added to must not turn up in `git status`.
-            if before.as_ref().is_none_or(|it| it.settings.created_file) && self.plan.read(&local.path)?.is_some() {
+            if before.as_ref().is_none_or(|it| it.settings.created_file)
+                && self.plan.read(&local.path)?.is_some()
+            {
                 still_needed.extend(local.seen_by.map(|(repo, _)| repo.exclude_file()));
             }
             // The other worktrees of a repo outlive one that is gone.
-            exclusions.extend(before.as_ref().and_then(|it| it.exclusion.clone()).filter(|_| checkout.root.is_dir()));
+            exclusions.extend(
+                before
+                    .as_ref()
+                    .and_then(|it| it.exclusion.clone())
+                    .filter(|_| checkout.root.is_dir()),
+            );
             let name = self.store.name_of(&client);
-            self.plan.step(Action::Unassign, format!("{} from {name}", show(&checkout.root)));
-            let before = before.unwrap_or_else(|| Assignment::new(checkout.root.clone(), client.clone()));
+            self.plan.step(
+                Action::Unassign,
+                format!("{} from {name}", show(&checkout.root)),
+            );
+            let before =
+                before.unwrap_or_else(|| Assignment::new(checkout.root.clone(), client.clone()));
             released.push(Assignment {
                 client: None,
                 former_client: Some(client),
@@ -59,7 +77,10 @@ impl Planner {
                 ..before
             });
         }
-        for exclusion in exclusions.iter().filter(|it| !still_needed.contains(&it.file)) {
+        for exclusion in exclusions
+            .iter()
+            .filter(|it| !still_needed.contains(&it.file))
+        {
             exclude::remove(exclusion, &mut self.plan)?;
         }
         // The records go last, so that a killed run can be repeated.
@@ -71,39 +92,66 @@ impl Planner {
     }
 
     /// Plans the edit of the local file, and gives the client that the checkout had.
-    fn withdraw(&mut self, checkout: &Checkout, file: &Path, before: Option<&Assignment>) -> Result<Option<ClientId>> {
+    fn withdraw(
+        &mut self,
+        checkout: &Checkout,
+        file: &Path,
+        before: Option<&Assignment>,
+    ) -> Result<Option<ClientId>> {
         let bytes = self.plan.read(file)?;
         let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
         let settings = document.value().clone();
-        let routed = || destinations(&settings).iter().find_map(|it| it.file_name()?.to_str()?.parse().ok());
+        let routed = || {
+            destinations(&settings)
+                .iter()
+                .find_map(|it| it.file_name()?.to_str()?.parse().ok())
+        };
         let recorded = before.and_then(|before| before.client.clone());
-        let Some(client) = recorded.or_else(|| routed().filter(|_| is_memroutes(&settings))) else { return Ok(None) };
+        let Some(client) = recorded.or_else(|| routed().filter(|_| is_memroutes(&settings))) else {
+            return Ok(None);
+        };
         let route = Route::to(&self.store, &client, true)?;
         let mut footprint = before.map_or_else(assumed_footprint, |it| it.settings.clone());
         // A route that was made by hand for a removed client must not come back.
         if self.store.was_removed(&client) && !footprint.users_own.is_empty() {
-            footprint = Footprint { users_own: Vec::new(), original: None, ..footprint };
+            footprint = Footprint {
+                users_own: Vec::new(),
+                original: None,
+                ..footprint
+            };
         }
         let users_own = footprint.users_own.clone();
 
         let mut edit = SettingsEdit::new(file, bytes, document, Some(footprint));
-        for (list, rule) in route_rules(&settings, &self.store.root).into_iter().chain(route.rules()) {
+        for (list, rule) in route_rules(&settings, &self.store.root)
+            .into_iter()
+            .chain(route.rules())
+        {
             if !users_own.contains(&as_wanted((list, rule))) {
                 edit.remove_items(&rule_list(list), |item| item == rule)?;
             }
         }
         for key in key_pointers() {
-            let folder = settings.pointer(key.as_str()).and_then(|value| value.as_str()).map(|it| real(Path::new(it)));
+            let folder = settings
+                .pointer(key.as_str())
+                .and_then(|value| value.as_str())
+                .map(|it| real(Path::new(it)));
             // A key that the user has since pointed elsewhere is theirs.
-            if folder.is_some_and(|folder| folder.ends_with(&client) || self.store.id_at(&folder).is_some()) {
-                match users_own.iter().find(|own| matches!(own, Wanted::Key(replaced, _) if *replaced == key)) {
+            if folder.is_some_and(|folder| {
+                folder.ends_with(&client) || self.store.id_at(&folder).is_some()
+            }) {
+                match users_own
+                    .iter()
+                    .find(|own| matches!(own, Wanted::Key(replaced, _) if *replaced == key))
+                {
                     Some(replaced) => edit.ensure(replaced)?,
                     None => edit.remove(&key)?,
                 }
             }
         }
         hook_entry::settle(&mut edit, &[])?;
-        edit.finish_withdrawal(&mut self.plan).map(|()| Some(client))
+        edit.finish_withdrawal(&mut self.plan)
+            .map(|()| Some(client))
     }
 
     /// A repo stops being a client's when its last checkout here leaves, so that a mistake routes no later clone.
@@ -111,14 +159,28 @@ impl Planner {
         if self.released.is_empty() {
             return Ok(());
         }
-        let records = self.store.state.assignment_files()?.into_iter().filter_map(|(_, record)| record.ok());
-        let (released, kept): (Vec<_>, Vec<_>) = records.partition(|it| self.released.contains(&it.checkout));
-        let held: HashSet<_> =
-            kept.iter().filter(|it| it.checkout.is_dir()).map(|it| (&it.client, &it.identity)).collect();
+        let records = self
+            .store
+            .state
+            .assignment_files()?
+            .into_iter()
+            .filter_map(|(_, record)| record.ok());
+        let (released, kept): (Vec<_>, Vec<_>) =
+            records.partition(|it| self.released.contains(&it.checkout));
+        let held: HashSet<_> = kept
+            .iter()
+            .filter(|it| it.checkout.is_dir())
+            .map(|it| (&it.client, &it.identity))
+            .collect();
         // A checkout that is merely gone says nothing about whose the repo is.
-        for old in released.iter().filter(|old| old.checkout.is_dir() && !held.contains(&(&old.client, &old.identity)))
+        for old in released
+            .iter()
+            .filter(|old| old.checkout.is_dir() && !held.contains(&(&old.client, &old.identity)))
         {
-            let now = self.store.state.planned_assignment(&old.checkout, &mut self.plan)?;
+            let now = self
+                .store
+                .state
+                .planned_assignment(&old.checkout, &mut self.plan)?;
             if let (Some(client), Some(identity)) = (&old.client, &old.identity)
                 && now.is_some_and(|now| now.client != old.client && now.identity == old.identity)
                 && let Some(entry) = self.store.manifest.clients.get_mut(client)

@@ -32,9 +32,23 @@ impl Route {
         let folder = store.folder(client);
         utf8(&folder)?;
         let mut deny = rules::all_but(&store.root, client.as_str());
-        let git_dir = Repo::at(&store.root).map(|repo| repo.common_dir).filter(|dir| !dir.starts_with(&store.root));
-        deny.extend(git_dir.iter().chain([&store.state.dir]).map(|dir| rules::below("Read", dir)));
-        Ok(Self { allow: ["Read", "Edit"].map(|tool| rules::below(tool, &folder)).into(), folder, deny, guards })
+        let git_dir = Repo::at(&store.root)
+            .map(|repo| repo.common_dir)
+            .filter(|dir| !dir.starts_with(&store.root));
+        deny.extend(
+            git_dir
+                .iter()
+                .chain([&store.state.dir])
+                .map(|dir| rules::below("Read", dir)),
+        );
+        Ok(Self {
+            allow: ["Read", "Edit"]
+                .map(|tool| rules::below(tool, &folder))
+                .into(),
+            folder,
+            deny,
+            guards,
+        })
     }
 
     /// Both keys, because each is ignored by some versions.
@@ -52,7 +66,9 @@ impl Route {
     }
 
     pub fn missing_rules(&self, settings: &Value) -> Vec<ListedRule<'_>> {
-        self.rules().filter(|(list, rule)| listed_rules(settings, list).all(|it| it != *rule)).collect()
+        self.rules()
+            .filter(|(list, rule)| listed_rules(settings, list).all(|it| it != *rule))
+            .collect()
     }
 
     /// The rules of other or earlier routes in `settings`.
@@ -62,7 +78,11 @@ impl Route {
         left.retain(|folder| !self.folder.starts_with(folder));
         for list in ["allow", "ask", "additionalDirectories"] {
             let leads_there = |rule: &&str| left.iter().any(|folder| mentions(rule, folder));
-            found.extend(listed_rules(settings, list).filter(leads_there).map(|rule| (list, rule)));
+            found.extend(
+                listed_rules(settings, list)
+                    .filter(leads_there)
+                    .map(|rule| (list, rule)),
+            );
         }
         found.retain(|stale| self.rules().all(|wanted| wanted != *stale));
         found
@@ -72,16 +92,28 @@ impl Route {
     pub fn launch_line(&self) -> String {
         let folder = self.folder.to_string_lossy();
         let permissions = json!({ "allow": self.allow, "deny": self.deny });
-        let settings = json!({ "env": { OVERRIDE: folder }, SETTING: folder, "permissions": permissions });
+        let settings =
+            json!({ "env": { OVERRIDE: folder }, SETTING: folder, "permissions": permissions });
         // As JSON escapes, these mean the same between single quotes in every shell, and copy faithfully.
-        let escapes = [(r"\\", r"\u005c"), ("'", r"\u0027"), ("\u{ffff}", r"\uffff")];
-        let quotable = escapes.iter().fold(settings.to_string(), |text, (from, to)| text.replace(from, to));
+        let escapes = [
+            (r"\\", r"\u005c"),
+            ("'", r"\u0027"),
+            ("\u{ffff}", r"\uffff"),
+        ];
+        let quotable = escapes
+            .iter()
+            .fold(settings.to_string(), |text, (from, to)| {
+                text.replace(from, to)
+            });
         format!("claude --settings '{quotable}'")
     }
 }
 
 pub(super) fn key_pointers() -> [PointerBuf; 2] {
-    [PointerBuf::from_tokens(["env", OVERRIDE]), PointerBuf::from_tokens([SETTING])]
+    [
+        PointerBuf::from_tokens(["env", OVERRIDE]),
+        PointerBuf::from_tokens([SETTING]),
+    ]
 }
 
 pub(super) fn rule_list(name: &str) -> PointerBuf {
@@ -96,19 +128,33 @@ pub(super) fn as_wanted((list, rule): ListedRule) -> Wanted {
 pub(super) fn assumed_footprint() -> Footprint {
     let objects = ["env", "permissions"].map(|key| PointerBuf::from_tokens([key]));
     Footprint::claiming(
-        objects.into_iter().chain(["allow", "deny"].map(rule_list)).chain(hook_entry::containers(&GUARDS)).collect(),
+        objects
+            .into_iter()
+            .chain(["allow", "deny"].map(rule_list))
+            .chain(hook_entry::containers(&GUARDS))
+            .collect(),
     )
 }
 
 /// The rules in a list under `permissions`.
-pub fn listed_rules<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    settings["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
+pub fn listed_rules<'a>(
+    settings: &'a Value,
+    list: &str,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    settings["permissions"][list]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
 }
 
 /// The folders that the two keys are meant to name, whether or not Claude Code would accept them.
 pub fn destinations(settings: &Value) -> Vec<PathBuf> {
     let folder = |key: PointerBuf| {
-        let path = expand_home(Path::new(settings.pointer(key.as_str())?.as_str()?), home().ok()?);
+        let path = expand_home(
+            Path::new(settings.pointer(key.as_str())?.as_str()?),
+            home().ok()?,
+        );
         path.is_absolute().then(|| tidy(&path))
     };
     let mut folders: Vec<PathBuf> = key_pointers().into_iter().filter_map(folder).collect();
@@ -118,7 +164,8 @@ pub fn destinations(settings: &Value) -> Vec<PathBuf> {
 
 /// Whether memroute wrote a route into these settings, here or on another machine.
 pub fn is_memroutes(settings: &Value) -> bool {
-    listed_rules(settings, "deny").any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
+    listed_rules(settings, "deny")
+        .any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
 }
 
 /// For a checkout without a record: a route of memroute's that has no guards was made with `--no-guards`.
@@ -128,27 +175,62 @@ pub fn wants_guards(settings: &Value) -> bool {
 
 /// Every rule that some route into `store`, or into the store that the keys name, would have.
 pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRule<'a>> {
-    let folders = if is_memroutes(settings) { destinations(settings) } else { Vec::new() };
+    let folders = if is_memroutes(settings) {
+        destinations(settings)
+    } else {
+        Vec::new()
+    };
     // A key that someone pointed elsewhere by hand says nothing about where a store was.
-    let was_in_store =
-        |folder: &&PathBuf| listed_rules(settings, "allow").any(|rule| rule == rules::below("Edit", folder));
-    let stores = folders.iter().filter(was_in_store).filter_map(|folder| folder.parent()).chain([store]);
-    let prefixes: Vec<String> = stores.map(|store| format!("{}/", rules::pattern(store))).collect();
+    let was_in_store = |folder: &&PathBuf| {
+        listed_rules(settings, "allow").any(|rule| rule == rules::below("Edit", folder))
+    };
+    let stores = folders
+        .iter()
+        .filter(was_in_store)
+        .filter_map(|folder| folder.parent())
+        .chain([store]);
+    let prefixes: Vec<String> = stores
+        .map(|store| format!("{}/", rules::pattern(store)))
+        .collect();
     // With one slash too few a rule matches nothing, and the right one takes its place.
-    let is_below = |subject: &str| prefixes.iter().any(|it| subject.starts_with(it) || subject.starts_with(&it[1..]));
+    let is_below = |subject: &str| {
+        prefixes
+            .iter()
+            .any(|it| subject.starts_with(it) || subject.starts_with(&it[1..]))
+    };
     let in_store = |rule: &str| rules::subject(rule).is_some_and(is_below);
     let allowed = listed_rules(settings, "allow").filter(|rule| {
-        (rule.starts_with("Read(") || rule.starts_with("Edit(")) && rule.ends_with("/**)") && in_store(rule)
+        (rule.starts_with("Read(") || rule.starts_with("Edit("))
+            && rule.ends_with("/**)")
+            && in_store(rule)
     });
-    let denied = listed_rules(settings, "deny")
-        .filter(|rule| rule.starts_with("Read(") && (in_store(rule) || rule.ends_with(STATE_RULE_ENDING)));
-    allowed.map(|rule| ("allow", rule)).chain(denied.map(|rule| ("deny", rule))).collect()
+    let denied = listed_rules(settings, "deny").filter(|rule| {
+        rule.starts_with("Read(") && (in_store(rule) || rule.ends_with(STATE_RULE_ENDING))
+    });
+    allowed
+        .map(|rule| ("allow", rule))
+        .chain(denied.map(|rule| ("deny", rule)))
+        .collect()
 }
 
 /// Whether a rule, such as one that Claude Code saved for a command, leads into `folder`.
 fn mentions(rule: &str, folder: &Path) -> bool {
-    let Some(home) = home().ok().filter(|home| !home.starts_with(folder)) else { return false };
-    let from_home = folder.strip_prefix(home).ok().map(|rest| format!("~/{}", slashed(rest)));
-    let mut spellings = [slashed(folder), slashed(&real(folder)), rules::pattern(folder)].into_iter().chain(from_home);
-    spellings.any(|path| rule.match_indices(&path).any(|(at, _)| ends_before(&rule[at + path.len()..])))
+    let Some(home) = home().ok().filter(|home| !home.starts_with(folder)) else {
+        return false;
+    };
+    let from_home = folder
+        .strip_prefix(home)
+        .ok()
+        .map(|rest| format!("~/{}", slashed(rest)));
+    let mut spellings = [
+        slashed(folder),
+        slashed(&real(folder)),
+        rules::pattern(folder),
+    ]
+    .into_iter()
+    .chain(from_home);
+    spellings.any(|path| {
+        rule.match_indices(&path)
+            .any(|(at, _)| ends_before(&rule[at + path.len()..]))
+    })
 }

@@ -6,7 +6,10 @@ use serde_json::Value;
 
 use super::ownership::is_same_repo;
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, rule_list};
-use super::{Checkout, Judge, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use super::{
+    Checkout, Judge, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry,
+    is_memroutes,
+};
 use crate::claude::Settings;
 use crate::error::{Error, Result};
 use crate::fs::json::Document;
@@ -32,12 +35,17 @@ impl Site {
     }
 
     pub fn destinations(&self) -> Vec<PathBuf> {
-        destinations(self.settings()).iter().map(|folder| real(folder)).collect()
+        destinations(self.settings())
+            .iter()
+            .map(|folder| real(folder))
+            .collect()
     }
 
     /// The assignment in force.
     pub fn current(&self) -> Option<&Assignment> {
-        self.before.as_ref().filter(|before| self.same_repo && before.client.is_some())
+        self.before
+            .as_ref()
+            .filter(|before| self.same_repo && before.client.is_some())
     }
 
     /// It has a route but no record, so nothing says whose the notes in its default folder are.
@@ -59,21 +67,38 @@ impl Planner {
             assignment.predating = self.in_default_folders(checkout)?;
         }
         let is_new = site.current().is_none() && !assignment.follows_parent;
-        let identity = assignment.identity.clone().filter(|it| is_new && it.is_portable());
+        let identity = assignment
+            .identity
+            .clone()
+            .filter(|it| is_new && it.is_portable());
         let changed = self.write_route(site, assignment, client)?;
         if let Some(entry) = self.store.manifest.clients.get_mut(&client.id) {
-            entry.ruled_repos.extend(identity.filter(|it| !entry.repos.contains(it)));
+            entry
+                .ruled_repos
+                .extend(identity.filter(|it| !entry.repos.contains(it)));
         }
         Ok(changed)
     }
 
     /// Rewrites a route for a store that has moved. A suspended assignment stays suspended.
-    pub(super) fn repoint(&mut self, checkout: &Checkout, client: &Client, assignment: &Assignment) -> Result<bool> {
+    pub(super) fn repoint(
+        &mut self,
+        checkout: &Checkout,
+        client: &Client,
+        assignment: &Assignment,
+    ) -> Result<bool> {
         let site = self.site(checkout, client)?;
         if site.current().is_none() && !is_memroutes(site.settings()) {
             return Ok(false);
         }
-        self.write_route(Site { same_repo: true, ..site }, assignment.clone(), client)
+        self.write_route(
+            Site {
+                same_repo: true,
+                ..site
+            },
+            assignment.clone(),
+            client,
+        )
     }
 
     pub(super) fn site(&mut self, checkout: &Checkout, client: &Client) -> Result<Site> {
@@ -82,22 +107,37 @@ impl Planner {
         if let Err(error) = local.check_is_private(checkout, &self.store.state, &self.accounts) {
             let launch = Route::to(&self.store, &client.id, false)?.launch_line();
             let add = format!("memroute client add {}", client.name.argument());
-            return Err(
-                error.hint(format!("if you cannot change the repo, run `{add}` and start Claude Code with: {launch}"))
-            );
+            return Err(error.hint(format!(
+                "if you cannot change the repo, run `{add}` and start Claude Code with: {launch}"
+            )));
         }
         let bytes = self.plan.read(&local.path)?;
         let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
         // Which version is installed is asked only of a file that some version drops.
         let loaded = Settings::Loaded(document.clone());
-        if (Judge { version: None }).versions().into_iter().any(|version| loaded.flaw(version).is_some())
+        if (Judge { version: None })
+            .versions()
+            .into_iter()
+            .any(|version| loaded.flaw(version).is_some())
             && let Some(flaw) = loaded.flaw(Judge::current().foremost())
         {
             return Err(Settings::dropped(&checkout.local_file(), &flaw));
         }
-        let before = self.store.state.planned_assignment(&checkout.root, &mut self.plan)?;
-        let same_repo = before.as_ref().map_or(Ok(false), |before| is_same_repo(before, checkout))?;
-        Ok(Site { checkout: checkout.clone(), local, bytes, document, before, same_repo })
+        let before = self
+            .store
+            .state
+            .planned_assignment(&checkout.root, &mut self.plan)?;
+        let same_repo = before
+            .as_ref()
+            .map_or(Ok(false), |before| is_same_repo(before, checkout))?;
+        Ok(Site {
+            checkout: checkout.clone(),
+            local,
+            bytes,
+            document,
+            before,
+            same_repo,
+        })
     }
 
     fn check_routable(&self, checkout: &Checkout) -> Result<()> {
@@ -120,21 +160,36 @@ impl Planner {
     pub(super) fn assignment_for(&mut self, site: &Site, client: &Client) -> Result<Assignment> {
         let checkout = &site.checkout;
         let fresh = Assignment {
-            former_client: site.before.as_ref().and_then(Assignment::last_client).cloned(),
+            former_client: site
+                .before
+                .as_ref()
+                .and_then(Assignment::last_client)
+                .cloned(),
             identity: checkout.remotes()?.identity,
             born: checkout.born(),
-            follows_parent: site.before.as_ref().map_or_else(|| checkout.is_submodule(), |it| it.follows_parent),
+            follows_parent: site
+                .before
+                .as_ref()
+                .map_or_else(|| checkout.is_submodule(), |it| it.follows_parent),
             guards: super::wants_guards(site.settings()),
             ..Assignment::new(checkout.root.clone(), client.id.clone())
         };
         // A relative's damaged record is no reason to leave this checkout unrouted.
-        let model = site.before.clone().or_else(|| match Ownership::of(&self.store.state, checkout) {
-            Ok(Ownership::Inherited(_, relative)) => Some(relative),
-            _ => None,
-        });
+        let model =
+            site.before
+                .clone()
+                .or_else(|| match Ownership::of(&self.store.state, checkout) {
+                    Ok(Ownership::Inherited(_, relative)) => Some(relative),
+                    _ => None,
+                });
         let Some(model) = model else { return Ok(fresh) };
         let exclusion = site.current().and_then(|current| current.exclusion.clone());
-        let mut assignment = Assignment { import: model.import, guards: model.guards, exclusion, ..fresh };
+        let mut assignment = Assignment {
+            import: model.import,
+            guards: model.guards,
+            exclusion,
+            ..fresh
+        };
         if model.last_client() == Some(&client.id) {
             assignment.former_client = model.former_client.filter(|former| *former != client.id);
             (assignment.since, assignment.left_behind) = (model.since, model.left_behind);
@@ -145,7 +200,12 @@ impl Planner {
         Ok(assignment)
     }
 
-    pub(super) fn write_route(&mut self, mut site: Site, mut assignment: Assignment, client: &Client) -> Result<bool> {
+    pub(super) fn write_route(
+        &mut self,
+        mut site: Site,
+        mut assignment: Assignment,
+        client: &Client,
+    ) -> Result<bool> {
         // Worktrees may share one file through a link, which this plan has then edited already.
         let planned = self.plan.read(&site.local.path)?;
         if planned != site.bytes {
@@ -157,13 +217,18 @@ impl Planner {
         for (list, rule) in route.stale_rules(site.settings()) {
             edit.remove_items(&rule_list(list), |item| item == rule)?;
         }
-        route.keys().into_iter().chain(route.rules().map(as_wanted)).try_for_each(|wanted| edit.ensure(&wanted))?;
+        route
+            .keys()
+            .into_iter()
+            .chain(route.rules().map(as_wanted))
+            .try_for_each(|wanted| edit.ensure(&wanted))?;
         hook_entry::settle(&mut edit, route.hooks())?;
         let settings = edit.render()?;
 
         // Git ignores the file before it exists, and the record is there before what it describes.
         let excluded = exclude::add(&site.local, &mut self.plan)?;
-        let changed = settings.is_some() || excluded.is_some() || !self.plan.will_have_folder(&client.folder);
+        let changed =
+            settings.is_some() || excluded.is_some() || !self.plan.will_have_folder(&client.folder);
         assignment.exclusion = excluded.or(assignment.exclusion);
         assignment.settings = match (&settings, site.current()) {
             (None, Some(current)) => current.settings.clone(),
@@ -181,27 +246,53 @@ impl Planner {
 
     fn start_edit(&self, site: &Site, route: &Route, client: &ClientId) -> SettingsEdit {
         let settings = site.settings();
-        let leads_to_other = site.destinations().iter().any(|it| self.store.id_at(it).is_some_and(|id| id != *client));
+        let leads_to_other = site
+            .destinations()
+            .iter()
+            .any(|it| self.store.id_at(it).is_some_and(|id| id != *client));
         // `unassign` must not bring back a route to another client.
-        let footprint = match site.current().map(|current| (current.client.as_ref(), current.settings.clone())) {
+        let footprint = match site
+            .current()
+            .map(|current| (current.client.as_ref(), current.settings.clone()))
+        {
             Some((former, known)) if former != Some(client) && !known.users_own.is_empty() => {
-                Some(Footprint { users_own: Vec::new(), original: None, ..known })
+                Some(Footprint {
+                    users_own: Vec::new(),
+                    original: None,
+                    ..known
+                })
             }
             Some((_, known)) => Some(known),
             // What lies behind a link is not memroute's to delete.
-            None if is_memroutes(settings) || leads_to_other => {
-                Some(Footprint { created_file: site.local.path == site.checkout.local_file(), ..assumed_footprint() })
-            }
+            None if is_memroutes(settings) || leads_to_other => Some(Footprint {
+                created_file: site.local.path == site.checkout.local_file(),
+                ..assumed_footprint()
+            }),
             None => None,
         };
         let first_edit = footprint.is_none();
-        let mut edit = SettingsEdit::new(&site.local.path, site.bytes.clone(), site.document.clone(), footprint);
+        let mut edit = SettingsEdit::new(
+            &site.local.path,
+            site.bytes.clone(),
+            site.document.clone(),
+            footprint,
+        );
         if first_edit {
             let replaced = |key: json_patch::jsonptr::PointerBuf| {
-                Some(Wanted::Key(key.clone(), settings.pointer(key.as_str())?.clone()))
+                Some(Wanted::Key(
+                    key.clone(),
+                    settings.pointer(key.as_str())?.clone(),
+                ))
             };
-            let present = route.rules().map(as_wanted).filter(|rule| rule.is_in(settings));
-            edit.footprint.users_own = key_pointers().into_iter().filter_map(replaced).chain(present).collect();
+            let present = route
+                .rules()
+                .map(as_wanted)
+                .filter(|rule| rule.is_in(settings));
+            edit.footprint.users_own = key_pointers()
+                .into_iter()
+                .filter_map(replaced)
+                .chain(present)
+                .collect();
         }
         edit
     }

@@ -34,7 +34,10 @@ fn digest(line: &str) -> String {
 /// Notes the lines that a sync is about to add. The lines arrive whether or not this succeeds.
 pub fn record(state: &State, client: &ClientId, old_index: &str, new_index: &str) {
     let known: HashSet<&str> = old_index.lines().map(str::trim).chain([""]).collect();
-    let mut added = new_index.lines().filter(|line| !known.contains(line.trim())).peekable();
+    let mut added = new_index
+        .lines()
+        .filter(|line| !known.contains(line.trim()))
+        .peekable();
     if added.peek().is_some()
         && let Ok(_lock) = lock(state)
     {
@@ -47,7 +50,12 @@ pub fn record(state: &State, client: &ClientId, old_index: &str, new_index: &str
 /// The lines of `index` that have arrived. From now on they count as seen.
 pub fn take<'a>(state: &State, client: &ClientId, index: &'a str) -> Result<Vec<&'a str>> {
     let _lock = lock(state)?;
-    let Some(Arrivals { lines }) = state.observation(&name(client)) else { return Ok(Vec::new()) };
+    let Some(Arrivals { lines }) = state.observation(&name(client)) else {
+        return Ok(Vec::new());
+    };
     fs::remove(&file(state, client))?;
-    Ok(index.lines().filter(|line| lines.contains(&digest(line))).collect())
+    Ok(index
+        .lines()
+        .filter(|line| lines.contains(&digest(line)))
+        .collect())
 }

@@ -57,7 +57,10 @@ pub struct Exclusion {
 
 impl Assignment {
     pub fn new(checkout: PathBuf, client: ClientId) -> Self {
-        Self { client: Some(client), ..Self::without_client(checkout) }
+        Self {
+            client: Some(client),
+            ..Self::without_client(checkout)
+        }
     }
 
     pub fn without_client(checkout: PathBuf) -> Self {
@@ -88,7 +91,9 @@ impl Assignment {
 impl State {
     pub fn assignment_file(&self, checkout: &Path) -> PathBuf {
         let digest = Digest::of(checkout.as_os_str().as_encoded_bytes());
-        self.dir.join("checkouts").join(format!("{digest:.32}.json"))
+        self.dir
+            .join("checkouts")
+            .join(format!("{digest:.32}.json"))
     }
 
     pub fn has_assignments(&self) -> bool {
@@ -100,9 +105,15 @@ impl State {
     }
 
     /// The assignment as it will be once the plan is applied. A damaged one is there to be replaced.
-    pub fn planned_assignment(&self, checkout: &Path, plan: &mut Plan) -> Result<Option<Assignment>> {
+    pub fn planned_assignment(
+        &self,
+        checkout: &Path,
+        plan: &mut Plan,
+    ) -> Result<Option<Assignment>> {
         let file = self.assignment_file(checkout);
-        let Some(bytes) = plan.read(&file)? else { return Ok(None) };
+        let Some(bytes) = plan.read(&file)? else {
+            return Ok(None);
+        };
         match record::parse(&file, &bytes) {
             Err(_) if !record::is_newer(&bytes) => Ok(None),
             parsed => parsed.map(Some),
@@ -112,13 +123,25 @@ impl State {
     /// Every assignment's file, with what it holds.
     pub fn assignment_files(&self) -> Result<Vec<(PathBuf, Result<Assignment>)>> {
         let files = fs::tree::children(&self.dir.join("checkouts"))?.into_par_iter();
-        let load = |file: PathBuf| record::load(&file).map_err(rebuildable).transpose().map(|loaded| (file, loaded));
-        Ok(files.filter(|file| file.extension().is_some_and(|it| it == "json")).filter_map(load).collect())
+        let load = |file: PathBuf| {
+            record::load(&file)
+                .map_err(rebuildable)
+                .transpose()
+                .map(|loaded| (file, loaded))
+        };
+        Ok(files
+            .filter(|file| file.extension().is_some_and(|it| it == "json"))
+            .filter_map(load)
+            .collect())
     }
 
     /// Every assignment, sorted by checkout.
     pub fn assignments(&self) -> Result<Vec<Assignment>> {
-        let mut all = self.assignment_files()?.into_iter().map(|(_, loaded)| loaded).collect::<Result<Vec<_>>>()?;
+        let mut all = self
+            .assignment_files()?
+            .into_iter()
+            .map(|(_, loaded)| loaded)
+            .collect::<Result<Vec<_>>>()?;
         all.sort_by(|left, right| left.checkout.cmp(&right.checkout));
         Ok(all)
     }

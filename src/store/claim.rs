@@ -65,33 +65,69 @@ impl Store {
     }
 
     /// Plans a new rule, and says whether it is new. A path outside the home is this machine's alone.
-    pub fn add_rule(&mut self, client: &Client, pattern: &Pattern, plan: &mut Plan) -> Result<bool> {
+    pub fn add_rule(
+        &mut self,
+        client: &Client,
+        pattern: &Pattern,
+        plan: &mut Plan,
+    ) -> Result<bool> {
         if let Some((owner, _)) = self.rules().into_iter().find(|(_, known)| known == pattern) {
-            let taken = Error::new(format!("the rule {pattern} already gives another client"))
-                .hint(format!("first run `memroute rule remove {}`", pattern.argument()));
-            return if owner == *client { Ok(false) } else { Err(taken) };
+            let taken =
+                Error::new(format!("the rule {pattern} already gives another client")).hint(
+                    format!("first run `memroute rule remove {}`", pattern.argument()),
+                );
+            return if owner == *client {
+                Ok(false)
+            } else {
+                Err(taken)
+            };
         }
-        match self.manifest.clients.get_mut(&client.id).filter(|_| pattern.is_portable()) {
+        match self
+            .manifest
+            .clients
+            .get_mut(&client.id)
+            .filter(|_| pattern.is_portable())
+        {
             Some(entry) => drop(entry.rules.insert(pattern.clone())),
             None => {
-                self.preferences.rules.entry(client.id.clone()).or_default().insert(pattern.clone());
+                self.preferences
+                    .rules
+                    .entry(client.id.clone())
+                    .or_default()
+                    .insert(pattern.clone());
                 self.save_preferences(plan)?;
                 plan.remark("a path outside your home means nothing on another laptop, so this rule does not sync");
             }
         }
-        plan.step(Action::Add, format!("the rule {pattern} for {}", client.name));
+        plan.step(
+            Action::Add,
+            format!("the rule {pattern} for {}", client.name),
+        );
         self.save(plan).map(|()| true)
     }
 
-    pub fn remove_rule(&mut self, client: &Client, pattern: &Pattern, plan: &mut Plan) -> Result<()> {
+    pub fn remove_rule(
+        &mut self,
+        client: &Client,
+        pattern: &Pattern,
+        plan: &mut Plan,
+    ) -> Result<()> {
         if let Some(entry) = self.manifest.clients.get_mut(&client.id) {
             entry.rules.remove(pattern);
         }
-        if self.preferences.rules.get_mut(&client.id).is_some_and(|rules| rules.remove(pattern)) {
+        if self
+            .preferences
+            .rules
+            .get_mut(&client.id)
+            .is_some_and(|rules| rules.remove(pattern))
+        {
             self.preferences.rules.retain(|_, rules| !rules.is_empty());
             self.save_preferences(plan)?;
         }
-        plan.step(Action::Remove, format!("the rule {pattern} of {}", client.name));
+        plan.step(
+            Action::Remove,
+            format!("the rule {pattern} of {}", client.name),
+        );
         self.save(plan)
     }
 }
@@ -101,10 +137,16 @@ impl Claims {
         let [mut identities, mut ruled]: [HashMap<Identity, Vec<Client>>; 2] = Default::default();
         for client in store.clients() {
             for identity in &store.manifest.clients[&client.id].repos {
-                identities.entry(identity.clone()).or_default().push(client.clone());
+                identities
+                    .entry(identity.clone())
+                    .or_default()
+                    .push(client.clone());
             }
             for identity in &store.manifest.clients[&client.id].ruled_repos {
-                ruled.entry(identity.clone()).or_default().push(client.clone());
+                ruled
+                    .entry(identity.clone())
+                    .or_default()
+                    .push(client.clone());
             }
         }
         let (mut globs, mut rules) = (GlobSetBuilder::new(), Vec::new());
@@ -114,7 +156,12 @@ impl Claims {
                 rules.push((client.clone(), pattern.clone()));
             }
         }
-        Ok(Self { identities, ruled, globs: globs.build().cannot("read", &store.manifest_file())?, rules })
+        Ok(Self {
+            identities,
+            ruled,
+            globs: globs.build().cannot("read", &store.manifest_file())?,
+            rules,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,22 +169,51 @@ impl Claims {
     }
 
     /// An identity beats a rule. Other remotes, such as `upstream`, can contest a rule but claim nothing.
-    pub fn on_any<'a>(&self, roots: impl IntoIterator<Item = &'a Path>, remotes: &Remotes) -> Claim {
-        let mut found: Vec<_> = remotes.identity.iter().flat_map(|it| self.by_identity(it)).collect();
+    pub fn on_any<'a>(
+        &self,
+        roots: impl IntoIterator<Item = &'a Path>,
+        remotes: &Remotes,
+    ) -> Claim {
+        let mut found: Vec<_> = remotes
+            .identity
+            .iter()
+            .flat_map(|it| self.by_identity(it))
+            .collect();
         if found.is_empty() {
             for root in roots {
                 let below_home = home().ok().and_then(|home| root.strip_prefix(home).ok());
-                let paths = [Some(slashed(root)), below_home.map(|rest| format!("~/{}", slashed(rest)))];
-                found.extend(paths.iter().flatten().flat_map(|path| self.by_rule(path, true)));
+                let paths = [
+                    Some(slashed(root)),
+                    below_home.map(|rest| format!("~/{}", slashed(rest))),
+                ];
+                found.extend(
+                    paths
+                        .iter()
+                        .flatten()
+                        .flat_map(|path| self.by_rule(path, true)),
+                );
             }
-            found.extend(remotes.identity.iter().flat_map(|it| self.by_rule(it.as_str(), false)));
-            for other in remotes.others.iter().take(if found.is_empty() { 0 } else { usize::MAX }) {
-                found.extend(self.by_identity(other).chain(self.by_rule(other.as_str(), false)));
+            found.extend(
+                remotes
+                    .identity
+                    .iter()
+                    .flat_map(|it| self.by_rule(it.as_str(), false)),
+            );
+            for other in remotes
+                .others
+                .iter()
+                .take(if found.is_empty() { 0 } else { usize::MAX })
+            {
+                found.extend(
+                    self.by_identity(other)
+                        .chain(self.by_rule(other.as_str(), false)),
+                );
             }
         }
         if let Some(identity) = remotes.identity.as_ref().filter(|_| found.is_empty()) {
             let clients = self.ruled.get(identity).into_iter().flatten();
-            found.extend(clients.map(|client| (client.clone(), Ground::Identity(identity.clone()))));
+            found
+                .extend(clients.map(|client| (client.clone(), Ground::Identity(identity.clone()))));
         }
         found.sort_by(|left, right| left.0.id.cmp(&right.0.id));
         found.dedup_by(|left, right| left.0 == right.0);
@@ -154,7 +230,11 @@ impl Claims {
     }
 
     fn by_rule(&self, text: &str, is_path: bool) -> impl Iterator<Item = (Client, Ground)> {
-        let rules = self.globs.matches(text).into_iter().map(|at| &self.rules[at]);
+        let rules = self
+            .globs
+            .matches(text)
+            .into_iter()
+            .map(|at| &self.rules[at]);
         rules
             .filter(move |(_, pattern)| pattern.is_path() == is_path)
             .map(|(client, pattern)| (client.clone(), Ground::Rule(pattern.clone())))

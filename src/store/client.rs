@@ -30,13 +30,19 @@ impl Client {
     /// Whether a folder that memroute did not make is called after this client.
     pub fn is_namesake_of(&self, folder: &Path) -> bool {
         let bare = |name: &str| slug(name).replace('-', "");
-        let is_ours = |name: &str| name == self.id.0 || (!bare(name).is_empty() && bare(name) == bare(&self.name.0));
+        let is_ours = |name: &str| {
+            name == self.id.0 || (!bare(name).is_empty() && bare(name) == bare(&self.name.0))
+        };
         Self::name_in(folder).is_some_and(is_ours)
     }
 
     /// What such a folder is called after: `acme` for both `~/notes/acme` and `~/acme/memory`.
     pub fn name_in(folder: &Path) -> Option<&str> {
-        folder.iter().rev().filter_map(|name| name.to_str()).find(|name| *name != "memory")
+        folder
+            .iter()
+            .rev()
+            .filter_map(|name| name.to_str())
+            .find(|name| *name != "memory")
     }
 }
 
@@ -89,9 +95,13 @@ impl TryFrom<String> for ClientName {
     fn try_from(text: String) -> Result<Self> {
         let name: String = text.trim().nfc().collect();
         let fault = flaw_in_name(&name)
-            .or((name.chars().count() > MAX_NAME_CHARS).then_some("it is longer than 80 characters"));
+            .or((name.chars().count() > MAX_NAME_CHARS)
+                .then_some("it is longer than 80 characters"));
         match fault {
-            Some(fault) => Err(Error::new(format!("\"{:.90}\" cannot name a client: {fault}", printable(&text)))),
+            Some(fault) => Err(Error::new(format!(
+                "\"{:.90}\" cannot name a client: {fault}",
+                printable(&text)
+            ))),
             None => Ok(Self(name)),
         }
     }
@@ -119,38 +129,58 @@ impl ClientId {
 
     /// The folder directly in `store` that holds `path`.
     pub fn holding(store: &Path, path: &Path) -> Option<Self> {
-        path.strip_prefix(store).ok()?.iter().next()?.to_str()?.parse().ok()
+        path.strip_prefix(store)
+            .ok()?
+            .iter()
+            .next()?
+            .to_str()?
+            .parse()
+            .ok()
     }
 
     /// An id that no client has, for whoever owns a folder outside the store.
     pub fn standing_for(folder: &Path) -> Self {
-        Self(format!("outside {:.16}", Digest::of(folder.as_os_str().as_encoded_bytes())))
+        Self(format!(
+            "outside {:.16}",
+            Digest::of(folder.as_os_str().as_encoded_bytes())
+        ))
     }
 
     /// A plain name is its own folder. Any other ends in a digest of the name, so that two laptops
     /// that cannot see each other still give one name one folder, and two names two.
     pub(super) fn first_choice(name: &ClientName) -> Self {
         let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
-        match name.0.len() <= MAX_PLAIN_CHARS && name.0.bytes().all(is_plain) && !is_device_name(&name.0) {
+        match name.0.len() <= MAX_PLAIN_CHARS
+            && name.0.bytes().all(is_plain)
+            && !is_device_name(&name.0)
+        {
             true => Self(name.0.clone()),
             false => Self::digested(name, &name.0),
         }
     }
 
     pub(super) fn choices(name: &ClientName) -> impl Iterator<Item = Self> {
-        let others = (1..1000).map(move |attempt| Self::digested(name, &format!("{name}/{attempt}")));
+        let others =
+            (1..1000).map(move |attempt| Self::digested(name, &format!("{name}/{attempt}")));
         std::iter::once(Self::first_choice(name)).chain(others)
     }
 
     fn digested(name: &ClientName, seed: &str) -> Self {
         let slug = format!("{:.MAX_SLUG_CHARS$}", slug(&name.0));
-        let stem = if slug.is_empty() { "client" } else { slug.trim_end_matches('-') };
+        let stem = if slug.is_empty() {
+            "client"
+        } else {
+            slug.trim_end_matches('-')
+        };
         Self(format!("{stem}-{:.DIGEST_CHARS$}", Digest::of(seed)))
     }
 
     pub(super) fn has_digest(&self) -> bool {
-        let is_digest = |end: &str| end.len() == DIGEST_CHARS && end.bytes().all(|it| it.is_ascii_hexdigit());
-        self.0.rsplit_once('-').is_some_and(|(_, end)| is_digest(end))
+        let is_digest =
+            |end: &str| end.len() == DIGEST_CHARS && end.bytes().all(|it| it.is_ascii_hexdigit());
+        self.0
+            .rsplit_once('-')
+            .is_some_and(|(_, end)| is_digest(end))
     }
 
     pub fn same_on_some_disk(&self, other: &Self) -> bool {
@@ -172,9 +202,10 @@ impl TryFrom<String> for ClientId {
             || is_device_name(&text)
             || text.eq_ignore_ascii_case(MANIFEST_FILE);
         match flaw_in_name(&text).or(unportable.then_some("some disk cannot hold it")) {
-            Some(fault) => {
-                Err(Error::new(format!("\"{:.90}\" cannot name a client's folder: {fault}", printable(&text))))
-            }
+            Some(fault) => Err(Error::new(format!(
+                "\"{:.90}\" cannot name a client's folder: {fault}",
+                printable(&text)
+            ))),
             None => Ok(Self(text)),
         }
     }
@@ -217,16 +248,28 @@ impl fmt::Display for ClientId {
 /// Portable words in lower case, joined by `-`.
 pub fn slug(name: &str) -> String {
     let ascii = deunicode::deunicode(name).to_ascii_lowercase();
-    let words = ascii.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = ascii
+        .split(|it: char| !it.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-")
 }
 
 /// Windows keeps these for devices, whatever follows a dot.
 pub fn is_device_name(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_lowercase();
+    let stem = name
+        .split('.')
+        .next()
+        .unwrap_or(name)
+        .trim_end()
+        .to_ascii_lowercase();
     matches!(
         stem.as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
     )
 }
 
@@ -245,11 +288,27 @@ mod tests {
 
     #[test]
     fn names_that_fold_alike_get_different_portable_folders() {
-        let names = ["Khách hàng A", "Khach hang A", "khach-hang-a", "Acme", "acme", "客户", "顾客", "con", "!!", "??"];
+        let names = [
+            "Khách hàng A",
+            "Khach hang A",
+            "khach-hang-a",
+            "Acme",
+            "acme",
+            "客户",
+            "顾客",
+            "con",
+            "!!",
+            "??",
+        ];
         let folders: std::collections::BTreeSet<String> = names.map(folder).into();
         assert_eq!(folders.len(), names.len());
         for folder in folders {
-            assert!(folder.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-')), "{folder}");
+            assert!(
+                folder
+                    .bytes()
+                    .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-')),
+                "{folder}"
+            );
             assert!(folder.parse::<ClientId>().is_ok(), "{folder}");
         }
     }
@@ -261,11 +320,31 @@ mod tests {
 
     #[test]
     fn paths_are_neither_names_nor_folders() {
-        for text in ["", " ", "..", "../x", ".git", "a/b", "a\\b", "-x", "~", "a\nb", "a\u{202e}b"] {
+        for text in [
+            "",
+            " ",
+            "..",
+            "../x",
+            ".git",
+            "a/b",
+            "a\\b",
+            "-x",
+            "~",
+            "a\nb",
+            "a\u{202e}b",
+        ] {
             assert!(text.parse::<ClientName>().is_err(), "{text:?}");
             assert!(text.parse::<ClientId>().is_err(), "{text:?}");
         }
-        for text in ["c:", "nul.txt", "COM1", "git~1", "x.", "memroute.json", "\u{200c}.git"] {
+        for text in [
+            "c:",
+            "nul.txt",
+            "COM1",
+            "git~1",
+            "x.",
+            "memroute.json",
+            "\u{200c}.git",
+        ] {
             assert!(text.parse::<ClientId>().is_err(), "{text:?}");
         }
     }

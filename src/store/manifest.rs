@@ -57,8 +57,16 @@ impl ClientEntry {
             remote: merge_value(base.map(|it| &it.remote), &ours.remote, &theirs.remote),
             repos: merge_set(base.map(|it| &it.repos), &ours.repos, &theirs.repos),
             rules: merge_set(base.map(|it| &it.rules), &ours.rules, &theirs.rules),
-            ruled_repos: merge_set(base.map(|it| &it.ruled_repos), &ours.ruled_repos, &theirs.ruled_repos),
-            former_names: merge_set(base.map(|it| &it.former_names), &ours.former_names, &theirs.former_names),
+            ruled_repos: merge_set(
+                base.map(|it| &it.ruled_repos),
+                &ours.ruled_repos,
+                &theirs.ruled_repos,
+            ),
+            former_names: merge_set(
+                base.map(|it| &it.former_names),
+                &ours.former_names,
+                &theirs.former_names,
+            ),
             removed: merge_value(base.map(|it| &it.removed), &ours.removed, &theirs.removed),
         }
     }
@@ -90,7 +98,9 @@ impl Manifest {
             };
             Some((id.clone(), entry))
         };
-        Self { clients: ids.into_iter().filter_map(merge).collect() }
+        Self {
+            clients: ids.into_iter().filter_map(merge).collect(),
+        }
     }
 }
 
@@ -103,7 +113,13 @@ fn merge_value<T: Ord + Clone>(base: Option<&T>, ours: &T, theirs: &T) -> T {
     }
 }
 
-fn merge_set<T: Ord + Clone>(base: Option<&BTreeSet<T>>, ours: &BTreeSet<T>, theirs: &BTreeSet<T>) -> BTreeSet<T> {
-    let kept = |item: &&T| (ours.contains(item) && theirs.contains(item)) || !base.is_some_and(|it| it.contains(item));
+fn merge_set<T: Ord + Clone>(
+    base: Option<&BTreeSet<T>>,
+    ours: &BTreeSet<T>,
+    theirs: &BTreeSet<T>,
+) -> BTreeSet<T> {
+    let kept = |item: &&T| {
+        (ours.contains(item) && theirs.contains(item)) || !base.is_some_and(|it| it.contains(item))
+    };
     ours.union(theirs).filter(kept).cloned().collect()
 }

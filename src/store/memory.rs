@@ -26,7 +26,11 @@ pub struct NoteFile {
 impl MemoryFolder {
     /// A missing folder is an empty one.
     pub fn list(path: &Path) -> Result<Self> {
-        let mut folder = Self { path: path.to_owned(), notes: Vec::new(), has_index: false };
+        let mut folder = Self {
+            path: path.to_owned(),
+            notes: Vec::new(),
+            has_index: false,
+        };
         for file in fs::tree::files(path)? {
             let name = slashed(file.strip_prefix(path).unwrap_or(&file));
             if name == INDEX_FILE {
@@ -44,7 +48,10 @@ impl MemoryFolder {
 
     /// The index, if there is one, and the notes.
     pub fn files(&self) -> impl Iterator<Item = NoteFile> {
-        let index = self.has_index.then(|| NoteFile { path: self.index_file(), name: INDEX_FILE.into() });
+        let index = self.has_index.then(|| NoteFile {
+            path: self.index_file(),
+            name: INDEX_FILE.into(),
+        });
         index.into_iter().chain(self.notes.iter().cloned())
     }
 
@@ -67,7 +74,9 @@ impl NoteFile {
     }
 
     pub fn modified(&self) -> Result<Timestamp> {
-        let time = std::fs::metadata(&self.path).and_then(|it| it.modified()).cannot("read", &self.path)?;
+        let time = std::fs::metadata(&self.path)
+            .and_then(|it| it.modified())
+            .cannot("read", &self.path)?;
         time.try_into().cannot("read", &self.path)
     }
 }

@@ -49,7 +49,13 @@ impl Store {
         let file = root.join(MANIFEST_FILE);
         let manifest_bytes = fs::read(&file)?;
         let manifest = Manifest::parse_if_present(&file, manifest_bytes.as_deref())?;
-        Ok(Self { state: state.clone(), preferences, root, manifest, manifest_bytes })
+        Ok(Self {
+            state: state.clone(),
+            preferences,
+            root,
+            manifest,
+            manifest_bytes,
+        })
     }
 
     pub fn exists(&self) -> bool {
@@ -68,12 +74,19 @@ impl Store {
     pub fn client(&self, id: &ClientId) -> Option<Client> {
         let entry = self.manifest.clients.get(id)?;
         let present = !entry.removed && !self.preferences.removed_here.contains(id);
-        present.then(|| Client { id: id.clone(), name: entry.name.clone(), folder: self.folder(id) })
+        present.then(|| Client {
+            id: id.clone(),
+            name: entry.name.clone(),
+            folder: self.folder(id),
+        })
     }
 
     /// What to call a client, even one that was removed or that the manifest lacks.
     pub fn name_of(&self, id: &ClientId) -> String {
-        self.manifest.clients.get(id).map_or_else(|| id.to_string(), |entry| entry.name.to_string())
+        self.manifest
+            .clients
+            .get(id)
+            .map_or_else(|| id.to_string(), |entry| entry.name.to_string())
     }
 
     pub fn was_removed(&self, id: &ClientId) -> bool {
@@ -81,7 +94,10 @@ impl Store {
     }
 
     pub fn clients(&self) -> impl Iterator<Item = Client> {
-        self.manifest.clients.keys().filter_map(|id| self.client(id))
+        self.manifest
+            .clients
+            .keys()
+            .filter_map(|id| self.client(id))
     }
 
     /// The folder of the store that holds `path`, whether a client owns it or not.
@@ -91,8 +107,10 @@ impl Store {
 
     /// Whether a path, as a settings file may spell it, is in the folder of someone whom the audience may not hear of.
     pub fn is_hidden_from(&self, audience: &Audience, path: &Path) -> bool {
-        let path = fs::path::home().map_or(path.to_owned(), |home| fs::path::expand_home(path, home));
-        self.id_at(&fs::path::real(&path)).is_some_and(|client| !audience.admits(&client))
+        let path =
+            fs::path::home().map_or(path.to_owned(), |home| fs::path::expand_home(path, home));
+        self.id_at(&fs::path::real(&path))
+            .is_some_and(|client| !audience.admits(&client))
     }
 
     pub fn client_at(&self, path: &Path) -> Option<Client> {
@@ -101,29 +119,52 @@ impl Store {
 
     /// The client that the user means by a name, or by the name of its folder.
     pub fn find(&self, name: &ClientName) -> Result<Option<Client>> {
-        let mut named: Vec<Client> = self.clients().filter(|client| client.name == *name).collect();
-        let by_folder = self.clients().find(|client| client.id.as_str() == name.as_str());
+        let mut named: Vec<Client> = self
+            .clients()
+            .filter(|client| client.name == *name)
+            .collect();
+        let by_folder = self
+            .clients()
+            .find(|client| client.id.as_str() == name.as_str());
         // Two laptops can give two clients one name.
         if named.len() > 1 && by_folder.is_none() {
             let folders = listed(named.iter().map(|client| &client.id));
             return Err(Error::new(format!("several clients are named {name}"))
                 .hint(format!("use the name of the folder: {folders}")));
         }
-        Ok(if named.len() == 1 { named.pop() } else { by_folder })
+        Ok(if named.len() == 1 {
+            named.pop()
+        } else {
+            by_folder
+        })
     }
 
     pub fn require(&self, name: &ClientName) -> Result<Client> {
-        let missing = || Error::new(format!("there is no client named {name}")).hint("`memroute list` shows them all");
+        let missing = || {
+            Error::new(format!("there is no client named {name}"))
+                .hint("`memroute list` shows them all")
+        };
         self.find(name)?.ok_or_else(missing)
     }
 
     /// Like [`Self::require`], for finishing or deepening a removal.
     pub fn find_even_if_removed(&self, name: &ClientName) -> Result<Client> {
         self.require(name).or_else(|error| {
-            let named = |(id, entry): &(&ClientId, &ClientEntry)| entry.name == *name || id.as_str() == name.as_str();
-            let (id, entry) =
-                self.manifest.clients.iter().filter(named).find(|(id, _)| self.client(id).is_none()).ok_or(error)?;
-            Ok(Client { id: id.clone(), name: entry.name.clone(), folder: self.folder(id) })
+            let named = |(id, entry): &(&ClientId, &ClientEntry)| {
+                entry.name == *name || id.as_str() == name.as_str()
+            };
+            let (id, entry) = self
+                .manifest
+                .clients
+                .iter()
+                .filter(named)
+                .find(|(id, _)| self.client(id).is_none())
+                .ok_or(error)?;
+            Ok(Client {
+                id: id.clone(),
+                name: entry.name.clone(),
+                folder: self.folder(id),
+            })
         })
     }
 
@@ -136,32 +177,56 @@ impl Store {
     pub fn find_or_add(&mut self, name: &ClientName, plan: &mut Plan) -> Result<Client> {
         if let Some(client) = self.find(name)? {
             // After a rename, the old name may be meant for someone new.
-            if client.name != *name && ClientId::first_choice(name) == client.id && !client.id.has_digest() {
-                return Err(Error::new(format!("{name} is the folder of the client now named {}", client.name))
-                    .hint(format!("for that client, write {}", shell_word(client.name.as_str())))
-                    .hint("for a new client, choose another name"));
+            if client.name != *name
+                && ClientId::first_choice(name) == client.id
+                && !client.id.has_digest()
+            {
+                return Err(Error::new(format!(
+                    "{name} is the folder of the client now named {}",
+                    client.name
+                ))
+                .hint(format!(
+                    "for that client, write {}",
+                    shell_word(client.name.as_str())
+                ))
+                .hint("for a new client, choose another name"));
             }
             return Ok(client);
         }
         self.check_name_is_free(name, None)?;
         if let Some(known) = self.lookalike(name) {
-            plan.remark(format!("{name} is a new client; if you meant {}, run `memroute undo`", known.name));
+            plan.remark(format!(
+                "{name} is a new client; if you meant {}, run `memroute undo`",
+                known.name
+            ));
         }
         self.create(plan)?;
         let id = self.free_id(name)?;
-        self.manifest.clients.entry(id.clone()).or_insert_with(|| ClientEntry::named(name.clone()));
+        self.manifest
+            .clients
+            .entry(id.clone())
+            .or_insert_with(|| ClientEntry::named(name.clone()));
         if self.preferences.removed_here.remove(&id) {
             self.save_preferences(plan)?;
         }
-        let client = Client { folder: self.folder(&id), id, name: name.clone() };
+        let client = Client {
+            folder: self.folder(&id),
+            id,
+            name: name.clone(),
+        };
         plan.create_folder(&client.folder);
-        plan.step(Action::Create, format!("client {name} in {}", show(&client.folder)));
+        plan.step(
+            Action::Create,
+            format!("client {name} in {}", show(&client.folder)),
+        );
         Ok(client)
     }
 
     /// Refuses a name that only case tells from that of a client other than `owner`.
     pub fn check_name_is_free(&self, name: &ClientName, owner: Option<&ClientId>) -> Result<()> {
-        let is_twin = |client: &Client| client.name.same_but_for_case(name) || client.id.as_str() == name.as_str();
+        let is_twin = |client: &Client| {
+            client.name.same_but_for_case(name) || client.id.as_str() == name.as_str()
+        };
         match self.clients().find(|client| Some(&client.id) != owner && is_twin(client)) {
             Some(twin) => Err(Error::new(format!("{name} would be taken for the client {}", twin.name)).hint(
                 "if you mean that client, write its name just so; if not, choose a name that differs by more than case",
@@ -171,8 +236,12 @@ impl Store {
     }
 
     fn free_id(&self, name: &ClientName) -> Result<ClientId> {
-        let removed_here =
-            |id: &&ClientId| self.manifest.clients.get(id).is_some_and(|it| it.name == *name && !it.removed);
+        let removed_here = |id: &&ClientId| {
+            self.manifest
+                .clients
+                .get(id)
+                .is_some_and(|it| it.name == *name && !it.removed)
+        };
         if let Some(id) = self.preferences.removed_here.iter().find(removed_here) {
             return Ok(id.clone());
         }
@@ -180,9 +249,15 @@ impl Store {
         let on_disk: Vec<ClientId> = on_disk.iter().filter_map(|path| self.id_at(path)).collect();
         // A folder of exactly that name which no client owns is what a killed command leaves.
         let taken = |id: &ClientId| {
-            self.manifest.clients.keys().chain(on_disk.iter().filter(|it| *it != id)).any(|it| it.same_on_some_disk(id))
+            self.manifest
+                .clients
+                .keys()
+                .chain(on_disk.iter().filter(|it| *it != id))
+                .any(|it| it.same_on_some_disk(id))
         };
-        ClientId::choices(name).find(|id| !taken(id)).ok_or_else(|| Error::new(format!("no folder is free for {name}")))
+        ClientId::choices(name)
+            .find(|id| !taken(id))
+            .ok_or_else(|| Error::new(format!("no folder is free for {name}")))
     }
 
     /// Plans the store's first files, unless it has them.
@@ -195,8 +270,10 @@ impl Store {
         }
         // An unmounted disk must not read as a store to start afresh.
         if !self.root.is_dir() && self.state.preferences()?.store.as_ref() == Some(&self.root) {
-            return Err(Error::new(format!("the store {} is not there", show(&self.root)))
-                .hint("mount its disk, or point to it with `memroute init --store DIR`"));
+            return Err(
+                Error::new(format!("the store {} is not there", show(&self.root)))
+                    .hint("mount its disk, or point to it with `memroute init --store DIR`"),
+            );
         }
         if !self.root.is_dir() {
             plan.step(Action::Create, format!("the store in {}", show(&self.root)));

@@ -34,7 +34,11 @@ impl Pattern {
     pub fn parse(text: &str, cwd: &Path, home: &Path) -> Result<Self> {
         let text = text.trim();
         let is_path = text.starts_with(['~', '.']) || Path::new(text).has_root();
-        let spelled = if is_path { Some(Self::spell_path(text, cwd, home)) } else { Self::spell_remote(text, cwd) };
+        let spelled = if is_path {
+            Some(Self::spell_path(text, cwd, home))
+        } else {
+            Self::spell_remote(text, cwd)
+        };
         let pattern = Self(spelled.ok_or_else(|| {
             Error::new(format!("the pattern {text:.80} is neither a remote nor a path"))
                 .hint("write a remote as 'github.com/acme/*', and a path as '~/work/acme/**' or './acme/**'")
@@ -45,10 +49,17 @@ impl Pattern {
     /// The folders that exist are taken letter for letter, with their links resolved.
     fn spell_path(text: &str, cwd: &Path, home: &Path) -> String {
         let path = tidy(&cwd.join(expand_home(Path::new(text), home)));
-        let existing = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new(""));
+        let existing = path
+            .ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(Path::new(""));
         let (start, rest) = (real(existing), path.strip_prefix(existing).unwrap_or(&path));
-        let start = start.strip_prefix(home).map_or(start.clone(), |below| Path::new("~").join(below));
-        slashed(&tidy(&Path::new(&globset::escape(&slashed(&start))).join(rest)))
+        let start = start
+            .strip_prefix(home)
+            .map_or(start.clone(), |below| Path::new("~").join(below));
+        slashed(&tidy(
+            &Path::new(&globset::escape(&slashed(&start))).join(rest),
+        ))
     }
 
     fn spell_remote(text: &str, cwd: &Path) -> Option<String> {
@@ -59,9 +70,18 @@ impl Pattern {
         }
         // In a URL these mean something else, or are not allowed.
         let masked = |text: &str, from: usize| {
-            WILDCARDS.iter().fold(text.to_owned(), |text, pair| text.replace(pair[from], pair[1 - from]))
+            WILDCARDS.iter().fold(text.to_owned(), |text, pair| {
+                text.replace(pair[from], pair[1 - from])
+            })
         };
-        let url = masked(&if text.contains(':') { text.to_owned() } else { format!("https://{text}") }, 0);
+        let url = masked(
+            &if text.contains(':') {
+                text.to_owned()
+            } else {
+                format!("https://{text}")
+            },
+            0,
+        );
         let identity = Identity::of_url(&url).filter(Identity::is_portable)?;
         Some(masked(identity.as_str().trim_end_matches('/'), 1))
     }
@@ -78,7 +98,8 @@ impl Pattern {
     /// The `github.com/acme` of `github.com/acme/*`.
     pub fn owner(&self) -> Option<&str> {
         let stem = self.0.strip_suffix("/**").or(self.0.strip_suffix("/*"))?;
-        (!self.is_path() && stem.contains('/') && !stem.contains(['*', '?', '[', '{'])).then_some(stem)
+        (!self.is_path() && stem.contains('/') && !stem.contains(['*', '?', '[', '{']))
+            .then_some(stem)
     }
 
     /// Whether it can mean the same on another laptop.
@@ -88,17 +109,31 @@ impl Pattern {
 
     /// `folder/**` covers the folder too, and a pattern with no `*` or `?` covers what is below it.
     pub(super) fn globs(&self) -> Result<Vec<Glob>> {
-        let invalid = |cause: String| Error::new(format!("the pattern {:.80} is not valid: {cause}", self.0));
+        let invalid =
+            |cause: String| Error::new(format!("the pattern {:.80} is not valid: {cause}", self.0));
         if self.0.len() > MAX_PATTERN_BYTES {
-            return Err(invalid(format!("it is longer than {MAX_PATTERN_BYTES} bytes")));
+            return Err(invalid(format!(
+                "it is longer than {MAX_PATTERN_BYTES} bytes"
+            )));
         }
-        let literal = !self.0.replace("[*]", "").replace("[?]", "").contains(['*', '?']);
-        let spellings = match self.0.strip_suffix("/**").or(literal.then_some(self.0.trim_end_matches('/'))) {
+        let literal = !self
+            .0
+            .replace("[*]", "")
+            .replace("[?]", "")
+            .contains(['*', '?']);
+        let spellings = match self
+            .0
+            .strip_suffix("/**")
+            .or(literal.then_some(self.0.trim_end_matches('/')))
+        {
             Some(stem) => vec![stem.to_owned(), format!("{stem}/**")],
             None => vec![self.0.clone()],
         };
         let build = |text: &String| GlobBuilder::new(text).literal_separator(true).build();
-        spellings.iter().map(|text| build(text).map_err(|error| invalid(error.kind().to_string()))).collect()
+        spellings
+            .iter()
+            .map(|text| build(text).map_err(|error| invalid(error.kind().to_string())))
+            .collect()
     }
 }
 
@@ -113,7 +148,13 @@ mod tests {
     use super::*;
 
     fn spelled(text: &str) -> String {
-        Pattern::parse(text, Path::new("/nowhere/me/work"), Path::new("/nowhere/me")).unwrap().to_string()
+        Pattern::parse(
+            text,
+            Path::new("/nowhere/me/work"),
+            Path::new("/nowhere/me"),
+        )
+        .unwrap()
+        .to_string()
     }
 
     #[test]
@@ -127,14 +168,28 @@ mod tests {
         ] {
             assert_eq!(spelled(text), "github.com/acme/*", "{text}");
         }
-        assert_eq!(spelled("https://*.acme.test/{web,api}/v?"), "*.acme.test/{web,api}/v?");
-        assert_eq!(spelled("dev.azure.com/acme/web/_git/*"), "dev.azure.com/acme/web/*");
+        assert_eq!(
+            spelled("https://*.acme.test/{web,api}/v?"),
+            "*.acme.test/{web,api}/v?"
+        );
+        assert_eq!(
+            spelled("dev.azure.com/acme/web/_git/*"),
+            "dev.azure.com/acme/web/*"
+        );
     }
 
     #[test]
     fn what_is_no_pattern_is_refused() {
-        for text in ["", "acme", "github.com/acme/[", &format!("/{}", "a".repeat(2000))] {
-            assert!(Pattern::parse(text, Path::new("/"), Path::new("/nowhere")).is_err(), "{text}");
+        for text in [
+            "",
+            "acme",
+            "github.com/acme/[",
+            &format!("/{}", "a".repeat(2000)),
+        ] {
+            assert!(
+                Pattern::parse(text, Path::new("/"), Path::new("/nowhere")).is_err(),
+                "{text}"
+            );
         }
     }
 }

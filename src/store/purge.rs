@@ -22,12 +22,15 @@ impl State {
     }
 
     fn removed_folders(&self, client: &ClientId) -> impl Iterator<Item = PathBuf> {
-        let names = std::iter::once(client.to_string()).chain((2..).map(move |number| format!("{client}.{number}")));
+        let names = std::iter::once(client.to_string())
+            .chain((2..).map(move |number| format!("{client}.{number}")));
         names.map(|name| self.removed_folder(&name))
     }
 
     pub fn free_removed_folder(&self, client: &ClientId) -> PathBuf {
-        self.removed_folders(client).find(|folder| !folder.exists()).unwrap_or_default()
+        self.removed_folders(client)
+            .find(|folder| !folder.exists())
+            .unwrap_or_default()
     }
 
     /// The client's folders that were set aside.
@@ -60,7 +63,9 @@ impl State {
             }
         }
         journal.record_irreversible("client remove --purge")?;
-        self.set_aside(client)?.iter().try_for_each(|folder| fs::tree::remove(folder))?;
+        self.set_aside(client)?
+            .iter()
+            .try_for_each(|folder| fs::tree::remove(folder))?;
         fs::remove(&self.unsynced_mark(client))?;
         fs::remove(&arrivals::file(self, client))
     }
@@ -68,18 +73,35 @@ impl State {
 
 fn speaks_of(entry: &[u8], client: &ClientId) -> bool {
     let separator = std::path::MAIN_SEPARATOR;
-    let marks =
-        [format!("{separator}{client}{separator}"), format!("{separator}{client}\""), format!("\"{client}\\\"")];
-    marks.iter().any(|mark| memmem::find(entry, mark.as_bytes()).is_some())
+    let marks = [
+        format!("{separator}{client}{separator}"),
+        format!("{separator}{client}\""),
+        format!("\"{client}\\\""),
+    ];
+    marks
+        .iter()
+        .any(|mark| memmem::find(entry, mark.as_bytes()).is_some())
 }
 
 /// The entry without the client in its manifests, unless it was that client whom it changed there.
 fn redacted(file: &Path, client: &ClientId) -> Option<Vec<u8>> {
     let mut entry = Journal::entry(file).ok()?;
     for change in &mut entry.changes {
-        let Change::File(FileChange { path, before, after, .. }) = change else { continue };
+        let Change::File(FileChange {
+            path,
+            before,
+            after,
+            ..
+        }) = change
+        else {
+            continue;
+        };
         let mut versions = Vec::new();
-        for content in [before, after].into_iter().flatten().filter(|_| path.ends_with(MANIFEST_FILE)) {
+        for content in [before, after]
+            .into_iter()
+            .flatten()
+            .filter(|_| path.ends_with(MANIFEST_FILE))
+        {
             let mut manifest = Manifest::parse(path, &content.bytes).ok()?;
             versions.push(manifest.clients.remove(client));
             content.bytes = record::to_bytes(path, &manifest).ok()?;

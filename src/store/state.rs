@@ -57,7 +57,10 @@ struct LastSnapshot {
 impl State {
     pub fn locate() -> Result<Self> {
         let data_dir = real(&fs::path::user_dirs()?.data_local_dir().join("memroute"));
-        Ok(Self { dir: data_dir.join("state"), data_dir })
+        Ok(Self {
+            dir: data_dir.join("state"),
+            data_dir,
+        })
     }
 
     pub fn data_dir(&self) -> &Path {
@@ -65,7 +68,10 @@ impl State {
     }
 
     pub fn store_root(&self, preferences: &Preferences) -> PathBuf {
-        preferences.store.clone().unwrap_or_else(|| real(&self.data_dir.join("store")))
+        preferences
+            .store
+            .clone()
+            .unwrap_or_else(|| real(&self.data_dir.join("store")))
     }
 
     /// Where the store is, for those who need nothing from its manifest.
@@ -88,7 +94,9 @@ impl State {
     }
 
     pub fn preferences(&self) -> Result<Preferences> {
-        Ok(record::load(&self.preferences_file()).map_err(rebuildable)?.unwrap_or_default())
+        Ok(record::load(&self.preferences_file())
+            .map_err(rebuildable)?
+            .unwrap_or_default())
     }
 
     /// A home folder is often a repo of dotfiles, and those are often public.
@@ -123,11 +131,17 @@ impl State {
 
     /// Called by a sync before it takes notes into git, after which `undo` no longer takes them back.
     pub fn mark_snapshot(&self) -> Result<()> {
-        self.observe("last-snapshot.json", &LastSnapshot { time: Timestamp::now() })
+        self.observe(
+            "last-snapshot.json",
+            &LastSnapshot {
+                time: Timestamp::now(),
+            },
+        )
     }
 
     pub(super) fn has_snapshot_since(&self, time: Timestamp) -> bool {
-        self.observation("last-snapshot.json").is_some_and(|last: LastSnapshot| last.time >= time)
+        self.observation("last-snapshot.json")
+            .is_some_and(|last: LastSnapshot| last.time >= time)
     }
 
     /// A record that can be made anew, so that a damaged one counts as none.
@@ -143,7 +157,9 @@ impl State {
 
 pub(super) fn rebuildable(error: Error) -> Error {
     match error.hints.is_empty() {
-        true => error.hint("`memroute doctor --fix` rebuilds the machine state from the routes on disk"),
+        true => {
+            error.hint("`memroute doctor --fix` rebuilds the machine state from the routes on disk")
+        }
         false => error,
     }
 }

@@ -31,14 +31,28 @@ pub trait Cargo {
 pub fn converge(session: &Session, replica: &mut Replica, cargo: &mut impl Cargo) -> Vec<Problem> {
     let mut is_merged = false;
     let outcome = exchange(session, replica, cargo, &mut is_merged);
-    let mut upkeep = if is_merged { replica.settle_head() } else { Ok(()) };
-    if outcome.is_ok() && replica.remote.is_some() && !session.options.dry_run && session.deadline.is_none() {
+    let mut upkeep = if is_merged {
+        replica.settle_head()
+    } else {
+        Ok(())
+    };
+    if outcome.is_ok()
+        && replica.remote.is_some()
+        && !session.options.dry_run
+        && session.deadline.is_none()
+    {
         upkeep = upkeep.and_then(|()| replica.transport(session)?.tidy());
     }
-    let trouble = outcome.err().map(|trouble| Problem::of_remote(replica, trouble));
+    let trouble = outcome
+        .err()
+        .map(|trouble| Problem::of_remote(replica, trouble));
     trouble
         .into_iter()
-        .chain(upkeep.err().map(|error| Problem::remark(replica.owner.as_ref(), error.message)))
+        .chain(
+            upkeep
+                .err()
+                .map(|error| Problem::remark(replica.owner.as_ref(), error.message)),
+        )
         .collect()
 }
 
@@ -50,8 +64,13 @@ fn exchange(
 ) -> Result<(), Trouble> {
     let options = session.options;
     if replica.objects.is_mid_operation() {
-        let message = format!("a merge or rebase is under way in {}", show(&replica.objects.git_dir));
-        return Err(Error::new(message).hint("finish or abort it with git, then sync again").into());
+        let message = format!(
+            "a merge or rebase is under way in {}",
+            show(&replica.objects.git_dir)
+        );
+        return Err(Error::new(message)
+            .hint("finish or abort it with git, then sync again")
+            .into());
     }
     if replica.remote.is_none() {
         return Ok(cargo.record(replica)?);
@@ -69,8 +88,18 @@ fn exchange(
     for attempt in 0..MAX_PUSHES {
         cargo.receive(replica)?;
         *is_merged = true;
-        let proposal = if options.pull_only { None } else { cargo.propose(replica)? };
-        let failure = match proposal.map(|push| if options.dry_run { Ok(()) } else { replica.push(session, push) }) {
+        let proposal = if options.pull_only {
+            None
+        } else {
+            cargo.propose(replica)?
+        };
+        let failure = match proposal.map(|push| {
+            if options.dry_run {
+                Ok(())
+            } else {
+                replica.push(session, push)
+            }
+        }) {
             None if is_fresh => return Ok(()),
             None => None,
             Some(Ok(())) => {

@@ -20,25 +20,45 @@ pub fn updated(text: &str, manifest: &Manifest, wanted: impl Fn(&ClientId) -> Se
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let (mut sections, mut of_clients) = (Vec::new(), BTreeMap::new());
     for section in lines.chunk_by(|_, next| !next.trim_start().starts_with('[')) {
-        match section.iter().find_map(|line| path_in(line)).filter(|client| manifest.clients.contains_key(client)) {
+        match section
+            .iter()
+            .find_map(|line| path_in(line))
+            .filter(|client| manifest.clients.contains_key(client))
+        {
             Some(client) => of_clients.extend([(client, section.concat())]),
             None => sections.push(section.concat()),
         }
     }
     for (client, entry) in &manifest.clients {
-        let url = entry.remote.as_deref().and_then(|url| RemoteUrl::parse(url).ok());
-        let (present, fresh) = (of_clients.remove(client), url.map(|url| section(client, &url)));
+        let url = entry
+            .remote
+            .as_deref()
+            .and_then(|url| RemoteUrl::parse(url).ok());
+        let (present, fresh) = (
+            of_clients.remove(client),
+            url.map(|url| section(client, &url)),
+        );
         sections.extend(match wanted(client) {
             Section::Absent => None,
             Section::AsItIs => present.or(fresh),
             Section::FromManifest => fresh.or(present),
         });
     }
-    sections.iter().flat_map(|section| [section.as_str(), if section.ends_with('\n') { "" } else { "\n" }]).collect()
+    sections
+        .iter()
+        .flat_map(|section| {
+            [
+                section.as_str(),
+                if section.ends_with('\n') { "" } else { "\n" },
+            ]
+        })
+        .collect()
 }
 
 fn path_in(line: &str) -> Option<ClientId> {
-    let (_, path) = line.split_once('=').filter(|(key, _)| key.trim() == "path")?;
+    let (_, path) = line
+        .split_once('=')
+        .filter(|(key, _)| key.trim() == "path")?;
     path.trim().trim_matches('"').parse().ok()
 }
 

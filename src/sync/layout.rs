@@ -61,5 +61,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = path.with_added_extension("tmp");
     fs::create_private_dir(path.parent().unwrap_or(path))?;
     fs::remove(&draft)?;
-    std::fs::write(&draft, bytes).and_then(|()| fs::swap::supersede(&draft, path)).cannot("write", path)
+    std::fs::write(&draft, bytes)
+        .and_then(|()| fs::swap::supersede(&draft, path))
+        .cannot("write", path)
 }

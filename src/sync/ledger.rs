@@ -57,9 +57,10 @@ impl Ledger {
             Err(error) if record::is_newer(&bytes) => return Err(error),
             Ok(ledger) if ledger.tip.is_none_or(|tip| objects.has(tip)) => ledger,
             // Once a sync has moved HEAD, the live files need not derive from it as a clone's do.
-            _ if !bytes.is_empty() || objects.reference(TIP_REF).is_some() => {
-                Self { head: objects.head(), ..Self::default() }
-            }
+            _ if !bytes.is_empty() || objects.reference(TIP_REF).is_some() => Self {
+                head: objects.head(),
+                ..Self::default()
+            },
             _ => Self::default(),
         };
         ledger.bases.retain(|_, tree| objects.has(*tree));
@@ -69,7 +70,11 @@ impl Ledger {
 
     pub fn save(&self, objects: &Objects) -> Result<()> {
         let file = objects.git_dir.join(FILE);
-        if objects.read_only { Ok(()) } else { layout::replace(&file, &record::to_bytes(&file, self)?) }
+        if objects.read_only {
+            Ok(())
+        } else {
+            layout::replace(&file, &record::to_bytes(&file, self)?)
+        }
     }
 
     pub fn base(&self, client: &ClientId) -> Option<ObjectId> {
@@ -85,6 +90,8 @@ impl Ledger {
 
     pub fn confirm(&mut self, push: &Push) {
         self.manifest = push.manifest.or(self.manifest);
-        push.bases.iter().for_each(|(client, tree)| self.set_base(client, *tree));
+        push.bases
+            .iter()
+            .for_each(|(client, tree)| self.set_base(client, *tree));
     }
 }

@@ -44,7 +44,10 @@ const ROUNDS: usize = 3;
 
 /// Fails only if nothing could be tried. What went wrong with a client or a remote is in the report.
 pub fn run(state: &State, options: &Options) -> Result<Report> {
-    let mut report = Report { dry_run: options.dry_run, ..Report::default() };
+    let mut report = Report {
+        dry_run: options.dry_run,
+        ..Report::default()
+    };
     existing_store(state)?;
     let Some(session) = Session::begin(state, options)? else {
         report.problems.push(Problem::busy());
@@ -54,9 +57,15 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
     let mut passes = sync_store(&session, &mut shared);
     for _ in 0..ROUNDS {
         let done = |client: &Client| passes.iter().any(|pass| pass.folder.client.id == client.id);
-        let due = shared.with_own_remote().into_iter().filter(|it| !done(it) || shared.has_more_for(&it.id));
+        let due = shared
+            .with_own_remote()
+            .into_iter()
+            .filter(|it| !done(it) || shared.has_more_for(&it.id));
         let due: Vec<Client> = due.collect();
-        let jobs = due.into_iter().filter_map(|client| shared.hand_over(client)).collect();
+        let jobs = due
+            .into_iter()
+            .filter_map(|client| shared.hand_over(client))
+            .collect();
         passes.extend(own::sync_all(&session, shared.store(), jobs));
         if !shared.point_to(&passes) {
             break;
@@ -65,10 +74,16 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
     let store = shared.finish(&mut report);
     passes.into_iter().for_each(|pass| pass.add_to(&mut report));
     if !options.pull_only {
-        report.problems.extend(offboard::set_aside(&session, &store));
+        report
+            .problems
+            .extend(offboard::set_aside(&session, &store));
         report.problems.extend(problem::contested(&store));
         if !options.dry_run {
-            report.problems.extend(standing::save(&store, &report).err().map(|error| Problem::failed(None, &error)));
+            report.problems.extend(
+                standing::save(&store, &report)
+                    .err()
+                    .map(|error| Problem::failed(None, &error)),
+            );
         }
     }
     Ok(report)
@@ -76,13 +91,23 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
 
 /// The first exchange with the store's remote, and with others beside it if that one is slow.
 fn sync_store<'a>(session: &'a Session<'a>, shared: &mut Shared<'a>) -> Vec<Pass<'a>> {
-    let early: Vec<Client> = shared.with_own_remote().into_iter().filter(|it| !shared.holds(&it.id)).collect();
+    let early: Vec<Client> = shared
+        .with_own_remote()
+        .into_iter()
+        .filter(|it| !shared.holds(&it.id))
+        .collect();
     if early.is_empty() {
         shared.converge();
         return Vec::new();
     }
     let store = shared.store().clone();
-    let jobs = early.into_iter().map(|client| own::Job { client, inheritance: None }).collect::<Vec<_>>();
+    let jobs = early
+        .into_iter()
+        .map(|client| own::Job {
+            client,
+            inheritance: None,
+        })
+        .collect::<Vec<_>>();
     if session.options.pull_only && session.options.clients.len() == jobs.len() {
         return own::sync_all(session, &store, jobs);
     }
@@ -103,13 +128,18 @@ fn existing_store(state: &State) -> Result<Store> {
     let store = Store::open(state)?;
     match store.exists() || layout::store_git_dir(&store.root).exists() {
         true => Ok(store),
-        false => Err(Error::new(format!("there is no store in {}", crate::fs::path::show(&store.root)))
-            .hint("`memroute assign CLIENT` starts one, and `memroute init --remote URL` joins one")),
+        false => Err(Error::new(format!(
+            "there is no store in {}",
+            crate::fs::path::show(&store.root)
+        ))
+        .hint("`memroute assign CLIENT` starts one, and `memroute init --remote URL` joins one")),
     }
 }
 
 fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// A version of each client's folder, where `None` is an empty one.

@@ -29,37 +29,60 @@ pub struct Remains {
 pub fn remains(store: &Store, client: &ClientId) -> Result<Remains> {
     let replica = Replica::read_only(&store.root, None)?;
     let mut was_pushed = false;
-    for commit in replica.objects.lineage(replica.ledger.tip.or(replica.objects.head())) {
+    for commit in replica
+        .objects
+        .lineage(replica.ledger.tip.or(replica.objects.head()))
+    {
         was_pushed = replica.notes_in(Some(commit?.id), client)?.is_some();
         if was_pushed {
             break;
         }
     }
-    let has_snapshots = replica.objects.reference(&layout::snapshots_ref(client)).is_some();
+    let has_snapshots = replica
+        .objects
+        .reference(&layout::snapshots_ref(client))
+        .is_some();
     Ok(Remains {
         store_history: (was_pushed || has_snapshots).then(|| replica.objects.git_dir.clone()),
-        store_remote: replica.remote.filter(|_| was_pushed).map(|remote| RemoteUrl::public(&remote.url)),
+        store_remote: replica
+            .remote
+            .filter(|_| was_pushed)
+            .map(|remote| RemoteUrl::public(&remote.url)),
         own_remote: store.manifest.remote_of(client).map(RemoteUrl::public),
-        own_history: Some(layout::own_git_dir(&store.root, client)).filter(|git_dir| git_dir.exists()),
+        own_history: Some(layout::own_git_dir(&store.root, client))
+            .filter(|git_dir| git_dir.exists()),
     })
 }
 
 /// Deletes the client's own repo, and all that sync knows of it, from this laptop. Hold the sync lock.
 pub fn purge(store: &Store, client: &ClientId) -> Result<()> {
     let (root, state) = (&store.root, &store.state);
-    let folders =
-        [layout::own_git_dir(root, client), layout::workspace(root, client), layout::machine_folder(state, client)];
-    folders.iter().try_for_each(|folder| fs::tree::remove(folder))?;
+    let folders = [
+        layout::own_git_dir(root, client),
+        layout::workspace(root, client),
+        layout::machine_folder(state, client),
+    ];
+    folders
+        .iter()
+        .try_for_each(|folder| fs::tree::remove(folder))?;
     standing::forget(state, client)
 }
 
 /// Moves the folders of removed clients out of the store. A problem's `note` is the name that one has now.
 pub fn set_aside(session: &Session, store: &Store) -> Vec<Problem> {
-    let removed = store.manifest.clients.iter().filter(|(id, entry)| entry.removed && store.folder(id).is_dir());
-    let clients =
-        removed.map(|(id, entry)| Client { id: id.clone(), name: entry.name.clone(), folder: store.folder(id) });
+    let removed = store
+        .manifest
+        .clients
+        .iter()
+        .filter(|(id, entry)| entry.removed && store.folder(id).is_dir());
+    let clients = removed.map(|(id, entry)| Client {
+        id: id.clone(),
+        name: entry.name.clone(),
+        folder: store.folder(id),
+    });
     let problem = |client: Client| {
-        move_out(session, store, &client).unwrap_or_else(|error| Problem::failed(Some(&client.id), &error))
+        move_out(session, store, &client)
+            .unwrap_or_else(|error| Problem::failed(Some(&client.id), &error))
     };
     // An open Claude Code makes its folder again, empty.
     clients
@@ -71,11 +94,26 @@ pub fn set_aside(session: &Session, store: &Store) -> Vec<Problem> {
 fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem> {
     let is_real = !session.options.dry_run;
     if is_real {
-        Deliveries { root: &store.root, client }.settle()?;
+        Deliveries {
+            root: &store.root,
+            client,
+        }
+        .settle()?;
     }
     let replica = Replica::of(store, &client.id)?;
-    let survey = Survey::of(store, client, &replica.objects, replica.ledger.base(&client.id), true)?;
-    let late: Vec<&str> = survey.changed.iter().map(String::as_str).filter(|path| survey.scan.has(path)).collect();
+    let survey = Survey::of(
+        store,
+        client,
+        &replica.objects,
+        replica.ledger.base(&client.id),
+        true,
+    )?;
+    let late: Vec<&str> = survey
+        .changed
+        .iter()
+        .map(String::as_str)
+        .filter(|path| survey.scan.has(path))
+        .collect();
 
     let target = store.state.free_removed_folder(&client.id);
     let name = target.file_name().unwrap_or_default().to_string_lossy();
@@ -83,12 +121,21 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
         fs::tree::rename(&client.folder, &target)?;
         fs::tree::remove(&layout::workspace(&store.root, &client.id))?;
     }
-    let moved =
-        format!("it was removed, so its folder {} to {}", if is_real { "moved" } else { "would move" }, show(&target));
+    let moved = format!(
+        "it was removed, so its folder {} to {}",
+        if is_real { "moved" } else { "would move" },
+        show(&target)
+    );
     if late.is_empty() {
         return Ok(Problem::remark(Some(&client.id), moved));
     }
-    let message = format!("{moved}, with {} that never synced: {}", count(late.len(), "file"), late.join(", "));
-    Ok(Problem::about(ProblemKind::SetAside, client, &name, message)
-        .mend("take what you need, then delete that folder"))
+    let message = format!(
+        "{moved}, with {} that never synced: {}",
+        count(late.len(), "file"),
+        late.join(", ")
+    );
+    Ok(
+        Problem::about(ProblemKind::SetAside, client, &name, message)
+            .mend("take what you need, then delete that folder"),
+    )
 }

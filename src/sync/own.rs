@@ -33,8 +33,12 @@ pub struct Inheritance {
 
 impl Inheritance {
     pub fn of(store: &Replica, client: &ClientId, pointer: ObjectId) -> Result<Self> {
-        let files = Listing::of(&store.objects, store.ledger.base(client))?.files.into_iter();
-        let files = files.map(|(path, blob)| Ok((path, store.objects.read(blob)?))).collect::<Result<_>>()?;
+        let files = Listing::of(&store.objects, store.ledger.base(client))?
+            .files
+            .into_iter();
+        let files = files
+            .map(|(path, blob)| Ok((path, store.objects.read(blob)?)))
+            .collect::<Result<_>>()?;
         Ok(Self { pointer, files })
     }
 
@@ -43,12 +47,17 @@ impl Inheritance {
         let (mut files, mut held) = (self.files, Paths::new());
         let index = files.remove(INDEX_FILE);
         for (path, bytes) in &files {
-            held.extend((!guard.findings(path, bytes, || Ok(None))?.is_empty()).then(|| path.clone()));
+            held.extend(
+                (!guard.findings(path, bytes, || Ok(None))?.is_empty()).then(|| path.clone()),
+            );
         }
         files.retain(|path, _| !held.contains(path));
         if let Some(index) = index {
             let findings = guard.findings(INDEX_FILE, &index, || Ok(None))?;
-            files.extend(index_to_send(&index, b"", &held, &findings, false).map(|it| (INDEX_FILE.to_owned(), it)));
+            files.extend(
+                index_to_send(&index, b"", &held, &findings, false)
+                    .map(|it| (INDEX_FILE.to_owned(), it)),
+            );
         }
         Ok(files)
     }
@@ -72,25 +81,48 @@ impl Pass<'_> {
 pub fn sync_all<'a>(session: &'a Session<'a>, store: &Store, jobs: Vec<Job>) -> Vec<Pass<'a>> {
     let threads = jobs.len().min(MAX_THREADS);
     let jobs = Mutex::new(jobs.into_iter());
-    let work = || std::iter::from_fn(|| jobs.lock().ok()?.next()).map(|job| sync(session, store, job)).collect();
+    let work = || {
+        std::iter::from_fn(|| jobs.lock().ok()?.next())
+            .map(|job| sync(session, store, job))
+            .collect()
+    };
     std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn::<_, Vec<Pass>>(work)).collect();
+        let workers: Vec<_> = (0..threads)
+            .map(|_| scope.spawn::<_, Vec<Pass>>(work))
+            .collect();
         workers.into_iter().flat_map(joined).collect()
     })
 }
 
-fn sync<'a>(session: &'a Session<'a>, store: &Store, Job { client, inheritance }: Job) -> Pass<'a> {
-    let mut cargo = OwnCargo { session, store, folder: Folder::new(session, client.clone()), inheritance };
+fn sync<'a>(
+    session: &'a Session<'a>,
+    store: &Store,
+    Job {
+        client,
+        inheritance,
+    }: Job,
+) -> Pass<'a> {
+    let mut cargo = OwnCargo {
+        session,
+        store,
+        folder: Folder::new(session, client.clone()),
+        inheritance,
+    };
     let (tip, troubles) = match cargo.open() {
         Ok(None) => (None, Vec::new()),
         Ok(Some(mut replica)) => {
             let troubles = exchange::converge(session, &mut replica, &mut cargo);
-            let ended_well = !cargo.folder.has_failed() && !troubles.iter().any(|problem| problem.kind.blocks());
+            let ended_well =
+                !cargo.folder.has_failed() && !troubles.iter().any(|problem| problem.kind.blocks());
             (replica.ledger.tip.filter(|_| ended_well), troubles)
         }
         Err(error) => (None, vec![Problem::failed(Some(&client.id), &error)]),
     };
-    Pass { folder: cargo.folder, tip, troubles }
+    Pass {
+        folder: cargo.folder,
+        tip,
+        troubles,
+    }
 }
 
 struct OwnCargo<'a, 'b> {
@@ -111,32 +143,53 @@ impl OwnCargo<'_, '_> {
         }
         let mut replica = Replica::open(self.session, &store.root, Some(&id))?;
         // The repo's own setting may add credentials to the manifest's URL.
-        if replica.remote.as_ref().is_none_or(|remote| RemoteUrl::public(&remote.url) != url.to_string()) {
+        if replica
+            .remote
+            .as_ref()
+            .is_none_or(|remote| RemoteUrl::public(&remote.url) != url.to_string())
+        {
             if !replica.objects.read_only {
                 config::set_origin(&replica.objects.git_dir.join("config"), url.in_full())?;
             }
-            replica.remote = Some(NamedRemote { name: ORIGIN.into(), url: url.in_full().into() });
+            replica.remote = Some(NamedRemote {
+                name: ORIGIN.into(),
+                url: url.in_full().into(),
+            });
         }
         Ok(Some(replica))
     }
 
     fn inherit(&mut self, replica: &mut Replica, inheritance: Inheritance) -> Result<()> {
         let client = &self.folder.client;
-        if !replica.objects.descends(replica.ledger.tip, inheritance.pointer)? {
+        if !replica
+            .objects
+            .descends(replica.ledger.tip, inheritance.pointer)?
+        {
             return Ok(());
         }
-        let (base, files) = (replica.ledger.base(&client.id), inheritance.screened(&Guard::new(self.store, client))?);
+        let (base, files) = (
+            replica.ledger.base(&client.id),
+            inheritance.screened(&Guard::new(self.store, client))?,
+        );
         let mut patch = Vec::new();
         for (path, bytes) in &files {
             // With a base of its own, only a checkout of the store's past can have put old notes here.
             let is_live = || {
-                fs::read(&client.folder.join(path)).ok().flatten().is_some_and(|it| same_but_for_line_ends(&it, bytes))
+                fs::read(&client.folder.join(path))
+                    .ok()
+                    .flatten()
+                    .is_some_and(|it| same_but_for_line_ends(&it, bytes))
             };
             if base.is_none() || is_live() {
-                patch.push((path.as_str(), Some(Entry::File(replica.objects.write(bytes)?))));
+                patch.push((
+                    path.as_str(),
+                    Some(Entry::File(replica.objects.write(bytes)?)),
+                ));
             }
         }
-        replica.ledger.set_base(&client.id, replica.mixed_base(&client.id, base, &patch)?);
+        replica
+            .ledger
+            .set_base(&client.id, replica.mixed_base(&client.id, base, &patch)?);
         replica.save()
     }
 }
@@ -146,7 +199,9 @@ impl Cargo for OwnCargo<'_, '_> {
         self.folder.record(self.store, replica);
         let client = &self.folder.client;
         let (file, text) = (client.folder.join(".git"), git_file(self.store, &client.id));
-        let is_due = !self.folder.has_failed() && !replica.objects.read_only && file != replica.objects.git_dir;
+        let is_due = !self.folder.has_failed()
+            && !replica.objects.read_only
+            && file != replica.objects.git_dir;
         if is_due && fs::read_text(&file).ok().flatten().as_ref() != Some(&text) {
             layout::replace(&file, text.as_bytes())?;
         }
@@ -155,8 +210,14 @@ impl Cargo for OwnCargo<'_, '_> {
 
     fn receive(&mut self, replica: &mut Replica) -> Result<()> {
         if replica.manifest_in(replica.ledger.tip)?.is_some() {
-            return Err(Error::new("its remote holds a whole store, with other clients' notes")
-                .hint(format!("run `memroute client add {} --remote URL`", self.folder.client.name.argument())));
+            return Err(
+                Error::new("its remote holds a whole store, with other clients' notes").hint(
+                    format!(
+                        "run `memroute client add {} --remote URL`",
+                        self.folder.client.name.argument()
+                    ),
+                ),
+            );
         }
         if let Some(inheritance) = self.inheritance.take() {
             self.inherit(replica, inheritance)?;
@@ -174,8 +235,16 @@ impl Cargo for OwnCargo<'_, '_> {
             None if tip.is_none() && !self.folder.has_failed() => (None, None),
             None => return Ok(None),
         };
-        let commit = replica.objects.write_commit(tree, tip, &self.session.message("Sync notes")?)?;
-        Ok(Some(Push { commit, parent: tip, manifest: None, bases: [(self.folder.client.id.clone(), base)].into() }))
+        let commit =
+            replica
+                .objects
+                .write_commit(tree, tip, &self.session.message("Sync notes")?)?;
+        Ok(Some(Push {
+            commit,
+            parent: tip,
+            manifest: None,
+            bases: [(self.folder.client.id.clone(), base)].into(),
+        }))
     }
 
     fn accepted(&mut self) {
@@ -185,9 +254,16 @@ impl Cargo for OwnCargo<'_, '_> {
 
 /// The `.git` file of a client's folder. Its path is relative, so that the store can move.
 pub fn git_file(store: &Store, client: &ClientId) -> String {
-    let (folder, git_dir) = (store.folder(client), layout::own_git_dir(&store.root, client));
+    let (folder, git_dir) = (
+        store.folder(client),
+        layout::own_git_dir(&store.root, client),
+    );
     let relative = folder.ancestors().enumerate().find_map(|(up, shared)| {
-        Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(git_dir.strip_prefix(shared).ok()?))
+        Some(
+            std::iter::repeat_n("..", up)
+                .collect::<PathBuf>()
+                .join(git_dir.strip_prefix(shared).ok()?),
+        )
     });
     format!("gitdir: {}\n", slashed(&relative.unwrap_or(git_dir)))
 }

@@ -59,21 +59,41 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(super) fn new(kind: ProblemKind, client: Option<&ClientId>, message: impl Into<String>) -> Self {
-        Self { kind, client: client.cloned(), note: None, line: None, message: message.into(), mend: None }
+    pub(super) fn new(
+        kind: ProblemKind,
+        client: Option<&ClientId>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            kind,
+            client: client.cloned(),
+            note: None,
+            line: None,
+            message: message.into(),
+            mend: None,
+        }
     }
 
     pub(super) fn about(kind: ProblemKind, client: &Client, note: &str, message: String) -> Self {
-        Self { note: Some(note.to_owned()), ..Self::new(kind, Some(&client.id), message) }
+        Self {
+            note: Some(note.to_owned()),
+            ..Self::new(kind, Some(&client.id), message)
+        }
     }
 
     #[must_use]
     pub(super) fn mend(self, mend: impl Into<String>) -> Self {
-        Self { mend: Some(mend.into()), ..self }
+        Self {
+            mend: Some(mend.into()),
+            ..self
+        }
     }
 
     pub(super) fn failed(client: Option<&ClientId>, error: &Error) -> Self {
-        let mend = error.hints.first().map_or("mend that, then run `memroute sync`", String::as_str);
+        let mend = error
+            .hints
+            .first()
+            .map_or("mend that, then run `memroute sync`", String::as_str);
         Self::new(ProblemKind::Failed, client, &error.message).mend(mend)
     }
 
@@ -82,20 +102,36 @@ impl Problem {
     }
 
     pub(super) fn busy() -> Self {
-        Self::new(ProblemKind::Busy, None, "another sync is running").mend("run `memroute sync` when it has ended")
+        Self::new(ProblemKind::Busy, None, "another sync is running")
+            .mend("run `memroute sync` when it has ended")
     }
 
     pub(super) fn of_remote(replica: &Replica, trouble: Trouble) -> Self {
         let client = replica.owner.as_ref();
-        let url = replica.remote.as_ref().map(|remote| RemoteUrl::public(&remote.url)).unwrap_or_default();
-        let unreachable = |cause| Self::new(ProblemKind::Unreachable, client, format!("cannot reach {url}: {cause}"));
+        let url = replica
+            .remote
+            .as_ref()
+            .map(|remote| RemoteUrl::public(&remote.url))
+            .unwrap_or_default();
+        let unreachable = |cause| {
+            Self::new(
+                ProblemKind::Unreachable,
+                client,
+                format!("cannot reach {url}: {cause}"),
+            )
+        };
         match trouble {
-            Trouble::Silent(cause) => unreachable(cause).mend("on a slow link, run `memroute sync --timeout 300`"),
-            Trouble::Broken(cause) => {
-                unreachable(cause).mend("run `memroute sync` once git can reach it without asking for a password")
+            Trouble::Silent(cause) => {
+                unreachable(cause).mend("on a slow link, run `memroute sync --timeout 300`")
             }
-            Trouble::Rejected(cause) => Self::new(ProblemKind::Failed, client, format!("{url} took no push: {cause}"))
-                .mend("mend that, or make sure that you may push to it, then run `memroute sync`"),
+            Trouble::Broken(cause) => unreachable(cause)
+                .mend("run `memroute sync` once git can reach it without asking for a password"),
+            Trouble::Rejected(cause) => Self::new(
+                ProblemKind::Failed,
+                client,
+                format!("{url} took no push: {cause}"),
+            )
+            .mend("mend that, or make sure that you may push to it, then run `memroute sync`"),
             Trouble::Local(error) => Self::failed(client, &error),
         }
     }
@@ -118,7 +154,11 @@ impl Problem {
 /// `memroute notes VERB NOTE --client CLIENT`, in backticks.
 pub fn notes_command(verb: &str, client: &Client, note: &str) -> String {
     let dashes = if note.starts_with('-') { "./" } else { "" };
-    format!("`memroute notes {verb} {dashes}{} --client {}`", shell_word(note), client.name.argument())
+    format!(
+        "`memroute notes {verb} {dashes}{} --client {}`",
+        shell_word(note),
+        client.name.argument()
+    )
 }
 
 /// Repos that two laptops gave to different clients, and clients that they gave one name.
@@ -131,19 +171,39 @@ pub fn contested(store: &Store) -> Vec<Problem> {
     }
     let report = |(repo, clients): (&Identity, Vec<Client>)| {
         let names = listed(clients.iter().map(|client| &client.name));
-        let message = format!("{repo} is given to {names}; each checkout keeps its route, and a new one gets none");
+        let message = format!(
+            "{repo} is given to {names}; each checkout keeps its route, and a new one gets none"
+        );
         Problem::new(ProblemKind::Contested, None, message)
             .mend("if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client")
     };
     let mut by_name: BTreeMap<String, Vec<Client>> = BTreeMap::new();
-    store.clients().for_each(|client| by_name.entry(fold_name(client.name.as_str())).or_default().push(client));
-    let twins = by_name.into_values().filter(|clients| clients.len() > 1).map(|clients| {
-        let message = format!(
-            "{} are separate clients",
-            listed(clients.iter().map(|it| format!("{} (folder {})", it.name, it.id)))
-        );
-        Problem::remark(None, message)
-            .mend("if they are one, `memroute notes import` the other's folder; if not, rename one")
+    store.clients().for_each(|client| {
+        by_name
+            .entry(fold_name(client.name.as_str()))
+            .or_default()
+            .push(client)
     });
-    owners.into_iter().filter(|(_, clients)| clients.len() > 1).map(report).chain(twins).collect()
+    let twins = by_name
+        .into_values()
+        .filter(|clients| clients.len() > 1)
+        .map(|clients| {
+            let message = format!(
+                "{} are separate clients",
+                listed(
+                    clients
+                        .iter()
+                        .map(|it| format!("{} (folder {})", it.name, it.id))
+                )
+            );
+            Problem::remark(None, message).mend(
+                "if they are one, `memroute notes import` the other's folder; if not, rename one",
+            )
+        });
+    owners
+        .into_iter()
+        .filter(|(_, clients)| clients.len() > 1)
+        .map(report)
+        .chain(twins)
+        .collect()
 }

@@ -39,17 +39,29 @@ impl Replica {
         }
         let git_dir = git_dir(root, owner);
         if owner.is_none() && git_dir != root.join(".git") && !git_dir.exists() {
-            return Err(Error::new(format!("the store's git directory {} is gone", show(&git_dir)))
-                .hint(format!("put it back, or delete {} to start a new one", argument(&root.join(".git")))));
+            return Err(Error::new(format!(
+                "the store's git directory {} is gone",
+                show(&git_dir)
+            ))
+            .hint(format!(
+                "put it back, or delete {} to start a new one",
+                argument(&root.join(".git"))
+            )));
         }
         if !git_dir.exists() {
             Objects::create(&git_dir)?;
         }
         let replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
-        replica.ledger.delivery.iter().try_for_each(|draft| delivery::release(&root.join(draft)))?;
-        if let (Some(_), Some(remote), Some(branch)) =
-            (replica.ledger.next_head, &replica.remote, &replica.ledger.branch)
-        {
+        replica
+            .ledger
+            .delivery
+            .iter()
+            .try_for_each(|draft| delivery::release(&root.join(draft)))?;
+        if let (Some(_), Some(remote), Some(branch)) = (
+            replica.ledger.next_head,
+            &replica.remote,
+            &replica.ledger.branch,
+        ) {
             replica.objects.release_head(&remote.name, branch)?;
         }
         Ok(replica)
@@ -66,16 +78,32 @@ impl Replica {
 
     /// The client's own repo, if it has a remote of its own.
     pub fn own_of(store: &Store, client: &ClientId) -> Result<Option<Self>> {
-        store.manifest.remote_of(client).map(|_| Self::read_only(&store.root, Some(client))).transpose()
+        store
+            .manifest
+            .remote_of(client)
+            .map(|_| Self::read_only(&store.root, Some(client)))
+            .transpose()
     }
 
     fn with(objects: Objects, root: &Path, owner: Option<&ClientId>) -> Result<Self> {
-        let (mut ledger, remote) = (Ledger::load(&objects)?, config::remote(&objects.git_dir.join("config"))?);
+        let (mut ledger, remote) = (
+            Ledger::load(&objects)?,
+            config::remote(&objects.git_dir.join("config"))?,
+        );
         if ledger.next_head.is_some() && ledger.next_head == objects.head() {
             ledger.head = ledger.next_head;
         }
         let (owner, root) = (owner.cloned(), root.to_owned());
-        Ok(Self { objects, ledger, remote, owner, nearby: None, root, scratch: None, staged: None })
+        Ok(Self {
+            objects,
+            ledger,
+            remote,
+            owner,
+            nearby: None,
+            root,
+            scratch: None,
+            staged: None,
+        })
     }
 
     pub fn save(&self) -> Result<()> {
@@ -85,15 +113,26 @@ impl Replica {
     /// What stands for the client's folder in a commit.
     pub fn entry_in(&self, commit: Option<ObjectId>, client: &ClientId) -> Result<Option<Entry>> {
         let tree = self.objects.tree_of(commit)?;
-        if self.owner.is_some() { Ok(tree.map(Entry::Folder)) } else { self.objects.entry(tree, client.as_str()) }
+        if self.owner.is_some() {
+            Ok(tree.map(Entry::Folder))
+        } else {
+            self.objects.entry(tree, client.as_str())
+        }
     }
 
-    pub fn notes_in(&self, commit: Option<ObjectId>, client: &ClientId) -> Result<Option<ObjectId>> {
+    pub fn notes_in(
+        &self,
+        commit: Option<ObjectId>,
+        client: &ClientId,
+    ) -> Result<Option<ObjectId>> {
         Ok(self.entry_in(commit, client)?.and_then(Entry::folder))
     }
 
     pub fn manifest_in(&self, commit: Option<ObjectId>) -> Result<Option<ObjectId>> {
-        Ok(self.objects.entry(self.objects.tree_of(commit)?, MANIFEST_FILE)?.and_then(Entry::file))
+        Ok(self
+            .objects
+            .entry(self.objects.tree_of(commit)?, MANIFEST_FILE)?
+            .and_then(Entry::file))
     }
 
     /// `tree` with some files at other versions. No commit holds such a base, so a ref has to.
@@ -105,14 +144,17 @@ impl Replica {
     ) -> Result<Option<ObjectId>> {
         let mixed = self.objects.patch(tree, files)?;
         if mixed != tree {
-            self.objects.set_own_reference(&layout::base_ref(client), mixed)?;
+            self.objects
+                .set_own_reference(&layout::base_ref(client), mixed)?;
         }
         Ok(mixed)
     }
 
     /// Whether the last exchange ended well, so that a push on the known tip is worth a try.
     pub fn is_current(&self) -> bool {
-        self.ledger.tip.is_some() && self.ledger.head == self.ledger.tip && self.ledger.unconfirmed.is_empty()
+        self.ledger.tip.is_some()
+            && self.ledger.head == self.ledger.tip
+            && self.ledger.unconfirmed.is_empty()
     }
 
     /// Takes account of a move of HEAD, unless only a fetch can tell how much of it the remote has.
@@ -121,7 +163,8 @@ impl Replica {
         if head == self.ledger.head {
             return Ok(true);
         }
-        let known = self.objects.common_ancestor(self.ledger.tip, head)? == head && self.ledger.unconfirmed.is_empty();
+        let known = self.objects.common_ancestor(self.ledger.tip, head)? == head
+            && self.ledger.unconfirmed.is_empty();
         if known {
             self.follow_checkout()?;
             self.save()?;
@@ -132,7 +175,8 @@ impl Replica {
     /// What a checkout or a pull changed derives from there. A commit that is not on the remote holds local edits.
     fn follow_checkout(&mut self) -> Result<()> {
         let head = self.objects.head();
-        let [from, to] = [self.ledger.head, head].map(|it| self.objects.common_ancestor(it, self.ledger.tip));
+        let [from, to] =
+            [self.ledger.head, head].map(|it| self.objects.common_ancestor(it, self.ledger.tip));
         let (from, to) = (from?, to?);
         self.ledger.head = head;
         if from == to {
@@ -143,7 +187,10 @@ impl Replica {
             let base = match self.ledger.base(&client) {
                 base if base == old => new,
                 base => {
-                    let (old, new) = (Listing::of(&self.objects, old)?, Listing::of(&self.objects, new)?);
+                    let (old, new) = (
+                        Listing::of(&self.objects, old)?,
+                        Listing::of(&self.objects, new)?,
+                    );
                     self.mixed_base(&client, base, &new.versions_of(old.differences(&new)))?
                 }
             };
@@ -159,7 +206,11 @@ impl Replica {
         let mut clients: BTreeSet<ClientId> = self.owner.iter().cloned().collect();
         for commit in commits.into_iter().filter(|_| self.owner.is_none()) {
             let entries = self.objects.entries(self.objects.tree_of(commit)?)?;
-            clients.extend(entries.iter().filter_map(|(name, _)| str::from_utf8(name).ok()?.parse::<ClientId>().ok()));
+            clients.extend(
+                entries
+                    .iter()
+                    .filter_map(|(name, _)| str::from_utf8(name).ok()?.parse::<ClientId>().ok()),
+            );
         }
         Ok(clients)
     }
@@ -174,9 +225,10 @@ impl Replica {
         let branch = before.branch.clone().or(self.objects.upstream()?);
         let transport = self.transport(session)?;
         let Fetched { branch, tip } = match (branch, before.tip) {
-            (Some(branch), Some(tip)) if transport.visible_tip(&branch)? == Some(tip) => {
-                Fetched { branch, tip: Some(tip) }
-            }
+            (Some(branch), Some(tip)) if transport.visible_tip(&branch)? == Some(tip) => Fetched {
+                branch,
+                tip: Some(tip),
+            },
             (branch, _) => transport.fetch(branch.as_deref())?,
         };
         let shared = self.objects.common_ancestor(before.tip, tip)?;
@@ -205,7 +257,8 @@ impl Replica {
     fn rewind_to(&mut self, shared: Option<ObjectId>) -> Result<()> {
         for (client, base) in std::mem::take(&mut self.ledger.bases) {
             if Some(base) == self.notes_in(self.ledger.tip, &client)? {
-                self.ledger.set_base(&client, self.notes_in(shared, &client)?);
+                self.ledger
+                    .set_base(&client, self.notes_in(shared, &client)?);
             }
         }
         self.ledger.manifest = self.manifest_in(shared)?;
@@ -213,27 +266,40 @@ impl Replica {
     }
 
     pub fn push(&mut self, session: &Session, push: Push) -> Result<(), Trouble> {
-        let excess = self.ledger.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
+        let excess = self
+            .ledger
+            .unconfirmed
+            .len()
+            .saturating_sub(MAX_UNCONFIRMED);
         self.ledger.unconfirmed.drain(..excess);
         self.ledger.unconfirmed.push(push.clone());
         let head = self.objects.head();
         self.ledger.next_head = Some(push.commit);
         self.save()?;
-        let (branch, git_dir) = (self.ledger.branch.as_deref().unwrap_or_default(), &self.objects.git_dir);
+        let (branch, git_dir) = (
+            self.ledger.branch.as_deref().unwrap_or_default(),
+            &self.objects.git_dir,
+        );
         // Most pushes succeed, so what would follow one is done meanwhile. The commit has the tip in its history.
         let prepare = || {
             let objects = Objects::open(git_dir)?;
-            objects.set_own_reference(TIP_REF, Some(push.commit)).map(|()| objects.stage(push.commit).is_ok())
+            objects
+                .set_own_reference(TIP_REF, Some(push.commit))
+                .map(|()| objects.stage(push.commit).is_ok())
         };
         let (pushed, is_staged) = std::thread::scope(|scope| {
             let staging = scope.spawn(prepare);
             let transport = self.transport(session).map_err(Trouble::Local);
-            let pushed = transport.and_then(|transport| transport.push(branch, push.commit, push.parent));
+            let pushed =
+                transport.and_then(|transport| transport.push(branch, push.commit, push.parent));
             (pushed, joined(staging))
         });
         if pushed.is_err() {
             // `git reset --hard` would delete a new note that is in the index.
-            let _ = head.map_or_else(|| fs::remove(&git_dir.join("index")), |head| self.objects.stage(head));
+            let _ = head.map_or_else(
+                || fs::remove(&git_dir.join("index")),
+                |head| self.objects.stage(head),
+            );
             self.ledger.next_head = None;
             return self.save().map_err(Trouble::Local).and(pushed);
         }
@@ -246,11 +312,14 @@ impl Replica {
 
     /// Saves the ledger, and brings HEAD to the tip so that `git status` in the store shows only what is unsynced.
     pub fn settle_head(&mut self) -> Result<()> {
-        let (Some(tip), Some(remote), Some(branch)) = (self.ledger.tip, &self.remote, self.ledger.branch.clone())
+        let (Some(tip), Some(remote), Some(branch)) =
+            (self.ledger.tip, &self.remote, self.ledger.branch.clone())
         else {
             return Ok(());
         };
-        if self.objects.read_only || (self.ledger.head == Some(tip) && self.ledger.next_head.is_none()) {
+        if self.objects.read_only
+            || (self.ledger.head == Some(tip) && self.ledger.next_head.is_none())
+        {
             return Ok(());
         }
         // A checkout during the sync must be there for the next one to notice.
@@ -261,7 +330,11 @@ impl Replica {
         if self.ledger.next_head.replace(tip) != Some(tip) {
             self.save()?;
         }
-        let staged = if self.staged == Some(tip) { Ok(()) } else { self.objects.stage(tip) };
+        let staged = if self.staged == Some(tip) {
+            Ok(())
+        } else {
+            self.objects.stage(tip)
+        };
         let moved = staged.and_then(|()| self.objects.follow(&remote.name, &branch, tip));
         (self.ledger.head, self.ledger.next_head) = (self.objects.head(), None);
         self.save().and(moved)
@@ -275,10 +348,21 @@ impl Replica {
         };
         let (timeout, deadline) = (session.options.timeout, session.deadline);
         let (nearby, trusted) = (self.nearby.as_ref(), self.owner.is_none());
-        Ok(Transport { objects, work_tree: &self.root, remote, nearby, trusted, timeout, deadline })
+        Ok(Transport {
+            objects,
+            work_tree: &self.root,
+            remote,
+            nearby,
+            trusted,
+            timeout,
+            deadline,
+        })
     }
 }
 
 fn git_dir(root: &Path, owner: Option<&ClientId>) -> PathBuf {
-    owner.map_or_else(|| layout::store_git_dir(root), |client| layout::own_git_dir(root, client))
+    owner.map_or_else(
+        || layout::store_git_dir(root),
+        |client| layout::own_git_dir(root, client),
+    )
 }

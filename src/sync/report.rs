@@ -55,7 +55,10 @@ impl Change {
             (true, true) => ChangeKind::Edited,
             (false, true) => ChangeKind::Added,
         };
-        Self { note: note.to_owned(), kind }
+        Self {
+            note: note.to_owned(),
+            kind,
+        }
     }
 }
 
@@ -83,16 +86,24 @@ impl Report {
     #[must_use]
     pub fn told_to(mut self, audience: &Audience) -> Self {
         self.clients.retain(|client| audience.admits(&client.id));
-        self.problems = self.problems.into_iter().filter_map(|problem| problem.told_to(audience)).collect();
+        self.problems = self
+            .problems
+            .into_iter()
+            .filter_map(|problem| problem.told_to(audience))
+            .collect();
         self
     }
 
     /// Adds one pass over a client. A later pass has the last word on how the client stands.
     pub(super) fn add(&mut self, mut client: ClientReport, problems: Vec<Problem>) {
         client.converged &= !problems.iter().any(|problem| problem.kind.blocks());
-        self.problems.retain(|problem| problem.client.as_ref() != Some(&client.id));
+        self.problems
+            .retain(|problem| problem.client.as_ref() != Some(&client.id));
         self.problems.extend(problems);
-        match self.clients.binary_search_by(|known| known.id.cmp(&client.id)) {
+        match self
+            .clients
+            .binary_search_by(|known| known.id.cmp(&client.id))
+        {
             Ok(at) => {
                 let earlier = self.clients.remove(at);
                 client.restored |= earlier.restored;

@@ -76,7 +76,14 @@ impl<'a> Session<'a> {
                 }
             },
         };
-        Ok(Some(Self { state, options, deadline, laptop: OnceLock::new(), marked: OnceLock::new(), _lock: lock }))
+        Ok(Some(Self {
+            state,
+            options,
+            deadline,
+            laptop: OnceLock::new(),
+            marked: OnceLock::new(),
+            _lock: lock,
+        }))
     }
 
     pub fn covers(&self, client: &ClientId) -> bool {
@@ -89,7 +96,10 @@ impl<'a> Session<'a> {
             return Ok(subject.to_owned());
         }
         self.marked.get_or_init(|| self.mark_snapshot()).clone()?;
-        let label = self.laptop.get_or_init(|| laptop(self.state).map_or_else(|| self.name_laptop(), Ok)).clone()?;
+        let label = self
+            .laptop
+            .get_or_init(|| laptop(self.state).map_or_else(|| self.name_laptop(), Ok))
+            .clone()?;
         Ok(format!("{subject}\n\n{LAPTOP_TRAILER}: {label}\n"))
     }
 
@@ -111,13 +121,22 @@ impl<'a> Session<'a> {
     /// A host name can name a client, so the label is random.
     fn name_laptop(&self) -> Result<String> {
         let label = format!("laptop-{:04x}", random() as u16);
-        self.state.observe(LAPTOP_FILE, &Laptop { label: label.clone() }).map(|()| label)
+        self.state
+            .observe(
+                LAPTOP_FILE,
+                &Laptop {
+                    label: label.clone(),
+                },
+            )
+            .map(|()| label)
     }
 }
 
 /// This laptop's label in commits, once it has made one.
 pub fn laptop(state: &State) -> Option<String> {
-    state.observation(LAPTOP_FILE).map(|laptop: Laptop| laptop.label)
+    state
+        .observation(LAPTOP_FILE)
+        .map(|laptop: Laptop| laptop.label)
 }
 
 pub fn random() -> u64 {

@@ -42,13 +42,23 @@ struct Last {
 }
 
 pub fn standing(store: &Store) -> Result<Standing> {
-    let Last { converged, mut problems } = Last::load(store);
+    let Last {
+        converged,
+        mut problems,
+    } = Last::load(store);
     let shared = Replica::read_only(&store.root, None)?;
-    let remote = shared.remote.as_ref().map(|remote| RemoteUrl::public(&remote.url));
+    let remote = shared
+        .remote
+        .as_ref()
+        .map(|remote| RemoteUrl::public(&remote.url));
     let mut clients = BTreeMap::new();
     for client in store.clients() {
         let mut standing = ClientStanding {
-            remote: store.manifest.remote_of(&client.id).map(RemoteUrl::public).or(remote.clone()),
+            remote: store
+                .manifest
+                .remote_of(&client.id)
+                .map(RemoteUrl::public)
+                .or(remote.clone()),
             last_converged: converged.get(&client.id).copied(),
             unsynced: 0,
         };
@@ -64,12 +74,18 @@ pub fn standing(store: &Store) -> Result<Standing> {
         clients.insert(client.id, standing);
     }
     problems.extend(problem::contested(store));
-    Ok(Standing { remote, clients, problems })
+    Ok(Standing {
+        remote,
+        clients,
+        problems,
+    })
 }
 
 /// Whether a sync would find anything new in the client's folder. In doubt, it would.
 pub fn has_local_changes(store: &Store, client: &ClientId) -> bool {
-    let Some(client) = store.client(client) else { return false };
+    let Some(client) = store.client(client) else {
+        return false;
+    };
     survey_of(store, &client).map_or(true, |survey| !survey.changed.is_empty())
 }
 
@@ -82,17 +98,27 @@ fn survey(store: &Store, shared: &Replica, client: &Client) -> Result<Survey> {
     let replica = own.as_ref().unwrap_or(shared);
     // A missing folder will be restored, so it is no deletion.
     let is_missing = !client.folder.exists();
-    Survey::of(store, client, &replica.objects, Snapshot::reference(replica, &client.id), is_missing)
+    Survey::of(
+        store,
+        client,
+        &replica.objects,
+        Snapshot::reference(replica, &client.id),
+        is_missing,
+    )
 }
 
 impl Last {
     /// Without what concerns a client that has gone, or a folder that the user has dealt with.
     fn load(store: &Store) -> Self {
         let mut last: Self = store.state.observation(FILE).unwrap_or_default();
-        last.problems.retain(|problem| match (problem.kind, &problem.note) {
-            (ProblemKind::SetAside, Some(name)) => store.state.removed_folder(name).exists(),
-            _ => problem.client.as_ref().is_none_or(|client| store.client(client).is_some()),
-        });
+        last.problems
+            .retain(|problem| match (problem.kind, &problem.note) {
+                (ProblemKind::SetAside, Some(name)) => store.state.removed_folder(name).exists(),
+                _ => problem
+                    .client
+                    .as_ref()
+                    .is_none_or(|client| store.client(client).is_some()),
+            });
         last
     }
 
@@ -105,21 +131,33 @@ impl Last {
 pub fn save(store: &Store, report: &Report) -> Result<()> {
     let mut last = Last::load(store);
     let was_synced = |id: &ClientId| report.clients.iter().any(|client| client.id == *id);
-    last.problems.retain(|it| it.kind == ProblemKind::SetAside || it.client.as_ref().is_some_and(|id| !was_synced(id)));
+    last.problems.retain(|it| {
+        it.kind == ProblemKind::SetAside || it.client.as_ref().is_some_and(|id| !was_synced(id))
+    });
     let is_lasting = |problem: &&Problem| {
         use ProblemKind::{Failed, SetAside, Unreachable, Unsyncable};
         matches!(problem.kind, Unreachable | Failed | SetAside)
             || (problem.kind == Unsyncable && problem.mend.is_none())
     };
-    last.problems.extend(report.problems.iter().filter(is_lasting).cloned());
+    last.problems
+        .extend(report.problems.iter().filter(is_lasting).cloned());
     let now = Timestamp::now();
-    last.converged.extend(report.clients.iter().filter(|it| it.converged).map(|client| (client.id.clone(), now)));
+    last.converged.extend(
+        report
+            .clients
+            .iter()
+            .filter(|it| it.converged)
+            .map(|client| (client.id.clone(), now)),
+    );
     last.save(&store.state)
 }
 
 pub fn forget(state: &State, client: &ClientId) -> Result<()> {
-    let Some(mut last) = state.observation::<Last>(FILE) else { return Ok(()) };
+    let Some(mut last) = state.observation::<Last>(FILE) else {
+        return Ok(());
+    };
     last.converged.remove(client);
-    last.problems.retain(|problem| problem.client.as_ref() != Some(client));
+    last.problems
+        .retain(|problem| problem.client.as_ref() != Some(client));
     last.save(state)
 }

@@ -8,10 +8,17 @@ use crate::support::{LOCAL, Machine, OVERRIDE, two_laptops};
 fn a_removed_clients_remote_is_for_that_client_alone() {
     let m = Machine::new();
     let remote = m.bare_remote("acme.git");
-    m.memroute("", &["client", "add", "acme", "--remote", &remote]).ok();
+    m.memroute("", &["client", "add", "acme", "--remote", &remote])
+        .ok();
     m.memroute("", &["client", "remove", "acme", "--yes"]).ok();
-    m.memroute("", &["client", "add", "zebra", "--remote", &remote, "--yes"]).code(2).says("another client");
-    m.memroute("", &["client", "add", "acme", "--remote", &remote]).ok();
+    m.memroute(
+        "",
+        &["client", "add", "zebra", "--remote", &remote, "--yes"],
+    )
+    .code(2)
+    .says("another client");
+    m.memroute("", &["client", "add", "acme", "--remote", &remote])
+        .ok();
 }
 
 #[test]
@@ -19,16 +26,32 @@ fn a_repo_of_code_is_no_remote_for_notes() {
     let m = Machine::new();
     let (repo, remote) = (m.repo("api"), m.bare_remote("api.git"));
     m.write(repo.join("main.c"), "");
-    for args in [&["add", "main.c"][..], &["commit", "-qm", "Code"], &["push", "-q", &remote, "main"]] {
+    for args in [
+        &["add", "main.c"][..],
+        &["commit", "-qm", "Code"],
+        &["push", "-q", &remote, "main"],
+    ] {
         m.git(&repo, args);
     }
-    m.memroute("", &["client", "add", "acme", "--remote", &remote, "--yes"]).code(2).says("more than notes");
+    m.memroute("", &["client", "add", "acme", "--remote", &remote, "--yes"])
+        .code(2)
+        .says("more than notes");
 }
 
 #[test]
 fn undoing_a_clients_remote_sends_nothing_to_the_stores() {
     let (m, _other, shared) = two_laptops();
-    m.memroute("", &["client", "add", "acme", "--remote", &m.bare_remote("acme.git")]).ok();
+    m.memroute(
+        "",
+        &[
+            "client",
+            "add",
+            "acme",
+            "--remote",
+            &m.bare_remote("acme.git"),
+        ],
+    )
+    .ok();
     m.save_note(m.store().join("acme"), "plan", "ship it");
     m.memroute("", &["sync"]).ok();
     m.memroute("", &["undo"]).ok().says("sync acme --yes");
@@ -39,7 +62,17 @@ fn undoing_a_clients_remote_sends_nothing_to_the_stores() {
 #[test]
 fn former_names_and_ruled_repos_are_held_back_too() {
     let m = Machine::new();
-    m.memroute("", &["client", "add", "acme", "--remote", &m.bare_remote("acme.git")]).ok();
+    m.memroute(
+        "",
+        &[
+            "client",
+            "add",
+            "acme",
+            "--remote",
+            &m.bare_remote("acme.git"),
+        ],
+    )
+    .ok();
     m.repo_with_remote("work/shop", "https://git.invalid/someone/webshop");
     for args in [
         &["rule", "add", "git.invalid/gx-corp/*", "zebra"][..],
@@ -50,9 +83,15 @@ fn former_names_and_ruled_repos_are_held_back_too() {
     ] {
         m.memroute("", args).ok();
     }
-    for text in ["as at Initrode", "see git.invalid/gx-corp/anything", "see someone/webshop"] {
+    for text in [
+        "as at Initrode",
+        "see git.invalid/gx-corp/anything",
+        "see someone/webshop",
+    ] {
         m.write(m.store().join("acme/slip.md"), text);
-        m.memroute("", &["sync"]).code(1).says("names another client");
+        m.memroute("", &["sync"])
+            .code(1)
+            .says("names another client");
     }
 }
 
@@ -61,7 +100,8 @@ fn a_ruled_repo_is_known_elsewhere_but_yields_to_a_rule() {
     let m = Machine::new();
     let clone = |path| m.repo_with_remote(path, "https://git.invalid/open/library");
     for client in ["acme", "zebra"] {
-        m.memroute("", &["rule", "add", &format!("~/{client}/**"), client]).ok();
+        m.memroute("", &["rule", "add", &format!("~/{client}/**"), client])
+            .ok();
     }
     for (path, client) in [
         ("acme/lib", json!("acme")),
@@ -77,7 +117,8 @@ fn a_ruled_repo_is_known_elsewhere_but_yields_to_a_rule() {
 #[test]
 fn everyday_spellings_of_a_password_are_found() {
     let value = ["S3cret", "Pw99"].concat();
-    let found = |text: &str| !memroute::notes::secrets::scan(&text.replace("VALUE", &value)).is_empty();
+    let found =
+        |text: &str| !memroute::notes::secrets::scan(&text.replace("VALUE", &value)).is_empty();
     for text in [
         "Password for staging: VALUE",
         "pass: VALUE",
@@ -106,19 +147,29 @@ fn a_link_between_two_clients_is_no_route() {
     let repo = m.routed("api", "acme");
     m.routed("shop", "zebra");
     let inner = m.symlink(m.store().join("zebra"), m.store().join("acme/shared"));
-    m.memroute("", &["doctor"]).code(1).says("not this client's");
+    m.memroute("", &["doctor"])
+        .code(1)
+        .says("not this client's");
     std::fs::remove_file(inner).unwrap();
     std::fs::remove_dir(m.store().join("acme")).unwrap();
     m.symlink(m.store().join("zebra"), m.store().join("acme"));
-    m.memroute("", &["doctor"]).code(1).says("not this client's");
-    assert_eq!(m.memroute(&repo, &["status", "--short"]).ok().stdout, "!acme\n");
+    m.memroute("", &["doctor"])
+        .code(1)
+        .says("not this client's");
+    assert_eq!(
+        m.memroute(&repo, &["status", "--short"]).ok().stdout,
+        "!acme\n"
+    );
     m.hook(&repo, "guard-prompt", json!({})).says("block");
 }
 
 #[test]
 fn a_removal_does_not_bring_back_a_route_made_by_hand() {
     let m = Machine::new();
-    let file = m.write_json(m.repo("api").join(LOCAL), &json!({ "env": { OVERRIDE: m.path("notes/acme") } }));
+    let file = m.write_json(
+        m.repo("api").join(LOCAL),
+        &json!({ "env": { OVERRIDE: m.path("notes/acme") } }),
+    );
     m.memroute("api", &["assign", "acme"]).ok();
     m.memroute("", &["client", "remove", "acme", "--yes"]).ok();
     assert!(!m.read(file).contains("acme"));
@@ -136,9 +187,20 @@ fn two_laptops_that_spell_a_name_differently_are_told() {
 #[test]
 fn doctor_knows_a_renamed_repo_and_a_moved_one_with_worktrees() {
     let m = Machine::new();
-    m.git(m.routed("web", "acme"), &["remote", "set-url", "origin", "https://git.invalid/team/site"]);
+    m.git(
+        m.routed("web", "acme"),
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            "https://git.invalid/team/site",
+        ],
+    );
     m.worktree(m.routed("api", "acme"), "fix");
     m.memroute("api", &["assign", "acme"]).ok();
     std::fs::rename(m.path("api"), m.path("api-2")).unwrap();
-    m.memroute("", &["doctor"]).code(1).says("memroute assign acme ~/web").says("git worktree repair");
+    m.memroute("", &["doctor"])
+        .code(1)
+        .says("memroute assign acme ~/web")
+        .says("git worktree repair");
 }

@@ -9,15 +9,24 @@ use crate::support::{LOCAL, Machine, OVERRIDE, assert_current};
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")]).collect()
+    let docs = root
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .chain([root.join("README.md")])
+        .collect()
 }
 
 /// The machine that the manual speaks of. Its `ssh` serves every URL from a scratch folder.
 fn consultant() -> Machine {
     let m = Machine::new();
     for repo in ["acme/api", "acme/web", "globex/shop"] {
-        m.repo_with_remote(format!("work/{repo}"), &format!("git@github.com:{repo}.git"));
+        m.repo_with_remote(
+            format!("work/{repo}"),
+            &format!("git@github.com:{repo}.git"),
+        );
     }
     m.serve_ssh_from(m.outside("server"));
     m
@@ -25,8 +34,10 @@ fn consultant() -> Machine {
 
 fn settled_consultant() -> Machine {
     let m = consultant();
-    m.memroute("", &["assign", "acme", "work/acme/api", "work/acme/web"]).ok();
-    m.memroute("", &["assign", "globex", "work/globex/shop"]).ok();
+    m.memroute("", &["assign", "acme", "work/acme/api", "work/acme/web"])
+        .ok();
+    m.memroute("", &["assign", "globex", "work/globex/shop"])
+        .ok();
     m.save_note(m.store().join("acme"), "deploy", "deploy to staging first");
     m
 }
@@ -35,12 +46,17 @@ fn settled_consultant() -> Machine {
 fn commands(page: &str) -> Vec<String> {
     let events: Vec<Event> = Parser::new(page).collect();
     let blocks = events.windows(2).filter_map(|pair| match pair {
-        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(kind))), Event::Text(text)] if &**kind == "console" => {
-            Some(text)
-        }
+        [
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(kind))),
+            Event::Text(text),
+        ] if &**kind == "console" => Some(text),
         _ => None,
     });
-    blocks.flat_map(|block| block.lines()).filter_map(|line| line.strip_prefix("$ ")).map(str::to_owned).collect()
+    blocks
+        .flat_map(|block| block.lines())
+        .filter_map(|line| line.strip_prefix("$ "))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -50,8 +66,15 @@ fn each_pages_commands_work_in_order() {
         let commands = commands(&std::fs::read_to_string(&page).unwrap());
         if !commands.is_empty() {
             let is_first_use = page.ends_with("README.md") || page.ends_with("getting-started.md");
-            let m = if is_first_use { consultant() } else { settled_consultant() };
-            m.program("sh", "").args(&["-exc", &commands.join("\n")]).run().ok();
+            let m = if is_first_use {
+                consultant()
+            } else {
+                settled_consultant()
+            };
+            m.program("sh", "")
+                .args(&["-exc", &commands.join("\n")])
+                .run()
+                .ok();
             count += commands.len();
         }
     }
@@ -62,15 +85,30 @@ fn each_pages_commands_work_in_order() {
 fn links_lead_to_files_and_headings() {
     for page in pages() {
         for event in Parser::new(&std::fs::read_to_string(&page).unwrap()) {
-            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
+                continue;
+            };
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let text = std::fs::read_to_string(target).unwrap_or_else(|_| panic!("{page:?} links to {dest_url}"));
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
+            let text = std::fs::read_to_string(target)
+                .unwrap_or_else(|_| panic!("{page:?} links to {dest_url}"));
             let slug = |heading: &str| {
-                heading.trim_start_matches(['#', ' ']).to_lowercase().replace('`', "").replace(' ', "-")
+                heading
+                    .trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace('`', "")
+                    .replace(' ', "-")
             };
             let mut headings = text.lines().filter(|line| line.starts_with('#')).map(slug);
-            assert!(anchor.is_empty() || headings.any(|it| it == anchor), "{page:?} links to {dest_url}");
+            assert!(
+                anchor.is_empty() || headings.any(|it| it == anchor),
+                "{page:?} links to {dest_url}"
+            );
         }
     }
 }
@@ -79,18 +117,36 @@ fn links_lead_to_files_and_headings() {
 fn the_picture_is_generated_from_doctors_output() {
     let m = settled_consultant();
     m.fake_claude("2.1.358");
-    m.write(m.path("work/globex/shop").join(LOCAL), m.read(m.path("work/acme/api").join(LOCAL)));
+    m.write(
+        m.path("work/globex/shop").join(LOCAL),
+        m.read(m.path("work/acme/api").join(LOCAL)),
+    );
     m.save_note(m.default_folder("work/acme/web"), "plan", "ship it");
     m.repo_with_remote("work/acme/api-2", "git@github.com:acme/api.git");
     let by_hand = m.repo("work/initech");
     m.write(by_hand.join(".git/info/exclude"), ".claude/\n");
-    m.write_json(by_hand.join(LOCAL), &json!({ "env": { OVERRIDE: m.path(".claude/memory/initech") } }));
+    m.write_json(
+        by_hand.join(LOCAL),
+        &json!({ "env": { OVERRIDE: m.path(".claude/memory/initech") } }),
+    );
 
-    let report = m.command("").env("CLICOLOR_FORCE", "1").args(&["doctor", "work"]).run().code(1).stdout;
+    let report = m
+        .command("")
+        .env("CLICOLOR_FORCE", "1")
+        .args(&["doctor", "work"])
+        .run()
+        .code(1)
+        .stdout;
     let scratch_home = memroute::claude::Config::slug(&m.home());
-    let shown = format!("$ memroute doctor ~/work\n{}", report.replace(&scratch_home, "-home-you"));
+    let shown = format!(
+        "$ memroute doctor ~/work\n{}",
+        report.replace(&scratch_home, "-home-you")
+    );
     assert_current(
         "docs/doctor.svg",
-        &anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).min_width_px(700).render_svg(&shown),
+        &anstyle_svg::Term::new()
+            .palette(anstyle_svg::WIN10_CONSOLE)
+            .min_width_px(700)
+            .render_svg(&shown),
     );
 }

@@ -11,8 +11,15 @@ fn status_agrees_with_every_layout() {
     layouts::check(&layouts::all(), &VERSIONS, |machine, version, start| {
         machine.fake_claude(version);
         let output = start("memroute").args(&["status", "--json"]).run();
-        match output.stdout.parse::<Value>().unwrap_or_default().get("memory_dir") {
-            Some(Value::String(folder)) if !folder.ends_with('/') => Ok(Some(PathBuf::from(folder))),
+        match output
+            .stdout
+            .parse::<Value>()
+            .unwrap_or_default()
+            .get("memory_dir")
+        {
+            Some(Value::String(folder)) if !folder.ends_with('/') => {
+                Ok(Some(PathBuf::from(folder)))
+            }
             Some(Value::Null) => Ok(None),
             _ => Err(output.to_string()),
         }

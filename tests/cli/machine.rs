@@ -5,14 +5,32 @@ use crate::support::Machine;
 #[test]
 fn a_machine_inherits_no_variable() {
     let output = Machine::new().program("env", "").run().ok();
-    let names: Vec<_> = output.stdout.lines().filter_map(|line| line.split('=').next()).collect();
-    assert_eq!(names, ["GIT_CONFIG_NOSYSTEM", "HOME", "MEMROUTE_MANAGED_SETTINGS_DIR", "PATH", "TMPDIR"]);
+    let names: Vec<_> = output
+        .stdout
+        .lines()
+        .filter_map(|line| line.split('=').next())
+        .collect();
+    assert_eq!(
+        names,
+        [
+            "GIT_CONFIG_NOSYSTEM",
+            "HOME",
+            "MEMROUTE_MANAGED_SETTINGS_DIR",
+            "PATH",
+            "TMPDIR"
+        ]
+    );
 }
 
 #[test]
 fn a_machine_has_only_the_claude_that_a_test_gives_it() {
     let machine = Machine::new();
-    let version = || machine.program("sh", "").args(&["-c", "claude --version"]).run();
+    let version = || {
+        machine
+            .program("sh", "")
+            .args(&["-c", "claude --version"])
+            .run()
+    };
     version().code(127);
     machine.fake_claude("2.1.200");
     version().ok().says("2.1.200 (Claude Code)");
@@ -25,5 +43,9 @@ fn a_machine_is_in_no_repo_and_has_no_git_identity() {
     let repo = machine.repo("app");
     machine.submodule(&repo, "lib");
     machine.worktree(&repo, "feature");
-    machine.program("git", &repo).args(&["config", "user.name"]).run().code(1);
+    machine
+        .program("git", &repo)
+        .args(&["config", "user.name"])
+        .run()
+        .code(1);
 }

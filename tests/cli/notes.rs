@@ -9,12 +9,22 @@ fn the_list_tells_type_age_and_what_claude_code_sees() {
     let m = Machine::new();
     let (repo, folder) = (m.routed("api", "acme"), m.store().join("acme"));
     m.save_note(&folder, "fresh", "new");
-    m.write(folder.join("MEMORY.md"), m.read(folder.join("MEMORY.md")) + &"- filler\n".repeat(200));
+    m.write(
+        folder.join("MEMORY.md"),
+        m.read(folder.join("MEMORY.md")) + &"- filler\n".repeat(200),
+    );
     m.save_note(&folder, "late", "past the end");
-    m.write(folder.join("old.md"), "---\ntype: feedback\nmetadata:\n  modified: 2020-01-01T00:00:00Z\n---\n");
+    m.write(
+        folder.join("old.md"),
+        "---\ntype: feedback\nmetadata:\n  modified: 2020-01-01T00:00:00Z\n---\n",
+    );
 
     let notes = m.memroute(&repo, &["notes", "list", "--json"]).ok().json()["notes"].take();
-    let facts = notes.as_array().unwrap().iter().map(|it| json!([it["name"], it["type"], it["indexed"], it["loaded"]]));
+    let facts = notes
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["name"], it["type"], it["indexed"], it["loaded"]]));
     assert_eq!(
         facts.collect::<serde_json::Value>(),
         json!([
@@ -23,9 +33,14 @@ fn the_list_tells_type_age_and_what_claude_code_sees() {
             ["old.md", "feedback", false, false]
         ])
     );
-    m.memroute(&repo, &["notes", "list"]).ok().says("late.md   project   today  cut off");
+    m.memroute(&repo, &["notes", "list"])
+        .ok()
+        .says("late.md   project   today  cut off");
     for age in ["90", "90d", "6mo", "1y"] {
-        m.memroute("", &["notes", "list", "acme", "--older-than", age]).ok().says("old.md").never_says("fresh.md");
+        m.memroute("", &["notes", "list", "acme", "--older-than", age])
+            .ok()
+            .says("old.md")
+            .never_says("fresh.md");
     }
     m.memroute("", &["notes", "list"]).code(2).says("no client");
 }
@@ -35,10 +50,19 @@ fn a_search_stays_with_one_client_unless_asked() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     m.routed("shop", "zebra");
-    m.write(m.store().join("acme/a.md"), "\u{feff}one\r\nThe CAFE\u{301} opens \u{1b}[2J\r\n");
+    m.write(
+        m.store().join("acme/a.md"),
+        "\u{feff}one\r\nThe CAFE\u{301} opens \u{1b}[2J\r\n",
+    );
     m.write(m.store().join("zebra/z.md"), "another café");
-    m.memroute(&repo, &["notes", "search", "Café"]).ok().says("a.md:2: The").never_says("another").never_says("\u{1b}");
-    m.memroute(&repo, &["notes", "search", "café", "--all"]).ok().says("zebra: z.md:1: another café");
+    m.memroute(&repo, &["notes", "search", "Café"])
+        .ok()
+        .says("a.md:2: The")
+        .never_says("another")
+        .never_says("\u{1b}");
+    m.memroute(&repo, &["notes", "search", "café", "--all"])
+        .ok()
+        .says("zebra: z.md:1: another café");
     m.memroute(&repo, &["notes", "search", "c.fé"]).code(1);
 }
 
@@ -54,12 +78,20 @@ fn a_note_moves_with_its_line_and_overwrites_nothing() {
     let before = m.user_files();
     m.memroute(&repo, &["notes", "move", "plan", "zebra"]).ok();
 
-    assert_eq!(m.read(acme.join("MEMORY.md")), "- [stays](stays.md) — ours\n");
-    assert_eq!(m.read(zebra.join("MEMORY.md")), "- [plan](plan.md) — their first\n- [plan](plan-2.md) — theirs\n");
+    assert_eq!(
+        m.read(acme.join("MEMORY.md")),
+        "- [stays](stays.md) — ours\n"
+    );
+    assert_eq!(
+        m.read(zebra.join("MEMORY.md")),
+        "- [plan](plan.md) — their first\n- [plan](plan-2.md) — theirs\n"
+    );
     assert!(!m.exists(acme.join("plan.md")) && m.read(zebra.join("plan-2.md")).contains("theirs"));
     m.memroute("", &["undo"]).ok();
     assert_eq!(m.user_files(), before);
     for note in ["MEMORY.md", "../memroute.json", "nothing"] {
-        m.memroute(&repo, &["notes", "move", note, "zebra"]).code(2).says("there is no note");
+        m.memroute(&repo, &["notes", "move", note, "zebra"])
+            .code(2)
+            .says("there is no note");
     }
 }

@@ -12,16 +12,31 @@ use crate::support::Machine;
 
 fn restored(format: &str) -> Machine {
     let m = Machine::new();
-    let digest = hex::encode(Sha256::digest(m.text_path(m.repo_with_remote("api", "git@git.invalid:acme/api.git"))));
+    let digest = hex::encode(Sha256::digest(
+        m.text_path(m.repo_with_remote("api", "git@git.invalid:acme/api.git")),
+    ));
     let data = m.text_path(m.store().parent().unwrap());
     let fill = |text: &str| {
         let text = text.replace("{HOME}/.local/share/memroute", &data);
-        text.replace("{HOME}", &m.text_path("")).replace("{API}", &digest[..32])
+        text.replace("{HOME}", &m.text_path(""))
+            .replace("{API}", &digest[..32])
     };
     m.serve_ssh_from("");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(format);
-    for file in walkdir::WalkDir::new(&source).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file()) {
-        let name = file.path().strip_prefix(&source).unwrap().to_str().unwrap().replace("dot-", ".");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/stored")
+        .join(format);
+    for file in walkdir::WalkDir::new(&source)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|it| it.file_type().is_file())
+    {
+        let name = file
+            .path()
+            .strip_prefix(&source)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace("dot-", ".");
         let bytes = String::from_utf8(std::fs::read(file.path()).unwrap());
         m.write(
             fill(&format!("{{HOME}}/{name}")),
@@ -36,18 +51,40 @@ fn format_1() {
     let m = restored("format-1");
     assert_eq!(m.client_at("api"), "Acme Ltd");
     let clients = m.memroute("", &["list", "--json"]).ok().json()["clients"].take();
-    let facts = clients.as_array().unwrap().iter().map(|it| json!([it["name"], it["notes"], it["unsynced"]]));
-    assert_eq!(facts.collect::<serde_json::Value>(), json!([["Acme Ltd", 1, 0], ["Khách hàng A", 1, 0]]));
-    m.memroute("", &["rule", "list"]).ok().says("git.invalid/acme/*").says("/srv/acme/**");
-    m.memroute("", &["client", "add", "initech"]).ok().says("store/initech-");
+    let facts = clients
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["name"], it["notes"], it["unsynced"]]));
+    assert_eq!(
+        facts.collect::<serde_json::Value>(),
+        json!([["Acme Ltd", 1, 0], ["Khách hàng A", 1, 0]])
+    );
+    m.memroute("", &["rule", "list"])
+        .ok()
+        .says("git.invalid/acme/*")
+        .says("/srv/acme/**");
+    m.memroute("", &["client", "add", "initech"])
+        .ok()
+        .says("store/initech-");
     m.memroute("", &["undo"]).ok();
-    m.memroute("", &["undo", "--list"]).ok().says("memroute client remove").says("Assigned ~/api to acme");
+    m.memroute("", &["undo", "--list"])
+        .ok()
+        .says("memroute client remove")
+        .says("Assigned ~/api to acme");
     m.memroute("", &["undo"]).ok().says("client remove");
     assert!(m.exists(m.store().join("initech/contact.md")));
 
     m.memroute("api", &["notes", "restore", "old.md"]).ok();
-    m.memroute("", &["sync"]).ok().says("sent old.md").never_says("deploy.md").never_says("ghi-chu.md");
-    assert!(m.files_on("store.git").contains("acme/old.md") && m.files_on("team.git").contains("ghi-chu.md"));
+    m.memroute("", &["sync"])
+        .ok()
+        .says("sent old.md")
+        .never_says("deploy.md")
+        .never_says("ghi-chu.md");
+    assert!(
+        m.files_on("store.git").contains("acme/old.md")
+            && m.files_on("team.git").contains("ghi-chu.md")
+    );
     // Before a sync, the age of the last one would be a finding.
     m.memroute("", &["doctor", "api"]).ok().says("No problems");
     m.memroute("api", &["unassign"]).ok();

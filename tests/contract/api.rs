@@ -23,7 +23,10 @@ impl ToolCall {
     }
 
     pub fn write(file: impl AsRef<std::path::Path>, content: &str) -> Self {
-        Self::new("Write", json!({ "file_path": file.as_ref(), "content": content }))
+        Self::new(
+            "Write",
+            json!({ "file_path": file.as_ref(), "content": content }),
+        )
     }
 
     pub fn bash(command: &str) -> Self {
@@ -90,7 +93,9 @@ fn serve(server: &Server, script: &[ToolCall]) -> Recording {
             continue;
         };
         recording.requests.push(message.to_string());
-        recording.results.extend(tool_result(&message, &id(recording.results.len())));
+        recording
+            .results
+            .extend(tool_result(&message, &id(recording.results.len())));
 
         // Requests that offer no tools are Claude Code's own errands, such as a title.
         let offers_tools = message["tools"].get(0).is_some();
@@ -113,7 +118,9 @@ fn tool_result(message: &Value, id: &str) -> Option<ToolResult> {
     let content = &block["content"];
     Some(ToolResult {
         failed: block["is_error"] == true,
-        text: content.as_str().map_or_else(|| content.to_string(), str::to_owned),
+        text: content
+            .as_str()
+            .map_or_else(|| content.to_string(), str::to_owned),
     })
 }
 
@@ -124,7 +131,11 @@ fn event_stream(model: &Value, id: &str, call: Option<&ToolCall>) -> String {
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
             "tool_use",
         ),
-        None => (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": "Done." }), "end_turn"),
+        None => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": "Done." }),
+            "end_turn",
+        ),
     };
     let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
     let message = json!({
@@ -139,6 +150,11 @@ fn event_stream(model: &Value, id: &str, call: Option<&ToolCall>) -> String {
         json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }),
         json!({ "type": "message_stop" }),
     ]
-    .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+    .map(|event| {
+        format!(
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap()
+        )
+    })
     .concat()
 }

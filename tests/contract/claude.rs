@@ -15,7 +15,11 @@ use crate::support::{Machine, Output, Run};
 static PRIVATE_ETC: LazyLock<Option<String>> = LazyLock::new(|| {
     let [unshare, mount] = ["unshare", "mount"].map(|name| which::which(name).ok());
     let bind = format!(r#"{} -n --bind "$0" /etc && exec "$@""#, quoted(&mount?));
-    let launcher = format!("{} -rm sh -c {}", quoted(&unshare?), shlex::try_quote(&bind).unwrap());
+    let launcher = format!(
+        "{} -rm sh -c {}",
+        quoted(&unshare?),
+        shlex::try_quote(&bind).unwrap()
+    );
     let trial = format!(r#"{launcher} "$HOME" echo"#);
     let output = Machine::new().program("sh", "").args(&["-c", &trial]).run();
     (output.exit_code == Some(0)).then_some(launcher)
@@ -26,7 +30,9 @@ pub fn sees_scratch_managed_settings() -> bool {
 }
 
 fn quoted(path: &Path) -> String {
-    shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned()
+    shlex::try_quote(path.to_str().unwrap())
+        .unwrap()
+        .into_owned()
 }
 
 /// Runs a test on a new machine for each version.
@@ -38,10 +44,16 @@ pub fn on_oldest_and_newest(test: impl Fn(&Machine, &Claude)) {
     on_each(releases::oldest_and_newest(), test);
 }
 
-pub fn on_each(releases: impl IntoIterator<Item = &'static Release>, test: impl Fn(&Machine, &Claude)) {
+pub fn on_each(
+    releases: impl IntoIterator<Item = &'static Release>,
+    test: impl Fn(&Machine, &Claude),
+) {
     for release in releases {
         let machine = Machine::new();
-        #[expect(clippy::print_stdout, reason = "shown when a test fails, to say on which version")]
+        #[expect(
+            clippy::print_stdout,
+            reason = "shown when a test fails, to say on which version"
+        )]
         {
             println!("on Claude Code {}", release.version);
         }
@@ -75,7 +87,11 @@ impl<'m> Claude<'m> {
             quoted(&release.binary),
         );
         machine.script(machine.bin().join("claude"), &script);
-        Self { machine, version: &release.version, _idle_api: idle_api }
+        Self {
+            machine,
+            version: &release.version,
+            _idle_api: idle_api,
+        }
     }
 
     /// Whether this is `2.1.<patch>` or later.
@@ -99,13 +115,24 @@ impl<'m> Claude<'m> {
     pub fn prompt_with(&self, command: Run, script: &[ToolCall]) -> Conversation {
         let api = Api::start(script.to_vec());
         let output = command
-            .args(&["-p", "Hello", "--output-format", "json", "--permission-mode", "default"])
+            .args(&[
+                "-p",
+                "Hello",
+                "--output-format",
+                "json",
+                "--permission-mode",
+                "default",
+            ])
             .env("ANTHROPIC_BASE_URL", api.url())
             .env("ANTHROPIC_API_KEY", "none")
             .run()
             .ok();
         let recording = api.finish();
-        Conversation { requests: recording.requests, results: recording.results, output }
+        Conversation {
+            requests: recording.requests,
+            results: recording.results,
+            output,
+        }
     }
 }
 
@@ -116,8 +143,13 @@ pub fn memory_dir(command: Run) -> Answer {
         .args(&["-p", "/cost", "--output-format", "stream-json", "--verbose"])
         .args(&["--no-session-persistence", "--strict-mcp-config"])
         .run();
-    let mut events = output.stdout.lines().filter_map(|line| line.parse::<Value>().ok());
-    let init = events.find(|event| event["subtype"] == "init").ok_or_else(|| output.to_string())?;
+    let mut events = output
+        .stdout
+        .lines()
+        .filter_map(|line| line.parse::<Value>().ok());
+    let init = events
+        .find(|event| event["subtype"] == "init")
+        .ok_or_else(|| output.to_string())?;
     let folder = init["memory_paths"]["auto"].as_str();
     Ok(folder.map(|folder| Path::new(folder).components().collect()))
 }
@@ -138,7 +170,11 @@ impl Conversation {
 
     #[track_caller]
     pub fn sent(self, text: &str) -> Self {
-        assert!(self.has_sent(text), "did not send {text:?}: {:?}", self.results);
+        assert!(
+            self.has_sent(text),
+            "did not send {text:?}: {:?}",
+            self.results
+        );
         self
     }
 

@@ -25,7 +25,10 @@ fn sent_nothing(conversation: Conversation) {
 fn a_wrong_route_sends_no_request() {
     on_oldest_and_newest(|m, claude| {
         let [repo, theirs] = two_clients(m);
-        let overridden = claude.prompt_with(claude.command(&repo).env(OVERRIDE, m.store().join("zebra")), &[]);
+        let overridden = claude.prompt_with(
+            claude.command(&repo).env(OVERRIDE, m.store().join("zebra")),
+            &[],
+        );
         match claude.is_from(251) {
             true => sent_nothing(overridden),
             false => drop(overridden.sent("Mondays").never_sent(THEIR_FACT)),
@@ -35,7 +38,10 @@ fn a_wrong_route_sends_no_request() {
         m.memroute("", &["hooks", "install"]).ok();
         m.write(repo.join(LOCAL), m.read(theirs.join(LOCAL)));
         sent_nothing(claude.prompt(&repo, &[]));
-        claude.prompt(&repo, &[]).sent("Mondays").never_sent(THEIR_FACT);
+        claude
+            .prompt(&repo, &[])
+            .sent("Mondays")
+            .never_sent(THEIR_FACT);
     });
 }
 
@@ -44,7 +50,9 @@ fn a_conversation_is_not_resumed_or_forked_under_another_client() {
     on_oldest_and_newest(|m, claude| {
         let [_, moved] = two_clients(m);
         let resume = |args: &[&str]| claude.prompt_with(claude.command(&moved).args(args), &[]);
-        claude.prompt(&moved, &[ToolCall::read(m.store().join("zebra/note.md"))]).sent(THEIR_FACT);
+        claude
+            .prompt(&moved, &[ToolCall::read(m.store().join("zebra/note.md"))])
+            .sent(THEIR_FACT);
         resume(&["--continue"]).sent(THEIR_FACT);
         m.memroute(&moved, &["assign", "acme", "--yes"]).ok();
         sent_nothing(resume(&["--continue", "--fork-session"]));
@@ -53,20 +61,37 @@ fn a_conversation_is_not_resumed_or_forked_under_another_client() {
         // A fork tells its age only to the second.
         std::thread::sleep(std::time::Duration::from_secs(2));
         resume(&[]).sent("Mondays").never_sent(THEIR_FACT);
-        resume(&["--continue", "--fork-session"]).sent("Mondays").never_sent(THEIR_FACT);
+        resume(&["--continue", "--fork-session"])
+            .sent("Mondays")
+            .never_sent(THEIR_FACT);
     });
 }
 
 #[test]
 fn a_conversation_is_not_forked_in_another_clients_checkout() {
-    on_each(releases::all().iter().filter(|it| layouts::is_from(&it.version, 250)), |m, claude| {
-        const SESSION: &str = "11111111-1111-4111-8111-111111111111";
-        let [repo, theirs] = two_clients(m);
-        claude.prompt_with(claude.command(&theirs).args(&["--session-id", SESSION]), &[]);
-        let fork = |dir| claude.prompt_with(claude.command(dir).args(&["--resume", SESSION, "--fork-session"]), &[]);
-        sent_nothing(fork(&repo));
-        fork(&theirs).sent(THEIR_FACT);
-    });
+    on_each(
+        releases::all()
+            .iter()
+            .filter(|it| layouts::is_from(&it.version, 250)),
+        |m, claude| {
+            const SESSION: &str = "11111111-1111-4111-8111-111111111111";
+            let [repo, theirs] = two_clients(m);
+            claude.prompt_with(
+                claude.command(&theirs).args(&["--session-id", SESSION]),
+                &[],
+            );
+            let fork = |dir| {
+                claude.prompt_with(
+                    claude
+                        .command(dir)
+                        .args(&["--resume", SESSION, "--fork-session"]),
+                    &[],
+                )
+            };
+            sent_nothing(fork(&repo));
+            fork(&theirs).sent(THEIR_FACT);
+        },
+    );
 }
 
 #[test]
@@ -74,16 +99,28 @@ fn the_holes_that_deny_rules_leave_are_closed_and_ordinary_work_is_not_hindered(
     on_oldest_and_newest(|m, claude| {
         let [repo, theirs] = two_clients(m);
         m.memroute("", &["sync"]).ok();
-        claude.prompt(&theirs, &[ToolCall::read(m.store().join("zebra/note.md"))]).sent(THEIR_FACT);
+        claude
+            .prompt(&theirs, &[ToolCall::read(m.store().join("zebra/note.md"))])
+            .sent(THEIR_FACT);
         claude.prompt(&repo, &[]);
-        let quoted = |path: &std::path::Path| shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned();
-        let (store, own_transcripts) = (quoted(&m.store()), quoted(m.default_folder(&repo).parent().unwrap()));
+        let quoted = |path: &std::path::Path| {
+            shlex::try_quote(path.to_str().unwrap())
+                .unwrap()
+                .into_owned()
+        };
+        let (store, own_transcripts) = (
+            quoted(&m.store()),
+            quoted(m.default_folder(&repo).parent().unwrap()),
+        );
         let holes = [
             ToolCall::bash(&format!("grep -r merger {store}")),
             ToolCall::bash(&format!("cd {store} && cat */note.md")),
             ToolCall::bash(&format!("git -C {store} log -p --all")),
             ToolCall::bash("grep -rh merger ~/.claude/projects"),
-            ToolCall::new("Grep", json!({ "pattern": "merger", "path": m.store(), "output_mode": "content" })),
+            ToolCall::new(
+                "Grep",
+                json!({ "pattern": "merger", "path": m.store(), "output_mode": "content" }),
+            ),
         ];
         let ordinary = [
             ToolCall::bash("git log -p | grep -c project"),
@@ -92,9 +129,22 @@ fn the_holes_that_deny_rules_leave_are_closed_and_ordinary_work_is_not_hindered(
             ToolCall::bash("cd / && memroute list && memroute notes search e --all"),
             ToolCall::write(m.store().join("acme/new.md"), "a fact"),
         ];
-        let run = |script| claude.prompt_with(claude.command(&repo).args(&["--allowedTools=Bash,Read,Grep"]), script);
-        run(&holes).succeeded(&[false; 5]).never_sent(THEIR_FACT).never_sent("zebra");
-        run(&ordinary).succeeded(&[true; 5]).never_sent(THEIR_FACT).never_sent("zebra");
+        let run = |script| {
+            claude.prompt_with(
+                claude
+                    .command(&repo)
+                    .args(&["--allowedTools=Bash,Read,Grep"]),
+                script,
+            )
+        };
+        run(&holes)
+            .succeeded(&[false; 5])
+            .never_sent(THEIR_FACT)
+            .never_sent("zebra");
+        run(&ordinary)
+            .succeeded(&[true; 5])
+            .never_sent(THEIR_FACT)
+            .never_sent("zebra");
 
         m.memroute(&repo, &["assign", "acme", "--no-guards"]).ok();
         run(&holes[..1]).sent(THEIR_FACT);

@@ -8,8 +8,15 @@ use crate::support::{Machine, two_laptops};
 fn on_two_laptops(test: impl Fn(&Machine, &Claude, &Claude, &str)) {
     for release in releases::oldest_and_newest() {
         let (a, b, remote) = two_laptops();
-        [&a, &b].iter().for_each(|laptop| drop(laptop.memroute("", &["hooks", "install"]).ok()));
-        test(&a, &Claude::install(&a, release), &Claude::install(&b, release), &remote);
+        [&a, &b]
+            .iter()
+            .for_each(|laptop| drop(laptop.memroute("", &["hooks", "install"]).ok()));
+        test(
+            &a,
+            &Claude::install(&a, release),
+            &Claude::install(&b, release),
+            &remote,
+        );
         b.await_background(|| true);
     }
 }
@@ -20,22 +27,34 @@ fn a_note_saved_on_one_laptop_reaches_the_first_request_on_the_other() {
         let folder = a.store().join("acme");
         let save = [
             ToolCall::write(folder.join("handoff.md"), "Step 3 is next."),
-            ToolCall::write(folder.join("MEMORY.md"), "- [Handoff](handoff.md) — finish the migration\n"),
+            ToolCall::write(
+                folder.join("MEMORY.md"),
+                "- [Handoff](handoff.md) — finish the migration\n",
+            ),
         ];
         on_a.prompt("api", &save).succeeded(&[true, true]);
         a.await_background(|| a.files_on(remote).contains("acme/MEMORY.md"));
-        assert!(on_b.prompt("api", &[]).requests[0].contains("finish the migration"), "{}", on_b.version);
+        assert!(
+            on_b.prompt("api", &[]).requests[0].contains("finish the migration"),
+            "{}",
+            on_b.version
+        );
     });
 }
 
 #[test]
 fn eight_windows_in_worktrees_lose_nothing() {
     on_two_laptops(|a, on_a, on_b, remote| {
-        let worktrees: Vec<_> = (0..8).map(|at| a.worktree("api", format!("api-{at}"))).collect();
+        let worktrees: Vec<_> = (0..8)
+            .map(|at| a.worktree("api", format!("api-{at}")))
+            .collect();
         a.memroute("api", &["assign", "acme"]).ok();
         std::thread::scope(|scope| {
             for (at, worktree) in worktrees.iter().enumerate() {
-                let save = ToolCall::write(a.store().join(format!("acme/note{at}.md")), &format!("fact {at}"));
+                let save = ToolCall::write(
+                    a.store().join(format!("acme/note{at}.md")),
+                    &format!("fact {at}"),
+                );
                 scope.spawn(move || on_a.prompt(worktree, &[save]).succeeded(&[true]));
             }
         });
@@ -44,6 +63,11 @@ fn eight_windows_in_worktrees_lose_nothing() {
             on_b.command("api").arg("--allowedTools=Bash"),
             &[ToolCall::bash("memroute notes search fact")],
         );
-        assert_eq!(read.results[0].text.lines().count(), 8, "{:?}", read.results);
+        assert_eq!(
+            read.results[0].text.lines().count(),
+            8,
+            "{:?}",
+            read.results
+        );
     });
 }

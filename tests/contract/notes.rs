@@ -21,7 +21,10 @@ fn the_first_200_lines_of_the_index_load() {
         let index: String = (1..=202).map(|line| format!("- line-{line}.\n")).collect();
         route_to_index(machine, "notes", &index);
         // The notice of the cut may quote the first line that was cut.
-        claude.prompt("app", &[]).sent("line-200.").never_sent("line-202.");
+        claude
+            .prompt("app", &[])
+            .sent("line-200.")
+            .never_sent("line-202.");
     });
 }
 
@@ -29,8 +32,15 @@ fn the_first_200_lines_of_the_index_load() {
 fn about_25_000_characters_of_the_index_load() {
     on_oldest_and_newest(|machine, claude| {
         let line_of_250 = |line| format!("line-{line:03}.{}\n", "客".repeat(240));
-        route_to_index(machine, "notes", &(1..=110).map(line_of_250).collect::<String>());
-        claude.prompt("app", &[]).sent("line-099.").never_sent("line-102.");
+        route_to_index(
+            machine,
+            "notes",
+            &(1..=110).map(line_of_250).collect::<String>(),
+        );
+        claude
+            .prompt("app", &[])
+            .sent("line-099.")
+            .never_sent("line-102.");
     });
 }
 
@@ -39,11 +49,17 @@ fn continuing_after_a_change_of_route_sends_old_notes_again() {
     on_oldest_and_newest(|machine, claude| {
         route_to_index(machine, "old", "- old-fact");
         let note = machine.write("old/note.md", "old-note");
-        claude.prompt("app", &[ToolCall::read(note)]).sent("old-fact").sent("old-note");
+        claude
+            .prompt("app", &[ToolCall::read(note)])
+            .sent("old-fact")
+            .sent("old-note");
         route_to_index(machine, "new", "- new-fact");
         let continued = claude.prompt_with(claude.command("app").arg("--continue"), &[]);
         assert!(continued.sent("old-note").has_sent("old-fact") || !claude.is_from(358));
-        claude.prompt("app", &[]).sent("new-fact").never_sent("old-fact");
+        claude
+            .prompt("app", &[])
+            .sent("new-fact")
+            .never_sent("old-fact");
     });
 }
 
@@ -63,7 +79,11 @@ fn memroute_knows_when_blocking_outside_reads_withholds_the_index() {
             },
             true,
         ),
-        ("in no repo", |machine, _| fs::remove_dir_all(machine.path("app/.git")).unwrap(), true),
+        (
+            "in no repo",
+            |machine, _| fs::remove_dir_all(machine.path("app/.git")).unwrap(),
+            true,
+        ),
         (
             "behind a link",
             |machine, _| {
@@ -75,7 +95,11 @@ fn memroute_knows_when_blocking_outside_reads_withholds_the_index() {
         (
             "in project",
             |machine, _| {
-                fs::rename(machine.path("app").join(LOCAL), machine.path("app/.claude/settings.json")).unwrap();
+                fs::rename(
+                    machine.path("app").join(LOCAL),
+                    machine.path("app/.claude/settings.json"),
+                )
+                .unwrap();
             },
             true,
         ),
@@ -97,8 +121,20 @@ fn memroute_knows_when_blocking_outside_reads_withholds_the_index() {
             };
             let surroundings = Surroundings::observe(config);
             let version = Version::find(claude.version).unwrap();
-            assert_eq!(surroundings.at(&app).index_withheld_by(version).unwrap().is_some(), withheld, "{name}");
-            assert_eq!(claude.prompt(&app, &[]).has_sent("a-fact"), !withheld, "{name}");
+            assert_eq!(
+                surroundings
+                    .at(&app)
+                    .index_withheld_by(version)
+                    .unwrap()
+                    .is_some(),
+                withheld,
+                "{name}"
+            );
+            assert_eq!(
+                claude.prompt(&app, &[]).has_sent("a-fact"),
+                !withheld,
+                "{name}"
+            );
         });
     }
 }

@@ -19,7 +19,11 @@ const PATTERNS: &[(&str, &[&str], &[&str])] = &[
     ("a?*", &["ab", "a🚀"], &["a"]),
     ("[b-z]*", &["b", "Zed"], &["a", "é"]),
     ("[A-Z]*", &["a"], &["0"]),
-    (r"[ -@\[-`]*", &[" x", "!", "*", ".git", "9", "]", "\\", "_"], &["a", "Z"]),
+    (
+        r"[ -@\[-`]*",
+        &[" x", "!", "*", ".git", "9", "]", "\\", "_"],
+        &["a", "Z"],
+    ),
     ("[{-\u{ffff}]*", &["~", "é", "客", "🚀"], &["z"]),
     ("[!a]*", &["a"], &["b"]),
     ("[^a]*", &["a"], &["b"]),
@@ -34,7 +38,9 @@ fn deny_rules_ignore_case_and_take_only_positive_ranges() {
             let store = machine.path(format!("store{row}"));
             deny.push(format!("Read(/{}/{pattern})", store.display()));
             for name in covered.iter().chain(*missed) {
-                reads.push(ToolCall::read(machine.write(store.join(name).join("note.md"), "A note")));
+                reads.push(ToolCall::read(
+                    machine.write(store.join(name).join("note.md"), "A note"),
+                ));
                 readable.push(missed.contains(name));
             }
         }
@@ -48,10 +54,15 @@ fn deny_rules_ignore_case_and_take_only_positive_ranges() {
 fn an_absolute_path_in_a_rule_needs_two_slashes() {
     on_oldest_and_newest(|machine, claude| {
         let notes = ["one", "two"].map(|name| machine.write(name, "A note"));
-        let deny = [format!("Read({})", notes[0].display()), format!("Read(/{})", notes[1].display())];
+        let deny = [
+            format!("Read({})", notes[0].display()),
+            format!("Read(/{})", notes[1].display()),
+        ];
         let settings = json!({ "permissions": { "allow": ["Read"], "deny": deny } });
         machine.write_json(machine.repo("app").join(LOCAL), &settings);
-        claude.prompt("app", &notes.map(ToolCall::read)).succeeded(&[true, false]);
+        claude
+            .prompt("app", &notes.map(ToolCall::read))
+            .succeeded(&[true, false]);
     });
 }
 
@@ -63,7 +74,10 @@ fn a_deny_rule_stops_cat_but_not_grep_over_a_parent_folder() {
         let settings = json!({ "permissions": { "allow": ["Bash"], "deny": [deny] } });
         machine.write_json(machine.repo("app").join(LOCAL), &settings);
         let cat = ToolCall::bash(&format!("cat {}", note.display()));
-        claude.prompt("app", &[cat]).succeeded(&[false]).never_sent("the-secret");
+        claude
+            .prompt("app", &[cat])
+            .succeeded(&[false])
+            .never_sent("the-secret");
         let grep = ToolCall::bash(&format!("grep -r secret {}", machine.text_path("store")));
         claude.prompt("app", &[grep]).sent("the-secret");
     });
@@ -74,10 +88,16 @@ fn old_versions_let_the_grep_tool_search_a_denied_folder_from_above() {
     on_oldest_and_newest(|machine, claude| {
         machine.write("store/other/note.md", "the-secret");
         let deny = rules::all_but(&machine.path("store"), "own");
-        machine.write_json(format!("app/{LOCAL}"), &json!({ "permissions": { "allow": ["Grep"], "deny": deny } }));
-        let search = json!({ "pattern": "secret", "path": machine.path("store"), "output_mode": "content" });
+        machine.write_json(
+            format!("app/{LOCAL}"),
+            &json!({ "permissions": { "allow": ["Grep"], "deny": deny } }),
+        );
+        let search =
+            json!({ "pattern": "secret", "path": machine.path("store"), "output_mode": "content" });
         let command = claude.command("app").args(&["--tools", "Grep"]);
-        let conversation = claude.prompt_with(command, &[ToolCall::new("Grep", search)]).succeeded(&[true]);
+        let conversation = claude
+            .prompt_with(command, &[ToolCall::new("Grep", search)])
+            .succeeded(&[true]);
         if claude.is_from(250) {
             conversation.never_sent("the-secret");
         } else if !claude.is_from(211) {
@@ -90,13 +110,19 @@ fn old_versions_let_the_grep_tool_search_a_denied_folder_from_above() {
 fn under_the_override_a_save_needs_a_rule_and_a_folder_outside_dot_claude() {
     on_oldest_and_newest(|machine, claude| {
         let app = machine.repo("app");
-        for (folder, ruled, saved) in [("notes", false, false), ("notes", true, true), (".claude/notes", true, false)] {
+        for (folder, ruled, saved) in [
+            ("notes", false, false),
+            ("notes", true, true),
+            (".claude/notes", true, false),
+        ] {
             let folder = machine.text_path(folder);
             let allow = Vec::from_iter(ruled.then(|| format!("Edit(/{folder}/**)")));
             let settings = merged(route(&folder), json!({ "permissions": { "allow": allow } }));
             machine.write_json(app.join(LOCAL), &settings);
             let save = ToolCall::write(format!("{folder}/{ruled}.md"), "A note");
-            claude.prompt(&app, &[save]).succeeded(&[saved || claude.is_from(251)]);
+            claude
+                .prompt(&app, &[save])
+                .succeeded(&[saved || claude.is_from(251)]);
         }
     });
 }
@@ -109,21 +135,37 @@ fn neighbours(name: &str) -> BTreeSet<String> {
     let mut names: BTreeSet<String> = starts.clone().map(str::to_owned).collect();
     names.extend(starts.flat_map(|start| odd.chars().map(move |next| format!("{start}{next}x"))));
     names.extend(name.char_indices().flat_map(|(at, own)| {
-        let near = [u32::from(own) - 1, u32::from(own) + 1].into_iter().filter_map(char::from_u32);
-        near.filter(|other| *other != '/' && !other.is_control()).map(move |other| format!("{}{other}", &name[..at]))
+        let near = [u32::from(own) - 1, u32::from(own) + 1]
+            .into_iter()
+            .filter_map(char::from_u32);
+        near.filter(|other| *other != '/' && !other.is_control())
+            .map(move |other| format!("{}{other}", &name[..at]))
     }));
     names.retain(|other| !other.is_empty() && other != name);
     names
 }
 
 /// Whether Claude Code lets each file be read, under a broad allow rule and these deny rules.
-fn readable(machine: &Machine, claude: &Claude, deny: &[String], files: &[PathBuf]) -> Vec<PathBuf> {
+fn readable(
+    machine: &Machine,
+    claude: &Claude,
+    deny: &[String],
+    files: &[PathBuf],
+) -> Vec<PathBuf> {
     let settings = json!({ "permissions": { "allow": ["Read"], "deny": deny } });
     machine.write_json(format!("app/{LOCAL}"), &settings);
-    let reads: Vec<_> = files.iter().map(|file| ToolCall::read(machine.write(file, "A note"))).collect();
+    let reads: Vec<_> = files
+        .iter()
+        .map(|file| ToolCall::read(machine.write(file, "A note")))
+        .collect();
     let results = claude.prompt("app", &reads).results;
     assert_eq!(results.len(), files.len());
-    files.iter().zip(results).filter(|(_, result)| !result.failed).map(|(file, _)| file.clone()).collect()
+    files
+        .iter()
+        .zip(results)
+        .filter(|(_, result)| !result.failed)
+        .map(|(file, _)| file.clone())
+        .collect()
 }
 
 #[test]
@@ -132,9 +174,14 @@ fn the_rules_for_all_but_one_name_cover_every_neighbour() {
         for (row, name) in ["a-0", "z_.9", "É 客"].into_iter().enumerate() {
             let store = machine.path(format!("store{row}"));
             let own = store.join(name).join("note.md");
-            let others = neighbours(name).into_iter().map(|other| store.join(other).join("note.md"));
+            let others = neighbours(name)
+                .into_iter()
+                .map(|other| store.join(other).join("note.md"));
             let files: Vec<_> = others.chain([own.clone()]).collect();
-            assert_eq!(readable(machine, claude, &rules::all_but(&store, name), &files), [own]);
+            assert_eq!(
+                readable(machine, claude, &rules::all_but(&store, name), &files),
+                [own]
+            );
         }
     });
 }
@@ -142,7 +189,8 @@ fn the_rules_for_all_but_one_name_cover_every_neighbour() {
 #[test]
 fn the_rules_hold_whatever_the_path_of_the_store() {
     on_oldest_and_newest(|machine, claude| {
-        let paths = r##"my store|ends |[a]|a[|a]|*|a**b|a?|(a)|a)|a(|{a,b}|a\b|$a|!a|#a|a+^|"a'|é客🚀"##;
+        let paths =
+            r##"my store|ends |[a]|a[|a]|*|a**b|a?|(a)|a)|a(|{a,b}|a\b|$a|!a|#a|a+^|"a'|é客🚀"##;
         let stores: Vec<_> = paths
             .split('|')
             .chain(["a|b"])
@@ -151,11 +199,26 @@ fn the_rules_hold_whatever_the_path_of_the_store() {
             .collect();
         let deny: Vec<_> = stores
             .iter()
-            .flat_map(|store| [rules::all_but(store, "a"), vec![rules::below("Read", &store.join("a/private"))]])
+            .flat_map(|store| {
+                [
+                    rules::all_but(store, "a"),
+                    vec![rules::below("Read", &store.join("a/private"))],
+                ]
+            })
             .flatten()
             .collect();
-        let notes_in = |folder: &'static str| stores.iter().map(move |store| store.join(folder).join("note.md"));
-        let files: Vec<_> = ["a", "ab", "b", "a/private"].into_iter().flat_map(notes_in).collect();
-        assert_eq!(readable(machine, claude, &deny, &files), Vec::from_iter(notes_in("a")));
+        let notes_in = |folder: &'static str| {
+            stores
+                .iter()
+                .map(move |store| store.join(folder).join("note.md"))
+        };
+        let files: Vec<_> = ["a", "ab", "b", "a/private"]
+            .into_iter()
+            .flat_map(notes_in)
+            .collect();
+        assert_eq!(
+            readable(machine, claude, &deny, &files),
+            Vec::from_iter(notes_in("a"))
+        );
     });
 }

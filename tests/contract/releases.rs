@@ -12,10 +12,11 @@ pub struct Release {
     pub binary: PathBuf,
 }
 
-static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| match std::env::var("MEMROUTE_CONTRACT_VERSIONS") {
-    Ok(list) => list.split(',').map(str::trim).map(install).collect(),
-    Err(_) => VERSIONS.map(install).into(),
-});
+static RELEASES: LazyLock<Vec<Release>> =
+    LazyLock::new(|| match std::env::var("MEMROUTE_CONTRACT_VERSIONS") {
+        Ok(list) => list.split(',').map(str::trim).map(install).collect(),
+        Err(_) => VERSIONS.map(install).into(),
+    });
 
 pub fn all() -> &'static [Release] {
     &RELEASES
@@ -25,7 +26,9 @@ pub fn all() -> &'static [Release] {
 pub fn oldest_and_newest() -> impl Iterator<Item = &'static Release> {
     let between = &VERSIONS[1..VERSIONS.len() - 1];
     let asked_for = std::env::var_os("MEMROUTE_CONTRACT_VERSIONS").is_some();
-    all().iter().filter(move |release| asked_for || !between.contains(&release.version.as_str()))
+    all()
+        .iter()
+        .filter(move |release| asked_for || !between.contains(&release.version.as_str()))
 }
 
 fn install(version_or_tag: &str) -> Release {
@@ -46,7 +49,13 @@ fn install(version_or_tag: &str) -> Release {
         let staging = tempfile::tempdir_in(&cache).unwrap();
         let prefix = format!("--prefix={}", staging.path().display());
         let release = format!("{package}@{version}");
-        npm(&["install", "--ignore-scripts", "--no-audit", &prefix, &release]);
+        npm(&[
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            &prefix,
+            &release,
+        ]);
         fs::rename(staging.keep(), &folder).unwrap();
     }
     let binary = folder.join("node_modules").join(package).join("claude");
@@ -54,15 +63,30 @@ fn install(version_or_tag: &str) -> Release {
 }
 
 fn package() -> String {
-    let os = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
-    let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let libc = if cfg!(target_env = "musl") { "-musl" } else { "" };
+    let os = if cfg!(target_os = "macos") {
+        "darwin"
+    } else {
+        "linux"
+    };
+    let arch = if cfg!(target_arch = "aarch64") {
+        "arm64"
+    } else {
+        "x64"
+    };
+    let libc = if cfg!(target_env = "musl") {
+        "-musl"
+    } else {
+        ""
+    };
     format!("@anthropic-ai/claude-code-{os}-{arch}{libc}")
 }
 
 /// npm alone keeps the real environment, which holds the developer's registry and proxy.
 fn npm(args: &[&str]) -> String {
-    let output = Command::new("npm").args(args).output().expect("the contract tests need npm on PATH");
+    let output = Command::new("npm")
+        .args(args)
+        .output()
+        .expect("the contract tests need npm on PATH");
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "npm {args:?} failed:\n{stderr}");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()

@@ -24,10 +24,19 @@ impl Routed {
 
     /// The index says `index-of-REPO`, and the note `note-of-REPO`.
     fn existing(machine: &Machine, repo: PathBuf, client: &str) -> Self {
-        machine.memroute(&repo, &["assign", client, "--no-guards"]).ok();
-        let folder = PathBuf::from(machine.read_json(repo.join(LOCAL))["autoMemoryDirectory"].as_str().unwrap());
+        machine
+            .memroute(&repo, &["assign", client, "--no-guards"])
+            .ok();
+        let folder = PathBuf::from(
+            machine.read_json(repo.join(LOCAL))["autoMemoryDirectory"]
+                .as_str()
+                .unwrap(),
+        );
         let name = repo.file_name().unwrap().display();
-        machine.write(folder.join("MEMORY.md"), format!("- [A note](note.md) — index-of-{name}\n"));
+        machine.write(
+            folder.join("MEMORY.md"),
+            format!("- [A note](note.md) — index-of-{name}\n"),
+        );
         machine.write(folder.join("note.md"), format!("note-of-{name}\n"));
         Self { repo, folder }
     }
@@ -38,7 +47,10 @@ impl Routed {
 }
 
 fn allow_broadly(machine: &Machine) {
-    machine.write_json(".claude/settings.json", &json!({ "permissions": { "allow": ["Read", "Bash"] } }));
+    machine.write_json(
+        ".claude/settings.json",
+        &json!({ "permissions": { "allow": ["Read", "Bash"] } }),
+    );
 }
 
 #[test]
@@ -55,7 +67,10 @@ fn the_index_of_the_client_reaches_the_api_and_no_other_client_does() {
             .never_sent("initech");
         // With the sandbox on, the rules themselves are sent.
         let settings = machine.read(own.repo.join(LOCAL));
-        assert!(!settings.contains("globex") && !settings.contains("initech"), "{settings}");
+        assert!(
+            !settings.contains("globex") && !settings.contains("initech"),
+            "{settings}"
+        );
     });
 }
 
@@ -65,7 +80,8 @@ fn saving_a_note_asks_for_nothing() {
         for (repo, client) in [("app", "acme"), ("site", "Khách hàng A")] {
             let Routed { repo, folder } = Routed::new(machine, repo, client);
             let index = folder.join("MEMORY.md");
-            let edit = json!({ "file_path": index, "old_string": "A note", "new_string": "An edit" });
+            let edit =
+                json!({ "file_path": index, "old_string": "A note", "new_string": "An edit" });
             let script = [
                 ToolCall::write(folder.join("new.md"), "a-new-fact"),
                 ToolCall::read(&index),
@@ -84,9 +100,21 @@ fn saving_a_note_asks_for_nothing() {
 fn no_client_reads_another_whatever_their_names_or_order() {
     on_oldest_and_newest(|machine, claude| {
         allow_broadly(machine);
-        let names = ["acme", "a", "acme-2", "acm", "acme_", "客户甲", "客户乙", "9"];
-        let all: Vec<_> =
-            names.iter().enumerate().map(|(at, name)| Routed::new(machine, &format!("repo{at}"), name)).collect();
+        let names = [
+            "acme",
+            "a",
+            "acme-2",
+            "acm",
+            "acme_",
+            "客户甲",
+            "客户乙",
+            "9",
+        ];
+        let all: Vec<_> = names
+            .iter()
+            .enumerate()
+            .map(|(at, name)| Routed::new(machine, &format!("repo{at}"), name))
+            .collect();
         let reads: Vec<_> = all.iter().map(Routed::read_note).collect();
         for own in &all {
             let readable: Vec<_> = all.iter().map(|other| other.repo == own.repo).collect();
@@ -99,16 +127,30 @@ fn no_client_reads_another_whatever_their_names_or_order() {
 fn nothing_else_of_memroute_can_be_read() {
     on_oldest_and_newest(|machine, claude| {
         allow_broadly(machine);
-        let (other, own) = (Routed::new(machine, "other", "globex"), Routed::new(machine, "app", "acme"));
+        let (other, own) = (
+            Routed::new(machine, "other", "globex"),
+            Routed::new(machine, "app", "acme"),
+        );
         machine.write(machine.store().join(".git/probe"), "globex");
         let is_foreign = |file: &PathBuf| {
-            (file.starts_with(machine.store()) || file.starts_with(machine.state())) && !file.starts_with(&own.folder)
+            (file.starts_with(machine.store()) || file.starts_with(machine.state()))
+                && !file.starts_with(&own.folder)
         };
-        let files: Vec<_> = machine.snapshot().keys().map(|file| machine.path(file)).filter(is_foreign).collect();
+        let files: Vec<_> = machine
+            .snapshot()
+            .keys()
+            .map(|file| machine.path(file))
+            .filter(is_foreign)
+            .collect();
         assert!(files.iter().any(|file| file.starts_with(machine.state())));
         let mut script: Vec<_> = files.iter().map(ToolCall::read).collect();
-        script.push(ToolCall::bash(&format!("cat '{}/note.md'", other.folder.display())));
-        let conversation = claude.prompt(&own.repo, &script).succeeded(&vec![false; script.len()]);
+        script.push(ToolCall::bash(&format!(
+            "cat '{}/note.md'",
+            other.folder.display()
+        )));
+        let conversation = claude
+            .prompt(&own.repo, &script)
+            .succeeded(&vec![false; script.len()]);
         for result in &conversation.results {
             assert!(result.text.contains("denied"), "{result:?}");
         }
@@ -122,7 +164,10 @@ fn a_store_may_have_any_path() {
             allow_broadly(machine);
             machine.symlink(machine.mkdir("disk"), "link");
             machine.memroute("", &["init", "--store", store]).ok();
-            let (own, other) = (Routed::new(machine, "app", "acme"), Routed::new(machine, "other", "globex"));
+            let (own, other) = (
+                Routed::new(machine, "app", "acme"),
+                Routed::new(machine, "other", "globex"),
+            );
             let script = [
                 ToolCall::write(own.folder.join("new.md"), "A note"),
                 own.read_note(),
@@ -130,8 +175,12 @@ fn a_store_may_have_any_path() {
                 ToolCall::read(machine.path(store).join("globex/note.md")),
                 ToolCall::read(other.folder.canonicalize().unwrap().join("note.md")),
             ];
-            let conversation = claude.prompt(&own.repo, &script).succeeded(&[true, true, false, false, false]);
-            conversation.sent("index-of-app").never_sent("note-of-other");
+            let conversation = claude
+                .prompt(&own.repo, &script)
+                .succeeded(&[true, true, false, false, false]);
+            conversation
+                .sent("index-of-app")
+                .never_sent("note-of-other");
             assert!(machine.exists(Path::new(store).join("acme/new.md")));
         });
     }
@@ -141,7 +190,10 @@ fn a_store_may_have_any_path() {
 fn worktrees_and_submodules_are_routed_with_their_repo() {
     on_every_version(|machine, claude| {
         let repo = machine.repo("app");
-        let (submodule, worktree) = (machine.submodule(&repo, "lib"), machine.worktree(&repo, "fix"));
+        let (submodule, worktree) = (
+            machine.submodule(&repo, "lib"),
+            machine.worktree(&repo, "fix"),
+        );
         Routed::existing(machine, repo, "acme");
         for checkout in [machine.path("app"), worktree, submodule] {
             claude.prompt(checkout, &[]).sent("index-of-app");
@@ -167,7 +219,10 @@ fn unassign_gives_back_the_default_folder() {
     on_oldest_and_newest(|machine, claude| {
         let own = Routed::new(machine, "app", "acme");
         machine.memroute(&own.repo, &["unassign"]).ok();
-        assert_eq!(claude::memory_dir(claude.command("app")), Ok(Some(machine.default_folder("app"))));
+        assert_eq!(
+            claude::memory_dir(claude.command("app")),
+            Ok(Some(machine.default_folder("app")))
+        );
     });
 }
 
@@ -175,16 +230,32 @@ fn unassign_gives_back_the_default_folder() {
 fn the_launch_line_for_a_tracked_file_routes() {
     on_oldest_and_newest(|machine, claude| {
         allow_broadly(machine);
-        let (own, other) = (Routed::new(machine, "app", "acme"), Routed::new(machine, "other", "globex"));
+        let (own, other) = (
+            Routed::new(machine, "app", "acme"),
+            Routed::new(machine, "other", "globex"),
+        );
         let shared = machine.repo("shared");
         machine.write(shared.join(LOCAL), "{}\n");
         machine.git(&shared, &["add", "--force", LOCAL]);
 
-        let refusal = machine.memroute(&shared, &["assign", "acme", "--no-guards"]).says("claude --settings");
+        let refusal = machine
+            .memroute(&shared, &["assign", "acme", "--no-guards"])
+            .says("claude --settings");
         let printed = format!("{}{}", refusal.stdout, refusal.stderr);
-        let line = printed[printed.find("claude --settings").unwrap()..].lines().next().unwrap();
-        let pasted = machine.program("sh", &shared).args(&["-c", &format!(r#"{line} "$@""#), "sh"]);
-        let script = [ToolCall::write(own.folder.join("new.md"), "A note"), other.read_note()];
-        claude.prompt_with(pasted, &script).sent("index-of-app").succeeded(&[true, false]);
+        let line = printed[printed.find("claude --settings").unwrap()..]
+            .lines()
+            .next()
+            .unwrap();
+        let pasted = machine
+            .program("sh", &shared)
+            .args(&["-c", &format!(r#"{line} "$@""#), "sh"]);
+        let script = [
+            ToolCall::write(own.folder.join("new.md"), "A note"),
+            other.read_note(),
+        ];
+        claude
+            .prompt_with(pasted, &script)
+            .sent("index-of-app")
+            .succeeded(&[true, false]);
     });
 }

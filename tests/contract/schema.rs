@@ -20,19 +20,31 @@ fn values_of_each_kind() -> Vec<Value> {
 fn particular_values() -> Vec<(&'static str, Value)> {
     let command = || json!({ "type": "command", "command": "true" });
     let words = [
-        ("$schema", "https://json.schemastore.org/claude-code-settings.json"),
+        (
+            "$schema",
+            "https://json.schemastore.org/claude-code-settings.json",
+        ),
         ("autoUpdatesChannel", "latest stable rc"),
         ("defaultShell", "bash powershell"),
         ("forceLoginMethod", "claudeai console"),
-        ("permissions.defaultMode", "manual default acceptEdits plan auto dontAsk bypassPermissions delegate"),
+        (
+            "permissions.defaultMode",
+            "manual default acceptEdits plan auto dontAsk bypassPermissions delegate",
+        ),
         ("permissions.disableAutoMode", "disable"),
         ("permissions.disableBypassPermissionsMode", "disable"),
-        ("skillOverrides.deploy", "on name-only user-invocable-only off"),
+        (
+            "skillOverrides.deploy",
+            "on name-only user-invocable-only off",
+        ),
         ("tui", "default fullscreen"),
     ];
     let hooks = [
         command(),
-        merged(command(), json!({ "timeout": 5, "async": true, "unknown": 1 })),
+        merged(
+            command(),
+            json!({ "timeout": 5, "async": true, "unknown": 1 }),
+        ),
         merged(command(), json!({ "timeout": "5" })),
         merged(command(), json!({ "timeout": 0 })),
         merged(command(), json!({ "async": "yes" })),
@@ -47,20 +59,34 @@ fn particular_values() -> Vec<(&'static str, Value)> {
     ];
     let mut values = vec![
         ("enabledPlugins", json!({ "a@b": true, "c@d": ["1"] })),
-        ("extraKnownMarketplaces", json!({ "a": { "source": { "source": "directory", "path": "." } } })),
+        (
+            "extraKnownMarketplaces",
+            json!({ "a": { "source": { "source": "directory", "path": "." } } }),
+        ),
         ("allowedMcpServers", json!([{ "serverName": "a" }])),
         ("hooks", json!([{ "hooks": [command()] }])),
         ("fileSuggestion", command()),
         ("spinnerTipsOverride", json!({ "tips": ["Rest"] })),
-        ("spinnerVerbs", json!({ "mode": "append", "verbs": ["Musing"] })),
+        (
+            "spinnerVerbs",
+            json!({ "mode": "append", "verbs": ["Musing"] }),
+        ),
         ("statusLine", merged(command(), json!({ "padding": 0 }))),
         ("statusLine", merged(command(), json!({ "padding": "0" }))),
         ("statusLine", json!({ "command": "true" })),
         ("subagentStatusLine", command()),
     ];
-    values.extend(words.into_iter().flat_map(|(key, words)| words.split(' ').map(move |word| (key, json!(word)))));
+    values.extend(
+        words
+            .into_iter()
+            .flat_map(|(key, words)| words.split(' ').map(move |word| (key, json!(word)))),
+    );
     for event in ["hooks.PreToolUse", "hooks.Stop", "hooks.NoSuchEvent"] {
-        values.extend(hooks.iter().map(|hook| (event, json!([{ "matcher": "Bash", "hooks": [hook] }]))));
+        values.extend(
+            hooks
+                .iter()
+                .map(|hook| (event, json!([{ "matcher": "Bash", "hooks": [hook] }]))),
+        );
         values.push((event, json!([{ "matcher": 1, "hooks": [command()] }])));
         values.push((event, json!([command()])));
     }
@@ -70,15 +96,32 @@ fn particular_values() -> Vec<(&'static str, Value)> {
 
 #[test]
 fn memroute_knows_which_values_cost_the_whole_file() {
-    let keys: BTreeSet<_> = checked_keys().chain(["hooks", "theme", "unknownKey"]).collect();
+    let keys: BTreeSet<_> = checked_keys()
+        .chain(["hooks", "theme", "unknownKey"])
+        .collect();
     let mut cases = particular_values();
-    cases.extend(keys.into_iter().flat_map(|key| values_of_each_kind().into_iter().map(move |value| (key, value))));
+    cases.extend(keys.into_iter().flat_map(|key| {
+        values_of_each_kind()
+            .into_iter()
+            .map(move |value| (key, value))
+    }));
 
     on_every_version(|machine, claude| {
         let local = machine.write(format!("app/{LOCAL}"), "{}");
-        let session = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+        let session = [
+            "-p",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+        ];
         let mut command = claude.command("app").args(&session).into_command();
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut requests = child.stdin.take().unwrap();
         let mut responses = BufReader::new(child.stdout.take().unwrap())
             .lines()
@@ -87,8 +130,12 @@ fn memroute_knows_which_values_cost_the_whole_file() {
         // This request reads the files again, which spares a start for each case.
         let mut loaded_settings = || {
             let request = json!({ "subtype": "get_settings" });
-            writeln!(requests, "{}", json!({ "type": "control_request", "request_id": "0", "request": request }))
-                .unwrap();
+            writeln!(
+                requests,
+                "{}",
+                json!({ "type": "control_request", "request_id": "0", "request": request })
+            )
+            .unwrap();
             responses.next().unwrap()["response"]["response"]["effective"].take()
         };
         loaded_settings();
@@ -96,14 +143,19 @@ fn memroute_knows_which_values_cost_the_whole_file() {
         let version = Version::find(claude.version).unwrap();
         let mut disagreements = Vec::new();
         for (number, (key, value)) in cases.iter().enumerate() {
-            let mut settings = key.rsplit('.').fold(value.clone(), |inner, name| json!({ name: inner }));
+            let mut settings = key
+                .rsplit('.')
+                .fold(value.clone(), |inner, name| json!({ name: inner }));
             settings["case"] = number.into();
             machine.write_json(&local, &settings);
             let loads = loaded_settings()["case"] == number;
             let expected = Settings::load(&local).flaw(version).is_none();
             // Between the default versions, memroute may take a file for dropped that loads.
             if loads != expected && (expected || VERSIONS.contains(&claude.version)) {
-                disagreements.push(format!("{key} as {value}: Claude Code {}", if loads { "loads" } else { "drops" }));
+                disagreements.push(format!(
+                    "{key} as {value}: Claude Code {}",
+                    if loads { "loads" } else { "drops" }
+                ));
             }
         }
         child.kill().and_then(|()| child.wait()).unwrap();

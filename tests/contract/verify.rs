@@ -7,7 +7,9 @@ use crate::support::Machine;
 use crate::support::layouts::{LOCAL, OVERRIDE, merged};
 
 fn assign_app(machine: &Machine) {
-    machine.memroute(machine.repo("app"), &["assign", "acme", "--no-guards"]).ok();
+    machine
+        .memroute(machine.repo("app"), &["assign", "acme", "--no-guards"])
+        .ok();
 }
 
 fn trust_app(machine: &Machine) {
@@ -25,8 +27,14 @@ fn it_agrees_with_a_route_that_works() {
     on_oldest_and_newest(|machine, claude| {
         assign_app(machine);
         trust_app(machine);
-        machine.memroute("app", &["verify"]).ok().says(claude.version);
-        machine.memroute("", &["doctor", "--verify"]).ok().says("No problems found");
+        machine
+            .memroute("app", &["verify"])
+            .ok()
+            .says(claude.version);
+        machine
+            .memroute("", &["doctor", "--verify"])
+            .ok()
+            .says("No problems found");
     });
 }
 
@@ -41,8 +49,14 @@ fn it_disagrees_when_only_a_key_that_this_version_ignores_is_left() {
         if !claude.is_from(251) {
             add_to_local(machine, json!({ "env": { OVERRIDE: null } }));
         }
-        machine.memroute("app", &["verify"]).code(1).says(".claude/projects/");
-        machine.memroute("", &["doctor", "--verify"]).code(1).says("Found 1 error;");
+        machine
+            .memroute("app", &["verify"])
+            .code(1)
+            .says(".claude/projects/");
+        machine
+            .memroute("", &["doctor", "--verify"])
+            .code(1)
+            .says("Found 1 error;");
     });
 }
 
@@ -52,12 +66,21 @@ fn it_sees_what_the_resolver_does_not_know() {
         assign_app(machine);
         trust_app(machine);
         // A wrapper stands in for a release that changes the rules.
-        let (wrapper, real) = (machine.bin().join("claude"), machine.bin().join("real-claude"));
+        let (wrapper, real) = (
+            machine.bin().join("claude"),
+            machine.bin().join("real-claude"),
+        );
         std::fs::rename(&wrapper, real).unwrap();
-        machine.script(wrapper, r#"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1 exec real-claude "$@""#);
+        machine.script(
+            wrapper,
+            r#"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1 exec real-claude "$@""#,
+        );
         machine.memroute("app", &["status"]).ok();
         machine.memroute("app", &["verify"]).code(1);
-        machine.memroute("", &["doctor", "--verify"]).code(1).says("verify-failed");
+        machine
+            .memroute("", &["doctor", "--verify"])
+            .code(1)
+            .says("verify-failed");
     });
 }
 
@@ -65,9 +88,14 @@ fn it_sees_what_the_resolver_does_not_know() {
 fn it_does_not_start_claude_code_in_an_untrusted_folder() {
     on_oldest_and_newest(|machine, claude| {
         assign_app(machine);
-        add_to_local(machine, json!({ "apiKeyHelper": r#"touch "$HOME/ran"; echo none"# }));
+        add_to_local(
+            machine,
+            json!({ "apiKeyHelper": r#"touch "$HOME/ran"; echo none"# }),
+        );
         machine.memroute("app", &["verify"]).code(1).says("trust");
-        machine.memroute("", &["doctor", "--verify"]).says("verify-untrusted");
+        machine
+            .memroute("", &["doctor", "--verify"])
+            .says("verify-untrusted");
         assert!(!machine.exists("ran"));
 
         // The helper would have run: asking Claude Code skips its trust dialog.

@@ -9,5 +9,8 @@ pub fn assert_current(file: &str, content: &str) {
         std::fs::write(&path, content).unwrap();
     }
     let committed = std::fs::read_to_string(path).unwrap_or_default();
-    assert!(committed == content, "{file} is out of date: run `MEMROUTE_UPDATE=1 cargo test`");
+    assert!(
+        committed == content,
+        "{file} is out of date: run `MEMROUTE_UPDATE=1 cargo test`"
+    );
 }

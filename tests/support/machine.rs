@@ -36,14 +36,25 @@ pub struct Machine {
 impl Machine {
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("mr").tempdir().unwrap();
-        let machine = Self { root: scratch.path().canonicalize().unwrap(), _scratch: scratch };
-        for folder in [machine.home(), machine.bin(), machine.managed(), machine.outside("tmp")] {
+        let machine = Self {
+            root: scratch.path().canonicalize().unwrap(),
+            _scratch: scratch,
+        };
+        for folder in [
+            machine.home(),
+            machine.bin(),
+            machine.managed(),
+            machine.outside("tmp"),
+        ] {
             fs::create_dir(folder).unwrap();
         }
         for (name, program) in TOOLS.iter() {
             machine.symlink(program, machine.bin().join(name));
         }
-        machine.symlink(env!("CARGO_BIN_EXE_memroute"), machine.bin().join("memroute"));
+        machine.symlink(
+            env!("CARGO_BIN_EXE_memroute"),
+            machine.bin().join("memroute"),
+        );
         machine
     }
 
@@ -97,7 +108,11 @@ impl Machine {
     }
 
     /// Worked out here and not by the library, so that the tests can disagree with it.
-    pub fn default_folder_in(&self, config: impl AsRef<Path>, checkout: impl AsRef<Path>) -> PathBuf {
+    pub fn default_folder_in(
+        &self,
+        config: impl AsRef<Path>,
+        checkout: impl AsRef<Path>,
+    ) -> PathBuf {
         let units: Vec<u16> = self.text_path(checkout).encode_utf16().collect();
         let mut slug: String = units
             .iter()
@@ -105,7 +120,9 @@ impl Machine {
             .map(|kept| kept.unwrap_or('-'))
             .collect();
         if slug.len() > 200 {
-            let hash = units.iter().fold(0i32, |h, &unit| h.wrapping_mul(31).wrapping_add(unit.into()));
+            let hash = units.iter().fold(0i32, |h, &unit| {
+                h.wrapping_mul(31).wrapping_add(unit.into())
+            });
             slug = format!("{}-{}", &slug[..200], base36(hash.unsigned_abs()));
         }
         self.path(config).join("projects").join(slug).join("memory")
@@ -186,7 +203,10 @@ impl Machine {
                     Err(_) => String::from_utf8(fs::read(entry.path()).unwrap())
                         .unwrap_or_else(|binary| hex::encode(binary.as_bytes())),
                 };
-                (entry.path().strip_prefix(&home).unwrap().to_owned(), content)
+                (
+                    entry.path().strip_prefix(&home).unwrap().to_owned(),
+                    content,
+                )
             })
             .collect()
     }
@@ -212,7 +232,16 @@ impl Machine {
     /// Adds a linked worktree of `repo` at `path`.
     #[track_caller]
     pub fn worktree(&self, repo: impl AsRef<Path>, path: impl AsRef<Path>) -> PathBuf {
-        self.git(repo, &["worktree", "add", "--quiet", "--detach", &self.text_path(&path)]);
+        self.git(
+            repo,
+            &[
+                "worktree",
+                "add",
+                "--quiet",
+                "--detach",
+                &self.text_path(&path),
+            ],
+        );
         self.path(path)
     }
 
@@ -221,7 +250,10 @@ impl Machine {
     pub fn submodule(&self, repo: impl AsRef<Path>, name: &str) -> PathBuf {
         let origin = self.text_path(self.repo(self.outside("submodules").join(name)));
         self.git(&repo, &["submodule", "--quiet", "add", &origin, name]);
-        self.git(&repo, &["commit", "--quiet", "--message", "Add a submodule"]);
+        self.git(
+            &repo,
+            &["commit", "--quiet", "--message", "Add a submodule"],
+        );
         self.path(repo).join(name)
     }
 
@@ -229,8 +261,18 @@ impl Machine {
     #[track_caller]
     pub fn git(&self, dir: impl AsRef<Path>, args: &[&str]) -> Output {
         self.program("git", dir)
-            .args(&["-c", "user.name=Test", "-c", "user.email=test@example.invalid"])
-            .args(&["-c", "init.defaultBranch=main", "-c", "protocol.file.allow=always"])
+            .args(&[
+                "-c",
+                "user.name=Test",
+                "-c",
+                "user.email=test@example.invalid",
+            ])
+            .args(&[
+                "-c",
+                "init.defaultBranch=main",
+                "-c",
+                "protocol.file.allow=always",
+            ])
             .args(&["-c", "maintenance.auto=false"])
             .args(args)
             .run()

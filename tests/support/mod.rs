@@ -1,6 +1,10 @@
 //! What both test binaries share: a scratch laptop, and ways to run programs on it.
 
-#![allow(dead_code, unused_imports, reason = "each test binary uses its own part of this module")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "each test binary uses its own part of this module"
+)]
 
 mod generated;
 pub mod layouts;

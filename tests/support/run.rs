@@ -88,7 +88,10 @@ impl Output {
 
     #[track_caller]
     pub fn code(self, code: i32) -> Self {
-        assert!(self.exit_code == Some(code), "expected exit code {code}\n{self}");
+        assert!(
+            self.exit_code == Some(code),
+            "expected exit code {code}\n{self}"
+        );
         self
     }
 
@@ -121,7 +124,15 @@ impl Output {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { line, exit_code, stdout, stderr } = self;
-        write!(f, "$ {line}\nexit code: {exit_code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+        let Self {
+            line,
+            exit_code,
+            stdout,
+            stderr,
+        } = self;
+        write!(
+            f,
+            "$ {line}\nexit code: {exit_code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}"
+        )
     }
 }

@@ -7,7 +7,11 @@ use super::Machine;
 
 /// Runs memroute on a pseudo-terminal, and types each answer once its question shows.
 pub fn converse(m: &Machine, dir: &Path, args: &[&str], dialogue: &[(&str, &str)]) {
-    let mut command = m.command(dir).args(args).env("TERM", "xterm").into_command();
+    let mut command = m
+        .command(dir)
+        .args(args)
+        .env("TERM", "xterm")
+        .into_command();
     command.stdin(std::process::Stdio::inherit());
     let mut session = Session::spawn(command).unwrap();
     session.set_expect_timeout(Some(Duration::from_secs(60)));

@@ -17,7 +17,10 @@ impl Machine {
     #[track_caller]
     pub fn routed(&self, path: &str, client: &str) -> PathBuf {
         let name = Path::new(path).file_name().unwrap().to_str().unwrap();
-        let repo = self.repo_with_remote(path, &format!("https://git.invalid/team/{}", name.replace(' ', "-")));
+        let repo = self.repo_with_remote(
+            path,
+            &format!("https://git.invalid/team/{}", name.replace(' ', "-")),
+        );
         self.memroute(&repo, &["assign", client]).ok();
         repo
     }
@@ -43,7 +46,11 @@ impl Machine {
     /// Saves `NAME.md` and its index line, as Claude Code does.
     pub fn save_note(&self, folder: impl AsRef<Path>, name: &str, fact: &str) -> PathBuf {
         let index = folder.as_ref().join("MEMORY.md");
-        let lines = if self.exists(&index) { self.read(&index) } else { String::new() };
+        let lines = if self.exists(&index) {
+            self.read(&index)
+        } else {
+            String::new()
+        };
         self.write(index, format!("{lines}- [{name}]({name}.md) — {fact}\n"));
         let note = format!("---\nname: {name}\nmetadata:\n  type: project\n---\n\n{fact}\n");
         self.write(folder.as_ref().join(format!("{name}.md")), note)
@@ -74,23 +81,38 @@ impl Machine {
     /// Waits until `done`, which a sync in the background brings about, and until that sync has ended.
     #[track_caller]
     pub fn await_background(&self, done: impl Fn() -> bool) {
-        let is_free = |name: &str| File::open(self.state().join(name)).is_ok_and(|lock| lock.try_lock().is_ok());
-        let has_ended = || done() && is_free("background-waiting.lock") && is_free("background.lock");
-        wait_until(has_ended, Duration::from_secs(120), "the sync in the background never did it");
+        let is_free = |name: &str| {
+            File::open(self.state().join(name)).is_ok_and(|lock| lock.try_lock().is_ok())
+        };
+        let has_ended =
+            || done() && is_free("background-waiting.lock") && is_free("background.lock");
+        wait_until(
+            has_ended,
+            Duration::from_secs(120),
+            "the sync in the background never did it",
+        );
     }
 
     /// The paths at the tip of a bare repo.
     pub fn files_on(&self, remote: &str) -> String {
-        self.program("git", remote).args(&["ls-tree", "-r", "--name-only", "HEAD"]).run().stdout
+        self.program("git", remote)
+            .args(&["ls-tree", "-r", "--name-only", "HEAD"])
+            .run()
+            .stdout
     }
 
     /// The user's files and the store: a snapshot without memroute's bookkeeping.
     pub fn user_files(&self) -> Snapshot {
         let state = self.state().strip_prefix(self.home()).unwrap().to_owned();
         let is_bookkeeping = |path: &Path| {
-            path.starts_with(&state) || path == state.with_file_name(".gitignore") || path.starts_with(".cache")
+            path.starts_with(&state)
+                || path == state.with_file_name(".gitignore")
+                || path.starts_with(".cache")
         };
-        self.snapshot().into_iter().filter(|(path, _)| !is_bookkeeping(path)).collect()
+        self.snapshot()
+            .into_iter()
+            .filter(|(path, _)| !is_bookkeeping(path))
+            .collect()
     }
 
     /// A hook's call as Claude Code makes it, in the session `s1` unless `input` names another.
@@ -99,8 +121,12 @@ impl Machine {
         for (key, default) in [("session_id", json!("s1")), ("cwd", json!(dir))] {
             input.as_object_mut().unwrap().entry(key).or_insert(default);
         }
-        let run = self.command(&dir).args(&["hook", hook]).stdin(input.to_string());
-        run.env("CLAUDE_PROJECT_DIR", &dir).env("AI_AGENT", "claude-code_2-1-358_harness")
+        let run = self
+            .command(&dir)
+            .args(&["hook", hook])
+            .stdin(input.to_string());
+        run.env("CLAUDE_PROJECT_DIR", &dir)
+            .env("AI_AGENT", "claude-code_2-1-358_harness")
     }
 
     #[track_caller]
@@ -124,7 +150,10 @@ pub fn two_laptops() -> (Machine, Machine, String) {
 impl Output {
     #[track_caller]
     pub fn silent(self) -> Self {
-        assert!(self.stdout.is_empty() && self.stderr.is_empty(), "expected silence\n{self}");
+        assert!(
+            self.stdout.is_empty() && self.stderr.is_empty(),
+            "expected silence\n{self}"
+        );
         self
     }
 }

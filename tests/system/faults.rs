@@ -9,7 +9,16 @@ use crate::installed;
 use crate::support::{LOCAL, Machine, OVERRIDE, Output, Run, Snapshot};
 
 /// Each leaves a different state behind: nothing written, all but the rename, and so on.
-const WRITES: [&str; 8] = ["write", "fsync", "renameat2", "rename", "unlink", "unlinkat", "mkdir", "rmdir"];
+const WRITES: [&str; 8] = [
+    "write",
+    "fsync",
+    "renameat2",
+    "rename",
+    "unlink",
+    "unlinkat",
+    "mkdir",
+    "rmdir",
+];
 
 /// How to get on after a fault.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,8 +43,14 @@ struct Scenario {
 impl Scenario {
     fn new(prepare: &[&str], command: &'static str, way: Way) -> Self {
         let m = Machine::new();
-        m.worktree(m.repo_with_remote("api", "https://git.invalid/acme/api"), "api-fix");
-        m.write_json(m.path("api").join(LOCAL), &json!({ "env": { OVERRIDE: m.path("by-hand/acme") } }));
+        m.worktree(
+            m.repo_with_remote("api", "https://git.invalid/acme/api"),
+            "api-fix",
+        );
+        m.write_json(
+            m.path("api").join(LOCAL),
+            &json!({ "env": { OVERRIDE: m.path("by-hand/acme") } }),
+        );
         m.save_note("by-hand/acme", "old", "from before");
         m.save_note(m.default_folder("api"), "stranded", "saved since");
         m.save_note("loose", "found", "in a folder");
@@ -54,19 +69,36 @@ impl Scenario {
         if command != "undo" {
             std::fs::remove_dir_all(m.state().join("journal")).unwrap();
         }
-        m.program(installed("cp"), "").arg("-a").arg(m.home()).arg(m.outside("saved")).run().ok();
+        m.program(installed("cp"), "")
+            .arg("-a")
+            .arg(m.home())
+            .arg(m.outside("saved"))
+            .run()
+            .ok();
         let args: Vec<_> = command.split(' ').collect();
         let before = comparable(&m, &args);
         m.memroute("", &args).ok();
         let after = comparable(&m, &args);
-        assert!(before != after || way == Way::OnToTheRemote, "{command} changes nothing");
-        Self { m, way, args, before, after }
+        assert!(
+            before != after || way == Way::OnToTheRemote,
+            "{command} changes nothing"
+        );
+        Self {
+            m,
+            way,
+            args,
+            before,
+            after,
+        }
     }
 
     fn reset(&self) {
         let m = &self.m;
         std::fs::remove_dir_all(m.home()).unwrap();
-        m.program(installed("cp"), m.outside("")).args(&["-a", "saved", "home"]).run().ok();
+        m.program(installed("cp"), m.outside(""))
+            .args(&["-a", "saved", "home"])
+            .run()
+            .ok();
     }
 
     /// Runs the command after a reset, and says whether the fault struck.
@@ -74,10 +106,18 @@ impl Scenario {
         self.reset();
         let log = self.m.outside("strace.log");
         let tracer = self.m.program(installed("strace"), "").arg("-o").arg(&log);
-        let inject = [format!("--trace=?{call}"), format!("--inject=?{call}:{fault}")];
-        let output = tracer.args(&[&inject[0], &inject[1], "memroute"]).args(&self.args).run();
+        let inject = [
+            format!("--trace=?{call}"),
+            format!("--inject=?{call}:{fault}"),
+        ];
+        let output = tracer
+            .args(&[&inject[0], &inject[1], "memroute"])
+            .args(&self.args)
+            .run();
         self.check_whole(&output, &inject[1]);
-        ["INJECTED", "killed by"].iter().any(|mark| self.m.read(&log).contains(mark))
+        ["INJECTED", "killed by"]
+            .iter()
+            .any(|mark| self.m.read(&log).contains(mark))
     }
 
     /// Every file is as before or as after, and every note is somewhere.
@@ -88,12 +128,23 @@ impl Scenario {
             let known = [&self.before, &self.after].iter().any(|it| it.get(path) == Some(content))
                 // A purge sets the notes aside before it deletes them.
                 || (self.m.path(path).starts_with(self.m.state()) && self.before.values().any(|it| it == content));
-            assert!(known || path.ends_with("memroute.json"), "{fault}: {path:?} is torn: {content}\n{output}");
+            assert!(
+                known || path.ends_with("memroute.json"),
+                "{fault}: {path:?} is torn: {content}\n{output}"
+            );
         }
         let everything = self.m.snapshot();
         let is_kept = |note: &&String| self.after.values().any(|it| it == *note);
-        for note in self.before.values().filter(|content| content.starts_with("---\nname:")).filter(is_kept) {
-            assert!(everything.values().any(|it| it == note), "{fault}: lost {note}\n{output}");
+        for note in self
+            .before
+            .values()
+            .filter(|content| content.starts_with("---\nname:"))
+            .filter(is_kept)
+        {
+            assert!(
+                everything.values().any(|it| it == note),
+                "{fault}: lost {note}\n{output}"
+            );
         }
     }
 
@@ -109,14 +160,28 @@ impl Scenario {
             }
             false => self.m.memroute("", &self.args),
         };
-        let (now, wanted) = (comparable(&self.m, &self.args), if by_undo { &self.before } else { &self.after });
+        let (now, wanted) = (
+            comparable(&self.m, &self.args),
+            if by_undo { &self.before } else { &self.after },
+        );
         let differs = |path: &&std::path::PathBuf| now.get(*path) != wanted.get(*path);
-        let wrong: Vec<_> = now.keys().chain(wanted.keys()).filter(differs).map(|path| (path, now.get(path))).collect();
+        let wrong: Vec<_> = now
+            .keys()
+            .chain(wanted.keys())
+            .filter(differs)
+            .map(|path| (path, now.get(path)))
+            .collect();
         assert!(wrong.is_empty(), "after {fault}: {wrong:#?}\n{output}");
         if self.way == Way::OnToTheRemote {
-            let (sent, live) = (self.m.files_on(REMOTE), MemoryFolder::list(&self.m.store().join("zebra")).unwrap());
+            let (sent, live) = (
+                self.m.files_on(REMOTE),
+                MemoryFolder::list(&self.m.store().join("zebra")).unwrap(),
+            );
             assert!(sent.contains("theirs.md"), "after {fault}\n{output}");
-            assert!(live.files().all(|file| sent.contains(&file.name)), "after {fault}: {sent}\n{output}");
+            assert!(
+                live.files().all(|file| sent.contains(&file.name)),
+                "after {fault}: {sent}\n{output}"
+            );
         }
     }
 
@@ -124,7 +189,10 @@ impl Scenario {
         let mut struck = 0;
         for call in WRITES {
             for nth in 1.. {
-                let faults = [format!("signal=KILL:when={nth}"), format!("error=ENOSPC:when={nth}+")];
+                let faults = [
+                    format!("signal=KILL:when={nth}"),
+                    format!("error=ENOSPC:when={nth}+"),
+                ];
                 // The two ways back take turns, and each meets both faults.
                 let by_undo = [nth % 2 == 0, nth % 2 == 1];
                 let hit = |(fault, by_undo): (&String, bool)| {
@@ -145,15 +213,28 @@ impl Scenario {
 
     fn survives_read_only_folders(&self) {
         let m = &self.m;
-        for folder in [m.home(), m.path("api"), m.path("shop"), m.store(), m.state(), m.path(".claude")] {
+        for folder in [
+            m.home(),
+            m.path("api"),
+            m.path("shop"),
+            m.store(),
+            m.state(),
+            m.path(".claude"),
+        ] {
             self.reset();
             let mount = installed("mount");
             let script = format!(
                 r#"{mount:?} -n --bind "$0" "$0" && {mount:?} -n -o remount,ro,bind "$0" || exit 99; cd && exec memroute "$@""#
             );
-            let run: Run = m.program(installed("unshare"), "").args(&["-rm", "sh", "-c", &script]).arg(&folder);
+            let run: Run = m
+                .program(installed("unshare"), "")
+                .args(&["-rm", "sh", "-c", &script])
+                .arg(&folder);
             let output = run.args(&self.args).run();
-            assert!(matches!(output.exit_code, Some(0..=2)) && !output.stderr.contains("unshare"), "{output}");
+            assert!(
+                matches!(output.exit_code, Some(0..=2)) && !output.stderr.contains("unshare"),
+                "{output}"
+            );
             self.check_whole(&output, "read-only");
             self.check_recovery(false, &format!("a read-only {folder:?}"));
         }
@@ -165,7 +246,9 @@ impl Scenario {
             return;
         }
         self.reset();
-        std::thread::scope(|scope| drop([(); 3].map(|()| scope.spawn(|| self.m.memroute("", &self.args)))));
+        std::thread::scope(|scope| {
+            drop([(); 3].map(|()| scope.spawn(|| self.m.memroute("", &self.args))))
+        });
         assert_eq!(comparable(&self.m, &self.args), self.after);
     }
 }
@@ -174,7 +257,11 @@ fn push_from_elsewhere(m: &Machine, name: &str, fact: &str) {
     let clone = m.outside("clone");
     m.git("", &["clone", "--quiet", REMOTE, &m.text_path(&clone)]);
     m.save_note(clone.join("zebra"), name, fact);
-    for args in [&["add", "."][..], &["commit", "--quiet", "--message", "Note"], &["push", "--quiet"]] {
+    for args in [
+        &["add", "."][..],
+        &["commit", "--quiet", "--message", "Note"],
+        &["push", "--quiet"],
+    ] {
         m.git(&clone, args);
     }
 }
@@ -183,14 +270,18 @@ fn push_from_elsewhere(m: &Machine, name: &str, fact: &str) {
 fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
     let state = m.state().strip_prefix(m.home()).unwrap().to_owned();
     let is_chosen = |path: &Path| {
-        path.starts_with(state.join("removed")) || path.ends_with("preferences.json") || path.ends_with("allowed.json")
+        path.starts_with(state.join("removed"))
+            || path.ends_with("preferences.json")
+            || path.ends_with("allowed.json")
     };
     let mut files = m.user_files();
     files.extend(m.snapshot().into_iter().filter(|(path, _)| is_chosen(path)));
     // Commits differ from run to run, and git refreshes an index whenever it looks.
     let is_gits = |path: &Path| {
         path.starts_with(REMOTE)
-            || [".git", ".new-.git"].iter().any(|name| m.path(path).starts_with(m.store().join(name)))
+            || [".git", ".new-.git"]
+                .iter()
+                .any(|name| m.path(path).starts_with(m.store().join(name)))
     };
     files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
     // Notes on their way in pass through sync's workspace.
@@ -202,7 +293,10 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
 
 /// The copy that an atomic write puts beside its file for an instant.
 pub fn is_staged(path: &Path) -> bool {
-    path.file_name().unwrap().to_string_lossy().starts_with(".memroute-")
+    path.file_name()
+        .unwrap()
+        .to_string_lossy()
+        .starts_with(".memroute-")
 }
 
 macro_rules! survive {

@@ -5,7 +5,10 @@ use crate::support::Machine;
 
 /// A key pair without a passphrase, or with one.
 fn key(m: &Machine, name: &str, passphrase: &str) {
-    m.program(installed("ssh-keygen"), "").args(&["-q", "-t", "ed25519", "-N", passphrase, "-f", name]).run().ok();
+    m.program(installed("ssh-keygen"), "")
+        .args(&["-q", "-t", "ed25519", "-N", passphrase, "-f", name])
+        .run()
+        .ok();
 }
 
 /// A host that lets in the keys `open` and `locked` of each laptop, as a user who exists in its namespace alone.
@@ -18,14 +21,23 @@ fn serve(host: &Machine, laptops: &[Machine]) {
         host.bin().display()
     );
     host.write("sshd_config", settings);
-    host.script(host.bin().join("git-upload-pack"), r#"exec git upload-pack "$@""#);
-    host.script(host.bin().join("git-receive-pack"), r#"exec git receive-pack "$@""#);
+    host.script(
+        host.bin().join("git-upload-pack"),
+        r#"exec git upload-pack "$@""#,
+    );
+    host.script(
+        host.bin().join("git-receive-pack"),
+        r#"exec git receive-pack "$@""#,
+    );
     let [unshare, mount, sshd] = ["unshare", "mount", "sshd"].map(installed);
-    let as_user =
-        format!("{unshare:?} --map-user=1000 --map-group=1000 {sshd:?} -i -E {home}/log -f {home}/sshd_config");
+    let as_user = format!(
+        "{unshare:?} --map-user=1000 --map-group=1000 {sshd:?} -i -E {home}/log -f {home}/sshd_config"
+    );
     let server = host.script(
         "server",
-        &format!("exec {unshare:?} -rm sh -c '{mount:?} -n --bind {home}/etc /etc && exec {as_user}'"),
+        &format!(
+            "exec {unshare:?} -rm sh -c '{mount:?} -n --bind {home}/etc /etc && exec {as_user}'"
+        ),
     );
 
     let mut allowed = String::new();
@@ -33,7 +45,10 @@ fn serve(host: &Machine, laptops: &[Machine]) {
         key(laptop, "open", "");
         key(laptop, "locked", "a passphrase");
         allowed += &(laptop.read("open.pub") + &laptop.read("locked.pub"));
-        laptop.write("known_hosts", format!("localhost {}", host.read("host.pub")));
+        laptop.write(
+            "known_hosts",
+            format!("localhost {}", host.read("host.pub")),
+        );
         let home = laptop.text_path("");
         let settings = format!(
             "ProxyCommand {}\nUserKnownHostsFile {home}/known_hosts\nIdentityFile {home}/open\nIdentitiesOnly yes\n",
@@ -42,7 +57,10 @@ fn serve(host: &Machine, laptops: &[Machine]) {
         laptop.write("ssh_config", settings);
         laptop.write(
             ".gitconfig",
-            format!("[core]\n\tsshCommand = {} -F {home}/ssh_config\n", installed("ssh").display()),
+            format!(
+                "[core]\n\tsshCommand = {} -F {home}/ssh_config\n",
+                installed("ssh").display()
+            ),
         );
     }
     host.write("allowed", allowed);
@@ -62,8 +80,13 @@ fn notes_travel_over_ssh_and_no_question_is_left_waiting() {
     a.memroute("", &["sync"]).ok().says("received second.md");
     assert!(b.exists(b.store().join("acme/first.md")));
 
-    a.write("ssh_config", a.read("ssh_config").replace("/open", "/locked"));
+    a.write(
+        "ssh_config",
+        a.read("ssh_config").replace("/open", "/locked"),
+    );
     a.memroute("", &["sync"]).code(1).says("Permission denied");
     b.write("known_hosts", "");
-    b.memroute("", &["sync"]).code(1).says("Host key verification failed");
+    b.memroute("", &["sync"])
+        .code(1)
+        .says("Host key verification failed");
 }

@@ -13,11 +13,18 @@ fn what_the_killed_holder_staged_is_cleared_away() {
     let m = Machine::new();
     m.routed("api", "acme");
     let traced = |options: &[&str], args: &[&str]| {
-        let tracer = m.program(installed("strace"), "").arg("-o").arg(m.outside(args[0]));
+        let tracer = m
+            .program(installed("strace"), "")
+            .arg("-o")
+            .arg(m.outside(args[0]));
         tracer.args(options).arg("memroute").args(args)
     };
     let staged = || m.snapshot().keys().filter(|path| is_staged(path)).count();
-    traced(&["--trace=fsync", "--inject=fsync:signal=KILL:when=3"], &["unassign", "api"]).run();
+    traced(
+        &["--trace=fsync", "--inject=fsync:signal=KILL:when=3"],
+        &["unassign", "api"],
+    )
+    .run();
     assert_eq!(staged(), 1);
 
     // The holder's list of files appears only once the other command is waiting.
@@ -25,9 +32,18 @@ fn what_the_killed_holder_staged_is_cleared_away() {
     std::fs::rename(&underway, &aside).unwrap();
     let lock = Lock::acquire(&m.state().join("plan.lock")).unwrap();
     std::thread::scope(|scope| {
-        scope.spawn(|| traced(&["--trace=flock"], &["client", "add", "globex"]).run().ok());
-        let is_waiting = || std::fs::read_to_string(m.outside("client")).is_ok_and(|log| log.contains("flock("));
-        wait_until(is_waiting, Duration::from_secs(60), "the command never asked for the lock");
+        scope.spawn(|| {
+            traced(&["--trace=flock"], &["client", "add", "globex"])
+                .run()
+                .ok()
+        });
+        let is_waiting =
+            || std::fs::read_to_string(m.outside("client")).is_ok_and(|log| log.contains("flock("));
+        wait_until(
+            is_waiting,
+            Duration::from_secs(60),
+            "the command never asked for the lock",
+        );
         std::fs::rename(&aside, &underway).unwrap();
         drop(lock);
     });

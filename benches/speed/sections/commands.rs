@@ -12,34 +12,71 @@ use crate::support::{Machine, Run};
 fn entry(m: &Machine, here: &str, settings: &Value, event: &str, input: &Value) -> Vec<Run> {
     let mut input = input.clone();
     (input["session_id"], input["cwd"]) = ("s1".into(), m.text_path(here).into());
-    let command = settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();
-    let run = m.program("sh", here).args(&["-c", command]).stdin(input.to_string());
-    vec![run.env("CLAUDE_PROJECT_DIR", m.path(here)).env("AI_AGENT", "claude-code_2-1-358_harness")]
+    let command = settings["hooks"][event][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
+    let run = m
+        .program("sh", here)
+        .args(&["-c", command])
+        .stdin(input.to_string());
+    vec![
+        run.env("CLAUDE_PROJECT_DIR", m.path(here))
+            .env("AI_AGENT", "claude-code_2-1-358_harness"),
+    ]
 }
 
 pub fn quick() {
-    let machines = [(office(5, 50, 200), checkout(0, 5)), (office(50, 1000, 2000), checkout(0, 50))];
-    header(&["Command", "5 clients, 50 checkouts", "× rev-parse", "50 clients, 1,000 checkouts", "× rev-parse"]);
+    let machines = [
+        (office(5, 50, 200), checkout(0, 5)),
+        (office(50, 1000, 2000), checkout(0, 50)),
+    ];
+    header(&[
+        "Command",
+        "5 clients, 50 checkouts",
+        "× rev-parse",
+        "50 clients, 1,000 checkouts",
+        "× rev-parse",
+    ]);
     let row = |name: &str, runs: &dyn Fn(&Machine, &str) -> Vec<Run>| {
         let cells = machines.iter().map(|(m, here)| {
-            let git = || vec![m.program("git", here).args(&["rev-parse", "--show-toplevel"])];
+            let git = || {
+                vec![
+                    m.program("git", here)
+                        .args(&["rev-parse", "--show-toplevel"]),
+                ]
+            };
             let [ours, peer] = race(301, [&|| runs(m, here), &git]);
             format!("{} | {:.2}", milliseconds(ours), ours / peer)
         });
         println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
     };
-    for args in [&["status"][..], &["status", "--short"], &["assign", &client(0)]] {
-        row(&format!("`{}`", args.join(" ")), &|m, here| vec![m.command(here).args(args)]);
+    for args in [
+        &["status"][..],
+        &["status", "--short"],
+        &["assign", &client(0)],
+    ] {
+        row(&format!("`{}`", args.join(" ")), &|m, here| {
+            vec![m.command(here).args(args)]
+        });
     }
     let bash = json!({ "tool_name": "Bash", "tool_input": { "command": "cd src && grep -rn 'fn main' . | head -5; git status" } });
     let read = json!({ "tool_name": "Read", "tool_input": { "file_path": "README.md" } });
     for (name, hook, event, input) in [
-        ("prompt hook", "guard-prompt", "UserPromptSubmit", &json!({})),
+        (
+            "prompt hook",
+            "guard-prompt",
+            "UserPromptSubmit",
+            &json!({}),
+        ),
         ("tool hook, Read", "guard-tool", "PreToolUse", &read),
         ("tool hook, Bash", "guard-tool", "PreToolUse", &bash),
     ] {
-        row(name, &|m, here| vec![m.hook_call(here, hook, input.clone())]);
-        row(&format!("{name}, with its `sh -c`"), &|m, here| entry(m, here, &m.local(here), event, input));
+        row(name, &|m, here| {
+            vec![m.hook_call(here, hook, input.clone())]
+        });
+        row(&format!("{name}, with its `sh -c`"), &|m, here| {
+            entry(m, here, &m.local(here), event, input)
+        });
     }
 }
 
@@ -71,11 +108,23 @@ const COMMANDS: &[(&str, &str)] = &[
     ("client export customer00 --output ~/#.zip", ""),
     ("notes move note#.md customer01", ""),
     ("notes restore note#.md", "sync"),
-    ("notes resolve note9 --keep original", "write note9.clash-0123abcd.md Another version."),
-    ("notes allow login#", "write login#.md The password is Tr0ub4dor#"),
+    (
+        "notes resolve note9 --keep original",
+        "write note9.clash-0123abcd.md Another version.",
+    ),
+    (
+        "notes allow login#",
+        "write login#.md The password is Tr0ub4dor#",
+    ),
     ("notes import ~/loose# customer02 --yes", ""),
-    ("doctor --accept note-unindexed STORE/customer00/extra#.md", "write extra#.md Not in the index."),
-    ("doctor --reopen note-unindexed STORE/customer00/extra#.md", ""),
+    (
+        "doctor --accept note-unindexed STORE/customer00/extra#.md",
+        "write extra#.md Not in the index.",
+    ),
+    (
+        "doctor --reopen note-unindexed STORE/customer00/extra#.md",
+        "",
+    ),
     ("init --remote ~/store#.git --yes", ""),
     ("client add customer03 --remote ~/own#.git --yes", ""),
     ("hooks uninstall", "hooks install"),
@@ -88,16 +137,24 @@ const ROUNDS: usize = 7;
 pub fn every() {
     let machines = [(5, 50, 200), (50, 500, 2000)].map(|(clients, repos, notes)| {
         let m = office(clients, repos, notes);
-        m.memroute("", &["init", "--remote", &m.bare_remote("store.git")]).ok();
+        m.memroute("", &["init", "--remote", &m.bare_remote("store.git")])
+            .ok();
         for round in 0..=ROUNDS {
             fill(&m, &m.path(format!("loose{round}")), 10 + round);
             for name in ["store", "own"] {
-                m.git("", &["init", "--quiet", "--bare", &format!("{name}{round}.git")]);
+                m.git(
+                    "",
+                    &["init", "--quiet", "--bare", &format!("{name}{round}.git")],
+                );
             }
         }
         // It answers at once, so that `verify` shows memroute's share of the time.
-        let answer = json!({ "subtype": "init", "memory_paths": { "auto": m.store().join(client(0)) } });
-        m.script(m.bin().join("claude"), &format!("echo '2.1.358 (Claude Code)'; echo '{answer}'"));
+        let answer =
+            json!({ "subtype": "init", "memory_paths": { "auto": m.store().join(client(0)) } });
+        m.script(
+            m.bin().join("claude"),
+            &format!("echo '2.1.358 (Claude Code)'; echo '{answer}'"),
+        );
         (m, checkout(0, clients))
     });
     header(&["Command", "5 clients, 50 repos, 200 notes", "10 times that"]);
@@ -110,23 +167,55 @@ pub fn every() {
     };
     for &(timed, before) in COMMANDS {
         let is_shown = !before.is_empty() && before != "sync" && !before.starts_with("write ");
-        let name = if is_shown { format!(", after `{before}`") } else { String::new() };
-        row(&format!("`{}`{name}", timed.replace('#', "N")), &|m, here, round| {
-            let spelled = |word: &str| word.replace('#', &round.to_string()).replace("STORE", &m.text_path(m.store()));
-            let command = |line: &str| line.split(' ').fold(m.command(here), |run, word| run.arg(spelled(word)));
-            match before.strip_prefix("write ").and_then(|rest| rest.split_once(' ')) {
-                Some((note, text)) => drop(m.write(m.store().join(client(0)).join(spelled(note)), spelled(text))),
-                None if before.is_empty() => {}
-                None => drop(command(before).run().ok()),
-            }
-            vec![command(timed)]
-        });
+        let name = if is_shown {
+            format!(", after `{before}`")
+        } else {
+            String::new()
+        };
+        row(
+            &format!("`{}`{name}", timed.replace('#', "N")),
+            &|m, here, round| {
+                let spelled = |word: &str| {
+                    word.replace('#', &round.to_string())
+                        .replace("STORE", &m.text_path(m.store()))
+                };
+                let command = |line: &str| {
+                    line.split(' ')
+                        .fold(m.command(here), |run, word| run.arg(spelled(word)))
+                };
+                match before
+                    .strip_prefix("write ")
+                    .and_then(|rest| rest.split_once(' '))
+                {
+                    Some((note, text)) => {
+                        drop(m.write(m.store().join(client(0)).join(spelled(note)), spelled(text)))
+                    }
+                    None if before.is_empty() => {}
+                    None => drop(command(before).run().ok()),
+                }
+                vec![command(timed)]
+            },
+        );
     }
-    machines.iter().for_each(|(m, _)| drop(m.memroute("", &["sync"]).ok()));
-    row("guard's start hook", &|m, here, _| entry(m, here, &m.local(here), "SessionStart", &json!({})));
-    for (name, event) in
-        [("start hook, with its pull", "SessionStart"), ("stop hook", "Stop"), ("end hook", "SessionEnd")]
-    {
-        row(name, &|m, here, _| entry(m, here, &m.read_json(".claude/settings.json"), event, &json!({})));
+    machines
+        .iter()
+        .for_each(|(m, _)| drop(m.memroute("", &["sync"]).ok()));
+    row("guard's start hook", &|m, here, _| {
+        entry(m, here, &m.local(here), "SessionStart", &json!({}))
+    });
+    for (name, event) in [
+        ("start hook, with its pull", "SessionStart"),
+        ("stop hook", "Stop"),
+        ("end hook", "SessionEnd"),
+    ] {
+        row(name, &|m, here, _| {
+            entry(
+                m,
+                here,
+                &m.read_json(".claude/settings.json"),
+                event,
+                &json!({}),
+            )
+        });
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use crate::support::Machine;
 
-const GITIGNORE: &str = "/target\nnode_modules/\n*.log\n.env*\n!.env.example\n.vscode/*\n!.vscode/extensions.json\n";
+const GITIGNORE: &str =
+    "/target\nnode_modules/\n*.log\n.env*\n!.env.example\n.vscode/*\n!.vscode/extensions.json\n";
 
 pub fn client(number: usize) -> String {
     format!("customer{number:02}")
@@ -25,13 +26,27 @@ pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
     let mut projects = Map::new();
     for number in 0..repos {
         let root = m.path(checkout(number, clients));
-        clone(&m, &template, &root, &format!("git@git.invalid:{}/repo{number}.git", client(number % clients)));
+        clone(
+            &m,
+            &template,
+            &root,
+            &format!(
+                "git@git.invalid:{}/repo{number}.git",
+                client(number % clients)
+            ),
+        );
         let history = json!({ "hasTrustDialogAccepted": true, "allowedTools": [], "lastSessionId": "0".repeat(36), "lastCost": 0.5 });
         projects.insert(m.text_path(root), history);
     }
-    m.write_json(".claude.json", &json!({ "projects": Value::Object(projects) }));
+    m.write_json(
+        ".claude.json",
+        &json!({ "projects": Value::Object(projects) }),
+    );
     for number in 0..clients {
-        let own: Vec<String> = (number..repos).step_by(clients).map(|repo| checkout(repo, clients)).collect();
+        let own: Vec<String> = (number..repos)
+            .step_by(clients)
+            .map(|repo| checkout(repo, clients))
+            .collect();
         m.command("")
             .args(&["assign", &client(number)])
             .args(&own.iter().map(String::as_str).collect::<Vec<_>>())
@@ -47,10 +62,16 @@ pub fn fill(m: &Machine, folder: &Path, notes: usize) {
     let mut rng = Rng::with_seed(notes as u64);
     let mut index = String::new();
     for number in 0..notes {
-        let mut word = |_| (0..rng.usize(2..9)).map(|_| rng.lowercase()).chain([' ']).collect::<String>();
+        let mut word = |_| {
+            (0..rng.usize(2..9))
+                .map(|_| rng.lowercase())
+                .chain([' '])
+                .collect::<String>()
+        };
         let body: String = (0..90).map(&mut word).collect();
-        let note =
-            format!("---\nname: note{number}\ndescription: {body:.40}\nmetadata:\n  type: project\n---\n\n{body}\n");
+        let note = format!(
+            "---\nname: note{number}\ndescription: {body:.40}\nmetadata:\n  type: project\n---\n\n{body}\n"
+        );
         m.write(folder.join(format!("note{number}.md")), note);
         index += &format!("- [Note {number}](note{number}.md) — {body:.40}\n");
     }
@@ -61,25 +82,37 @@ pub fn fill(m: &Machine, folder: &Path, notes: usize) {
 fn template(m: &Machine) -> PathBuf {
     let repo = m.mkdir(m.outside("template"));
     m.git(&repo, &["init", "--quiet", "--template="]);
-    for (name, text) in [(".gitignore", GITIGNORE), ("README.md", "# A project\n"), ("src/main.rs", "fn main() {}\n")] {
+    for (name, text) in [
+        (".gitignore", GITIGNORE),
+        ("README.md", "# A project\n"),
+        ("src/main.rs", "fn main() {}\n"),
+    ] {
         m.write(repo.join(name), text);
     }
     m.git(&repo, &["add", "."]);
     m.git(&repo, &["commit", "--quiet", "--message", "Start"]);
     m.git(&repo, &["remote", "add", "origin", "URL"]);
     m.git(&repo, &["update-ref", "refs/remotes/origin/main", "HEAD"]);
-    m.git(&repo, &["branch", "--quiet", "--set-upstream-to", "origin/main"]);
+    m.git(
+        &repo,
+        &["branch", "--quiet", "--set-upstream-to", "origin/main"],
+    );
     m.git(&repo, &["gc", "--quiet"]);
     repo
 }
 
 fn clone(m: &Machine, template: &Path, root: &Path, url: &str) {
-    for entry in walkdir::WalkDir::new(template).into_iter().map(Result::unwrap) {
+    for entry in walkdir::WalkDir::new(template)
+        .into_iter()
+        .map(Result::unwrap)
+    {
         let target = root.join(entry.path().strip_prefix(template).unwrap());
         // Links keep the times that the index has on record, as in a real checkout.
         match entry.file_type().is_dir() {
             true => std::fs::create_dir_all(target).unwrap(),
-            false if entry.file_name() == "config" => drop(m.write(target, m.read(entry.path()).replace("URL", url))),
+            false if entry.file_name() == "config" => {
+                drop(m.write(target, m.read(entry.path()).replace("URL", url)))
+            }
             false => std::fs::hard_link(entry.path(), target).unwrap(),
         }
     }

@@ -25,20 +25,38 @@ pub fn race<const N: usize>(rounds: usize, contestants: [Contestant; N]) -> [f64
 fn time(run: Run) -> f64 {
     let mut command = run.into_command();
     let start = Instant::now();
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    let status = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .unwrap();
     let elapsed = start.elapsed();
     assert!(
         status.success(),
         "{command:?} ended with {status}: {:?}",
-        command.stderr(Stdio::piped()).stdout(Stdio::piped()).output()
+        command
+            .stderr(Stdio::piped())
+            .stdout(Stdio::piped())
+            .output()
     );
     elapsed.as_secs_f64() * 1000.0
 }
 
 pub fn header(columns: &[&str]) {
-    println!("| {} |\n|---|{}", columns.join(" | "), "--:|".repeat(columns.len() - 1));
+    println!(
+        "| {} |\n|---|{}",
+        columns.join(" | "),
+        "--:|".repeat(columns.len() - 1)
+    );
 }
 
 pub fn milliseconds(time: f64) -> String {
-    format!("{time:.*} ms", if time < 10.0 { 2 } else { usize::from(time < 100.0) })
+    format!(
+        "{time:.*} ms",
+        if time < 10.0 {
+            2
+        } else {
+            usize::from(time < 100.0)
+        }
+    )
 }

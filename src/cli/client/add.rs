@@ -25,7 +25,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     audience::require_everyone(&state)?;
-    let remote = args.remote.as_deref().map(|url| probe(&state, &args.name, url)).transpose()?;
+    let remote = args
+        .remote
+        .as_deref()
+        .map(|url| probe(&state, &args.name, url))
+        .transpose()?;
     let no_sync = args.changing.hold_off_sync(&state)?;
     let added = args.changing.carry_out(&state, "client add", || {
         let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
@@ -41,7 +45,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
         (Some((client, _)), Some(url)) => {
             connect::keep_credentials(&Store::open(&state)?, &client.id, &url)?;
             drop(no_sync);
-            return sync::follow_up(&state, &Options { clients: [client.id].into(), ..Options::default() });
+            return sync::follow_up(
+                &state,
+                &Options {
+                    clients: [client.id].into(),
+                    ..Options::default()
+                },
+            );
         }
         (Some((client, true)), None) => ui::say(format!("{} is a client already", client.name)),
         _ => {}
@@ -53,6 +63,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn probe(state: &State, name: &ClientName, url: &str) -> Result<RemoteUrl> {
     let (url, mut store) = (RemoteUrl::typed(url)?, Store::open(state)?);
     let client = store.find_or_add(name, &mut Plan::default())?;
-    let contents = ui::while_showing("Asking the remote", || connect::probe(&store, Some(&client.id), &url))?;
+    let contents = ui::while_showing("Asking the remote", || {
+        connect::probe(&store, Some(&client.id), &url)
+    })?;
     connect::check_fit_for_client(&url, contents).map(|()| url)
 }

@@ -26,10 +26,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let client = store.require(&args.client)?;
         store.check_name_is_free(&args.new_name, Some(&client.id))?;
         if let Some(entry) = store.manifest.clients.get_mut(&client.id) {
-            entry.former_names.insert(std::mem::replace(&mut entry.name, args.new_name.clone()));
+            entry
+                .former_names
+                .insert(std::mem::replace(&mut entry.name, args.new_name.clone()));
             entry.former_names.remove(&args.new_name);
         }
-        plan.step(Action::Rename, format!("{} to {}", client.name, args.new_name));
+        plan.step(
+            Action::Rename,
+            format!("{} to {}", client.name, args.new_name),
+        );
         store.save(&mut plan)?;
         Ok((plan, ()))
     })?;

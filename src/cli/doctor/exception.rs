@@ -22,7 +22,11 @@ impl<'a> Subject<'a> {
     pub fn named(state: &'a State, check: &Path, path: &Path) -> Result<Self> {
         // Whether a leak is deliberate is not for the model to say.
         audience::require_everyone(state)?;
-        Ok(Self { state, check: Check::named(&check.to_string_lossy())?, path: place::absolute(path)? })
+        Ok(Self {
+            state,
+            check: Check::named(&check.to_string_lossy())?,
+            path: place::absolute(path)?,
+        })
     }
 
     pub fn accept(&self, changing: Changing, request: &Request) -> Result<Outcome> {
@@ -48,8 +52,15 @@ impl<'a> Subject<'a> {
             // It may have been accepted by its other path, and it may no longer be found.
             let mut meant = self.exceptions(request)?;
             meant.push(self.check.exception(&self.path));
-            if store.preferences.accepted.extract_if(.., |it| meant.contains(it)).count() == 0 {
-                return Err(Error::new(format!("{self} is not accepted")).hint("`memroute doctor --all` lists what is"));
+            if store
+                .preferences
+                .accepted
+                .extract_if(.., |it| meant.contains(it))
+                .count()
+                == 0
+            {
+                return Err(Error::new(format!("{self} is not accepted"))
+                    .hint("`memroute doctor --all` lists what is"));
             }
             plan.step(Action::Remove, format!("the acceptance of {self}"));
             store.save_preferences(&mut plan).map(|()| (plan, ()))
@@ -59,12 +70,32 @@ impl<'a> Subject<'a> {
 
     /// Each exception that would cover the findings at that path. The checkout around it is audited first.
     fn exceptions(&self, request: &Request) -> Result<Vec<Exception>> {
-        let nearby = self.path.ancestors().find(|folder| folder.is_dir()).filter(|folder| folder.parent().is_some());
-        let (own, verify) = (self.check.exception(&self.path), request.verify || self.check.id.starts_with("verify"));
-        for roots in [Vec::from_iter(nearby.map(|folder| Checkout::containing(folder).root)), Vec::new()] {
-            let audit = super::examine(self.state, &Request { roots, verify, ..request.clone() })?;
-            let findings =
-                audit.findings.iter().chain(&audit.accepted).filter(|it| it.exceptions().any(|it| it == own));
+        let nearby = self
+            .path
+            .ancestors()
+            .find(|folder| folder.is_dir())
+            .filter(|folder| folder.parent().is_some());
+        let (own, verify) = (
+            self.check.exception(&self.path),
+            request.verify || self.check.id.starts_with("verify"),
+        );
+        for roots in [
+            Vec::from_iter(nearby.map(|folder| Checkout::containing(folder).root)),
+            Vec::new(),
+        ] {
+            let audit = super::examine(
+                self.state,
+                &Request {
+                    roots,
+                    verify,
+                    ..request.clone()
+                },
+            )?;
+            let findings = audit
+                .findings
+                .iter()
+                .chain(&audit.accepted)
+                .filter(|it| it.exceptions().any(|it| it == own));
             let found: Vec<Exception> = findings.flat_map(Finding::exceptions).collect();
             if !found.is_empty() {
                 return Ok(found);

@@ -10,7 +10,11 @@ use crate::doctor::check::TOPICS;
 use crate::error::Result;
 
 pub fn ids() -> ArgValueCandidates {
-    ArgValueCandidates::new(|| Check::all().map(|check| CompletionCandidate::new(check.id)).collect::<Vec<_>>())
+    ArgValueCandidates::new(|| {
+        Check::all()
+            .map(|check| CompletionCandidate::new(check.id))
+            .collect::<Vec<_>>()
+    })
 }
 
 pub fn run(id: Option<&str>) -> Result<()> {
@@ -18,7 +22,11 @@ pub fn run(id: Option<&str>) -> Result<()> {
         list();
         return Ok(());
     };
-    ui::say(Line::styled(BOLD, check.id).then(" ").with(style(check.severity), format!("({})", check.severity)));
+    ui::say(
+        Line::styled(BOLD, check.id)
+            .then(" ")
+            .with(style(check.severity), format!("({})", check.severity)),
+    );
     wrap(check.summary, 0).iter().for_each(ui::say);
     for paragraph in check.explanation.split("\n\n") {
         ui::say("");
@@ -34,7 +42,9 @@ fn list() {
         for check in topic.checks {
             for (at, line) in wrap(check.summary, width + 4).iter().enumerate() {
                 let id = if at == 0 { check.id } else { "" };
-                ui::say(Line::styled(style(check.severity), format!("  {id:<width$}  ")).then(line));
+                ui::say(
+                    Line::styled(style(check.severity), format!("  {id:<width$}  ")).then(line),
+                );
             }
         }
     }

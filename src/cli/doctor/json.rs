@@ -10,7 +10,12 @@ use crate::git::without_credentials;
 use crate::plan::Step;
 
 pub fn report(audit: &Audit, steps: &[Step]) -> Value {
-    let all = |findings: &[Finding]| findings.iter().map(|it| finding(audit, it)).collect::<Vec<_>>();
+    let all = |findings: &[Finding]| {
+        findings
+            .iter()
+            .map(|it| finding(audit, it))
+            .collect::<Vec<_>>()
+    };
     json!({
         "findings": all(&audit.findings),
         "accepted": all(&audit.accepted),

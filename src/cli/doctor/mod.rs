@@ -69,12 +69,27 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return explain::run(id.as_deref()).map(|()| Outcome::Fine);
     }
     let state = State::locate()?;
-    let roots = if args.roots.is_empty() { Vec::new() } else { place::folders(&args.roots)? };
-    let request = Request { roots, audience: choose_audience(&state, args.client.as_ref())?, verify: args.verify };
-    let changing = Changing { dry_run: args.dry_run, yes: args.yes };
+    let roots = if args.roots.is_empty() {
+        Vec::new()
+    } else {
+        place::folders(&args.roots)?
+    };
+    let request = Request {
+        roots,
+        audience: choose_audience(&state, args.client.as_ref())?,
+        verify: args.verify,
+    };
+    let changing = Changing {
+        dry_run: args.dry_run,
+        yes: args.yes,
+    };
     match (&args.accept[..], &args.reopen[..]) {
-        ([check, path], _) => return Subject::named(&state, check, path)?.accept(changing, &request),
-        (_, [check, path]) => return Subject::named(&state, check, path)?.reopen(changing, &request),
+        ([check, path], _) => {
+            return Subject::named(&state, check, path)?.accept(changing, &request);
+        }
+        (_, [check, path]) => {
+            return Subject::named(&state, check, path)?.reopen(changing, &request);
+        }
         _ => {}
     }
 
@@ -87,7 +102,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.fix {
         (steps, refusals) = fix(args, &state, &request, &audit)?;
         if args.dry_run {
-            audit.findings.retain(|finding| args.json || finding.safe_fix().is_none());
+            audit
+                .findings
+                .retain(|finding| args.json || finding.safe_fix().is_none());
         } else if !steps.is_empty() {
             hook_entry::make_findable(&state);
             audit = examine(&state, &request)?;
@@ -98,16 +115,30 @@ pub fn run(args: &Args) -> Result<Outcome> {
         true => ui::json(&json::report(&audit, &steps))?,
         false => report::print(
             &audit,
-            report::Manner { all: args.all, after_steps: !steps.is_empty(), command: fix_command(args, &request) },
+            report::Manner {
+                all: args.all,
+                after_steps: !steps.is_empty(),
+                command: fix_command(args, &request),
+            },
         ),
     }
-    Ok(Outcome::fine_if(refusals.is_empty() && if args.dry_run { was_fine } else { audit.is_fine() }))
+    Ok(Outcome::fine_if(
+        refusals.is_empty()
+            && if args.dry_run {
+                was_fine
+            } else {
+                audit.is_fine()
+            },
+    ))
 }
 
 fn choose_audience(state: &State, name: Option<&ClientName>) -> Result<Audience> {
-    let current = audience::current(state).map_err(|error| error.hint("run it in a terminal of your own"))?;
+    let current =
+        audience::current(state).map_err(|error| error.hint("run it in a terminal of your own"))?;
     name.map_or(Ok(current.clone()), |name| {
-        Ok(Audience::Only(audience::client(&Store::open(state)?, &current, name)?.id))
+        Ok(Audience::Only(
+            audience::client(&Store::open(state)?, &current, name)?.id,
+        ))
     })
 }
 
@@ -118,24 +149,48 @@ fn examine(state: &State, request: &Request) -> Result<Audit> {
 /// The audit stands even on a disk where nothing can be noted for the next one.
 fn remember(state: &State, audit: &Audit) {
     let roots = audit.roots.iter().filter(|root| root.to_str().is_some());
-    let noted =
-        state.see(|seen| seen.roots.extend(roots.clone().cloned())).and_then(|()| Account::remember_current(state));
+    let noted = state
+        .see(|seen| seen.roots.extend(roots.clone().cloned()))
+        .and_then(|()| Account::remember_current(state));
     noted.unwrap_or_else(|error| ui::problem(&error));
 }
 
 /// The command that mends what this one found, and no more.
 fn fix_command(args: &Args, request: &Request) -> String {
-    let client = args.client.iter().map(|name| format!(" --client {}", name.argument()));
-    let roots = request.roots.iter().map(|root| format!(" {}", argument(root)));
-    format!("memroute {FIX_VERB}{}", client.chain(roots).collect::<String>())
+    let client = args
+        .client
+        .iter()
+        .map(|name| format!(" --client {}", name.argument()));
+    let roots = request
+        .roots
+        .iter()
+        .map(|root| format!(" {}", argument(root)));
+    format!(
+        "memroute {FIX_VERB}{}",
+        client.chain(roots).collect::<String>()
+    )
 }
 
-fn fix(args: &Args, state: &State, request: &Request, audit: &Audit) -> Result<(Vec<Step>, Refusals)> {
-    let agreed = if args.yes || args.dry_run || args.json { HashSet::new() } else { offer(audit)? };
+fn fix(
+    args: &Args,
+    state: &State,
+    request: &Request,
+    audit: &Audit,
+) -> Result<(Vec<Step>, Refusals)> {
+    let agreed = if args.yes || args.dry_run || args.json {
+        HashSet::new()
+    } else {
+        offer(audit)?
+    };
     let mut is_first = true;
     let mut make = || {
-        let again = (!std::mem::take(&mut is_first)).then(|| doctor::audit(state, request)).transpose()?;
-        let (plan, refusals) = again.as_ref().unwrap_or(audit).plan(|question| agreed.contains(question))?;
+        let again = (!std::mem::take(&mut is_first))
+            .then(|| doctor::audit(state, request))
+            .transpose()?;
+        let (plan, refusals) = again
+            .as_ref()
+            .unwrap_or(audit)
+            .plan(|question| agreed.contains(question))?;
         let steps = plan.steps.clone();
         Ok((plan, (steps, refusals)))
     };
@@ -143,17 +198,25 @@ fn fix(args: &Args, state: &State, request: &Request, audit: &Audit) -> Result<(
     let planned = draft.1.clone();
     let applied = match (args.json, args.dry_run) {
         (true, true) => Ok(None),
-        (true, false) => {
-            state.journal().apply(Some(Author::Command(FIX_VERB.into())), draft, make).map(|it| Some(it.1))
-        }
+        (true, false) => state
+            .journal()
+            .apply(Some(Author::Command(FIX_VERB.into())), draft, make)
+            .map(|it| Some(it.1)),
         (false, dry_run) => {
             let mut draft = Some(draft);
-            Changing { dry_run, yes: false }.carry_out(state, FIX_VERB, || draft.take().map_or_else(&mut make, Ok))
+            Changing {
+                dry_run,
+                yes: false,
+            }
+            .carry_out(state, FIX_VERB, || draft.take().map_or_else(&mut make, Ok))
         }
     };
     let done = applied.map_err(|error| audit.screen.pass_error(error))?;
-    if done.as_ref().is_some_and(|(steps, _)| steps.iter().any(|it| matches!(it.action, Action::Assign | Action::Mend)))
-    {
+    if done.as_ref().is_some_and(|(steps, _)| {
+        steps
+            .iter()
+            .any(|it| matches!(it.action, Action::Assign | Action::Mend))
+    }) {
         ui::note("restart Claude Code where it is open: it reads a route only at its start");
     }
     Ok(done.unwrap_or(planned))
@@ -163,11 +226,18 @@ fn fix(args: &Args, state: &State, request: &Request, audit: &Audit) -> Result<(
 fn offer(audit: &Audit) -> Result<HashSet<&str>> {
     let mut answers = HashMap::new();
     for finding in audit.findings.iter().filter(|_| ui::is_interactive()) {
-        let question = finding.remedy.fix.as_ref().and_then(|fix| fix.question.as_deref());
+        let question = finding
+            .remedy
+            .fix
+            .as_ref()
+            .and_then(|fix| fix.question.as_deref());
         if let Some(question) = question.filter(|question| !answers.contains_key(question)) {
             report::introduce(finding);
             answers.insert(question, ui::confirm(question, false)?);
         }
     }
-    Ok(answers.into_iter().filter_map(|(question, is_agreed)| is_agreed.then_some(question)).collect())
+    Ok(answers
+        .into_iter()
+        .filter_map(|(question, is_agreed)| is_agreed.then_some(question))
+        .collect())
 }

@@ -20,10 +20,17 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let client =
-        args.whose.one(&store, |it| note_path(it, &args.note).is_ok_and(|note| it.folder.join(note).exists()))?;
+    let client = args.whose.one(&store, |it| {
+        note_path(it, &args.note).is_ok_and(|note| it.folder.join(note).exists())
+    })?;
     let note = note_path(&client, &args.note)?;
-    if args.changing.carry_out(&store.state, "notes allow", || Ok((allow(&store, &client, &note)?, ())))?.is_some() {
+    if args
+        .changing
+        .carry_out(&store.state, "notes allow", || {
+            Ok((allow(&store, &client, &note)?, ()))
+        })?
+        .is_some()
+    {
         ui::hint("`memroute sync` sends it");
     }
     Ok(Outcome::Fine)

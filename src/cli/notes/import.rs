@@ -32,7 +32,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let named = Checkout::existing_folder(&place::absolute(&args.folder)?)?;
     // One of Claude Code's project folders holds its transcripts beside the notes.
     let is_project = !named.join(INDEX_FILE).exists() && named.join("memory").is_dir();
-    let path = if is_project { Checkout::existing_folder(&named.join("memory"))? } else { named };
+    let path = if is_project {
+        Checkout::existing_folder(&named.join("memory"))?
+    } else {
+        named
+    };
     args.changing.carry_out(&state, "notes import", || {
         let mut planner = Planner::new(&state)?;
         let folder = planner.importable(&path)?;
@@ -40,18 +44,33 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let terms = planner.store.client_terms();
         let mut listing = Vec::new();
         for note in &folder.notes {
-            let named = terms.foreign_in(&client.id, &note.text()?).first().map(|mention| mention.term.to_owned());
-            let warning = named.map(|term| format!(" (it names {term})")).unwrap_or_default();
-            listing.push(Step { action: Action::Add, subject: format!("{}{warning}", note.name) });
+            let named = terms
+                .foreign_in(&client.id, &note.text()?)
+                .first()
+                .map(|mention| mention.term.to_owned());
+            let warning = named
+                .map(|term| format!(" (it names {term})"))
+                .unwrap_or_default();
+            listing.push(Step {
+                action: Action::Add,
+                subject: format!("{}{warning}", note.name),
+            });
         }
         if !planner.import(&folder, &client)? {
             return Err(Error::new(format!("{} holds no notes", show(&path))));
         }
         planner.plan.steps.extend(listing);
-        let doubt =
-            if is_pooled(&path, &Account::all(&state)?) { ", where your settings pool every repo's" } else { "" };
+        let doubt = if is_pooled(&path, &Account::all(&state)?) {
+            ", where your settings pool every repo's"
+        } else {
+            ""
+        };
         let notes = count(folder.notes.len(), "note");
-        planner.plan.ask(format!("Give {} the {notes} in {}{doubt}?", client.name, show(&path)));
+        planner.plan.ask(format!(
+            "Give {} the {notes} in {}{doubt}?",
+            client.name,
+            show(&path)
+        ));
         Ok((planner.finish()?, ()))
     })?;
     Ok(Outcome::Fine)

@@ -18,7 +18,12 @@ pub struct Args {
     #[arg(add = completions::clients())]
     client: Option<ClientName>,
     /// The same, spelled as for the other verbs
-    #[arg(long = "client", value_name = "CLIENT", conflicts_with = "client", hide = true)]
+    #[arg(
+        long = "client",
+        value_name = "CLIENT",
+        conflicts_with = "client",
+        hide = true
+    )]
     named: Option<ClientName>,
     /// Every client's notes
     #[arg(long, conflicts_with = "client")]
@@ -47,15 +52,30 @@ struct Row {
 /// A bare number counts days.
 fn cutoff(age: &str) -> Result<Timestamp> {
     let invalid = |_| Error::new("write an age such as 90d, 6mo or 1y");
-    let span: Span = age.parse().or_else(|_| format!("{age}d").parse()).map_err(invalid)?;
-    Ok(Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).checked_sub(span).map_err(invalid)?.timestamp())
+    let span: Span = age
+        .parse()
+        .or_else(|_| format!("{age}d").parse())
+        .map_err(invalid)?;
+    Ok(Timestamp::now()
+        .to_zoned_datetime(jiff::tz::TimeZone::UTC)
+        .checked_sub(span)
+        .map_err(invalid)?
+        .timestamp())
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let mut rows = Vec::new();
-    for client in scope::some(&store, args.client.as_ref().or(args.named.as_ref()), args.all)? {
-        rows.extend(rows_of(&client)?.into_iter().filter(|row| args.older_than.is_none_or(|time| row.modified < time)));
+    for client in scope::some(
+        &store,
+        args.client.as_ref().or(args.named.as_ref()),
+        args.all,
+    )? {
+        rows.extend(
+            rows_of(&client)?
+                .into_iter()
+                .filter(|row| args.older_than.is_none_or(|time| row.modified < time)),
+        );
     }
     if args.json {
         ui::json(&serde_json::json!({ "notes": rows }))?;
@@ -63,8 +83,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
         ui::say("No notes.");
     } else {
         let skipped = usize::from(!args.all);
-        let lines: Vec<Vec<String>> = rows.iter().map(|row| cells(row)[skipped..].to_vec()).collect();
-        ui::table(&["CLIENT", "NOTE", "TYPE", "AGE", "INDEX"][skipped..], &lines);
+        let lines: Vec<Vec<String>> = rows
+            .iter()
+            .map(|row| cells(row)[skipped..].to_vec())
+            .collect();
+        ui::table(
+            &["CLIENT", "NOTE", "TYPE", "AGE", "INDEX"][skipped..],
+            &lines,
+        );
     }
     Ok(Outcome::Fine)
 }
@@ -72,11 +98,19 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn rows_of(client: &Client) -> Result<Vec<Row>> {
     let folder = MemoryFolder::list(&client.folder)?;
     let index = Index::parse(&folder.index_text()?);
-    let first_lines: HashMap<&str, usize> =
-        index.entries().iter().rev().map(|it| (it.target.as_str(), it.line)).collect();
+    let first_lines: HashMap<&str, usize> = index
+        .entries()
+        .iter()
+        .rev()
+        .map(|it| (it.target.as_str(), it.line))
+        .collect();
     let cut = index.load().first_cut_line.unwrap_or(usize::MAX);
     let row = |file: &NoteFile| {
-        let note = Note::parse(&if file.is_markdown() { file.text()? } else { String::new() });
+        let note = Note::parse(&if file.is_markdown() {
+            file.text()?
+        } else {
+            String::new()
+        });
         let line = first_lines.get(file.name.as_str());
         Ok(Row {
             client: client.name.clone(),
@@ -106,5 +140,11 @@ fn cells(row: &Row) -> [String; 5] {
     } else {
         "missing"
     };
-    [row.client.to_string(), row.name.clone(), row.kind.clone().unwrap_or_else(|| "-".into()), age, index.into()]
+    [
+        row.client.to_string(),
+        row.name.clone(),
+        row.kind.clone().unwrap_or_else(|| "-".into()),
+        age,
+        index.into(),
+    ]
 }

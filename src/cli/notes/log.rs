@@ -17,7 +17,12 @@ pub struct Args {
     #[arg(add = completions::clients())]
     client: Option<ClientName>,
     /// The same, spelled as for the other verbs
-    #[arg(long = "client", value_name = "CLIENT", conflicts_with = "client", hide = true)]
+    #[arg(
+        long = "client",
+        value_name = "CLIENT",
+        conflicts_with = "client",
+        hide = true
+    )]
     named: Option<ClientName>,
     /// Only changes to this note
     #[arg(long)]
@@ -36,9 +41,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let clients = scope::some(&store, name, name.is_none())?;
     let mut revisions = Vec::new();
     for client in &clients {
-        let note = args.note.as_deref().map(|note| note_path(client, note)).transpose()?;
+        let note = args
+            .note
+            .as_deref()
+            .map(|note| note_path(client, note))
+            .transpose()?;
         let all = History::of(&store, client)?.revisions.into_iter();
-        revisions.extend(all.filter(|revision| note.as_ref().is_none_or(|note| revision.touches(note))));
+        revisions
+            .extend(all.filter(|revision| note.as_ref().is_none_or(|note| revision.touches(note))));
     }
     if clients.len() > 1 {
         revisions.sort_by_key(|revision| Reverse(revision.time));
@@ -48,11 +58,34 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return ui::json(&json!({ "revisions": revisions })).map(|()| Outcome::Fine);
     }
     for revision in &revisions {
-        let here = if revision.this_laptop { " (this laptop)" } else { "" };
-        let title = Line::styled(DIM, format!("{:.8}  {}  ", revision.id, revision.time.strftime("%F %R UTC")));
-        let title = title.with(BOLD, &revision.client).then(format!("  {}{here}", revision.laptop));
-        ui::say(title.with(WARNING, if revision.synced { "" } else { "  snapshot only" }));
-        revision.changes.iter().for_each(|change| ui::say(format!("  {}", described(change))));
+        let here = if revision.this_laptop {
+            " (this laptop)"
+        } else {
+            ""
+        };
+        let title = Line::styled(
+            DIM,
+            format!(
+                "{:.8}  {}  ",
+                revision.id,
+                revision.time.strftime("%F %R UTC")
+            ),
+        );
+        let title = title
+            .with(BOLD, &revision.client)
+            .then(format!("  {}{here}", revision.laptop));
+        ui::say(title.with(
+            WARNING,
+            if revision.synced {
+                ""
+            } else {
+                "  snapshot only"
+            },
+        ));
+        revision
+            .changes
+            .iter()
+            .for_each(|change| ui::say(format!("  {}", described(change))));
     }
     if left_out > 0 {
         ui::note(format!("{left_out} more; raise --limit to see them"));

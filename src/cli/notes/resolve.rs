@@ -38,31 +38,45 @@ enum Choice {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let Some(typed) = &args.note else { return list(&args.whose.all(&store)?, args.json) };
+    let Some(typed) = &args.note else {
+        return list(&args.whose.all(&store)?, args.json);
+    };
     let named = |client: &Client| -> Result<Vec<Clash>> {
         let note = note_path(client, typed)?;
-        Ok(clashes(client)?.into_iter().filter(|clash| clash.original == note || clash.copy == note).collect())
+        Ok(clashes(client)?
+            .into_iter()
+            .filter(|clash| clash.original == note || clash.copy == note)
+            .collect())
     };
-    let client = args.whose.one(&store, |client| named(client).is_ok_and(|found| !found.is_empty()))?;
+    let client = args.whose.one(&store, |client| {
+        named(client).is_ok_and(|found| !found.is_empty())
+    })?;
     let found = named(&client)?;
     let Some(first) = found.first() else {
-        return Err(Error::new(format!("{typed} of {} has one version", client.name))
-            .hint("`memroute notes resolve` lists the notes that have two"));
+        return Err(
+            Error::new(format!("{typed} of {} has one version", client.name))
+                .hint("`memroute notes resolve` lists the notes that have two"),
+        );
     };
     let keep = match args.keep.map_or_else(|| ask(&client, first), Ok)? {
         Choice::Original => Keep::Original,
         Choice::Copy => Keep::Copy,
         Choice::Both => Keep::Both,
     };
-    args.changing.carry_out(&store.state, "notes resolve", || Ok((resolve(&client, &found, keep)?, ())))?;
+    args.changing.carry_out(&store.state, "notes resolve", || {
+        Ok((resolve(&client, &found, keep)?, ()))
+    })?;
     Ok(Outcome::Fine)
 }
 
 fn ask(client: &Client, clash: &Clash) -> Result<Choice> {
-    let [original, copy] = [&clash.original, &clash.copy].map(|path| show(&client.folder.join(path)));
+    let [original, copy] =
+        [&clash.original, &clash.copy].map(|path| show(&client.folder.join(path)));
     if !ui::is_interactive() {
-        return Err(Error::new(format!("the original is {original}, and the copy is {copy}"))
-            .hint("pass --keep original, --keep copy or --keep both"));
+        return Err(Error::new(format!(
+            "the original is {original}, and the copy is {copy}"
+        ))
+        .hint("pass --keep original, --keep copy or --keep both"));
     }
     let picked = ui::pick("Which version stays?", &[original, copy, "both".into()])?;
     Ok([Choice::Original, Choice::Copy, Choice::Both][picked])
@@ -71,10 +85,16 @@ fn ask(client: &Client, clash: &Clash) -> Result<Choice> {
 fn list(clients: &[Client], as_json: bool) -> Result<Outcome> {
     let mut rows = Vec::new();
     for client in clients {
-        rows.extend(clashes(client)?.into_iter().map(|it| vec![client.name.to_string(), it.original, it.copy]));
+        rows.extend(
+            clashes(client)?
+                .into_iter()
+                .map(|it| vec![client.name.to_string(), it.original, it.copy]),
+        );
     }
     if as_json {
-        let clashes = rows.iter().map(|row| json!({ "client": row[0], "original": row[1], "copy": row[2] }));
+        let clashes = rows
+            .iter()
+            .map(|row| json!({ "client": row[0], "original": row[1], "copy": row[2] }));
         ui::json(&json!({ "clashes": clashes.collect::<Vec<_>>() }))?;
     } else if rows.is_empty() {
         ui::say("No note has two versions.");

@@ -26,10 +26,16 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let plan = |client: &Client| match &args.note {
-        Some(note) => restore(&History::of(&store, client)?, client, &note_path(client, note)?, args.from.as_deref()),
+        Some(note) => restore(
+            &History::of(&store, client)?,
+            client,
+            &note_path(client, note)?,
+            args.from.as_deref(),
+        ),
         None => restore_deleted(&store, client),
     };
     let client = args.whose.one(&store, |client| plan(client).is_ok())?;
-    args.changing.carry_out(&store.state, "notes restore", || Ok((plan(&client)?, ())))?;
+    args.changing
+        .carry_out(&store.state, "notes restore", || Ok((plan(&client)?, ())))?;
     Ok(Outcome::Fine)
 }

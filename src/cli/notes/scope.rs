@@ -12,11 +12,14 @@ pub fn one(store: &Store, name: Option<&ClientName>) -> Result<Client> {
         return audience::client(store, &audience, name);
     }
     let checkout = place::checkouts(&[])?.remove(0);
-    let assigned = Ownership::of(&store.state, &checkout)?.client().and_then(|id| store.client(id));
+    let assigned = Ownership::of(&store.state, &checkout)?
+        .client()
+        .and_then(|id| store.client(id));
     match assigned.or_else(|| store.client_at(&place::folders(&[]).ok()?.remove(0))) {
         Some(client) if audience.admits(&client.id) => Ok(client),
         Some(_) => Err(audience::confined()),
-        None => Err(Error::new("this folder has no client").hint("name one, or run the command in a routed checkout")),
+        None => Err(Error::new("this folder has no client")
+            .hint("name one, or run the command in a routed checkout")),
     }
 }
 
@@ -26,5 +29,8 @@ pub fn some(store: &Store, name: Option<&ClientName>, all: bool) -> Result<Vec<C
         return Ok(vec![one(store, name)?]);
     }
     let audience = audience::current(&store.state)?;
-    Ok(store.clients().filter(|client| audience.admits(&client.id)).collect())
+    Ok(store
+        .clients()
+        .filter(|client| audience.admits(&client.id))
+        .collect())
 }

@@ -41,14 +41,21 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut matches = Vec::new();
     for client in scope::some(&store, args.client.as_ref(), args.all)? {
         let files: Vec<NoteFile> = MemoryFolder::list(&client.folder)?.files().collect();
-        let found = files.par_iter().map(|file| search(&client, file, &wanted)).collect::<Result<Vec<_>>>()?;
+        let found = files
+            .par_iter()
+            .map(|file| search(&client, file, &wanted))
+            .collect::<Result<Vec<_>>>()?;
         matches.extend(found.into_iter().flatten());
     }
     if args.json {
         ui::json(&serde_json::json!({ "matches": matches }))?;
     } else {
         for it in &matches {
-            let client = if args.all { format!("{}: ", it.client) } else { String::new() };
+            let client = if args.all {
+                format!("{}: ", it.client)
+            } else {
+                String::new()
+            };
             ui::say(Line::styled(DIM, format!("{client}{}:{}: ", it.note, it.line)).then(&it.text));
         }
     }
@@ -56,12 +63,19 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn folded(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.to_lowercase().nfc().collect()
+    }
 }
 
 fn search(client: &Client, file: &NoteFile, wanted: &str) -> Result<Vec<Match>> {
     let text = file.text()?;
-    let found = text.lines().zip(1..).filter(|(text, _)| !text.contains('\0') && folded(text).contains(wanted));
+    let found = text
+        .lines()
+        .zip(1..)
+        .filter(|(text, _)| !text.contains('\0') && folded(text).contains(wanted));
     let describe = |(text, line): (&str, usize)| Match {
         client: client.name.clone(),
         note: file.name.clone(),

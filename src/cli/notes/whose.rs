@@ -29,7 +29,10 @@ impl Whose {
         let doubt = match &clients[..] {
             [client] => return Ok(client.clone()),
             [] => "no client has such a note".to_owned(),
-            _ => format!("that fits {}", listed(clients.iter().map(|client| &client.name))),
+            _ => format!(
+                "that fits {}",
+                listed(clients.iter().map(|client| &client.name))
+            ),
         };
         Err(Error::new(doubt).hint("name the client with --client"))
     }

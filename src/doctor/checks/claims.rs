@@ -122,18 +122,34 @@ const CLIENT_REMOVED: Check = Check {
 /// The findings for a checkout that has no assignment in force.
 pub fn unassigned(subject: &Subject, found: &mut Vec<Finding>) {
     let (cx, setting) = (subject.cx, Key::Setting.pointer());
-    let in_other_store = |client: &Client| subject.folders.iter().find(|folder| real(folder) != client.folder);
+    let in_other_store = |client: &Client| {
+        subject
+            .folders
+            .iter()
+            .find(|folder| real(folder) != client.folder)
+    };
     let finding = match &subject.standing {
         Standing::Assigned(..) | Standing::Inherited(_) | Standing::Unrouted => return,
         Standing::Claimed(client, ground) => {
-            let why = ground.as_ref().map_or("its repo".into(), |ground| ground.brief());
-            let message = format!("it has no route, and {why} says that it belongs to {}", client.name);
-            subject.at_root(&UNROUTED).says(message).mended_by(subject.remedy())
+            let why = ground
+                .as_ref()
+                .map_or("its repo".into(), |ground| ground.brief());
+            let message = format!(
+                "it has no route, and {why} says that it belongs to {}",
+                client.name
+            );
+            subject
+                .at_root(&UNROUTED)
+                .says(message)
+                .mended_by(subject.remedy())
         }
         Standing::Contested(claims) => return found.extend(contested(subject, claims)),
         Standing::Moved(_, before) => subject
             .at_root(&CHECKOUT_MOVED)
-            .says(format!("it was assigned at {}, and has moved", show(&before.checkout)))
+            .says(format!(
+                "it was assigned at {}, and has moved",
+                show(&before.checkout)
+            ))
             .mended_by(subject.remedy()),
         Standing::Unrecorded(client) => match in_other_store(client) {
             Some(folder) => route::other_machine(subject, Key::Setting, folder),
@@ -148,9 +164,18 @@ pub fn unassigned(subject: &Subject, found: &mut Vec<Finding>) {
                     Some(likely) => format!("it seems to belong to {}", cx.name(&likely.id)),
                     None => "nothing says that it is theirs".into(),
                 };
-                let message = format!("it is routed to {}, but {doubt}: was it copied?", cx.name(&routed.id));
+                let message = format!(
+                    "it is routed to {}, but {doubt}: was it copied?",
+                    cx.name(&routed.id)
+                );
                 let affected = Audience::Only(routed.id.clone());
-                or_unassign(subject, subject.in_route(&ROUTE_COPIED, &setting).says(message).affecting(Some(affected)))
+                or_unassign(
+                    subject,
+                    subject
+                        .in_route(&ROUTE_COPIED, &setting)
+                        .says(message)
+                        .affecting(Some(affected)),
+                )
             }
         },
         Standing::Replaced { former, likely } => replaced(subject, former, likely.as_ref()),
@@ -164,21 +189,41 @@ pub fn unassigned(subject: &Subject, found: &mut Vec<Finding>) {
 
 /// Each client with a claim hears that there is a checkout to settle, though not with whom.
 fn contested(subject: &Subject, claims: &[(Client, crate::store::Ground)]) -> Option<Finding> {
-    let reasons = listed(claims.iter().map(|(client, ground)| format!("to {} by {ground}", client.name)));
-    let finding = subject.at_root(&CLAIMS_CONFLICT).says(format!("nothing is routed, as it would go {reasons}"));
-    let hears = claims.iter().any(|(client, _)| subject.cx.audience.admits(&client.id));
-    Some(finding.mended_by(subject.remedy()).affecting(hears.then(|| subject.cx.audience.clone())))
+    let reasons = listed(
+        claims
+            .iter()
+            .map(|(client, ground)| format!("to {} by {ground}", client.name)),
+    );
+    let finding = subject
+        .at_root(&CLAIMS_CONFLICT)
+        .says(format!("nothing is routed, as it would go {reasons}"));
+    let hears = claims
+        .iter()
+        .any(|(client, _)| subject.cx.audience.admits(&client.id));
+    Some(
+        finding
+            .mended_by(subject.remedy())
+            .affecting(hears.then(|| subject.cx.audience.clone())),
+    )
 }
 
 fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {
     let (cx, before) = (subject.cx, found.len());
     // With the store out of reach, its routes are all one finding.
-    if state::is_store_missing(cx) && subject.folders.iter().any(|folder| real(folder).starts_with(&cx.store.root)) {
+    if state::is_store_missing(cx)
+        && subject
+            .folders
+            .iter()
+            .any(|folder| real(folder).starts_with(&cx.store.root))
+    {
         return;
     }
     keys::local_strays(subject, found);
     found.extend(keys::flaw(subject));
-    let Some((key, Some(folder))) = keys::placed(subject.local()).next().filter(|_| found.len() == before) else {
+    let Some((key, Some(folder))) = keys::placed(subject.local())
+        .next()
+        .filter(|_| found.len() == before)
+    else {
         return;
     };
     found.push(if route::is_in_other_home(&folder) {
@@ -189,29 +234,64 @@ fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {
     } else if is_memroutes(subject.settings()) {
         route::other_machine(subject, key, &folder)
     } else {
-        let message = format!("a hand-made route to {}, which memroute can take over", cx.spell(&folder));
-        subject.in_route(&ROUTE_HAND_MADE, &key.pointer()).says(message)
+        let message = format!(
+            "a hand-made route to {}, which memroute can take over",
+            cx.spell(&folder)
+        );
+        subject
+            .in_route(&ROUTE_HAND_MADE, &key.pointer())
+            .says(message)
     });
 }
 
 fn replaced(subject: &Subject, former: &ClientId, likely: Option<&Client>) -> Finding {
     let cx = subject.cx;
-    let finding = subject.at_root(&CHECKOUT_REPLACED).affecting(Some(Audience::Only(former.clone())));
-    if subject.checkout.repo.as_ref().is_some_and(|repo| !repo.git_dir.exists()) {
-        let finding = finding.says("its repo has moved or is gone, so git cannot work here").lowered_to(Warning);
-        return finding.advise("in the repo's new place, run:").run("git worktree repair");
+    let finding = subject
+        .at_root(&CHECKOUT_REPLACED)
+        .affecting(Some(Audience::Only(former.clone())));
+    if subject
+        .checkout
+        .repo
+        .as_ref()
+        .is_some_and(|repo| !repo.git_dir.exists())
+    {
+        let finding = finding
+            .says("its repo has moved or is gone, so git cannot work here")
+            .lowered_to(Warning);
+        return finding
+            .advise("in the repo's new place, run:")
+            .run("git worktree repair");
     }
-    let message = format!("this path was assigned to {} when it held another repo", cx.name(former));
+    let message = format!(
+        "this path was assigned to {} when it held another repo",
+        cx.name(former)
+    );
     let finding = match subject.folders.is_empty() {
         true => finding.says(message).lowered_to(Warning),
         false => finding.says(message + ", and still has a route"),
     };
-    match likely.filter(|client| subject.folders.iter().all(|folder| real(folder) == client.folder)) {
+    match likely.filter(|client| {
+        subject
+            .folders
+            .iter()
+            .all(|folder| real(folder) == client.folder)
+    }) {
         Some(client) => finding.mended_by(subject.route_to(client)),
-        None => match cx.store.client(former).filter(|it| likely.is_none() && subject.folders == [it.folder.clone()]) {
+        None => match cx
+            .store
+            .client(former)
+            .filter(|it| likely.is_none() && subject.folders == [it.folder.clone()])
+        {
             Some(client) => {
-                let assign = format!("memroute assign {} {}", client.name.argument(), argument(&subject.checkout.root));
-                or_unassign(subject, finding.advise("if the repo was only renamed:").run(assign))
+                let assign = format!(
+                    "memroute assign {} {}",
+                    client.name.argument(),
+                    argument(&subject.checkout.root)
+                );
+                or_unassign(
+                    subject,
+                    finding.advise("if the repo was only renamed:").run(assign),
+                )
             }
             None => or_unassign(subject, finding.mended_by(subject.remedy())),
         },
@@ -219,38 +299,71 @@ fn replaced(subject: &Subject, former: &ClientId, likely: Option<&Client>) -> Fi
 }
 
 fn or_unassign(subject: &Subject, finding: Finding) -> Finding {
-    finding.advise("or, if it is no client's:").run(format!("memroute unassign {}", argument(&subject.checkout.root)))
+    finding.advise("or, if it is no client's:").run(format!(
+        "memroute unassign {}",
+        argument(&subject.checkout.root)
+    ))
 }
 
 fn orphaned(subject: &Subject, client: &ClientId) -> Option<Finding> {
     let (cx, finding) = (subject.cx, subject.at_root(&CLIENT_REMOVED));
     if !cx.store.manifest.clients.contains_key(client) {
-        let message = format!("it is assigned to {}, a client that this store does not have", cx.name(client));
-        return cx.store.exists().then(|| finding.says(message).mended_by(subject.remedy()));
+        let message = format!(
+            "it is assigned to {}, a client that this store does not have",
+            cx.name(client)
+        );
+        return cx
+            .store
+            .exists()
+            .then(|| finding.says(message).mended_by(subject.remedy()));
     }
-    let finding = finding.says(format!("it is still given to {}, a client that was removed", cx.name(client)));
-    let is_recorded = cx.records.assignments.get(&subject.checkout.root).is_some_and(|it| it.client.is_some());
+    let finding = finding.says(format!(
+        "it is still given to {}, a client that was removed",
+        cx.name(client)
+    ));
+    let is_recorded = cx
+        .records
+        .assignments
+        .get(&subject.checkout.root)
+        .is_some_and(|it| it.client.is_some());
     Some(match is_recorded || is_memroutes(subject.settings()) {
-        true => {
-            finding.mended_by(super::git::unless_tracked(subject, Fix::safe(Edit::Unroute(subject.checkout.clone()))))
-        }
+        true => finding.mended_by(super::git::unless_tracked(
+            subject,
+            Fix::safe(Edit::Unroute(subject.checkout.clone())),
+        )),
         false => finding.advise("remove the keys from its local file"),
     })
 }
 
 /// Assignments whose checkout was found nowhere.
 pub fn gone(cx: &Context, survey: &Survey, examined: &[Examined], found: &mut Vec<Finding>) {
-    let moved: HashSet<_> = examined.iter().filter_map(|it| it.moved_from.as_ref()).collect();
-    for assignment in cx.records.gone().filter(|it| survey.covers(&it.checkout) && !moved.contains(&it.checkout)) {
-        let (path, Some(client)) = (&assignment.checkout, &assignment.client) else { continue };
+    let moved: HashSet<_> = examined
+        .iter()
+        .filter_map(|it| it.moved_from.as_ref())
+        .collect();
+    for assignment in cx
+        .records
+        .gone()
+        .filter(|it| survey.covers(&it.checkout) && !moved.contains(&it.checkout))
+    {
+        let (path, Some(client)) = (&assignment.checkout, &assignment.client) else {
+            continue;
+        };
         let finding = CHECKOUT_GONE.at(Concern::Client(client.clone()), path);
         let forget = Edit::Forget(path.clone());
-        let has_neighbours = path.parent().and_then(|it| it.read_dir().ok()).is_some_and(|mut it| it.next().is_some());
-        found.push(match has_neighbours || home().is_ok_and(|home| path.starts_with(home)) {
-            true => finding.mended_by(Fix::safe(forget)),
-            false => finding
-                .mended_by(Fix::offered(format!("Forget {}?", show(path)), forget))
-                .advise("mount its disk, or let `memroute doctor --fix` on a terminal forget it"),
-        });
+        let has_neighbours = path
+            .parent()
+            .and_then(|it| it.read_dir().ok())
+            .is_some_and(|mut it| it.next().is_some());
+        found.push(
+            match has_neighbours || home().is_ok_and(|home| path.starts_with(home)) {
+                true => finding.mended_by(Fix::safe(forget)),
+                false => finding
+                    .mended_by(Fix::offered(format!("Forget {}?", show(path)), forget))
+                    .advise(
+                        "mount its disk, or let `memroute doctor --fix` on a terminal forget it",
+                    ),
+            },
+        );
     }
 }

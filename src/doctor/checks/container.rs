@@ -28,17 +28,35 @@ pub fn check(subject: &Subject, client: &Client, found: &mut Vec<Finding>) -> Re
     let root = &subject.checkout.root;
     let mut files = tree::files(&root.join(".devcontainer"))?;
     files.extend(Some(root.join(".devcontainer.json")).filter(|file| file.is_file()));
-    let is_definition = |file: &&PathBuf| file.ends_with("devcontainer.json") || file.ends_with(".devcontainer.json");
-    let Some(definition) = files.iter().find(is_definition) else { return Ok(()) };
+    let is_definition = |file: &&PathBuf| {
+        file.ends_with("devcontainer.json") || file.ends_with(".devcontainer.json")
+    };
+    let Some(definition) = files.iter().find(is_definition) else {
+        return Ok(());
+    };
 
     let folder = slashed(&client.folder);
     // As after `${localEnv:HOME}`.
-    let from_home = client.folder.strip_prefix(home()?).ok().map(|rest| format!("}}/{}", slashed(rest)));
-    let is_config = |file: &&PathBuf| file.extension().is_some_and(|it| it == "json" || it == "yml" || it == "yaml");
+    let from_home = client
+        .folder
+        .strip_prefix(home()?)
+        .ok()
+        .map(|rest| format!("}}/{}", slashed(rest)));
+    let is_config = |file: &&PathBuf| {
+        file.extension()
+            .is_some_and(|it| it == "json" || it == "yml" || it == "yaml")
+    };
     for file in files.iter().filter(is_config) {
         let text = fs::read_text(file)?.unwrap_or_default();
-        let live = text.lines().filter(|line| !line.trim_start().starts_with(['/', '#']));
-        let named = live.flat_map(|line| from_home.iter().chain([&folder]).map(|path| times_named(line, path)));
+        let live = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with(['/', '#']));
+        let named = live.flat_map(|line| {
+            from_home
+                .iter()
+                .chain([&folder])
+                .map(|path| times_named(line, path))
+        });
         // It must stand there as the source and as the target.
         if named.sum::<usize>() >= 2 {
             return Ok(());
@@ -49,11 +67,17 @@ pub fn check(subject: &Subject, client: &Client, found: &mut Vec<Finding>) -> Re
         false => json!(format!("source={folder},target={folder},type=bind")),
     };
     let finding = DEVCONTAINER.at(subject.concern(), definition);
-    found.push(finding.advise("add this to its \"mounts\":").run(mount.to_string()));
+    found.push(
+        finding
+            .advise("add this to its \"mounts\":")
+            .run(mount.to_string()),
+    );
     Ok(())
 }
 
 fn times_named(line: &str, path: &str) -> usize {
     let ends_there = |rest: &str| rest.is_empty() || rest.starts_with(['"', '\'', ',', ':', ' ']);
-    line.match_indices(path).filter(|(at, _)| ends_there(line[at + path.len()..].trim_start_matches('/'))).count()
+    line.match_indices(path)
+        .filter(|(at, _)| ends_there(line[at + path.len()..].trim_start_matches('/')))
+        .count()
 }

@@ -19,7 +19,12 @@ use crate::plan::Plan;
 use crate::route::{Checkout, LocalFile, exclude};
 use crate::store::MemoryFolder;
 
-pub const CHECKS: &[&Check] = &[&LOCAL_TRACKED, &LOCAL_NOT_IGNORED, &MEMORY_TRACKED, &MEMORY_NOT_IGNORED];
+pub const CHECKS: &[&Check] = &[
+    &LOCAL_TRACKED,
+    &LOCAL_NOT_IGNORED,
+    &MEMORY_TRACKED,
+    &MEMORY_NOT_IGNORED,
+];
 
 const LOCAL_TRACKED: Check = Check {
     id: "local-tracked",
@@ -63,21 +68,31 @@ pub fn local_file(subject: &Subject, found: &mut Vec<Finding>) -> Result<()> {
     if !keys::has_any(subject.settings()) {
         return Ok(());
     }
-    let Some((repo, file)) = LocalFile::of(subject.checkout).seen_by else { return Ok(()) };
+    let Some((repo, file)) = LocalFile::of(subject.checkout).seen_by else {
+        return Ok(());
+    };
     let at = |check: &'static Check| check.at(subject.concern(), &subject.checkout.local_file());
     if visibility::is_tracked(&repo, &file)? {
         found.push(at(&LOCAL_TRACKED).run(visibility::untrack_command(&repo, &file)));
         return Ok(());
     }
     let verdict = visibility::verdict(&repo, &file)?;
-    found.extend(unignored(at(&LOCAL_NOT_IGNORED), verdict, || match subject.standing.client() {
-        Some(client) => subject.route_to(client),
-        None => Fix::safe(Edit::Exclude(repo, file)).into(),
-    }));
+    found.extend(unignored(
+        at(&LOCAL_NOT_IGNORED),
+        verdict,
+        || match subject.standing.client() {
+            Some(client) => subject.route_to(client),
+            None => Fix::safe(Edit::Exclude(repo, file)).into(),
+        },
+    ));
     Ok(())
 }
 
-fn unignored(finding: Finding, verdict: Verdict, exclusion: impl FnOnce() -> Remedy) -> Option<Finding> {
+fn unignored(
+    finding: Finding,
+    verdict: Verdict,
+    exclusion: impl FnOnce() -> Remedy,
+) -> Option<Finding> {
     match verdict {
         Verdict::Ignored => None,
         Verdict::Unlisted => Some(finding.mended_by(exclusion())),
@@ -89,10 +104,14 @@ fn unignored(finding: Finding, verdict: Verdict, exclusion: impl FnOnce() -> Rem
 
 fn tracked(subject: &Subject) -> Option<Vec<Advice>> {
     let (repo, file) = LocalFile::of(subject.checkout).seen_by?;
-    let first = Advice::Do("git tracks the local file, so memroute leaves it alone until you run:".into());
-    visibility::is_tracked(&repo, &file)
-        .ok()?
-        .then(|| vec![first, Advice::Run(visibility::untrack_command(&repo, &file))])
+    let first =
+        Advice::Do("git tracks the local file, so memroute leaves it alone until you run:".into());
+    visibility::is_tracked(&repo, &file).ok()?.then(|| {
+        vec![
+            first,
+            Advice::Run(visibility::untrack_command(&repo, &file)),
+        ]
+    })
 }
 
 pub fn unless_tracked(subject: &Subject, fix: Fix) -> Remedy {
@@ -103,7 +122,8 @@ pub fn unless_tracked(subject: &Subject, fix: Fix) -> Remedy {
 pub fn obstacle(subject: &Subject) -> Option<Vec<Advice>> {
     let (checkout, cx) = (subject.checkout, subject.cx);
     tracked(subject).or_else(|| {
-        let is_private = |_| LocalFile::of(checkout).check_is_private(checkout, &cx.store.state, &cx.accounts);
+        let is_private =
+            |_| LocalFile::of(checkout).check_is_private(checkout, &cx.store.state, &cx.accounts);
         let refusal = utf8(&checkout.root).and_then(is_private).err()?;
         let reason = format!("{}: {}", refusal.message, refusal.hints.join("; "));
         Some(vec![Advice::Do(reason)])
@@ -117,54 +137,98 @@ pub fn has_own_exclusion(checkout: &Checkout) -> Result<bool> {
 
 /// The store, and the default folders of each account.
 pub fn memory(cx: &Context, found: &mut Vec<Finding>) {
-    let store = cx.store.exists().then(|| (cx.store.root.clone(), exposed_store(cx)));
-    let folders = cx.accounts.iter().map(|account| real(&account.config().projects_dir()));
-    for (folder, outcome) in folders.map(|folder| (folder.clone(), exposed_defaults(&folder))).chain(store) {
-        found.extend(outcome.unwrap_or_else(|error| Some(UNCHECKED.at(Concern::Machine, &folder).because(&error))));
+    let store = cx
+        .store
+        .exists()
+        .then(|| (cx.store.root.clone(), exposed_store(cx)));
+    let folders = cx
+        .accounts
+        .iter()
+        .map(|account| real(&account.config().projects_dir()));
+    for (folder, outcome) in folders
+        .map(|folder| (folder.clone(), exposed_defaults(&folder)))
+        .chain(store)
+    {
+        found.extend(
+            outcome.unwrap_or_else(|error| {
+                Some(UNCHECKED.at(Concern::Machine, &folder).because(&error))
+            }),
+        );
     }
 }
 
 fn exposed_store(cx: &Context) -> Result<Option<Finding>> {
     let root = &cx.store.root;
-    let Some(repo) = root.parent().and_then(Repo::containing) else { return Ok(None) };
-    if is_hidden(&repo, root)? || repo.submodules()?.iter().any(|submodule| submodule.root == *root) {
+    let Some(repo) = root.parent().and_then(Repo::containing) else {
+        return Ok(None);
+    };
+    if is_hidden(&repo, root)?
+        || repo
+            .submodules()?
+            .iter()
+            .any(|submodule| submodule.root == *root)
+    {
         return Ok(None);
     }
-    let contents = cx.store.clients().map(|client| client.folder).chain([cx.store.manifest_file()]);
+    let contents = cx
+        .store
+        .clients()
+        .map(|client| client.folder)
+        .chain([cx.store.manifest_file()]);
     exposure(repo, root, &contents.collect::<Vec<_>>(), "the store")
 }
 
 fn exposed_defaults(projects: &Path) -> Result<Option<Finding>> {
-    let Some(repo) = Repo::containing(projects) else { return Ok(None) };
+    let Some(repo) = Repo::containing(projects) else {
+        return Ok(None);
+    };
     if is_hidden(&repo, projects)? {
         return Ok(None);
     }
     let mut notes = Vec::new();
-    for project in tree::children(projects)?.iter().filter(|it| !it.is_symlink() && !it.join("memory").is_symlink()) {
+    for project in tree::children(projects)?
+        .iter()
+        .filter(|it| !it.is_symlink() && !it.join("memory").is_symlink())
+    {
         let folder = MemoryFolder::list(&project.join("memory"))?;
-        notes.extend(folder.has_index.then(|| folder.index_file()).or(folder.notes.first().map(|it| it.path.clone())));
+        notes.extend(
+            folder
+                .has_index
+                .then(|| folder.index_file())
+                .or(folder.notes.first().map(|it| it.path.clone())),
+        );
     }
     exposure(repo, projects, &notes, "Claude Code's default memory")
 }
 
 /// One answer for a whole folder, which nearly always spares one for each thing in it.
 fn is_hidden(repo: &Repo, folder: &Path) -> Result<bool> {
-    Ok(!visibility::is_tracked(repo, folder)? && visibility::verdict(repo, folder)? == Verdict::Ignored)
+    Ok(!visibility::is_tracked(repo, folder)?
+        && visibility::verdict(repo, folder)? == Verdict::Ignored)
 }
 
-fn exposure(repo: Repo, folder: &Path, contents: &[PathBuf], what: &str) -> Result<Option<Finding>> {
+fn exposure(
+    repo: Repo,
+    folder: &Path,
+    contents: &[PathBuf],
+    what: &str,
+) -> Result<Option<Finding>> {
     let root = show(&repo.root);
     for path in contents {
         if visibility::is_tracked(&repo, path)? {
             let finding = MEMORY_TRACKED.at(Concern::Machine, folder);
             return Ok(Some(
-                finding.says(format!("the repo {root} tracks {what}")).run(visibility::untrack_command(&repo, folder)),
+                finding
+                    .says(format!("the repo {root} tracks {what}"))
+                    .run(visibility::untrack_command(&repo, folder)),
             ));
         }
     }
     for path in contents {
         let message = format!("{what} lies in the repo {root}, which does not ignore it");
-        let finding = MEMORY_NOT_IGNORED.at(Concern::Machine, folder).says(message);
+        let finding = MEMORY_NOT_IGNORED
+            .at(Concern::Machine, folder)
+            .says(message);
         let exclusion = || Fix::safe(Edit::Exclude(repo.clone(), folder.to_owned())).into();
         if let found @ Some(_) = unignored(finding, visibility::verdict(&repo, path)?, exclusion) {
             return Ok(found);

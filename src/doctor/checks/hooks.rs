@@ -9,7 +9,12 @@ use crate::doctor::{Check, Concern, Finding};
 use crate::route::Account;
 use crate::route::hook_entry::{self, GUARDS, SYNC_HOOKS};
 
-pub const CHECKS: &[&Check] = &[&GUARDS_MISSING, &HOOKS_DISABLED, &HOOKS_STALE, &HOOKS_PARTIAL];
+pub const CHECKS: &[&Check] = &[
+    &GUARDS_MISSING,
+    &HOOKS_DISABLED,
+    &HOOKS_STALE,
+    &HOOKS_PARTIAL,
+];
 
 const GUARDS_MISSING: Check = Check {
     id: "guards-missing",
@@ -69,38 +74,76 @@ pub fn guards(subject: &Subject, found: &mut Vec<Finding>) {
 
 /// The layer and key that switch hooks off. The strongest layer with a value decides.
 fn switch<'a>(strongest_first: &[&'a Layer]) -> Option<(&'a Layer, &'static str)> {
-    [("/disableAllHooks", Scope::User), ("/allowManagedHooksOnly", Scope::Managed)].into_iter().find_map(
-        |(key, weakest)| {
-            let layers = strongest_first.iter().filter(|layer| layer.scope >= weakest);
-            let (layer, is_on) = layers.into_iter().find_map(|layer| Some((*layer, layer.get(key)?.as_bool()?)))?;
-            is_on.then_some((layer, key))
-        },
-    )
+    [
+        ("/disableAllHooks", Scope::User),
+        ("/allowManagedHooksOnly", Scope::Managed),
+    ]
+    .into_iter()
+    .find_map(|(key, weakest)| {
+        let layers = strongest_first
+            .iter()
+            .filter(|layer| layer.scope >= weakest);
+        let (layer, is_on) = layers
+            .into_iter()
+            .find_map(|layer| Some((*layer, layer.get(key)?.as_bool()?)))?;
+        is_on.then_some((layer, key))
+    })
 }
 
 fn disabled((layer, key): (&Layer, &str), concern: Concern) -> Finding {
-    let message = format!("{} switches the guards and the automatic sync off", &key[1..]);
-    finding_in(layer, key, &HOOKS_DISABLED, concern).says(message).advise("remove the key, or accept this finding")
+    let message = format!(
+        "{} switches the guards and the automatic sync off",
+        &key[1..]
+    );
+    finding_in(layer, key, &HOOKS_DISABLED, concern)
+        .says(message)
+        .advise("remove the key, or accept this finding")
 }
 
 pub fn switched_off(subject: &Subject, found: &mut Vec<Finding>) {
-    let in_repo = switch(&subject.layers.strongest_first()).filter(|(layer, _)| layer.scope.is_in_repo());
-    found.extend(in_repo.filter(|_| wants_guards(subject)).map(|switch| disabled(switch, subject.concern())));
+    let in_repo =
+        switch(&subject.layers.strongest_first()).filter(|(layer, _)| layer.scope.is_in_repo());
+    found.extend(
+        in_repo
+            .filter(|_| wants_guards(subject))
+            .map(|switch| disabled(switch, subject.concern())),
+    );
 }
 
 fn user_layer(account: &Account) -> Option<&Layer> {
-    let layer = account.surroundings.layers.iter().find(|layer| layer.scope == Scope::User);
+    let layer = account
+        .surroundings
+        .layers
+        .iter()
+        .find(|layer| layer.scope == Scope::User);
     layer.filter(|layer| matches!(layer.settings, Settings::Absent | Settings::Loaded(_)))
 }
 
 pub fn of_accounts(cx: &Context, found: &mut Vec<Finding>) {
-    let users = || cx.accounts.iter().filter(|account| account.config().dir.is_dir()).filter_map(user_layer);
+    let users = || {
+        cx.accounts
+            .iter()
+            .filter(|account| account.config().dir.is_dir())
+            .filter_map(user_layer)
+    };
     let is_installed = users().any(|layer| hook_entry::has_any(settings(layer)));
-    for layer in users().filter(|layer| is_installed && !hook_entry::are_settled(settings(layer), &SYNC_HOOKS)) {
-        let check = if hook_entry::has_any(settings(layer)) { &HOOKS_STALE } else { &HOOKS_PARTIAL };
+    for layer in users()
+        .filter(|layer| is_installed && !hook_entry::are_settled(settings(layer), &SYNC_HOOKS))
+    {
+        let check = if hook_entry::has_any(settings(layer)) {
+            &HOOKS_STALE
+        } else {
+            &HOOKS_PARTIAL
+        };
         found.push(finding_in(layer, "/hooks", check, Concern::Machine).run(INSTALL));
     }
-    if is_installed || cx.records.assignments.values().any(|it| it.client.is_some() && it.guards) {
+    if is_installed
+        || cx
+            .records
+            .assignments
+            .values()
+            .any(|it| it.client.is_some() && it.guards)
+    {
         for account in &cx.accounts {
             let layers: Vec<&Layer> = account.surroundings.layers.iter().rev().collect();
             found.extend(switch(&layers).map(|switch| disabled(switch, Concern::Machine)));

@@ -154,24 +154,36 @@ pub fn has_any(settings: &Value) -> bool {
 
 /// Each key that is one of the two but for its case, by the object that holds it.
 fn spellings(settings: &Value) -> impl Iterator<Item = (Option<&'static str>, &str, Key)> {
-    [None, Some("env"), Some("permissions")].into_iter().flat_map(move |parent| {
-        let names = parent.map_or(settings, |parent| &settings[parent]).as_object().into_iter().flatten();
-        names.filter_map(move |(name, _)| {
-            let mut keys = [(SETTING, Key::Setting), (OVERRIDE, Key::Override)].into_iter();
-            keys.find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, key)| (parent, name.as_str(), key))
+    [None, Some("env"), Some("permissions")]
+        .into_iter()
+        .flat_map(move |parent| {
+            let names = parent
+                .map_or(settings, |parent| &settings[parent])
+                .as_object()
+                .into_iter()
+                .flatten();
+            names.filter_map(move |(name, _)| {
+                let mut keys = [(SETTING, Key::Setting), (OVERRIDE, Key::Override)].into_iter();
+                keys.find(|(known, _)| name.eq_ignore_ascii_case(known))
+                    .map(|(_, key)| (parent, name.as_str(), key))
+            })
         })
-    })
 }
 
 /// The keys that Claude Code does not recognise, in any file.
 pub fn strays(layer: &Layer, concern: &Concern) -> Vec<(PointerBuf, Finding)> {
     let stray = |(parent, name, key): (Option<&str>, &str, Key)| {
         let (check, message) = match (key, parent) {
-            (Key::Setting, Some(parent)) => {
-                (&SETTING_NESTED, format!("{name} is inside `{parent}`, where it does nothing"))
+            (Key::Setting, Some(parent)) => (
+                &SETTING_NESTED,
+                format!("{name} is inside `{parent}`, where it does nothing"),
+            ),
+            (Key::Override, None | Some("permissions")) => {
+                (&OVERRIDE_OUTSIDE_ENV, OVERRIDE_OUTSIDE_ENV.summary.into())
             }
-            (Key::Override, None | Some("permissions")) => (&OVERRIDE_OUTSIDE_ENV, OVERRIDE_OUTSIDE_ENV.summary.into()),
-            _ if name != SETTING && name != OVERRIDE => (&KEY_CASE, format!("{name} does nothing: the key is {key}")),
+            _ if name != SETTING && name != OVERRIDE => {
+                (&KEY_CASE, format!("{name} does nothing: the key is {key}"))
+            }
             _ => return None,
         };
         let pointer = PointerBuf::from_tokens(parent.into_iter().chain([name]));
@@ -184,28 +196,50 @@ pub fn strays(layer: &Layer, concern: &Concern) -> Vec<(PointerBuf, Finding)> {
 /// The keys that are in their right place, with the folder that each names if Claude Code accepts it.
 pub fn placed(layer: &Layer) -> impl Iterator<Item = (Key, Option<PathBuf>)> {
     [Key::Setting, Key::Override].into_iter().filter_map(|key| {
-        let value = layer.get(&key.pointer()).filter(|value| !value.is_null() && *value != "")?;
-        Some((key, value.as_str().and_then(|value| key.folder(value.trim(), home().ok()?))))
+        let value = layer
+            .get(&key.pointer())
+            .filter(|value| !value.is_null() && *value != "")?;
+        Some((
+            key,
+            value
+                .as_str()
+                .and_then(|value| key.folder(value.trim(), home().ok()?)),
+        ))
     })
 }
 
 pub fn relative(key: Key) -> &'static Check {
-    if key == Key::Setting { &SETTING_RELATIVE } else { &OVERRIDE_RELATIVE }
+    if key == Key::Setting {
+        &SETTING_RELATIVE
+    } else {
+        &OVERRIDE_RELATIVE
+    }
 }
 
 /// Taking a key out of a file that is not memroute's to edit unasked.
 pub fn removal(layer: &Layer, pointer: &str) -> Remedy {
     let offer = |(file, key): (&Path, PointerBuf)| {
         let name = key.last()?.decoded().into_owned();
-        Some(Fix::offered(format!("Remove {name} from {}?", show(file)), Edit::RemoveKey(file.to_owned(), key)))
+        Some(Fix::offered(
+            format!("Remove {name} from {}?", show(file)),
+            Edit::RemoveKey(file.to_owned(), key),
+        ))
     };
-    let editable = layer.file.as_deref().filter(|_| !matches!(layer.scope, Scope::Global | Scope::Managed));
-    let fix = editable.zip(PointerBuf::parse(pointer).ok()).and_then(offer);
+    let editable = layer
+        .file
+        .as_deref()
+        .filter(|_| !matches!(layer.scope, Scope::Global | Scope::Managed));
+    let fix = editable
+        .zip(PointerBuf::parse(pointer).ok())
+        .and_then(offer);
     let deed = match layer.scope {
         Scope::Managed => "ask whoever manages this machine to remove the key",
         _ => "remove the key; `memroute assign` routes a checkout properly",
     };
-    Remedy { fix, advice: vec![Advice::Do(deed.into())] }
+    Remedy {
+        fix,
+        advice: vec![Advice::Do(deed.into())],
+    }
 }
 
 /// Keys of the local file that Claude Code does not recognise.
@@ -221,42 +255,87 @@ pub fn local_strays(subject: &Subject, found: &mut Vec<Finding>) {
 pub fn flaw(subject: &Subject) -> Option<Finding> {
     let keys: Vec<_> = placed(subject.local()).collect();
     let is_dead = |key: Key| {
-        let mut eras = subject.cx.judge.versions().into_iter().map(|version| version.era());
-        eras.any(|era| !if key == Key::Setting { era.obeys_repo_setting } else { era.obeys_repo_override })
+        let mut eras = subject
+            .cx
+            .judge
+            .versions()
+            .into_iter()
+            .map(|version| version.era());
+        eras.any(|era| {
+            !if key == Key::Setting {
+                era.obeys_repo_setting
+            } else {
+                era.obeys_repo_override
+            }
+        })
     };
     match &keys[..] {
-        [(key, None), ..] | [_, (key, None)] => Some(subject.in_route(relative(*key), &key.pointer())),
+        [(key, None), ..] | [_, (key, None)] => {
+            Some(subject.in_route(relative(*key), &key.pointer()))
+        }
         [(key, Some(one)), (_, Some(other))] if one != other && real(one) != real(other) => {
             let (one, other) = (subject.cx.spell(one), subject.cx.spell(other));
             let message = format!("{SETTING} names {one}, but {OVERRIDE} names {other}");
             Some(subject.in_route(&KEYS_DIFFER, &key.pointer()).says(message))
         }
-        [(key, _)] if is_dead(*key) => {
-            Some(subject.in_route(if *key == Key::Setting { &SETTING_ALONE } else { &OVERRIDE_ALONE }, &key.pointer()))
-        }
+        [(key, _)] if is_dead(*key) => Some(subject.in_route(
+            if *key == Key::Setting {
+                &SETTING_ALONE
+            } else {
+                &OVERRIDE_ALONE
+            },
+            &key.pointer(),
+        )),
         _ => None,
     }
 }
 
 /// The shared file, the subfolders' files, and what a key once left behind.
 pub fn outside_local_file(subject: &Subject, site: &Site, found: &mut Vec<Finding>) {
-    for layer in subject.own_layers().filter(|layer| layer.scope == Scope::Project) {
+    for layer in subject
+        .own_layers()
+        .filter(|layer| layer.scope == Scope::Project)
+    {
         in_foreign_file(subject, layer, found, |key, _| {
-            let check = if key == Key::Setting { &SETTING_COMMITTED } else { &OVERRIDE_COMMITTED };
+            let check = if key == Key::Setting {
+                &SETTING_COMMITTED
+            } else {
+                &OVERRIDE_COMMITTED
+            };
             let finding = finding_in(layer, &key.pointer(), check, subject.concern());
-            Some(if subject.is_assigned() { finding.lowered_to(Warning) } else { finding })
+            Some(if subject.is_assigned() {
+                finding.lowered_to(Warning)
+            } else {
+                finding
+            })
         });
     }
     for subfolder in &site.subfolders {
         let layers = subject.layers.surroundings.at(subfolder);
-        let client = subject.standing.client().map(|client| client.folder.clone());
-        let wanted: Vec<PathBuf> = client.into_iter().chain(destinations(subject.settings())).take(1).collect();
-        for layer in layers.own.iter().filter(|layer| layer.scope != Scope::MainLocal) {
+        let client = subject
+            .standing
+            .client()
+            .map(|client| client.folder.clone());
+        let wanted: Vec<PathBuf> = client
+            .into_iter()
+            .chain(destinations(subject.settings()))
+            .take(1)
+            .collect();
+        for layer in layers
+            .own
+            .iter()
+            .filter(|layer| layer.scope != Scope::MainLocal)
+        {
             in_foreign_file(subject, layer, found, |key, folder| {
-                let is_same = |folder: &PathBuf| wanted.iter().any(|wanted| real(wanted) == real(folder));
-                let is_harmless = layer.scope == Scope::Local && folder.as_ref().is_some_and(is_same);
-                let finding = finding_in(layer, &key.pointer(), &KEY_IN_SUBFOLDER, subject.concern());
-                (!is_harmless).then(|| finding.says(format!("{key} in a subfolder counts only on some starts")))
+                let is_same =
+                    |folder: &PathBuf| wanted.iter().any(|wanted| real(wanted) == real(folder));
+                let is_harmless =
+                    layer.scope == Scope::Local && folder.as_ref().is_some_and(is_same);
+                let finding =
+                    finding_in(layer, &key.pointer(), &KEY_IN_SUBFOLDER, subject.concern());
+                (!is_harmless).then(|| {
+                    finding.says(format!("{key} in a subfolder counts only on some starts"))
+                })
             });
         }
     }
@@ -272,14 +351,25 @@ fn in_foreign_file(
     if !has_any(settings(layer)) {
         return;
     }
-    let misplaced = placed(layer).filter_map(|(key, folder)| Some((key.pointer(), judge(key, folder)?)));
-    let strays = strays(layer, &subject.concern()).into_iter().map(|(pointer, it)| (pointer.to_string(), it));
-    found.extend(misplaced.chain(strays).map(|(pointer, finding)| finding.mended_by(removal(layer, &pointer))));
+    let misplaced =
+        placed(layer).filter_map(|(key, folder)| Some((key.pointer(), judge(key, folder)?)));
+    let strays = strays(layer, &subject.concern())
+        .into_iter()
+        .map(|(pointer, it)| (pointer.to_string(), it));
+    found.extend(
+        misplaced
+            .chain(strays)
+            .map(|(pointer, finding)| finding.mended_by(removal(layer, &pointer))),
+    );
 }
 
 fn tilde(subject: &Subject, folder: &Path) -> Finding {
     let finding = TILDE_FOLDER.at(subject.concern(), folder);
-    let index = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().find(|it| it.file_name() == INDEX_FILE);
+    let index = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .find(|it| it.file_name() == INDEX_FILE);
     match index.as_ref().and_then(|index| index.path().parent()) {
         Some(notes) => finding
             .advise("it holds notes: import them, then remove it by its full path")

@@ -69,8 +69,11 @@ pub fn check(cx: &Context, found: &mut Vec<Finding>) {
         found.extend(switched_off(cx, account));
     }
     if let Some(version) = cx.judge.version.filter(|version| *version > NEWEST_TESTED) {
-        let message = format!("Claude Code {version} is newer than {NEWEST_TESTED}, the newest tested");
-        let finding = CLAUDE_UNTESTED.at(Concern::Machine, &cx.accounts[0].config().dir).says(message);
+        let message =
+            format!("Claude Code {version} is newer than {NEWEST_TESTED}, the newest tested");
+        let finding = CLAUDE_UNTESTED
+            .at(Concern::Machine, &cx.accounts[0].config().dir)
+            .says(message);
         found.extend(cx.program.is_none().then(|| {
             finding
                 .advise("`memroute verify` asks it in one checkout, and this in all:")
@@ -81,18 +84,40 @@ pub fn check(cx: &Context, found: &mut Vec<Finding>) {
 
 fn misplaced(cx: &Context, account: &Account, layer: &Layer) -> Vec<Finding> {
     let strays = keys::strays(layer, &Concern::Machine).into_iter();
-    let mut found: Vec<_> = strays.map(|(key, it)| it.mended_by(keys::removal(layer, key.as_str()))).collect();
+    let mut found: Vec<_> = strays
+        .map(|(key, it)| it.mended_by(keys::removal(layer, key.as_str())))
+        .collect();
     let is_managed = layer.scope == Scope::Managed;
-    let beats_routes = is_managed || cx.judge.versions().iter().any(|it| !it.era().obeys_repo_override);
-    for (key, folder) in keys::placed(layer).filter(|(key, _)| *key == Key::Override || layer.scope > Scope::Global) {
-        let check = if key == Key::Override { &OVERRIDE_GLOBAL } else { &SETTING_GLOBAL };
-        let place = if layer.scope == Scope::Shell { " in the shell" } else { "" };
+    let beats_routes = is_managed
+        || cx
+            .judge
+            .versions()
+            .iter()
+            .any(|it| !it.era().obeys_repo_override);
+    for (key, folder) in
+        keys::placed(layer).filter(|(key, _)| *key == Key::Override || layer.scope > Scope::Global)
+    {
+        let check = if key == Key::Override {
+            &OVERRIDE_GLOBAL
+        } else {
+            &SETTING_GLOBAL
+        };
+        let place = if layer.scope == Scope::Shell {
+            " in the shell"
+        } else {
+            ""
+        };
         found.push(match folder.map(|folder| cx.spell(&folder)) {
             None => at_key(account, layer, key, keys::relative(key)),
-            Some(folder) if is_managed || (key == Key::Override && beats_routes) => at_key(account, layer, key, check)
-                .says(format!("{key}{place} beats every route, and sends every client's memory to {folder}")),
+            Some(folder) if is_managed || (key == Key::Override && beats_routes) => {
+                at_key(account, layer, key, check).says(format!(
+                    "{key}{place} beats every route, and sends every client's memory to {folder}"
+                ))
+            }
             Some(folder) => at_key(account, layer, key, check)
-                .says(format!("{key}{place} pools the memory of every unrouted repo in {folder}"))
+                .says(format!(
+                    "{key}{place} pools the memory of every unrouted repo in {folder}"
+                ))
                 .lowered_to(Severity::Warning),
         });
     }
@@ -102,13 +127,26 @@ fn misplaced(cx: &Context, account: &Account, layer: &Layer) -> Vec<Finding> {
 fn switched_off(cx: &Context, account: &Account) -> Option<Finding> {
     cx.store.clients().next()?;
     let home = account.config().home.clone();
-    let anywhere =
-        Layers { surroundings: &account.surroundings, start: home.clone(), project_root: home, own: Vec::new() };
+    let anywhere = Layers {
+        surroundings: &account.surroundings,
+        start: home.clone(),
+        project_root: home,
+        own: Vec::new(),
+    };
     let resolution = anywhere.resolve(cx.judge.foremost());
-    let winner = resolution.winner().filter(|_| resolution.folder.is_none())?;
-    let place = if winner.layer.scope == Scope::Shell { " in the shell" } else { "" };
+    let winner = resolution
+        .winner()
+        .filter(|_| resolution.folder.is_none())?;
+    let place = if winner.layer.scope == Scope::Shell {
+        " in the shell"
+    } else {
+        ""
+    };
     let finding = at_key(account, winner.layer, winner.key, &MEMORY_OFF);
-    Some(finding.says(format!("{}{place} switches memory off for every client", winner.key)))
+    Some(finding.says(format!(
+        "{}{place} switches memory off for every client",
+        winner.key
+    )))
 }
 
 fn at_key(account: &Account, layer: &Layer, key: Key, check: &'static Check) -> Finding {
@@ -123,13 +161,22 @@ fn at_key(account: &Account, layer: &Layer, key: Key, check: &'static Check) -> 
     let home = &account.config().home;
     let mut files = SHELL_FILES.iter().map(|name| home.join(name));
     let finding = match files.find_map(|file| Some((line_naming(&file, key)?, file))) {
-        Some((line, file)) => check.at(Concern::Machine, &file).on_line(line).advise("remove that line, and then:"),
-        None => check.at(Concern::Machine, home).advise("remove it from wherever your shell sets it, and then:"),
+        Some((line, file)) => check
+            .at(Concern::Machine, &file)
+            .on_line(line)
+            .advise("remove that line, and then:"),
+        None => check
+            .at(Concern::Machine, home)
+            .advise("remove it from wherever your shell sets it, and then:"),
     };
     finding.run(format!("unset {key}"))
 }
 
 fn line_naming(file: &Path, key: Key) -> Option<usize> {
     let (text, name) = (fs::read_text(file).ok()??, key.to_string());
-    Some(text.lines().position(|line| line.contains(&name) && !line.trim_start().starts_with('#'))? + 1)
+    Some(
+        text.lines()
+            .position(|line| line.contains(&name) && !line.trim_start().starts_with('#'))?
+            + 1,
+    )
 }

@@ -29,19 +29,58 @@ use crate::store::{Audience, ClientId};
 use subject::Subject;
 
 pub const TOPICS: &[Topic] = &[
-    Topic { title: "Keys in a checkout", checks: keys::CHECKS },
-    Topic { title: "Settings of the machine", checks: machine::CHECKS },
-    Topic { title: "Routes", checks: route::CHECKS },
-    Topic { title: "Whose a checkout is", checks: claims::CHECKS },
-    Topic { title: "Permission rules", checks: permissions::CHECKS },
-    Topic { title: "Hooks", checks: hooks::CHECKS },
-    Topic { title: "Containers", checks: container::CHECKS },
-    Topic { title: "Git", checks: git::CHECKS },
-    Topic { title: "Stranded memory", checks: stranded::CHECKS },
-    Topic { title: "Notes", checks: notes::CHECKS },
-    Topic { title: "Sync", checks: sync::CHECKS },
-    Topic { title: "Asking Claude Code", checks: verify::CHECKS },
-    Topic { title: "The machine state", checks: state::CHECKS },
+    Topic {
+        title: "Keys in a checkout",
+        checks: keys::CHECKS,
+    },
+    Topic {
+        title: "Settings of the machine",
+        checks: machine::CHECKS,
+    },
+    Topic {
+        title: "Routes",
+        checks: route::CHECKS,
+    },
+    Topic {
+        title: "Whose a checkout is",
+        checks: claims::CHECKS,
+    },
+    Topic {
+        title: "Permission rules",
+        checks: permissions::CHECKS,
+    },
+    Topic {
+        title: "Hooks",
+        checks: hooks::CHECKS,
+    },
+    Topic {
+        title: "Containers",
+        checks: container::CHECKS,
+    },
+    Topic {
+        title: "Git",
+        checks: git::CHECKS,
+    },
+    Topic {
+        title: "Stranded memory",
+        checks: stranded::CHECKS,
+    },
+    Topic {
+        title: "Notes",
+        checks: notes::CHECKS,
+    },
+    Topic {
+        title: "Sync",
+        checks: sync::CHECKS,
+    },
+    Topic {
+        title: "Asking Claude Code",
+        checks: verify::CHECKS,
+    },
+    Topic {
+        title: "The machine state",
+        checks: state::CHECKS,
+    },
 ];
 
 /// What is left of a checkout once its files have been judged and dropped.
@@ -58,15 +97,33 @@ pub struct Examined<'a> {
 
 pub fn examine<'a>(cx: &Context, site: &'a Site) -> Examined<'a> {
     let checkout = &site.checkout;
-    let mut examined =
-        Examined { checkout, client: None, likely: None, has_route: false, moved_from: None, findings: Vec::new() };
+    let mut examined = Examined {
+        checkout,
+        client: None,
+        likely: None,
+        has_route: false,
+        moved_from: None,
+        findings: Vec::new(),
+    };
     if let Err(error) = examine_into(cx, site, &mut examined) {
-        let recorded = cx.records.assignments.get(&checkout.root).and_then(|it| it.client.as_ref());
+        let recorded = cx
+            .records
+            .assignments
+            .get(&checkout.root)
+            .and_then(|it| it.client.as_ref());
         let concern = Concern::from(examined.likely.as_ref().or(recorded));
         let unknown = (concern == Concern::Unassigned).then_some(Audience::Everyone);
-        examined.findings.push(state::UNCHECKED.at(concern, &checkout.root).because(&error).affecting(unknown));
+        examined.findings.push(
+            state::UNCHECKED
+                .at(concern, &checkout.root)
+                .because(&error)
+                .affecting(unknown),
+        );
     }
-    examined.findings.iter_mut().for_each(|finding| finding.checkout = Some(checkout.root.clone()));
+    examined
+        .findings
+        .iter_mut()
+        .for_each(|finding| finding.checkout = Some(checkout.root.clone()));
     examined
 }
 
@@ -75,7 +132,9 @@ fn examine_into(cx: &Context, site: &Site, examined: &mut Examined) -> Result<()
     examined.likely = subject.standing.likely().cloned();
     examined.has_route = keys::has_any(subject.settings());
     match &subject.standing {
-        Standing::Assigned(client, _) | Standing::Inherited(client) => examined.client = Some(client.id.clone()),
+        Standing::Assigned(client, _) | Standing::Inherited(client) => {
+            examined.client = Some(client.id.clone())
+        }
         Standing::Moved(_, before) => examined.moved_from = Some(before.checkout.clone()),
         _ => {}
     }
@@ -86,7 +145,11 @@ fn examine_into(cx: &Context, site: &Site, examined: &mut Examined) -> Result<()
         return Ok(());
     }
     let before = found.len();
-    match subject.standing.client().filter(|_| examined.client.is_some()) {
+    match subject
+        .standing
+        .client()
+        .filter(|_| examined.client.is_some())
+    {
         Some(client) => {
             route::assigned(&subject, client, found);
             if found.len() == before {
@@ -122,9 +185,14 @@ pub fn across(cx: &Context, survey: &Survey, examined: &[Examined]) -> Vec<Findi
     found.extend(stranded::check(cx, survey, examined));
     let (mut notes, sync) = rayon::join(|| notes::check(cx), || sync::check(cx));
     // Sync holds a note back for naming another client, which is one cause.
-    let held: HashSet<_> =
-        sync.iter().filter(|it| it.check.id == sync::NOTES_HELD.id).map(|it| (&it.path, it.line)).collect();
-    notes.retain(|it| it.check.id != notes::NOTE_NAMES_CLIENT.id || !held.contains(&(&it.path, it.line)));
+    let held: HashSet<_> = sync
+        .iter()
+        .filter(|it| it.check.id == sync::NOTES_HELD.id)
+        .map(|it| (&it.path, it.line))
+        .collect();
+    notes.retain(|it| {
+        it.check.id != notes::NOTE_NAMES_CLIENT.id || !held.contains(&(&it.path, it.line))
+    });
     found.extend(notes.into_iter().chain(sync));
     found
 }

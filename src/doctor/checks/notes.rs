@@ -14,7 +14,13 @@ use crate::notes::index::{Index, MAX_CHARS, MAX_LINES};
 use crate::store::{Audience, Client, ClientTerms, MemoryFolder, NoteFile};
 use crate::text::count;
 
-pub const CHECKS: &[&Check] = &[&INDEX_CUT, &INDEX_NEARLY_FULL, &INDEX_DEAD_LINK, &NOTE_UNINDEXED, &NOTE_NAMES_CLIENT];
+pub const CHECKS: &[&Check] = &[
+    &INDEX_CUT,
+    &INDEX_NEARLY_FULL,
+    &INDEX_DEAD_LINK,
+    &NOTE_UNINDEXED,
+    &NOTE_NAMES_CLIENT,
+];
 
 const NEARLY_FULL_PERCENT: usize = 90;
 
@@ -62,10 +68,20 @@ pub const NOTE_NAMES_CLIENT: Check = Check {
 };
 
 pub fn check(cx: &Context) -> Vec<Finding> {
-    let clients: Vec<Client> = cx.store.clients().filter(|client| cx.audience.admits(&client.id)).collect();
+    let clients: Vec<Client> = cx
+        .store
+        .clients()
+        .filter(|client| cx.audience.admits(&client.id))
+        .collect();
     let terms = cx.store.client_terms();
     let of = |client: &Client| {
-        let unchecked = |error| vec![UNCHECKED.at(Concern::Client(client.id.clone()), &client.folder).because(&error)];
+        let unchecked = |error| {
+            vec![
+                UNCHECKED
+                    .at(Concern::Client(client.id.clone()), &client.folder)
+                    .because(&error),
+            ]
+        };
         of_client(cx, &terms, client).unwrap_or_else(unchecked)
     };
     clients.par_iter().flat_map_iter(of).collect()
@@ -79,18 +95,35 @@ fn of_client(cx: &Context, terms: &ClientTerms, client: &Client) -> Result<Vec<F
 
     let names: HashSet<&str> = folder.notes.iter().map(|note| note.name.as_str()).collect();
     let is_there = |target: &str| names.contains(target) || client.folder.join(target).exists();
-    for entry in index.entries().iter().filter(|entry| !is_there(&entry.target)) {
-        let finding = INDEX_DEAD_LINK.at(concern.clone(), &file).on_line(entry.line);
-        let finding = finding.says(format!("the index links to {}, which is not there", entry.target));
+    for entry in index
+        .entries()
+        .iter()
+        .filter(|entry| !is_there(&entry.target))
+    {
+        let finding = INDEX_DEAD_LINK
+            .at(concern.clone(), &file)
+            .on_line(entry.line);
+        let finding = finding.says(format!(
+            "the index links to {}, which is not there",
+            entry.target
+        ));
         found.push(finding.advise("remove the line, or run `memroute notes restore`"));
     }
 
     let linked = index.targets();
     let markdown = || folder.notes.iter().filter(|note| note.is_markdown());
-    let unindexed: Vec<&NoteFile> = markdown().filter(|note| !linked.contains(note.name.as_str())).collect();
-    let question = format!("Add {} to the index of {}?", count(unindexed.len(), "note"), client.name);
+    let unindexed: Vec<&NoteFile> = markdown()
+        .filter(|note| !linked.contains(note.name.as_str()))
+        .collect();
+    let question = format!(
+        "Add {} to the index of {}?",
+        count(unindexed.len(), "note"),
+        client.name
+    );
     for (at, note) in unindexed.iter().enumerate() {
-        let mut finding = NOTE_UNINDEXED.at(concern.clone(), &note.path).advise("add a line for it, or delete it");
+        let mut finding = NOTE_UNINDEXED
+            .at(concern.clone(), &note.path)
+            .advise("add a line for it, or delete it");
         // One edit serves them all.
         let edit = || Edit::Index(client.clone(), unindexed.iter().copied().cloned().collect());
         finding.remedy.fix = (at == 0).then(|| Fix::offered(&question, edit()));
@@ -98,21 +131,33 @@ fn of_client(cx: &Context, terms: &ClientTerms, client: &Client) -> Result<Vec<F
     }
 
     found.extend(mentions(cx, terms, client, &file, &text));
-    found.par_extend(markdown().collect::<Vec<_>>().into_par_iter().filter_map(|note| match note.text() {
-        Ok(text) => mentions(cx, terms, client, &note.path, &text),
-        Err(error) => Some(UNCHECKED.at(concern.clone(), &note.path).because(&error)),
-    }));
+    found.par_extend(
+        markdown()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .filter_map(|note| match note.text() {
+                Ok(text) => mentions(cx, terms, client, &note.path, &text),
+                Err(error) => Some(UNCHECKED.at(concern.clone(), &note.path).because(&error)),
+            }),
+    );
     Ok(found)
 }
 
 fn fullness(index: &Index, at: impl Fn(&'static Check) -> Finding) -> Option<Finding> {
     let load = index.load();
-    let size = format!("{} of {MAX_LINES} lines and {} of {MAX_CHARS} characters", load.lines, load.chars);
+    let size = format!(
+        "{} of {MAX_LINES} lines and {} of {MAX_CHARS} characters",
+        load.lines, load.chars
+    );
     let finding = match load.first_cut_line {
         Some(line) => {
             let first = index.entries().iter().find(|entry| entry.line >= line);
-            let lost = first.map_or("its end".into(), |it| format!("all from \"{}\" ({})", it.title, it.target));
-            at(&INDEX_CUT).on_line(line).says(format!("the index has {size}, so Claude Code cuts off {lost}"))
+            let lost = first.map_or("its end".into(), |it| {
+                format!("all from \"{}\" ({})", it.title, it.target)
+            });
+            at(&INDEX_CUT).on_line(line).says(format!(
+                "the index has {size}, so Claude Code cuts off {lost}"
+            ))
         }
         None if load.percent >= NEARLY_FULL_PERCENT => {
             at(&INDEX_NEARLY_FULL).says(format!("the index has {size} that load"))
@@ -123,17 +168,33 @@ fn fullness(index: &Index, at: impl Fn(&'static Check) -> Finding) -> Option<Fin
 }
 
 /// One finding a file, at the first line that names someone else.
-fn mentions(cx: &Context, terms: &ClientTerms, client: &Client, file: &std::path::Path, text: &str) -> Option<Finding> {
+fn mentions(
+    cx: &Context,
+    terms: &ClientTerms,
+    client: &Client,
+    file: &std::path::Path,
+    text: &str,
+) -> Option<Finding> {
     let all = terms.foreign_in(&client.id, text);
-    let (first, finding) = (all.first()?, NOTE_NAMES_CLIENT.at(Concern::Client(client.id.clone()), file));
-    let finding = finding.on_line(first.line).advise("edit it, or run `memroute notes move` if it is the other's");
-    let more =
-        if all.len() > 1 { format!(", and has {}", count(all.len() - 1, "more such line")) } else { String::new() };
-    Some(match (cx.audience == Audience::Everyone, cx.name(first.client)) {
-        (false, _) => finding,
-        (true, name) if first.term.contains('/') => {
-            finding.says(format!("it names {}, a repo of {name}{more}", first.term))
-        }
-        (true, name) => finding.says(format!("it names the client {name}{more}")),
-    })
+    let (first, finding) = (
+        all.first()?,
+        NOTE_NAMES_CLIENT.at(Concern::Client(client.id.clone()), file),
+    );
+    let finding = finding
+        .on_line(first.line)
+        .advise("edit it, or run `memroute notes move` if it is the other's");
+    let more = if all.len() > 1 {
+        format!(", and has {}", count(all.len() - 1, "more such line"))
+    } else {
+        String::new()
+    };
+    Some(
+        match (cx.audience == Audience::Everyone, cx.name(first.client)) {
+            (false, _) => finding,
+            (true, name) if first.term.contains('/') => {
+                finding.says(format!("it names {}, a repo of {name}{more}", first.term))
+            }
+            (true, name) => finding.says(format!("it names the client {name}{more}")),
+        },
+    )
 }

@@ -14,8 +14,14 @@ use crate::route::listed_rules;
 use crate::store::{Audience, Client};
 use crate::text::count;
 
-pub const CHECKS: &[&Check] =
-    &[&DENY_MISSING, &ALLOW_MISSING, &PERMISSION_STALE, &PERMISSION_ONE_SLASH, &DENY_TOO_WIDE, &DENY_GAP];
+pub const CHECKS: &[&Check] = &[
+    &DENY_MISSING,
+    &ALLOW_MISSING,
+    &PERMISSION_STALE,
+    &PERMISSION_ONE_SLASH,
+    &DENY_TOO_WIDE,
+    &DENY_GAP,
+];
 
 const DENY_MISSING: Check = Check {
     id: "deny-missing",
@@ -79,24 +85,50 @@ pub fn of_route(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
     let denies = missing.iter().filter(|(list, _)| *list == "deny").count();
     let one_slash = one_slash(subject).next();
     found.extend(match one_slash {
-        Some(rule) if stale.contains(&rule) => Some(subject.in_route(&PERMISSION_ONE_SLASH, &pointer(subject, rule))),
-        _ if denies > 0 => {
-            Some(subject.in_route(&DENY_MISSING, "/permissions/deny").says(format!(
+        Some(rule) if stale.contains(&rule) => {
+            Some(subject.in_route(&PERMISSION_ONE_SLASH, &pointer(subject, rule)))
+        }
+        _ if denies > 0 => Some(subject.in_route(&DENY_MISSING, "/permissions/deny").says(
+            format!(
                 "the route lacks {}, so other clients' notes can be read here",
                 count(denies, "deny rule")
-            )))
+            ),
+        )),
+        _ if !stale.is_empty() => {
+            Some(subject.in_route(&PERMISSION_STALE, &pointer(subject, stale[0])))
         }
-        _ if !stale.is_empty() => Some(subject.in_route(&PERMISSION_STALE, &pointer(subject, stale[0]))),
         _ if !missing.is_empty() => Some(subject.in_route(&ALLOW_MISSING, "/permissions/allow")),
         _ => None,
     });
-    found.extend(one_slash.filter(|rule| !stale.contains(rule)).map(|rule| by_hand(subject, rule)));
+    found.extend(
+        one_slash
+            .filter(|rule| !stale.contains(rule))
+            .map(|rule| by_hand(subject, rule)),
+    );
     for layer in subject.layers.strongest_first() {
-        let denied = layer.get("/permissions/deny").and_then(|it| it.as_array()).into_iter().flatten();
-        let covers = |rule: &str| !stale.contains(&("deny", rule)) && rules::covers(rule, &client.folder, home().ok());
-        if let Some(at) = denied.clone().position(|rule| rule.as_str().is_some_and(covers)) {
-            let concern = if layer.scope.is_in_repo() { subject.concern() } else { Concern::Machine };
-            let finding = finding_in(layer, &format!("/permissions/deny/{at}"), &DENY_TOO_WIDE, concern);
+        let denied = layer
+            .get("/permissions/deny")
+            .and_then(|it| it.as_array())
+            .into_iter()
+            .flatten();
+        let covers = |rule: &str| {
+            !stale.contains(&("deny", rule)) && rules::covers(rule, &client.folder, home().ok())
+        };
+        if let Some(at) = denied
+            .clone()
+            .position(|rule| rule.as_str().is_some_and(covers))
+        {
+            let concern = if layer.scope.is_in_repo() {
+                subject.concern()
+            } else {
+                Concern::Machine
+            };
+            let finding = finding_in(
+                layer,
+                &format!("/permissions/deny/{at}"),
+                &DENY_TOO_WIDE,
+                concern,
+            );
             found.push(finding.advise("narrow the rule, or run `memroute store move DIR`"));
         }
     }
@@ -110,24 +142,47 @@ pub fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {
 
 fn pointer(subject: &Subject, (list, rule): (&str, &str)) -> String {
     let rules = subject.settings()["permissions"][list].as_array();
-    format!("/permissions/{list}/{}", rules.and_then(|rules| rules.iter().position(|it| it == rule)).unwrap_or(0))
+    format!(
+        "/permissions/{list}/{}",
+        rules
+            .and_then(|rules| rules.iter().position(|it| it == rule))
+            .unwrap_or(0)
+    )
 }
 
 fn by_hand(subject: &Subject, rule: (&str, &str)) -> Finding {
-    finding_in(subject.local(), &pointer(subject, rule), &PERMISSION_ONE_SLASH, subject.concern())
-        .advise("start the path with two slashes")
+    finding_in(
+        subject.local(),
+        &pointer(subject, rule),
+        &PERMISSION_ONE_SLASH,
+        subject.concern(),
+    )
+    .advise("start the path with two slashes")
 }
 
 /// The rules that mean a memory folder or its neighbours, and say so with one slash.
 fn one_slash<'a>(subject: &'a Subject) -> impl Iterator<Item = (&'static str, &'a str)> {
-    let stores = subject.folders.iter().filter_map(|folder| folder.parent()).filter(|it| it.parent().is_some());
+    let stores = subject
+        .folders
+        .iter()
+        .filter_map(|folder| folder.parent())
+        .filter(|it| it.parent().is_some());
     let stores: Vec<&Path> = stores.chain([subject.cx.store.root.as_path()]).collect();
     let is_mistaken = move |rule: &str| {
-        let path = rules::subject(rule).filter(|path| !path.starts_with("//") && !rule.starts_with("Bash("));
-        path.is_some_and(|path| stores.iter().any(|store| Path::new(path).starts_with(store)))
+        let path = rules::subject(rule)
+            .filter(|path| !path.starts_with("//") && !rule.starts_with("Bash("));
+        path.is_some_and(|path| {
+            stores
+                .iter()
+                .any(|store| Path::new(path).starts_with(store))
+        })
     };
-    let listed = |list: &'static str| listed_rules(subject.settings(), list).map(move |rule| (list, rule));
-    ["deny", "allow"].into_iter().flat_map(listed).filter(move |(_, rule)| is_mistaken(rule))
+    let listed =
+        |list: &'static str| listed_rules(subject.settings(), list).map(move |rule| (list, rule));
+    ["deny", "allow"]
+        .into_iter()
+        .flat_map(listed)
+        .filter(move |(_, rule)| is_mistaken(rule))
 }
 
 pub fn of_store(cx: &Context, found: &mut Vec<Finding>) {
@@ -139,18 +194,43 @@ pub fn of_store(cx: &Context, found: &mut Vec<Finding>) {
     let clients: Vec<Client> = cx.store.clients().collect();
     for entry in entries.iter().filter(|entry| entry.is_dir()) {
         let name = entry.file_name().unwrap_or_default().to_string_lossy();
-        let owner = cx.store.id_at(entry).filter(|id| cx.store.client(id).is_some());
+        let owner = cx
+            .store
+            .id_at(entry)
+            .filter(|id| cx.store.client(id).is_some());
         let finding = DENY_GAP.at(owner.as_ref().into(), entry);
         if owner.is_some() && entry.is_symlink() && !real(entry).starts_with(root) {
-            let message = format!("this is a link to {}, which no deny rule covers", show(&real(entry)));
-            found.push(finding.says(message).advise("replace the link with the folder itself"));
+            let message = format!(
+                "this is a link to {}, which no deny rule covers",
+                show(&real(entry))
+            );
+            found.push(
+                finding
+                    .says(message)
+                    .advise("replace the link with the folder itself"),
+            );
         } else if let Some(link) = owner.as_ref().and_then(|_| link_to_neighbour(root, entry)) {
             let finding = DENY_GAP.at(owner.as_ref().into(), &link);
-            found.push(finding.says("this is a link to notes that are not this client's").advise("remove the link"));
-        } else if let Some(reader) = clients.iter().find(|client| escapes(client.id.as_str(), &name)) {
-            let message = format!("the deny rules of {} cannot tell this folder from its own", cx.name(&reader.id));
+            found.push(
+                finding
+                    .says("this is a link to notes that are not this client's")
+                    .advise("remove the link"),
+            );
+        } else if let Some(reader) = clients
+            .iter()
+            .find(|client| escapes(client.id.as_str(), &name))
+        {
+            let message = format!(
+                "the deny rules of {} cannot tell this folder from its own",
+                cx.name(&reader.id)
+            );
             let affected = Audience::Only(reader.id.clone());
-            found.push(finding.says(message).advise("rename or remove the folder").affecting(Some(affected)));
+            found.push(
+                finding
+                    .says(message)
+                    .advise("rename or remove the folder")
+                    .affecting(Some(affected)),
+            );
         }
     }
 }
@@ -158,15 +238,23 @@ pub fn of_store(cx: &Context, found: &mut Vec<Finding>) {
 /// The client's folder, or an entry in it, that leads to another part of the store.
 fn link_to_neighbour(store: &Path, folder: &Path) -> Option<std::path::PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let links = entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink())).map(|it| it.path());
-    let leaves = |link: &std::path::PathBuf| real(link).starts_with(store) && !real(link).starts_with(folder);
+    let links = entries
+        .filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink()))
+        .map(|it| it.path());
+    let leaves = |link: &std::path::PathBuf| {
+        real(link).starts_with(store) && !real(link).starts_with(folder)
+    };
     std::iter::once(folder.to_owned()).chain(links).find(leaves)
 }
 
 /// Whether the rules that deny all but `own` let `other` through.
 fn escapes(own: &str, other: &str) -> bool {
     let (ours, theirs) = (own.to_lowercase(), other.to_lowercase());
-    match ours.chars().zip(theirs.chars()).find(|(ours, theirs)| ours != theirs) {
+    match ours
+        .chars()
+        .zip(theirs.chars())
+        .find(|(ours, theirs)| ours != theirs)
+    {
         // No range covers a control character, or tells two characters of two UTF-16 units apart.
         Some((ours, theirs)) => theirs < ' ' || (ours.len_utf16() == 2 && theirs.len_utf16() == 2),
         None => ours == theirs && own != other,

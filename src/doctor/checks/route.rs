@@ -141,19 +141,37 @@ pub fn unusable(cx: &Context, layer: &Layer, concern: Concern) -> Option<Finding
     if let Settings::Unreadable(error) = &layer.settings {
         return Some(UNCHECKED.at(concern, file).because(error));
     }
-    let flaw = cx.judge.versions().into_iter().find_map(|version| layer.flaw(version))?;
-    let message = format!("{}: {} (column {})", SETTINGS_DROPPED.summary, flaw.cause, flaw.position.column);
-    Some(SETTINGS_DROPPED.at(concern, file).on_line(flaw.position.line).says(message).advise("mend the file there"))
+    let flaw = cx
+        .judge
+        .versions()
+        .into_iter()
+        .find_map(|version| layer.flaw(version))?;
+    let message = format!(
+        "{}: {} (column {})",
+        SETTINGS_DROPPED.summary, flaw.cause, flaw.position.column
+    );
+    Some(
+        SETTINGS_DROPPED
+            .at(concern, file)
+            .on_line(flaw.position.line)
+            .says(message)
+            .advise("mend the file there"),
+    )
 }
 
 /// Reports the checkout's files that are of no use, and says whether the local file is one.
 pub fn unusable_files(subject: &Subject, found: &mut Vec<Finding>) -> bool {
     let mut is_local = false;
     for layer in subject.own_layers() {
-        let Some(finding) = unusable(subject.cx, layer, subject.concern()) else { continue };
+        let Some(finding) = unusable(subject.cx, layer, subject.concern()) else {
+            continue;
+        };
         is_local |= layer.scope == Scope::Local;
         let is_unread = matches!(layer.settings, Settings::Unreadable(_));
-        if is_unread || names_a_key(layer) || (layer.scope == Scope::Local && subject.standing.likely().is_some()) {
+        if is_unread
+            || names_a_key(layer)
+            || (layer.scope == Scope::Local && subject.standing.likely().is_some())
+        {
             found.push(finding);
         } else if subject.is_assigned() {
             found.push(finding.lowered_to(Warning));
@@ -163,8 +181,15 @@ pub fn unusable_files(subject: &Subject, found: &mut Vec<Finding>) -> bool {
 }
 
 fn names_a_key(layer: &Layer) -> bool {
-    let text = layer.file.as_deref().and_then(|file| fs::read_text(file).ok()?).unwrap_or_default().to_lowercase();
-    [SETTING, OVERRIDE].iter().any(|key| text.contains(&key.to_lowercase()))
+    let text = layer
+        .file
+        .as_deref()
+        .and_then(|file| fs::read_text(file).ok()?)
+        .unwrap_or_default()
+        .to_lowercase();
+    [SETTING, OVERRIDE]
+        .iter()
+        .any(|key| text.contains(&key.to_lowercase()))
 }
 
 /// What is wrong with the keys of a checkout that has a client.
@@ -172,26 +197,53 @@ pub fn assigned(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
     let before = found.len();
     keys::local_strays(subject, found);
     let has_strays = found.len() > before;
-    let is_whole = subject.cx.routes[&client.id].keys().iter().all(|key| key.is_in(subject.settings()));
+    let is_whole = subject.cx.routes[&client.id]
+        .keys()
+        .iter()
+        .all(|key| key.is_in(subject.settings()));
     if is_whole {
         return;
     }
     let placed: Vec<_> = keys::placed(subject.local()).collect();
-    let elsewhere = placed.iter().filter_map(|(key, folder)| Some((*key, real(folder.as_deref()?))));
-    let elsewhere: Vec<_> = elsewhere.filter(|(_, folder)| *folder != client.folder).collect();
+    let elsewhere = placed
+        .iter()
+        .filter_map(|(key, folder)| Some((*key, real(folder.as_deref()?))));
+    let elsewhere: Vec<_> = elsewhere
+        .filter(|(_, folder)| *folder != client.folder)
+        .collect();
     let other_client = elsewhere.iter().find_map(|(key, folder)| {
-        Some((key, folder, subject.cx.store.id_at(folder).filter(|other| *other != client.id)?))
+        Some((
+            key,
+            folder,
+            subject
+                .cx
+                .store
+                .id_at(folder)
+                .filter(|other| *other != client.id)?,
+        ))
     });
     found.extend(if let Some((key, folder, other)) = other_client {
-        let message = format!("it is assigned to {}, but routed to {}", client.name, subject.cx.spell(folder));
-        Some(subject.in_route(&ROUTE_WRONG_CLIENT, &key.pointer()).says(message).affecting(Some(Audience::Only(other))))
+        let message = format!(
+            "it is assigned to {}, but routed to {}",
+            client.name,
+            subject.cx.spell(folder)
+        );
+        Some(
+            subject
+                .in_route(&ROUTE_WRONG_CLIENT, &key.pointer())
+                .says(message)
+                .affecting(Some(Audience::Only(other))),
+        )
     } else if let Some((key, folder)) = elsewhere.first().filter(|_| is_one_folder(&placed)) {
         let is_copied = is_memroutes(subject.settings()) && folder.ends_with(&client.id);
         Some(match is_copied || is_in_other_home(folder) {
             true => other_machine(subject, *key, folder),
             false => subject
                 .in_route(&ROUTE_OVERWRITTEN, &key.pointer())
-                .says(format!("the route leads to {}, not to the client's folder", subject.cx.spell(folder))),
+                .says(format!(
+                    "the route leads to {}, not to the client's folder",
+                    subject.cx.spell(folder)
+                )),
         })
     } else if has_strays {
         None
@@ -205,7 +257,12 @@ pub fn assigned(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
 }
 
 fn is_one_folder(placed: &[(Key, Option<std::path::PathBuf>)]) -> bool {
-    placed.iter().map(|(_, folder)| folder.as_deref().map(real)).collect::<BTreeSet<_>>().len() == 1
+    placed
+        .iter()
+        .map(|(_, folder)| folder.as_deref().map(real))
+        .collect::<BTreeSet<_>>()
+        .len()
+        == 1
 }
 
 fn missing(subject: &Subject, client: &Client) -> Finding {
@@ -213,37 +270,62 @@ fn missing(subject: &Subject, client: &Client) -> Finding {
         return subject.in_route(&ROUTE_MISSING, "");
     }
     let finding = subject.in_route(&ROUTE_NOT_INHERITED, "");
-    let is_worktree = subject.checkout.repo.as_ref().is_some_and(|repo| repo.is_linked_worktree());
+    let is_worktree = subject
+        .checkout
+        .repo
+        .as_ref()
+        .is_some_and(|repo| repo.is_linked_worktree());
     match subject.cx.judge.verdict(&subject.layers, &client.folder) {
         Verdict::Routed => finding
             .says("this worktree has no route of its own, which Claude Code up to 2.1.210 needs")
             .lowered_to(Warning),
-        _ => finding
-            .says(format!("this {} lacks the route of its repo", if is_worktree { "worktree" } else { "submodule" })),
+        _ => finding.says(format!(
+            "this {} lacks the route of its repo",
+            if is_worktree { "worktree" } else { "submodule" }
+        )),
     }
 }
 
 /// Whether a folder that is not here lies in a home that is not the user's.
 pub fn is_in_other_home(folder: &Path) -> bool {
     let is_ours = home().is_ok_and(|home| folder.starts_with(home));
-    let parts: Vec<_> = folder.iter().take(4).filter_map(|part| part.to_str()).collect();
-    let is_a_home = parts.iter().take(3).any(|part| ["home", "Users"].contains(part)) || parts.get(1) == Some(&"root");
+    let parts: Vec<_> = folder
+        .iter()
+        .take(4)
+        .filter_map(|part| part.to_str())
+        .collect();
+    let is_a_home = parts
+        .iter()
+        .take(3)
+        .any(|part| ["home", "Users"].contains(part))
+        || parts.get(1) == Some(&"root");
     is_a_home && !is_ours && !folder.is_dir()
 }
 
 pub fn other_machine(subject: &Subject, key: Key, folder: &Path) -> Finding {
-    let message = format!("the route leads to {}, of another machine or store", subject.cx.spell(folder));
-    subject.in_route(&ROUTE_OTHER_MACHINE, &key.pointer()).says(message)
+    let message = format!(
+        "the route leads to {}, of another machine or store",
+        subject.cx.spell(folder)
+    );
+    subject
+        .in_route(&ROUTE_OTHER_MACHINE, &key.pointer())
+        .says(message)
 }
 
 /// The last word is the resolver's. What the machine's settings or a finding so far explain is left to those.
 pub fn effect(subject: &Subject, client: &Client, found: &mut Vec<Finding>) -> Result<()> {
     let (cx, mut finding) = (subject.cx, effect_under(subject, &subject.layers, client)?);
     for account in &cx.accounts[1..] {
-        let layers = Layers { surroundings: &account.surroundings, ..subject.layers.clone() };
-        finding = finding.map_or_else(|| effect_under(subject, &layers, client), |it| Ok(Some(it)))?;
+        let layers = Layers {
+            surroundings: &account.surroundings,
+            ..subject.layers.clone()
+        };
+        finding =
+            finding.map_or_else(|| effect_under(subject, &layers, client), |it| Ok(Some(it)))?;
     }
-    let is_explained = |it: &Finding| it.check.id == ROUTE_BEATEN.id && found.iter().any(|it| it.severity == Error);
+    let is_explained = |it: &Finding| {
+        it.check.id == ROUTE_BEATEN.id && found.iter().any(|it| it.severity == Error)
+    };
     found.extend(finding.filter(|it| !is_explained(it)));
     Ok(())
 }
@@ -254,27 +336,51 @@ fn effect_under(subject: &Subject, layers: &Layers, client: &Client) -> Result<O
         let pointer = "/permissions/blockReadsOutsideWorkingDirectories";
         let mut finding = finding_in(layer, pointer, &INDEX_WITHHELD, subject.concern());
         if !layer.scope.is_in_repo() {
-            finding = subject.at_root(&INDEX_WITHHELD).says(format!("{}: it is on in {layer}", INDEX_WITHHELD.summary));
+            finding = subject
+                .at_root(&INDEX_WITHHELD)
+                .says(format!("{}: it is on in {layer}", INDEX_WITHHELD.summary));
         }
-        return Ok(Some(finding.advise("switch it off, or make the local file a plain, untracked file in a repo")));
+        return Ok(Some(finding.advise(
+            "switch it off, or make the local file a plain, untracked file in a repo",
+        )));
     }
-    if !matches!(judge.verdict(layers, &client.folder), Verdict::Astray { .. }) {
+    if !matches!(
+        judge.verdict(layers, &client.folder),
+        Verdict::Astray { .. }
+    ) {
         return Ok(None);
     }
-    let resolutions = judge.versions().into_iter().map(|version| layers.resolve(version));
-    let mut astray = resolutions.filter(|it| it.folder.as_deref().map(real).as_ref() != Some(&client.folder));
-    let Some(resolution) = astray.find(|it| it.winner().is_none_or(|winner| winner.layer.scope.is_in_repo())) else {
+    let resolutions = judge
+        .versions()
+        .into_iter()
+        .map(|version| layers.resolve(version));
+    let mut astray =
+        resolutions.filter(|it| it.folder.as_deref().map(real).as_ref() != Some(&client.folder));
+    let Some(resolution) = astray.find(|it| {
+        it.winner()
+            .is_none_or(|winner| winner.layer.scope.is_in_repo())
+    }) else {
         return Ok(None);
     };
     let explain = format!("memroute status {}", argument(&subject.checkout.root));
     Ok(Some(match (resolution.winner(), &resolution.folder) {
-        (Some(winner), None) => finding_in(winner.layer, &winner.key.pointer(), &MEMORY_OFF, subject.concern())
-            .says(format!("{} switches memory off", winner.key))
-            .advise("remove the key, or accept this finding"),
-        (Some(winner), Some(_)) if is_reported_at_main(subject, winner.layer, client) => return Ok(None),
+        (Some(winner), None) => finding_in(
+            winner.layer,
+            &winner.key.pointer(),
+            &MEMORY_OFF,
+            subject.concern(),
+        )
+        .says(format!("{} switches memory off", winner.key))
+        .advise("remove the key, or accept this finding"),
+        (Some(winner), Some(_)) if is_reported_at_main(subject, winner.layer, client) => {
+            return Ok(None);
+        }
         (Some(winner), Some(folder)) => subject
             .at_root(&ROUTE_BEATEN)
-            .says(format!("{winner} sends memory to {}", subject.cx.spell(folder)))
+            .says(format!(
+                "{winner} sends memory to {}",
+                subject.cx.spell(folder)
+            ))
             .run(explain),
         (None, _) => subject.at_root(&ROUTE_BEATEN).run(explain),
     }))
@@ -282,17 +388,33 @@ fn effect_under(subject: &Subject, layers: &Layers, client: &Client) -> Result<O
 
 /// A main checkout that has lost its way takes its worktrees along, and mending it mends them.
 fn is_reported_at_main(subject: &Subject, winner: &Layer, client: &Client) -> bool {
-    let main = subject.cx.records.assignments.get(subject.checkout.project_root());
-    winner.scope == Scope::MainLocal && main.is_some_and(|it| it.client.as_ref() == Some(&client.id))
+    let main = subject
+        .cx
+        .records
+        .assignments
+        .get(subject.checkout.project_root());
+    winner.scope == Scope::MainLocal
+        && main.is_some_and(|it| it.client.as_ref() == Some(&client.id))
 }
 
 /// A client's folder is one cause, however many checkouts lead there.
 pub fn folders(cx: &Context, examined: &[Examined], found: &mut Vec<Finding>) {
-    let in_use: BTreeSet<_> = examined.iter().filter_map(|it| it.client.as_ref()).collect();
-    for client in in_use.into_iter().filter_map(|id| cx.store.client(id)).filter(|it| !it.folder.is_dir()) {
-        let finding = FOLDER_GONE.at(Concern::Client(client.id), &client.folder).says("the client's folder is gone");
+    let in_use: BTreeSet<_> = examined
+        .iter()
+        .filter_map(|it| it.client.as_ref())
+        .collect();
+    for client in in_use
+        .into_iter()
+        .filter_map(|id| cx.store.client(id))
+        .filter(|it| !it.folder.is_dir())
+    {
+        let finding = FOLDER_GONE
+            .at(Concern::Client(client.id), &client.folder)
+            .says("the client's folder is gone");
         found.push(match cx.store.root.join(".git").exists() {
-            true => finding.advise("restore it from the store's history:").run("memroute sync"),
+            true => finding
+                .advise("restore it from the store's history:")
+                .run("memroute sync"),
             false => finding.mended_by(Fix::safe(Edit::CreateFolder(client.folder))),
         });
     }

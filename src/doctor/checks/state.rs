@@ -20,7 +20,13 @@ use crate::route::{Checkout, LocalFile, destinations};
 use crate::store::assignment::Assignment;
 use crate::store::{Audience, MANIFEST_FILE, Preferences, State, Store};
 
-pub const CHECKS: &[&Check] = &[&UNCHECKED, &ROOT_GONE, &STATE_DAMAGED, &STORE_FORGOTTEN, &STORE_MISSING];
+pub const CHECKS: &[&Check] = &[
+    &UNCHECKED,
+    &ROOT_GONE,
+    &STATE_DAMAGED,
+    &STORE_FORGOTTEN,
+    &STORE_MISSING,
+];
 
 pub const UNCHECKED: Check = Check {
     id: "unchecked",
@@ -69,11 +75,18 @@ const STORE_MISSING: Check = Check {
 };
 
 pub fn damaged_preferences(state: &State) -> Finding {
-    STATE_DAMAGED.at(Concern::Machine, &state.preferences_file()).mended_by(Fix::safe(Edit::SavePreferences))
+    STATE_DAMAGED
+        .at(Concern::Machine, &state.preferences_file())
+        .mended_by(Fix::safe(Edit::SavePreferences))
 }
 
 pub fn is_store_missing(cx: &Context) -> bool {
-    let is_expected = || cx.records.assignments.values().any(|it| it.client.is_some());
+    let is_expected = || {
+        cx.records
+            .assignments
+            .values()
+            .any(|it| it.client.is_some())
+    };
     !cx.store.exists() && (cx.store.preferences.store.is_some() || is_expected())
 }
 
@@ -82,15 +95,23 @@ pub fn recover_store(cx: &mut Context, survey: &Survey) -> Result<()> {
     if cx.store.exists() || cx.store.preferences.store.is_some() {
         return Ok(());
     }
-    let stores: BTreeSet<PathBuf> = survey.checkouts.par_iter().filter_map(|it| store_of(cx, &it.checkout)).collect();
+    let stores: BTreeSet<PathBuf> = survey
+        .checkouts
+        .par_iter()
+        .filter_map(|it| store_of(cx, &it.checkout))
+        .collect();
     let is_certain = stores.len() == 1;
     for root in stores {
         let finding = STORE_FORGOTTEN.at(Concern::Machine, &root);
         if !is_certain {
-            cx.state_findings.push(finding.run(format!("memroute init --store {}", argument(&root))));
+            cx.state_findings
+                .push(finding.run(format!("memroute init --store {}", argument(&root))));
             continue;
         }
-        let preferences = Preferences { store: Some(root.clone()), ..cx.store.preferences.clone() };
+        let preferences = Preferences {
+            store: Some(root.clone()),
+            ..cx.store.preferences.clone()
+        };
         cx.use_store(Store::at(&cx.store.state, root, preferences)?)?;
         cx.state_findings = vec![finding.mended_by(Fix::safe(Edit::SavePreferences))];
     }
@@ -103,8 +124,13 @@ fn store_of(cx: &Context, checkout: &Checkout) -> Option<PathBuf> {
     let settings = file.document()?.value();
     let store = real(destinations(settings).first()?.parent()?);
     let own_rule = rules::below("Read", &cx.store.state.dir);
-    let is_tracked = |(repo, file)| crate::git::visibility::is_tracked(&repo, Path::new::<PathBuf>(&file)) != Ok(false);
-    (settings["permissions"]["deny"].as_array()?.iter().any(|rule| *rule == own_rule)
+    let is_tracked = |(repo, file)| {
+        crate::git::visibility::is_tracked(&repo, Path::new::<PathBuf>(&file)) != Ok(false)
+    };
+    (settings["permissions"]["deny"]
+        .as_array()?
+        .iter()
+        .any(|rule| *rule == own_rule)
         && store.join(MANIFEST_FILE).is_file()
         && !store.starts_with(&checkout.root)
         && !LocalFile::of(checkout).seen_by.is_some_and(is_tracked))
@@ -120,33 +146,61 @@ pub fn forgotten(subject: &Subject) -> Finding {
         since: Timestamp::now(),
         ..Assignment::without_client(checkout.root.clone())
     };
-    let message = "its record is damaged and it has no route, so it stays unrouted until you assign it";
-    subject.at_root(&STATE_DAMAGED).says(message).mended_by(Fix::safe(Edit::Record(declined.into())))
+    let message =
+        "its record is damaged and it has no route, so it stays unrouted until you assign it";
+    subject
+        .at_root(&STATE_DAMAGED)
+        .says(message)
+        .mended_by(Fix::safe(Edit::Record(declined.into())))
 }
 
 pub fn check(cx: &Context, survey: &Survey, examined: &[Examined], found: &mut Vec<Finding>) {
     if is_store_missing(cx) {
-        let advice = "mount its disk, or run `memroute init --store DIR` or `memroute init --remote URL`";
-        found.push(STORE_MISSING.at(Concern::Machine, &cx.store.root).advise(advice));
+        let advice =
+            "mount its disk, or run `memroute init --store DIR` or `memroute init --remote URL`";
+        found.push(
+            STORE_MISSING
+                .at(Concern::Machine, &cx.store.root)
+                .advise(advice),
+        );
     }
     if let Err(error) = &cx.claims {
         let finding = UNCHECKED.at(Concern::Machine, &cx.store.manifest_file());
-        found.push(finding.because(error).advise("no rule routes anything until `memroute rule remove` takes it out"));
+        found.push(
+            finding
+                .because(error)
+                .advise("no rule routes anything until `memroute rule remove` takes it out"),
+        );
     }
-    let lost = survey.lost_roots.iter().map(|root| ROOT_GONE.at(Concern::Unassigned, root));
-    found.extend(lost.map(|finding| finding.advise("give doctor its new place, or accept this finding")));
+    let lost = survey
+        .lost_roots
+        .iter()
+        .map(|root| ROOT_GONE.at(Concern::Unassigned, root));
+    found.extend(
+        lost.map(|finding| finding.advise("give doctor its new place, or accept this finding")),
+    );
     unreadable(survey, examined, found);
-    found.extend(cx.records.unreadable.iter().map(|(file, error)| UNCHECKED.at(Concern::Machine, file).because(error)));
+    found.extend(
+        cx.records
+            .unreadable
+            .iter()
+            .map(|(file, error)| UNCHECKED.at(Concern::Machine, file).because(error)),
+    );
     if !cx.records.damaged.is_empty() {
         damaged(cx, examined, found);
     }
 }
 
 fn unreadable(survey: &Survey, examined: &[Examined], found: &mut Vec<Finding>) {
-    let owners: HashMap<&Path, _> = examined.iter().map(|it| (it.checkout.root.as_path(), &it.likely)).collect();
+    let owners: HashMap<&Path, _> = examined
+        .iter()
+        .map(|it| (it.checkout.root.as_path(), &it.likely))
+        .collect();
     for (path, error) in &survey.unreadable {
         let owner = path.ancestors().find_map(|folder| owners.get(folder));
-        let finding = UNCHECKED.at(owner.and_then(|it| it.as_ref()).into(), path).because(error);
+        let finding = UNCHECKED
+            .at(owner.and_then(|it| it.as_ref()).into(), path)
+            .because(error);
         // Outside any checkout, it may hide one of anyone's.
         found.push(finding.affecting(owner.is_none().then_some(Audience::Everyone)));
     }
@@ -154,10 +208,19 @@ fn unreadable(survey: &Survey, examined: &[Examined], found: &mut Vec<Finding>) 
 
 /// The damaged records that no checkout's own fix replaces.
 fn damaged(cx: &Context, examined: &[Examined], found: &mut Vec<Finding>) {
-    let is_rewritten = |it: &&Examined| it.findings.iter().filter_map(Finding::safe_fix).any(Fix::writes_record);
+    let is_rewritten = |it: &&Examined| {
+        it.findings
+            .iter()
+            .filter_map(Finding::safe_fix)
+            .any(Fix::writes_record)
+    };
     let file_of = |it: &Examined| cx.store.state.assignment_file(&it.checkout.root);
     let rewritten: HashSet<PathBuf> = examined.iter().filter(is_rewritten).map(file_of).collect();
     for file in cx.records.damaged.difference(&rewritten) {
-        found.push(STATE_DAMAGED.at(Concern::Machine, file).mended_by(Fix::safe(Edit::RemoveDamaged(file.clone()))));
+        found.push(
+            STATE_DAMAGED
+                .at(Concern::Machine, file)
+                .mended_by(Fix::safe(Edit::RemoveDamaged(file.clone()))),
+        );
     }
 }

@@ -31,17 +31,33 @@ pub struct Subject<'a> {
 }
 
 fn local<'a>(layers: &'a Layers) -> &'a Layer {
-    layers.own.iter().find(|layer| layer.scope == Scope::Local).expect("every folder has a local layer")
+    layers
+        .own
+        .iter()
+        .find(|layer| layer.scope == Scope::Local)
+        .expect("every folder has a local layer")
 }
 
 pub fn settings(layer: &Layer) -> &Value {
-    layer.settings.document().map_or(&Value::Null, |document| document.value())
+    layer
+        .settings
+        .document()
+        .map_or(&Value::Null, |document| document.value())
 }
 
 /// A finding at the value of a JSON pointer in a layer's file, or at the file if it lacks the value.
-pub fn finding_in(layer: &Layer, pointer: &str, check: &'static Check, concern: Concern) -> Finding {
+pub fn finding_in(
+    layer: &Layer,
+    pointer: &str,
+    check: &'static Check,
+    concern: Concern,
+) -> Finding {
     let finding = check.at(concern, layer.file.as_deref().unwrap_or(Path::new("")));
-    match layer.settings.document().filter(|it| !pointer.is_empty() && it.value().pointer(pointer).is_some()) {
+    match layer
+        .settings
+        .document()
+        .filter(|it| !pointer.is_empty() && it.value().pointer(pointer).is_some())
+    {
         Some(document) => finding.on_line(document.position(pointer).line),
         None => finding,
     }
@@ -52,7 +68,14 @@ impl<'a> Subject<'a> {
         let layers = cx.accounts[0].surroundings.at(&checkout.root);
         let own = settings(local(&layers));
         let (standing, folders) = (Standing::of(cx, checkout, own)?, destinations(own));
-        Ok(Self { cx, checkout, layers, standing, folders, obstacle: OnceCell::new() })
+        Ok(Self {
+            cx,
+            checkout,
+            layers,
+            standing,
+            folders,
+            obstacle: OnceCell::new(),
+        })
     }
 
     pub fn local(&self) -> &Layer {
@@ -67,11 +90,17 @@ impl<'a> Subject<'a> {
     pub fn own_layers(&self) -> impl Iterator<Item = &Layer> {
         // In the home folder, the project's file is the user's, under whichever account.
         let is_home = home().is_ok_and(|home| home == self.checkout.root);
-        self.layers.own.iter().filter(move |it| it.scope == Scope::Local || (it.scope == Scope::Project && !is_home))
+        self.layers
+            .own
+            .iter()
+            .filter(move |it| it.scope == Scope::Local || (it.scope == Scope::Project && !is_home))
     }
 
     pub fn is_assigned(&self) -> bool {
-        matches!(self.standing, Standing::Assigned(..) | Standing::Inherited(_))
+        matches!(
+            self.standing,
+            Standing::Assigned(..) | Standing::Inherited(_)
+        )
     }
 
     pub fn concern(&self) -> Concern {
@@ -104,17 +133,32 @@ impl<'a> Subject<'a> {
     }
 
     fn offer(&self, name: Option<ClientName>) -> Remedy {
-        let (root, word) = (&self.checkout.root, name.as_ref().map_or("CLIENT".into(), ClientName::argument));
+        let (root, word) = (
+            &self.checkout.root,
+            name.as_ref().map_or("CLIENT".into(), ClientName::argument),
+        );
         let ask = |name: ClientName| {
-            Fix::offered(format!("Assign {} to {name}?", show(root)), Edit::Assign(self.checkout.clone(), name))
+            Fix::offered(
+                format!("Assign {} to {name}?", show(root)),
+                Edit::Assign(self.checkout.clone(), name),
+            )
         };
-        let advice = vec![Advice::Run(format!("memroute assign {word} {}", argument(root)))];
-        self.unless_obstructed(Remedy { fix: name.map(ask), advice })
+        let advice = vec![Advice::Run(format!(
+            "memroute assign {word} {}",
+            argument(root)
+        ))];
+        self.unless_obstructed(Remedy {
+            fix: name.map(ask),
+            advice,
+        })
     }
 
     fn unless_obstructed(&self, remedy: Remedy) -> Remedy {
         match self.obstacle.get_or_init(|| git::obstacle(self)) {
-            Some(advice) => Remedy { fix: None, advice: advice.clone() },
+            Some(advice) => Remedy {
+                fix: None,
+                advice: advice.clone(),
+            },
             None => remedy,
         }
     }
@@ -126,9 +170,18 @@ impl<'a> Subject<'a> {
             return Some(client.name);
         }
         // A route that memroute wrote may have been copied, and so says nothing.
-        let is_hand_made = matches!(self.standing, Standing::HandMade { .. } | Standing::Doubtful { .. });
-        let folder = self.folders.first().filter(|_| is_hand_made && !is_memroutes(self.settings()))?;
-        let namesake = store.clients().find(|client| client.is_namesake_of(folder)).map(|client| client.name);
+        let is_hand_made = matches!(
+            self.standing,
+            Standing::HandMade { .. } | Standing::Doubtful { .. }
+        );
+        let folder = self
+            .folders
+            .first()
+            .filter(|_| is_hand_made && !is_memroutes(self.settings()))?;
+        let namesake = store
+            .clients()
+            .find(|client| client.is_namesake_of(folder))
+            .map(|client| client.name);
         namesake.or_else(|| Client::name_in(folder)?.parse().ok())
     }
 
@@ -136,11 +189,19 @@ impl<'a> Subject<'a> {
     fn carry(&self, before: &Assignment) -> Edit {
         let root = &self.checkout.root;
         let follow = |it: Exclusion| match it.file.strip_prefix(&before.checkout) {
-            Ok(rest) => Exclusion { file: root.join(rest), ..it },
+            Ok(rest) => Exclusion {
+                file: root.join(rest),
+                ..it
+            },
             Err(_) => it,
         };
         let exclusion = before.exclusion.clone().map(follow);
-        let after = Assignment { checkout: root.clone(), since: Timestamp::now(), exclusion, ..before.clone() };
+        let after = Assignment {
+            checkout: root.clone(),
+            since: Timestamp::now(),
+            exclusion,
+            ..before.clone()
+        };
         Edit::Carry(before.checkout.clone(), after.into())
     }
 }

@@ -10,8 +10,14 @@ use crate::store::assignment::Assignment;
 use crate::sync::{self, Problem, ProblemKind, Standing};
 use crate::text::count;
 
-pub const CHECKS: &[&Check] =
-    &[&SYNC_FAILING, &SYNC_STALE, &NOTES_HELD, &NOTES_CLASH, &NOTES_SET_ASIDE, &REPO_CONTESTED];
+pub const CHECKS: &[&Check] = &[
+    &SYNC_FAILING,
+    &SYNC_STALE,
+    &NOTES_HELD,
+    &NOTES_CLASH,
+    &NOTES_SET_ASIDE,
+    &REPO_CONTESTED,
+];
 
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -71,58 +77,113 @@ pub fn check(cx: &Context) -> Vec<Finding> {
     }
     let standing = match sync::standing(&cx.store) {
         Ok(standing) => standing,
-        Err(error) => return vec![UNCHECKED.at(Concern::Machine, &cx.store.root).because(&error)],
+        Err(error) => {
+            return vec![
+                UNCHECKED
+                    .at(Concern::Machine, &cx.store.root)
+                    .because(&error),
+            ];
+        }
     };
-    let told = standing.problems.iter().filter_map(|problem| problem.clone().told_to(&cx.audience));
+    let told = standing
+        .problems
+        .iter()
+        .filter_map(|problem| problem.clone().told_to(&cx.audience));
     let mut found: Vec<Finding> = told.filter_map(|problem| of_problem(cx, problem)).collect();
-    if found.iter().all(|finding| finding.check.id != SYNC_FAILING.id) {
+    if found
+        .iter()
+        .all(|finding| finding.check.id != SYNC_FAILING.id)
+    {
         found.extend(stale(cx, &standing));
     }
     found
 }
 
 fn of_problem(cx: &Context, problem: Problem) -> Option<Finding> {
-    let folder = problem.client.as_ref().map_or(cx.store.root.clone(), |client| cx.store.folder(client));
-    let note = problem.note.as_ref().map_or(folder.clone(), |note| folder.join(note));
-    let concern = problem.client.clone().map_or(Concern::Machine, Concern::Client);
+    let folder = problem
+        .client
+        .as_ref()
+        .map_or(cx.store.root.clone(), |client| cx.store.folder(client));
+    let note = problem
+        .note
+        .as_ref()
+        .map_or(folder.clone(), |note| folder.join(note));
+    let concern = problem
+        .client
+        .clone()
+        .map_or(Concern::Machine, Concern::Client);
     let mut finding = match problem.kind {
         ProblemKind::Busy | ProblemKind::Remark => return None,
-        ProblemKind::Unreachable | ProblemKind::Failed | ProblemKind::Unsyncable => SYNC_FAILING.at(concern, &note),
-        ProblemKind::Unagreed | ProblemKind::Secret | ProblemKind::Mention | ProblemKind::Deletion => {
-            NOTES_HELD.at(concern, &note)
+        ProblemKind::Unreachable | ProblemKind::Failed | ProblemKind::Unsyncable => {
+            SYNC_FAILING.at(concern, &note)
         }
+        ProblemKind::Unagreed
+        | ProblemKind::Secret
+        | ProblemKind::Mention
+        | ProblemKind::Deletion => NOTES_HELD.at(concern, &note),
         ProblemKind::Clash => NOTES_CLASH.at(concern, &note),
-        ProblemKind::SetAside => NOTES_SET_ASIDE.at(concern, &cx.store.state.removed_folder(problem.note.as_ref()?)),
+        ProblemKind::SetAside => NOTES_SET_ASIDE.at(
+            concern,
+            &cx.store.state.removed_folder(problem.note.as_ref()?),
+        ),
         ProblemKind::Contested => {
             let finding = REPO_CONTESTED.at(concern, &cx.store.manifest_file());
-            if laptops_disagree(cx) { finding } else { finding.lowered_to(Note) }
+            if laptops_disagree(cx) {
+                finding
+            } else {
+                finding.lowered_to(Note)
+            }
         }
     };
     finding.line = problem.line;
-    Some(finding.says(problem.message).advise(problem.mend.unwrap_or_else(|| "run `memroute sync`".into())))
+    Some(
+        finding
+            .says(problem.message)
+            .advise(problem.mend.unwrap_or_else(|| "run `memroute sync`".into())),
+    )
 }
 
 /// Whether a repo that is assigned here is also another client's, who has no checkout of it here.
 fn laptops_disagree(cx: &Context) -> bool {
     let pair = |it: &'_ Assignment| Some((it.client.clone()?, it.identity.clone()?));
-    let here: std::collections::HashSet<_> = cx.records.assignments.values().filter_map(pair).collect();
+    let here: std::collections::HashSet<_> =
+        cx.records.assignments.values().filter_map(pair).collect();
     here.iter().any(|(_, repo)| {
-        let mut owners =
-            cx.store.manifest.clients.iter().filter(|(_, entry)| !entry.removed && entry.repos.contains(repo));
+        let mut owners = cx
+            .store
+            .manifest
+            .clients
+            .iter()
+            .filter(|(_, entry)| !entry.removed && entry.repos.contains(repo));
         owners.any(|(owner, _)| !here.contains(&(owner.clone(), repo.clone())))
     })
 }
 
 /// One finding for each remote. A client that is newer than the last sync is not stale.
 fn stale(cx: &Context, standing: &Standing) -> Vec<Finding> {
-    let has_synced = standing.clients.values().any(|client| client.last_converged.is_some());
+    let has_synced = standing
+        .clients
+        .values()
+        .any(|client| client.last_converged.is_some());
     let mut found: Vec<Finding> = Vec::new();
-    for (id, client) in standing.clients.iter().filter(|(id, it)| it.remote.is_some() && cx.audience.admits(id)) {
-        let message = match client.last_converged.map(|time| Timestamp::now().duration_since(time)) {
+    for (id, client) in standing
+        .clients
+        .iter()
+        .filter(|(id, it)| it.remote.is_some() && cx.audience.admits(id))
+    {
+        let message = match client
+            .last_converged
+            .map(|time| Timestamp::now().duration_since(time))
+        {
             Some(age) if age > STALE_AFTER => {
-                format!("the last complete sync was {} ago", count((age.as_hours() / 24) as usize, "day"))
+                format!(
+                    "the last complete sync was {} ago",
+                    count((age.as_hours() / 24) as usize, "day")
+                )
             }
-            None if !has_synced && client.unsynced > 0 => "there is a remote, but no sync has ever completed".into(),
+            None if !has_synced && client.unsynced > 0 => {
+                "there is a remote, but no sync has ever completed".into()
+            }
             _ => continue,
         };
         let finding = match client.remote == standing.remote {

@@ -33,28 +33,56 @@ const VERIFY_UNTRUSTED: Check = Check {
 
 pub fn availability(cx: &Context, found: &mut Vec<Finding>) {
     if let Some(Err(error)) = &cx.program {
-        found.push(UNCHECKED.at(Concern::Machine, &cx.accounts[0].config().dir).because(error));
+        found.push(
+            UNCHECKED
+                .at(Concern::Machine, &cx.accounts[0].config().dir)
+                .because(error),
+        );
     }
 }
 
 pub fn ask(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
     let (cx, root) = (subject.cx, &subject.checkout.root);
-    let Some(Ok(program)) = cx.program.as_ref().filter(|_| cx.audience.admits(&client.id)) else { return };
-    let trusting: Vec<_> = cx.accounts.iter().filter(|it| it.projects().is_ok_and(|it| it.trusts(root))).collect();
+    let Some(Ok(program)) = cx
+        .program
+        .as_ref()
+        .filter(|_| cx.audience.admits(&client.id))
+    else {
+        return;
+    };
+    let trusting: Vec<_> = cx
+        .accounts
+        .iter()
+        .filter(|it| it.projects().is_ok_and(|it| it.trusts(root)))
+        .collect();
     if trusting.is_empty() {
-        found.push(subject.at_root(&VERIFY_UNTRUSTED).advise("start `claude` there once, and accept its trust dialog"));
+        found.push(
+            subject
+                .at_root(&VERIFY_UNTRUSTED)
+                .advise("start `claude` there once, and accept its trust dialog"),
+        );
     }
     for account in trusting {
         // A route that is known to fail has its finding already.
-        let layers = Layers { surroundings: &account.surroundings, ..subject.layers.clone() };
-        if matches!(cx.judge.verdict(&layers, &client.folder), Verdict::Astray { .. }) {
+        let layers = Layers {
+            surroundings: &account.surroundings,
+            ..subject.layers.clone()
+        };
+        if matches!(
+            cx.judge.verdict(&layers, &client.folder),
+            Verdict::Astray { .. }
+        ) {
             continue;
         }
         match verify::ask(program, account, root, verify::DEFAULT_LIMIT) {
             Ok(answer) if verify::agrees(&answer, &client.folder) => {}
             Ok(answer) => {
-                let uses = answer.folder.map_or("has memory off".into(), |it| format!("uses {}", cx.spell(&it)));
-                let finding = subject.at_root(&VERIFY_FAILED).says(format!("Claude Code itself says that it {uses}"));
+                let uses = answer.folder.map_or("has memory off".into(), |it| {
+                    format!("uses {}", cx.spell(&it))
+                });
+                let finding = subject
+                    .at_root(&VERIFY_FAILED)
+                    .says(format!("Claude Code itself says that it {uses}"));
                 found.push(finding.run(format!("memroute status {}", argument(root))));
             }
             Err(error) => found.push(subject.at_root(&UNCHECKED).because(&error)),

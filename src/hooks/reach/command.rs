@@ -17,8 +17,16 @@ impl Shell<'_> {
         if path.contains('/') {
             self.reach(path, Extent::Itself)?;
         }
-        let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".exe");
-        let plain = || arguments.iter().filter(|word| !word.starts_with('-') || *word == "-");
+        let name = path
+            .rsplit('/')
+            .next()
+            .unwrap_or(path)
+            .trim_end_matches(".exe");
+        let plain = || {
+            arguments
+                .iter()
+                .filter(|word| !word.starts_with('-') || *word == "-")
+        };
         match name {
             "cd" | "pushd" => self.change_folder(plain().next(), name == "pushd")?,
             "popd" => {
@@ -26,7 +34,12 @@ impl Shell<'_> {
                     self.enter(&folder)?;
                 }
             }
-            "echo" | "printf" => self.output = plain().skip(usize::from(name == "printf")).cloned().collect(),
+            "echo" | "printf" => {
+                self.output = plain()
+                    .skip(usize::from(name == "printf"))
+                    .cloned()
+                    .collect()
+            }
             "pwd" => self.output = vec![self.scope.cwd.clone()],
             "realpath" | "readlink" => self.output = plain().cloned().collect(),
             "dirname" => self.output = plain().map(|path| format!("{path}/..")).collect(),
@@ -38,7 +51,9 @@ impl Shell<'_> {
                 }
             }
             "eval" => self.script(&word::as_script(&arguments.join(" ")))?,
-            "bash" | "sh" | "zsh" | "dash" | "ksh" => self.subshell(|shell| shell.shell(arguments))?,
+            "bash" | "sh" | "zsh" | "dash" | "ksh" => {
+                self.subshell(|shell| shell.shell(arguments))?
+            }
             "git" => self.subshell(|shell| shell.git(arguments))?,
             "find" => self.find(arguments)?,
             "tar" | "gtar" | "bsdtar" => self.subshell(|shell| shell.tar(arguments))?,
@@ -67,28 +82,46 @@ impl Shell<'_> {
     /// A command that runs the rest of its words as another.
     fn wrapped(&mut self, name: &str, wrapper: &programs::Wrapper, arguments: &[String]) -> Walk {
         let (options, rest) = Arguments::leading(arguments, wrapper.valued);
-        let is_setting = |word: &&String| word.split_once('=').is_some_and(|(name, _)| super::expand::is_name(name));
+        let is_setting = |word: &&String| {
+            word.split_once('=')
+                .is_some_and(|(name, _)| super::expand::is_name(name))
+        };
         let (settings, rest) = rest.split_at(rest.iter().take_while(is_setting).count());
         let mut words = rest.get(wrapper.operands..).unwrap_or_default().to_vec();
         if name == "xargs" {
             // Its input becomes operands, which may be absent, so the command no longer reads a pipe.
             let input = self.input.take().unwrap_or_default();
             words.extend(
-                input.iter().flat_map(|text| text.split_whitespace()).map(str::to_owned).chain([UNKNOWN.into()]),
+                input
+                    .iter()
+                    .flat_map(|text| text.split_whitespace())
+                    .map(str::to_owned)
+                    .chain([UNKNOWN.into()]),
             );
         }
         let mut run = |shell: &mut Self| {
-            for (name, value) in settings.iter().filter_map(|setting| setting.split_once('=')) {
+            for (name, value) in settings
+                .iter()
+                .filter_map(|setting| setting.split_once('='))
+            {
                 shell.set(name, &shell.with_home(value));
             }
-            options.values(wrapper.enters).try_for_each(|folder| shell.enter(folder))?;
-            options.values("-a --arg-file").try_for_each(|file| shell.reach(file, Extent::Itself))?;
+            options
+                .values(wrapper.enters)
+                .try_for_each(|folder| shell.enter(folder))?;
+            options
+                .values("-a --arg-file")
+                .try_for_each(|file| shell.reach(file, Extent::Itself))?;
             match name {
                 "watch" => shell.script(&word::as_script(&words.join(" "))),
                 _ => shell.run(&std::mem::take(&mut words)),
             }
         };
-        if wrapper.is_builtin { run(self) } else { self.subshell(run) }
+        if wrapper.is_builtin {
+            run(self)
+        } else {
+            self.subshell(run)
+        }
     }
 
     fn shell(&mut self, arguments: &[String]) -> Walk {
@@ -108,13 +141,20 @@ impl Shell<'_> {
     }
 
     fn git(&mut self, arguments: &[String]) -> Walk {
-        let (options, rest) = Arguments::leading(arguments, "-C -c --git-dir --work-tree --namespace");
-        options.values("-C").try_for_each(|folder| self.enter(&self.with_home(folder)))?;
-        let mut repositories: Vec<_> =
-            options.values("--git-dir --work-tree").map(|path| self.with_home(path)).collect();
+        let (options, rest) =
+            Arguments::leading(arguments, "-C -c --git-dir --work-tree --namespace");
+        options
+            .values("-C")
+            .try_for_each(|folder| self.enter(&self.with_home(folder)))?;
+        let mut repositories: Vec<_> = options
+            .values("--git-dir --work-tree")
+            .map(|path| self.with_home(path))
+            .collect();
         repositories.extend(self.variable("GIT_DIR"));
         repositories.push(".".to_owned());
-        repositories.iter().try_for_each(|path| self.reach(path, Extent::Repository))?;
+        repositories
+            .iter()
+            .try_for_each(|path| self.reach(path, Extent::Repository))?;
         match rest.split_first() {
             Some((verb, rest)) if verb == "grep" => self.program(&programs::GIT_GREP, rest),
             Some((_, rest)) => self.program(&programs::GIT, rest),
@@ -123,18 +163,39 @@ impl Shell<'_> {
     }
 
     fn find(&mut self, arguments: &[String]) -> Walk {
-        let is_flag = |word: &&String| matches!(word.as_str(), "-H" | "-L" | "-P" | "-E" | "-s" | "-x" | "--");
+        let is_flag = |word: &&String| {
+            matches!(
+                word.as_str(),
+                "-H" | "-L" | "-P" | "-E" | "-s" | "-x" | "--"
+            )
+        };
         let arguments = &arguments[arguments.iter().take_while(is_flag).count()..];
         let starts_tests = |word: &String| word.starts_with('-') || word == "(" || word == "!";
-        let (roots, tests) = arguments.split_at(arguments.iter().position(starts_tests).unwrap_or(arguments.len()));
+        let (roots, tests) = arguments.split_at(
+            arguments
+                .iter()
+                .position(starts_tests)
+                .unwrap_or(arguments.len()),
+        );
         let runs = |word: &String| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
-        let extent = levels(tests.windows(2).find(|pair| pair[0] == "-maxdepth").map(|pair| pair[1].as_str()));
-        let roots = if roots.is_empty() { &[".".to_owned()] } else { roots };
+        let extent = levels(
+            tests
+                .windows(2)
+                .find(|pair| pair[0] == "-maxdepth")
+                .map(|pair| pair[1].as_str()),
+        );
+        let roots = if roots.is_empty() {
+            &[".".to_owned()]
+        } else {
+            roots
+        };
         roots.iter().try_for_each(|root| self.reach(root, extent))?;
         for action in tests.split(|word| word == ";" || word == "+") {
             if let Some(start) = action.iter().position(runs) {
-                let words: Vec<_> =
-                    action[start + 1..].iter().map(|word| word.replace("{}", &UNKNOWN.to_string())).collect();
+                let words: Vec<_> = action[start + 1..]
+                    .iter()
+                    .map(|word| word.replace("{}", &UNKNOWN.to_string()))
+                    .collect();
                 self.nested(|shell| shell.subshell(|shell| shell.run(&words)))?;
             }
         }
@@ -145,23 +206,46 @@ impl Shell<'_> {
         let mut arguments = arguments.to_vec();
         if let Some(letters) = arguments.first_mut().filter(|word| !word.starts_with('-')) {
             // In the old style, `tar cfz`, a letter that takes a value need not come last.
-            *letters = format!("-{}{}", letters.replace('f', ""), if letters.contains('f') { "f" } else { "" });
+            *letters = format!(
+                "-{}{}",
+                letters.replace('f', ""),
+                if letters.contains('f') { "f" } else { "" }
+            );
         }
-        let parsed = Arguments::parse(&arguments, &["-f --file -C --directory -T --files-from -X --exclude"]);
-        parsed.values("-f --file -T --files-from -X").try_for_each(|file| self.path(file, Extent::Itself))?;
-        let extent = if parsed.has("-c --create -r --append -u --update") { Extent::Tree } else { Extent::Itself };
+        let parsed = Arguments::parse(
+            &arguments,
+            &["-f --file -C --directory -T --files-from -X --exclude"],
+        );
+        parsed
+            .values("-f --file -T --files-from -X")
+            .try_for_each(|file| self.path(file, Extent::Itself))?;
+        let extent = if parsed.has("-c --create -r --append -u --update") {
+            Extent::Tree
+        } else {
+            Extent::Itself
+        };
         for folder in parsed.values("-C --directory") {
             self.path(folder, Extent::Itself)?;
             self.enter(&self.with_home(folder))?;
         }
-        parsed.operands.iter().try_for_each(|operand| self.reach(operand, extent))
+        parsed
+            .operands
+            .iter()
+            .try_for_each(|operand| self.reach(operand, extent))
     }
 
     fn program(&mut self, program: &Program, arguments: &[String]) -> Walk {
         if program.operands == Operands::Text {
             return Ok(());
         }
-        let parsed = Arguments::parse(arguments, &[program.text_options, program.path_options, program.depth_options]);
+        let parsed = Arguments::parse(
+            arguments,
+            &[
+                program.text_options,
+                program.path_options,
+                program.depth_options,
+            ],
+        );
         for (option, value) in &parsed.options {
             if let Some(value) = value.filter(|_| !programs::listed(program.text_options, option)) {
                 self.path(value, Extent::Itself)?;
@@ -169,7 +253,10 @@ impl Shell<'_> {
         }
         let extent = match program.descends {
             Descends::With(flags)
-                if !parsed.has(flags) && !parsed.values("-d --directories").any(|how| how == "recurse") =>
+                if !parsed.has(flags)
+                    && !parsed
+                        .values("-d --directories")
+                        .any(|how| how == "recurse") =>
             {
                 Extent::Itself
             }
@@ -178,7 +265,9 @@ impl Shell<'_> {
         };
         let mut operands = &parsed.operands[..];
         match program.operands {
-            Operands::PatternFirst(unless) if !parsed.has(unless) => operands = operands.get(1..).unwrap_or_default(),
+            Operands::PatternFirst(unless) if !parsed.has(unless) => {
+                operands = operands.get(1..).unwrap_or_default()
+            }
             Operands::TargetLast if !parsed.has("--target-directory") => {
                 if let [sources @ .., target] = operands {
                     self.path(target, Extent::Itself)?;
@@ -187,34 +276,48 @@ impl Shell<'_> {
             }
             Operands::Code => {
                 let input = self.input.clone().unwrap_or_default();
-                arguments.iter().chain(&input).try_for_each(|code| self.string_literals(code))?;
+                arguments
+                    .iter()
+                    .chain(&input)
+                    .try_for_each(|code| self.string_literals(code))?;
             }
             _ => {}
         }
-        if operands.is_empty() && (program.reads_cwd)(extent != Extent::Itself, self.input.is_some()) {
+        if operands.is_empty()
+            && (program.reads_cwd)(extent != Extent::Itself, self.input.is_some())
+        {
             operands = &["."];
         }
-        operands.iter().try_for_each(|operand| self.path(operand, extent))
+        operands
+            .iter()
+            .try_for_each(|operand| self.path(operand, extent))
     }
 
     /// A word that may be a path, or hold one as in `if=PATH`, `@PATH`, `file://PATH` and `PATH:/mount`.
     fn path(&mut self, word: &str, extent: Extent) -> Walk {
         self.reach(&self.with_home(word), extent)?;
         let inner = word.strip_prefix("file://").or(word.strip_prefix('@'));
-        let inner =
-            inner.or(word.split_once('=').map(|(_, value)| value)).or(word.split_once(':').map(|(host, _)| host));
+        let inner = inner
+            .or(word.split_once('=').map(|(_, value)| value))
+            .or(word.split_once(':').map(|(host, _)| host));
         inner.map_or(Ok(()), |inner| self.rooted(inner, extent))
     }
 
     /// The quoted paths in a program given on the command line or in a here-document.
     fn string_literals(&mut self, code: &str) -> Walk {
-        code.split(['"', '\'']).skip(1).try_for_each(|text| self.rooted(text, Extent::Itself))
+        code.split(['"', '\''])
+            .skip(1)
+            .try_for_each(|text| self.rooted(text, Extent::Itself))
     }
 
     /// Text that is a path only if it plainly starts as one.
     fn rooted(&mut self, text: &str, extent: Extent) -> Walk {
         let path = self.with_home(text);
-        if Path::new(&path).has_root() { self.reach(&path, extent) } else { Ok(()) }
+        if Path::new(&path).has_root() {
+            self.reach(&path, extent)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -222,5 +325,7 @@ impl Shell<'_> {
 fn levels(depth: Option<&str>) -> Extent {
     depth
         .and_then(|depth| depth.parse::<usize>().ok())
-        .map_or(Extent::Tree, |depth| Extent::Levels(depth.saturating_sub(1)))
+        .map_or(Extent::Tree, |depth| {
+            Extent::Levels(depth.saturating_sub(1))
+        })
 }

@@ -22,7 +22,10 @@ impl Shell<'_> {
         let mut words = Vec::new();
         for alternative in word::alternatives(&expanded, BRACES, &mut self.budget)? {
             words.extend(
-                alternative.split(SPLIT).filter(|word| !word.is_empty() || expanded.is_empty()).map(str::to_owned),
+                alternative
+                    .split(SPLIT)
+                    .filter(|word| !word.is_empty() || expanded.is_empty())
+                    .map(str::to_owned),
             );
         }
         for word in words.iter().filter(|word| word::has_wildcard(word)) {
@@ -34,7 +37,9 @@ impl Shell<'_> {
     /// The value of an assignment, which is never split.
     pub fn value(&mut self, written: &str) -> Result<String, TooComplex> {
         let expanded = self.expand(written, Quoting::None)?.replace(SPLIT, " ");
-        Ok(word::as_script(&word::alternatives(&expanded, BRACES, &mut self.budget)?.join(" ")))
+        Ok(word::as_script(
+            &word::alternatives(&expanded, BRACES, &mut self.budget)?.join(" "),
+        ))
     }
 
     pub fn expand(&mut self, written: &str, mut quoting: Quoting) -> Result<String, TooComplex> {
@@ -53,20 +58,27 @@ impl Shell<'_> {
                 ('"', Quoting::Double) => quoting = Quoting::None,
                 ('\'', Quoting::None) => expanded.push_str(take_until(&mut rest, '\'')),
                 ('$', Quoting::None) if rest.starts_with(['\'', '"']) => {}
-                ('\\', _) if quoting == Quoting::None || rest.starts_with(['$', '`', '"', '\\']) => {
+                ('\\', _)
+                    if quoting == Quoting::None || rest.starts_with(['$', '`', '"', '\\']) =>
+                {
                     let mut chars = rest.chars();
                     expanded.extend(chars.next());
                     rest = chars.as_str();
                 }
                 ('$' | '`', _) => {
-                    let value =
-                        if c == '$' { self.dollar(&mut rest)? } else { self.output_of(take_until(&mut rest, '`'))? };
+                    let value = if c == '$' {
+                        self.dollar(&mut rest)?
+                    } else {
+                        self.output_of(take_until(&mut rest, '`'))?
+                    };
                     self.budget.spend(value.len())?;
-                    expanded.extend(value.chars().map(
-                        |c| {
-                            if quoting == Quoting::None { word::substituted(c) } else { c }
-                        },
-                    ));
+                    expanded.extend(value.chars().map(|c| {
+                        if quoting == Quoting::None {
+                            word::substituted(c)
+                        } else {
+                            c
+                        }
+                    }));
                 }
                 (_, Quoting::None) => expanded.push(word::unquoted(c)),
                 _ => expanded.push(c),
@@ -91,7 +103,11 @@ impl Shell<'_> {
         let is_special = rest.starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c));
         let name;
         (name, *rest) = rest.split_at(if is_special { 1 } else { name_length(rest) });
-        Ok(if name.is_empty() { "$".to_owned() } else { self.variable(name).unwrap_or(UNKNOWN.into()) })
+        Ok(if name.is_empty() {
+            "$".to_owned()
+        } else {
+            self.variable(name).unwrap_or(UNKNOWN.into())
+        })
     }
 
     /// The value of `${inside}`.
@@ -102,7 +118,8 @@ impl Shell<'_> {
         let value = match operation.strip_prefix(['-', '=']) {
             Some(default) if value.is_none() => Some(self.value(default)?),
             Some(_) => value,
-            None => value.filter(|_| matches!(operation, "" | "%/") || operation.starts_with(['[', '?'])),
+            None => value
+                .filter(|_| matches!(operation, "" | "%/") || operation.starts_with(['[', '?'])),
         };
         Ok(value.unwrap_or(UNKNOWN.into()))
     }
@@ -113,7 +130,9 @@ pub fn is_name(text: &str) -> bool {
 }
 
 fn name_length(text: &str) -> usize {
-    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+    text.bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        .count()
 }
 
 fn take_until<'a>(rest: &mut &'a str, end: char) -> &'a str {
@@ -147,7 +166,8 @@ fn take_bracketed<'a>(rest: &mut &'a str) -> &'a str {
             '<' if previous == '<' && rest.starts_with('<') => *rest = &rest[1..],
             '<' if previous == '<' => {
                 let tag = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-                here_tag = Some(&tag[..name_length(tag)]).filter(|tag| tag.starts_with(char::is_alphabetic));
+                here_tag = Some(&tag[..name_length(tag)])
+                    .filter(|tag| tag.starts_with(char::is_alphabetic));
             }
             '\n' => {
                 if let Some(tag) = here_tag.take() {

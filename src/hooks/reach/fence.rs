@@ -20,20 +20,33 @@ impl Fence {
     /// The closed folder that `reach` enters, going by the spelling of the paths alone.
     pub fn breach(&self, reach: &Reach) -> Option<&Path> {
         let path = tidy(&reach.path);
-        self.closed.iter().find(|closed| self.enters(closed, closed, &path, reach)).map(PathBuf::as_path)
+        self.closed
+            .iter()
+            .find(|closed| self.enters(closed, closed, &path, reach))
+            .map(PathBuf::as_path)
     }
 
     /// The first closed folder that any of `reaches` enters, also by way of symlinks.
     /// `resolve` gives the real path of what exists, and `None` for what does not.
-    pub fn first_breach(&self, reaches: &[Reach], resolve: &dyn Fn(&Path) -> Option<PathBuf>) -> Option<&Path> {
+    pub fn first_breach(
+        &self,
+        reaches: &[Reach],
+        resolve: &dyn Fn(&Path) -> Option<PathBuf>,
+    ) -> Option<&Path> {
         if reaches.is_empty() {
             return None;
         }
-        let real_closed: Vec<_> = self.closed.iter().map(|closed| (closed, real_by(closed, resolve))).collect();
+        let real_closed: Vec<_> = self
+            .closed
+            .iter()
+            .map(|closed| (closed, real_by(closed, resolve)))
+            .collect();
         reaches.iter().find_map(|reach| {
             self.breach(reach).or_else(|| {
                 let path = real_by(&reach.path, resolve);
-                let entered = real_closed.iter().find(|(closed, real)| self.enters(closed, real, &path, reach));
+                let entered = real_closed
+                    .iter()
+                    .find(|(closed, real)| self.enters(closed, real, &path, reach));
                 entered.map(|(closed, _)| closed.as_path())
             })
         })
@@ -43,7 +56,10 @@ impl Fence {
     fn enters(&self, closed: &Path, location: &Path, path: &Path, reach: &Reach) -> bool {
         let (mut below, mut inside) = (location.components(), path.components());
         while let (Some(a), Some(b)) = (below.clone().next(), inside.clone().next()) {
-            if a != b && fold_name(&a.as_os_str().to_string_lossy()) != fold_name(&b.as_os_str().to_string_lossy()) {
+            if a != b
+                && fold_name(&a.as_os_str().to_string_lossy())
+                    != fold_name(&b.as_os_str().to_string_lossy())
+            {
                 return false;
             }
             below.next();
@@ -52,11 +68,14 @@ impl Fence {
         if below.clone().next().is_none() {
             // Git in an open folder shows the repository above it, and so every sibling.
             let path = closed.join(inside);
-            return reach.extent == Extent::Repository || !self.open.iter().any(|open| path.starts_with(open));
+            return reach.extent == Extent::Repository
+                || !self.open.iter().any(|open| path.starts_with(open));
         }
         for glob in &reach.pattern {
             match below.next() {
-                Some(name) if glob != "**" && !could_match(glob, &name.as_os_str().to_string_lossy()) => {
+                Some(name)
+                    if glob != "**" && !could_match(glob, &name.as_os_str().to_string_lossy()) =>
+                {
                     return false;
                 }
                 Some(_) if glob != "**" => {}
@@ -81,5 +100,9 @@ fn could_match(glob: &str, name: &str) -> bool {
             .case_insensitive(true)
             .build()
             .ok()
-            .is_none_or(|glob| globset::GlobSet::new([glob]).ok().is_none_or(|set| set.is_match(name)))
+            .is_none_or(|glob| {
+                globset::GlobSet::new([glob])
+                    .ok()
+                    .is_none_or(|set| set.is_match(name))
+            })
 }

@@ -21,9 +21,19 @@ pub enum TooComplex {
 impl fmt::Display for TooComplex {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Length => write!(f, "the command is longer than {} KiB", MAX_COMMAND_BYTES / 1024),
-            Self::Substitutions => write!(f, "the command holds more than {MAX_SUBSTITUTIONS} substitutions"),
-            Self::Nesting => write!(f, "the command is nested more than {MAX_NESTING} levels deep"),
+            Self::Length => write!(
+                f,
+                "the command is longer than {} KiB",
+                MAX_COMMAND_BYTES / 1024
+            ),
+            Self::Substitutions => write!(
+                f,
+                "the command holds more than {MAX_SUBSTITUTIONS} substitutions"
+            ),
+            Self::Nesting => write!(
+                f,
+                "the command is nested more than {MAX_NESTING} levels deep"
+            ),
             Self::Work => write!(f, "the command expands to too many words"),
         }
     }
@@ -38,6 +48,10 @@ pub struct Budget(usize);
 impl Budget {
     pub fn spend(&mut self, bytes: usize) -> Result<(), TooComplex> {
         self.0 = self.0.saturating_add(bytes).saturating_add(STEP_OVERHEAD);
-        if self.0 > MAX_WORK { Err(TooComplex::Work) } else { Ok(()) }
+        if self.0 > MAX_WORK {
+            Err(TooComplex::Work)
+        } else {
+            Ok(())
+        }
     }
 }

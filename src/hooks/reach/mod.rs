@@ -54,11 +54,16 @@ pub fn of_tool_call(
 ) -> Result<Vec<Reach>, TooComplex> {
     let field = |name: &str| tool_input[name].as_str().filter(|text| !text.is_empty());
     let mut shell = Shell::new(cwd, home, env);
-    let path = field("file_path").or(field("notebook_path")).or(field("path")).unwrap_or(".");
+    let path = field("file_path")
+        .or(field("notebook_path"))
+        .or(field("path"))
+        .unwrap_or(".");
     let path = shell.with_home(path.trim());
     match tool_name {
         "Bash" => shell.script(field("command").unwrap_or_default())?,
-        "Read" | "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "LS" => shell.reach(&path, Extent::Itself)?,
+        "Read" | "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "LS" => {
+            shell.reach(&path, Extent::Itself)?
+        }
         "Grep" => shell.reach(&path, Extent::Tree)?,
         "Glob" => {
             let pattern = shell.with_home(field("pattern").unwrap_or_default());

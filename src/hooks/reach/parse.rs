@@ -25,16 +25,23 @@ pub fn parse(script: &str, budget: &mut Budget) -> Result<Parsed, TooComplex> {
     let options = ParserOptions::default();
     let Some(mut tokens) = tokenize(script, &options)? else {
         let words = |command: &str| command.split_whitespace().map(str::to_owned).collect();
-        return Ok(Parsed::Commands(script.split(['\n', ';', '|', '&']).map(words).collect()));
+        return Ok(Parsed::Commands(
+            script.split(['\n', ';', '|', '&']).map(words).collect(),
+        ));
     };
     check_nesting(&tokens, budget)?;
     tokens.iter_mut().for_each(disarm);
-    Ok(parse_tokens(&tokens, &options).map_or_else(|_| Parsed::Commands(commands(&tokens)), Parsed::Program))
+    Ok(parse_tokens(&tokens, &options)
+        .map_or_else(|_| Parsed::Commands(commands(&tokens)), Parsed::Program))
 }
 
 /// The tokenizer goes one call deeper for each open substitution, so many get a stack to match.
 fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>, TooComplex> {
-    let substitutions = script.as_bytes().windows(2).filter(|pair| matches!(pair, [b'$', b'(' | b'{' | b'['])).count();
+    let substitutions = script
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| matches!(pair, [b'$', b'(' | b'{' | b'[']))
+        .count();
     if substitutions > MAX_SUBSTITUTIONS {
         return Err(TooComplex::Substitutions);
     }
@@ -42,13 +49,21 @@ fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>,
     let script = format!("{script}\n\n");
     // It panics on some substitutions in such a tag, which no working script has.
     let options = options.tokenizer_options();
-    let tokenize = || catch_unwind(|| uncached_tokenize_str(&script, &options).ok()).ok().flatten();
+    let tokenize = || {
+        catch_unwind(|| uncached_tokenize_str(&script, &options).ok())
+            .ok()
+            .flatten()
+    };
     if substitutions <= MAX_NESTING {
         return Ok(tokenize());
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(substitutions * STACK_PER_SUBSTITUTION);
-        Ok(thread.spawn_scoped(scope, tokenize).ok().and_then(|thread| thread.join().ok()).flatten())
+        Ok(thread
+            .spawn_scoped(scope, tokenize)
+            .ok()
+            .and_then(|thread| thread.join().ok())
+            .flatten())
     })
 }
 
@@ -72,16 +87,26 @@ fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result<(), TooComplex
             "coproc" => Some("\n"),
             _ => None,
         };
-        let closes = awaited.last() == Some(&text) && (may_close || matches!(text, ")" | "]]" | "\n"));
+        let closes =
+            awaited.last() == Some(&text) && (may_close || matches!(text, ")" | "]]" | "\n"));
         if closes {
             awaited.pop();
-            while awaited.pop_if(|last| text == "]]" && *last == text).is_some() {}
+            while awaited
+                .pop_if(|last| text == "]]" && *last == text)
+                .is_some()
+            {}
         }
         awaited.extend(closer);
         if awaited.len() > MAX_NESTING {
             return Err(TooComplex::Nesting);
         }
-        budget.spend(TOKEN_COST << awaited.iter().filter(|closer| matches!(**closer, ")" | "esac")).count())?;
+        budget.spend(
+            TOKEN_COST
+                << awaited
+                    .iter()
+                    .filter(|closer| matches!(**closer, ")" | "esac"))
+                    .count(),
+        )?;
 
         // A reserved word is one only where a command could start.
         if let Token::Operator(..) = token {
@@ -89,8 +114,10 @@ fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result<(), TooComplex
             may_close = may_open && !matches!(text, "|" | "(");
         } else {
             in_header |= may_open && matches!(text, "for" | "function" | "coproc" | "time");
-            may_open &=
-                in_header || closer.is_some() || closes || matches!(text, "then" | "elif" | "else" | "do" | "!");
+            may_open &= in_header
+                || closer.is_some()
+                || closes
+                || matches!(text, "then" | "elif" | "else" | "do" | "!");
             may_close = closes;
         }
     }
@@ -109,6 +136,14 @@ fn disarm(token: &mut Token) {
 }
 
 fn commands(tokens: &[Token]) -> Vec<Vec<String>> {
-    let words = |command: &[Token]| command.iter().map(|token| token.to_str().to_owned()).collect();
-    tokens.split(|token| matches!(token, Token::Operator(text, _) if !text.contains(['<', '>']))).map(words).collect()
+    let words = |command: &[Token]| {
+        command
+            .iter()
+            .map(|token| token.to_str().to_owned())
+            .collect()
+    };
+    tokens
+        .split(|token| matches!(token, Token::Operator(text, _) if !text.contains(['<', '>'])))
+        .map(words)
+        .collect()
 }

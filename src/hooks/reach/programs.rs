@@ -61,10 +61,20 @@ const GREP: Program = Program {
     ..OTHER
 };
 
-pub const GIT_GREP: Program = Program { descends: Descends::Always, ..GREP };
+pub const GIT_GREP: Program = Program {
+    descends: Descends::Always,
+    ..GREP
+};
 
-const WALKER: Program = Program { descends: Descends::Always, reads_cwd: |_, _| true, ..OTHER };
-const COPIER: Program = Program { operands: Operands::TargetLast, ..OTHER };
+const WALKER: Program = Program {
+    descends: Descends::Always,
+    reads_cwd: |_, _| true,
+    ..OTHER
+};
+const COPIER: Program = Program {
+    operands: Operands::TargetLast,
+    ..OTHER
+};
 
 const PROGRAMS: &[Program] = &[
     GREP,
@@ -85,9 +95,22 @@ const PROGRAMS: &[Program] = &[
         depth_options: "-d --max-depth",
         ..WALKER
     },
-    Program { names: "tree", text_options: "-I -P", depth_options: "-L", ..WALKER },
-    Program { names: "du dust ncdu tokei cloc scc", text_options: "-d --max-depth --exclude", ..WALKER },
-    Program { names: "ls dir", descends: Descends::With("-R --recursive"), ..WALKER },
+    Program {
+        names: "tree",
+        text_options: "-I -P",
+        depth_options: "-L",
+        ..WALKER
+    },
+    Program {
+        names: "du dust ncdu tokei cloc scc",
+        text_options: "-d --max-depth --exclude",
+        ..WALKER
+    },
+    Program {
+        names: "ls dir",
+        descends: Descends::With("-R --recursive"),
+        ..WALKER
+    },
     Program {
         names: "eza exa lsd",
         descends: Descends::With("-R --recurse -T --tree"),
@@ -100,13 +123,21 @@ const PROGRAMS: &[Program] = &[
         text_options: "-e --exclude --include",
         ..COPIER
     },
-    Program { names: "mv ditto", descends: Descends::Always, ..COPIER },
+    Program {
+        names: "mv ditto",
+        descends: Descends::Always,
+        ..COPIER
+    },
     Program {
         names: "rm diff zip gzip chmod chown chgrp",
         descends: Descends::With("-r -R --recursive --recurse-paths"),
         ..OTHER
     },
-    Program { names: "7z 7za", descends: Descends::Always, ..OTHER },
+    Program {
+        names: "7z 7za",
+        descends: Descends::Always,
+        ..OTHER
+    },
     Program {
         names: "sed gsed awk gawk",
         operands: Operands::PatternFirst("-e --expression -f --file"),
@@ -114,13 +145,28 @@ const PROGRAMS: &[Program] = &[
         path_options: "-f --file",
         ..OTHER
     },
-    Program { names: "python python3 node ruby perl php deno bun", operands: Operands::Code, ..OTHER },
-    Program { names: "gh glab", text_options: "-t --title -b --body -m --message --description --notes", ..OTHER },
-    Program { names: ": true false basename ssh tr export unset alias which type", operands: Operands::Text, ..OTHER },
+    Program {
+        names: "python python3 node ruby perl php deno bun",
+        operands: Operands::Code,
+        ..OTHER
+    },
+    Program {
+        names: "gh glab",
+        text_options: "-t --title -b --body -m --message --description --notes",
+        ..OTHER
+    },
+    Program {
+        names: ": true false basename ssh tr export unset alias which type",
+        operands: Operands::Text,
+        ..OTHER
+    },
 ];
 
 pub fn named(name: &str) -> &'static Program {
-    PROGRAMS.iter().find(|program| listed(program.names, name)).unwrap_or(&OTHER)
+    PROGRAMS
+        .iter()
+        .find(|program| listed(program.names, name))
+        .unwrap_or(&OTHER)
 }
 
 /// A program that runs another.
@@ -136,7 +182,13 @@ pub struct Wrapper {
     pub is_builtin: bool,
 }
 
-const WRAPPER: Wrapper = Wrapper { names: "", valued: "", enters: "", operands: 0, is_builtin: false };
+const WRAPPER: Wrapper = Wrapper {
+    names: "",
+    valued: "",
+    enters: "",
+    operands: 0,
+    is_builtin: false,
+};
 
 const WRAPPERS: &[Wrapper] = &[
     // Reserved words get here only from a script that did not parse.
@@ -145,10 +197,29 @@ const WRAPPERS: &[Wrapper] = &[
         is_builtin: true,
         ..WRAPPER
     },
-    Wrapper { names: "sudo doas", valued: "-u --user -g --group -p -D --chdir", enters: "-D --chdir", ..WRAPPER },
-    Wrapper { names: "env", valued: "-u --unset -C --chdir", enters: "-C --chdir", ..WRAPPER },
-    Wrapper { names: "timeout gtimeout", valued: "-s --signal -k --kill-after", operands: 1, ..WRAPPER },
-    Wrapper { names: "xargs", valued: "-I -n -P -L -s -d -E -a --arg-file", ..WRAPPER },
+    Wrapper {
+        names: "sudo doas",
+        valued: "-u --user -g --group -p -D --chdir",
+        enters: "-D --chdir",
+        ..WRAPPER
+    },
+    Wrapper {
+        names: "env",
+        valued: "-u --unset -C --chdir",
+        enters: "-C --chdir",
+        ..WRAPPER
+    },
+    Wrapper {
+        names: "timeout gtimeout",
+        valued: "-s --signal -k --kill-after",
+        operands: 1,
+        ..WRAPPER
+    },
+    Wrapper {
+        names: "xargs",
+        valued: "-I -n -P -L -s -d -E -a --arg-file",
+        ..WRAPPER
+    },
     Wrapper {
         names: "nice ionice nohup setsid stdbuf caffeinate busybox watch",
         valued: "-n -c -o -e --interval",
@@ -192,18 +263,27 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn has(&self, options: &str) -> bool {
-        self.options.iter().any(|(option, _)| listed(options, option))
+        self.options
+            .iter()
+            .any(|(option, _)| listed(options, option))
     }
 
     pub fn values(&self, options: &str) -> impl Iterator<Item = &'a str> {
-        self.options.iter().filter(move |(option, _)| listed(options, option)).filter_map(|(_, value)| *value)
+        self.options
+            .iter()
+            .filter(move |(option, _)| listed(options, option))
+            .filter_map(|(_, value)| *value)
     }
 
     /// Returns the words left, and whether a `--` ended the options.
     fn read_options(&mut self, words: &'a [String], valued: &[&str]) -> (&'a [String], bool) {
         let takes_value = |option: &str| valued.iter().any(|list| listed(list, option));
         let mut words = words.iter();
-        while let Some(word) = words.as_slice().first().filter(|word| word.starts_with('-') && word.len() > 1) {
+        while let Some(word) = words
+            .as_slice()
+            .first()
+            .filter(|word| word.starts_with('-') && word.len() > 1)
+        {
             words.next();
             let mut next = || words.next().map(String::as_str);
             if word == "--" {
@@ -213,8 +293,13 @@ impl<'a> Arguments<'a> {
                     let (option, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
                     // An option that is not listed still shows its value when that is a path: `-I/usr`.
                     let has_value = takes_value(&option) || rest.starts_with(['/', '=']);
-                    let value =
-                        has_value.then(|| if rest.is_empty() { next() } else { Some(rest.trim_start_matches('=')) });
+                    let value = has_value.then(|| {
+                        if rest.is_empty() {
+                            next()
+                        } else {
+                            Some(rest.trim_start_matches('='))
+                        }
+                    });
                     self.options.push((option.into(), value.flatten()));
                     if has_value {
                         break;
@@ -223,7 +308,8 @@ impl<'a> Arguments<'a> {
             } else if let Some((option, value)) = word.split_once('=') {
                 self.options.push((option.into(), Some(value)));
             } else {
-                self.options.push((word.into(), takes_value(word).then(next).flatten()));
+                self.options
+                    .push((word.into(), takes_value(word).then(next).flatten()));
             }
         }
         (words.as_slice(), false)

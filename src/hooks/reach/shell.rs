@@ -6,9 +6,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use brush_parser::ast::{
-    Assignment, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
-    CompoundList, ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, Pipeline, RedirectList,
-    SimpleCommand, Word,
+    Assignment, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item,
+    CompoundCommand, CompoundList, ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget,
+    IoRedirect, Pipeline, RedirectList, SimpleCommand, Word,
 };
 
 use super::expand::Quoting;
@@ -48,7 +48,10 @@ pub struct Shell<'a> {
 impl<'a> Shell<'a> {
     pub fn new(cwd: &Path, home: &Path, env: &'a dyn Fn(&str) -> Option<String>) -> Self {
         Self {
-            scope: Scope { cwd: cwd.to_string_lossy().into_owned(), ..Scope::default() },
+            scope: Scope {
+                cwd: cwd.to_string_lossy().into_owned(),
+                ..Scope::default()
+            },
             budget: Budget::default(),
             input: None,
             output: Vec::new(),
@@ -110,7 +113,8 @@ impl<'a> Shell<'a> {
     }
 
     pub fn with_home(&self, text: &str) -> String {
-        self.tilde(text).map_or_else(|| text.to_owned(), |(folder, rest)| folder + rest)
+        self.tilde(text)
+            .map_or_else(|| text.to_owned(), |(folder, rest)| folder + rest)
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {
@@ -128,7 +132,10 @@ impl<'a> Shell<'a> {
         self.scope.variables.insert(name.into(), value.into());
     }
 
-    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Result<T, TooComplex>) -> Result<T, TooComplex> {
+    pub fn nested<T>(
+        &mut self,
+        walk: impl FnOnce(&mut Self) -> Result<T, TooComplex>,
+    ) -> Result<T, TooComplex> {
         if self.depth == MAX_NESTING {
             return Err(TooComplex::Nesting);
         }
@@ -139,7 +146,8 @@ impl<'a> Shell<'a> {
     }
 
     pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Walk) -> Walk {
-        self.budget.spend(self.scope.variables.len() + self.scope.pushed.len() + self.scope.cwd.len())?;
+        self.budget
+            .spend(self.scope.variables.len() + self.scope.pushed.len() + self.scope.cwd.len())?;
         let outer = self.scope.clone();
         walk(self)?;
         self.scope = outer;
@@ -152,12 +160,19 @@ impl<'a> Shell<'a> {
         self.subshell(|shell| shell.script(script))?;
         self.input = input;
         let output = std::mem::take(&mut self.output);
-        Ok(if output.is_empty() { UNKNOWN.into() } else { output.join(" ") })
+        Ok(if output.is_empty() {
+            UNKNOWN.into()
+        } else {
+            output.join(" ")
+        })
     }
 
     pub fn script(&mut self, script: &str) -> Walk {
         self.nested(|shell| match parse(script, &mut shell.budget)? {
-            Parsed::Program(program) => program.complete_commands.iter().try_for_each(|list| shell.list(list)),
+            Parsed::Program(program) => program
+                .complete_commands
+                .iter()
+                .try_for_each(|list| shell.list(list)),
             Parsed::Commands(commands) => commands.iter().try_for_each(|written| {
                 let words = shell.all_words(written.iter().map(String::as_str))?;
                 shell.run(&words)
@@ -166,7 +181,10 @@ impl<'a> Shell<'a> {
     }
 
     fn list(&mut self, list: &CompoundList) -> Walk {
-        list.0.iter().flat_map(|item| &item.0).try_for_each(|(_, pipeline)| self.pipeline(pipeline))
+        list.0
+            .iter()
+            .flat_map(|item| &item.0)
+            .try_for_each(|(_, pipeline)| self.pipeline(pipeline))
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) -> Walk {
@@ -183,12 +201,15 @@ impl<'a> Shell<'a> {
     }
 
     fn command(&mut self, command: &Command) -> Walk {
-        self.budget.spend(self.input.iter().flatten().map(|word| word.len() + 1).sum())?;
+        self.budget
+            .spend(self.input.iter().flatten().map(|word| word.len() + 1).sum())?;
         let outer = self.input.clone();
         match command {
             Command::Simple(simple) => self.simple(simple)?,
             Command::Compound(compound, redirects) => self.compound(compound, redirects)?,
-            Command::Function(function) => self.subshell(|shell| shell.compound(&function.body.0, &function.body.1))?,
+            Command::Function(function) => {
+                self.subshell(|shell| shell.compound(&function.body.0, &function.body.1))?
+            }
             Command::ExtendedTest(test, _) => self.test(&test.expr)?,
         }
         self.input = outer;
@@ -196,26 +217,49 @@ impl<'a> Shell<'a> {
     }
 
     fn compound(&mut self, compound: &CompoundCommand, redirects: &Option<RedirectList>) -> Walk {
-        redirects.iter().flat_map(|list| &list.0).try_for_each(|redirect| self.redirect(redirect))?;
+        redirects
+            .iter()
+            .flat_map(|list| &list.0)
+            .try_for_each(|redirect| self.redirect(redirect))?;
         self.nested(|shell| match compound {
             CompoundCommand::Arithmetic(_) => Ok(()),
             CompoundCommand::ArithmeticForClause(clause) => shell.list(&clause.body.list),
             CompoundCommand::BraceGroup(group) => shell.list(&group.list),
-            CompoundCommand::Subshell(subshell) => shell.subshell(|shell| shell.list(&subshell.list)),
-            CompoundCommand::Coprocess(coprocess) => shell.subshell(|shell| shell.command(&coprocess.body)),
+            CompoundCommand::Subshell(subshell) => {
+                shell.subshell(|shell| shell.list(&subshell.list))
+            }
+            CompoundCommand::Coprocess(coprocess) => {
+                shell.subshell(|shell| shell.command(&coprocess.body))
+            }
             CompoundCommand::ForClause(clause) => {
-                let values = shell.all_words(clause.values.iter().flatten().map(|word| word.value.as_str()))?;
+                let values = shell.all_words(
+                    clause
+                        .values
+                        .iter()
+                        .flatten()
+                        .map(|word| word.value.as_str()),
+                )?;
                 shell.set(&clause.variable_name, &word::one_of(&values));
                 shell.list(&clause.body.list)
             }
             CompoundCommand::CaseClause(clause) => {
                 shell.value(&clause.value.value)?;
-                clause.cases.iter().flat_map(|case| &case.cmd).try_for_each(|list| shell.list(list))
+                clause
+                    .cases
+                    .iter()
+                    .flat_map(|case| &case.cmd)
+                    .try_for_each(|list| shell.list(list))
             }
             CompoundCommand::IfClause(clause) => {
-                let elses =
-                    clause.elses.iter().flatten().flat_map(|branch| branch.condition.iter().chain([&branch.body]));
-                [&clause.condition, &clause.then].into_iter().chain(elses).try_for_each(|list| shell.list(list))
+                let elses = clause
+                    .elses
+                    .iter()
+                    .flatten()
+                    .flat_map(|branch| branch.condition.iter().chain([&branch.body]));
+                [&clause.condition, &clause.then]
+                    .into_iter()
+                    .chain(elses)
+                    .try_for_each(|list| shell.list(list))
             }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 shell.list(&clause.0)?;
@@ -227,23 +271,46 @@ impl<'a> Shell<'a> {
     /// A test reads no file's content, but its words may run commands.
     fn test(&mut self, test: &ExtendedTestExpr) -> Walk {
         match test {
-            ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => self.test(a).and_then(|()| self.test(b)),
-            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner),
+            ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => {
+                self.test(a).and_then(|()| self.test(b))
+            }
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                self.test(inner)
+            }
             ExtendedTestExpr::UnaryTest(_, word) => self.value(&word.value).map(drop),
-            ExtendedTestExpr::BinaryTest(_, a, b) => self.value(&a.value).and_then(|_| self.value(&b.value)).map(drop),
+            ExtendedTestExpr::BinaryTest(_, a, b) => self
+                .value(&a.value)
+                .and_then(|_| self.value(&b.value))
+                .map(drop),
         }
     }
 
     fn simple(&mut self, command: &SimpleCommand) -> Walk {
-        let name = command.word_or_name.as_ref().map(|word| word.value.as_str());
-        let declares = matches!(name, Some("export" | "declare" | "local" | "readonly" | "typeset"));
-        let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0).map(|item| (item, true));
-        let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0).map(|item| (item, declares));
+        let name = command
+            .word_or_name
+            .as_ref()
+            .map(|word| word.value.as_str());
+        let declares = matches!(
+            name,
+            Some("export" | "declare" | "local" | "readonly" | "typeset")
+        );
+        let prefix = command
+            .prefix
+            .iter()
+            .flat_map(|prefix| &prefix.0)
+            .map(|item| (item, true));
+        let suffix = command
+            .suffix
+            .iter()
+            .flat_map(|suffix| &suffix.0)
+            .map(|item| (item, declares));
         let mut arguments = Vec::new();
         for (item, assigns) in prefix.chain(suffix) {
             match item {
                 Item::AssignmentWord(assignment, _) if assigns => self.assign(assignment)?,
-                Item::Word(word) | Item::AssignmentWord(_, word) => arguments.extend(self.words(&word.value)?),
+                Item::Word(word) | Item::AssignmentWord(_, word) => {
+                    arguments.extend(self.words(&word.value)?)
+                }
                 Item::IoRedirect(redirect) => self.redirect(redirect)?,
                 Item::ProcessSubstitution(_, inner) => {
                     self.process(&inner.list)?;
@@ -263,7 +330,8 @@ impl<'a> Shell<'a> {
                 word::one_of(&self.all_words(items.iter().map(|(_, word)| word.value.as_str()))?)
             }
         };
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
         let old = self.variable(name).filter(|_| assignment.append);
         self.budget.spend(old.as_ref().map_or(0, String::len))?;
         let value = match (old, &assignment.value) {
@@ -282,7 +350,9 @@ impl<'a> Shell<'a> {
                 }
                 match target {
                     IoFileRedirectTarget::Filename(word) => self.file(word)?,
-                    IoFileRedirectTarget::ProcessSubstitution(_, inner) => self.process(&inner.list)?,
+                    IoFileRedirectTarget::ProcessSubstitution(_, inner) => {
+                        self.process(&inner.list)?
+                    }
                     IoFileRedirectTarget::Fd(_) | IoFileRedirectTarget::Duplicate(_) => {}
                 }
             }
@@ -301,10 +371,15 @@ impl<'a> Shell<'a> {
     }
 
     fn file(&mut self, word: &Word) -> Walk {
-        self.words(&word.value)?.iter().try_for_each(|path| self.reach(path, Extent::Itself))
+        self.words(&word.value)?
+            .iter()
+            .try_for_each(|path| self.reach(path, Extent::Itself))
     }
 
-    fn all_words<'w>(&mut self, written: impl IntoIterator<Item = &'w str>) -> Result<Vec<String>, TooComplex> {
+    fn all_words<'w>(
+        &mut self,
+        written: impl IntoIterator<Item = &'w str>,
+    ) -> Result<Vec<String>, TooComplex> {
         let mut words = Vec::new();
         for word in written {
             words.extend(self.words(word)?);

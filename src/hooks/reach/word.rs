@@ -49,7 +49,9 @@ pub fn substituted(c: char) -> char {
 
 /// The word as a script for another shell, where wildcards come alive again.
 pub fn as_script(word: &str) -> String {
-    word.replace(STAR, "*").replace(QUESTION, "?").replace(BRACKET, "[")
+    word.replace(STAR, "*")
+        .replace(QUESTION, "?")
+        .replace(BRACKET, "[")
 }
 
 /// A pattern of Claude Code's Glob tool, whose wildcards match hidden files too.
@@ -78,9 +80,17 @@ pub fn one_of(values: &[String]) -> String {
 }
 
 /// Every word that the groups in `word` spell out.
-pub fn alternatives(word: &str, Group(marks): Group, budget: &mut Budget) -> Result<Vec<String>, TooComplex> {
+pub fn alternatives(
+    word: &str,
+    Group(marks): Group,
+    budget: &mut Budget,
+) -> Result<Vec<String>, TooComplex> {
     let [open, separator, close] = marks;
-    let plain = |text: &str| text.replace(open, "{").replace(separator, ",").replace(close, "}");
+    let plain = |text: &str| {
+        text.replace(open, "{")
+            .replace(separator, ",")
+            .replace(close, "}")
+    };
     let mut words = Vec::new();
     let mut pending = vec![word.to_owned()];
     while let Some(word) = pending.pop() {
@@ -121,7 +131,11 @@ fn first_group(word: &str, [open, separator, close]: [char; 3]) -> Option<(&str,
 
 /// Cuts an absolute word into a path and the globs below it.
 pub fn reach(word: &str, extent: Extent) -> Reach {
-    let mut reach = Reach { path: PathBuf::new(), pattern: Vec::new(), extent };
+    let mut reach = Reach {
+        path: PathBuf::new(),
+        pattern: Vec::new(),
+        extent,
+    };
     for component in Path::new(word).components() {
         let name = component.as_os_str().to_string_lossy();
         if reach.pattern.is_empty() && !has_wildcard(&name) && !name.contains(UNKNOWN) {

@@ -29,12 +29,21 @@ pub fn with_lines(index: &str, heading: Option<&str>, lines: &[String]) -> Strin
 pub fn with_entries_of(index: &str, earlier: &str, wanted: impl Fn(&str) -> bool) -> String {
     let (now, earlier) = (Index::parse(index), Index::parse(earlier));
     let linked = now.targets();
-    let lost = earlier.entries().iter().filter(|it| !linked.contains(it.target.as_str()) && wanted(&it.target));
-    with_lines(index, None, &lost.map(|entry| entry.text.clone()).collect::<Vec<_>>())
+    let lost = earlier
+        .entries()
+        .iter()
+        .filter(|it| !linked.contains(it.target.as_str()) && wanted(&it.target));
+    with_lines(
+        index,
+        None,
+        &lost.map(|entry| entry.text.clone()).collect::<Vec<_>>(),
+    )
 }
 
 pub fn line_of(index: &str, target: &str) -> Option<String> {
-    Index::parse(index).entry(target).map(|entry| entry.text.clone())
+    Index::parse(index)
+        .entry(target)
+        .map(|entry| entry.text.clone())
 }
 
 /// Puts `line` in place of the note's own line. A line that it shares with another note stays.
@@ -42,11 +51,24 @@ pub fn with_line(index: &str, target: &str, line: &str) -> String {
     let parsed = Index::parse(index);
     match parsed.entry(target) {
         None => with_lines(index, None, &[line.to_owned()]),
-        Some(own) if parsed.entries().iter().any(|it| it.line == own.line && it.target != target) => index.to_owned(),
+        Some(own)
+            if parsed
+                .entries()
+                .iter()
+                .any(|it| it.line == own.line && it.target != target) =>
+        {
+            index.to_owned()
+        }
         Some(own) => {
             let lines = index.split_inclusive('\n').zip(1..);
             lines
-                .map(|(text, at)| if at == own.line { text.replacen(&own.text, line, 1) } else { text.into() })
+                .map(|(text, at)| {
+                    if at == own.line {
+                        text.replacen(&own.text, line, 1)
+                    } else {
+                        text.into()
+                    }
+                })
                 .collect()
         }
     }
@@ -58,34 +80,60 @@ pub fn absorb(index: &str, heading: &str, other: &str) -> String {
     let (layout, other) = (Layout::of(index), Layout::of(other));
     let present = lines_of(&layout);
     let is_present = |line: &Line| line.is_blank() || present.contains(line.text.trim());
-    let titles: HashSet<_> =
-        present.iter().filter_map(|line| Some(line.strip_prefix('#')?.trim_start_matches('#').trim())).collect();
-    let top = other.lines.iter().filter_map(Line::heading).map(|(level, _)| level).min().unwrap_or(1);
+    let titles: HashSet<_> = present
+        .iter()
+        .filter_map(|line| Some(line.strip_prefix('#')?.trim_start_matches('#').trim()))
+        .collect();
+    let top = other
+        .lines
+        .iter()
+        .filter_map(Line::heading)
+        .map(|(level, _)| level)
+        .min()
+        .unwrap_or(1);
 
     let mut blocks = Vec::new();
     let mut known_heading = None;
     for block in other.lines.chunk_by(in_one_block) {
         if let Some((level, title)) = block[0].heading() {
-            let moved = format!("{} {title}", "#".repeat((level - top + SECTION_LEVEL + 1).min(6)));
+            let moved = format!(
+                "{} {title}",
+                "#".repeat((level - top + SECTION_LEVEL + 1).min(6))
+            );
             // A heading that the index has is repeated only above something new.
             known_heading = Some(moved);
             blocks.extend(known_heading.take_if(|_| !titles.contains(title)));
         } else if !block.iter().all(is_present) {
-            let kept = block.iter().filter(|line| line.links.is_empty() || !is_present(line));
+            let kept = block
+                .iter()
+                .filter(|line| line.links.is_empty() || !is_present(line));
             let kept = kept.map(|line| line.text).collect::<Vec<_>>().join("\n");
             blocks.extend(known_heading.take());
             // Front matter means something only at the top, and as a comment it still does not load.
-            blocks.push(if block[0].kind == Kind::FrontMatter { format!("<!--\n{kept}\n-->") } else { kept });
+            blocks.push(if block[0].kind == Kind::FrontMatter {
+                format!("<!--\n{kept}\n-->")
+            } else {
+                kept
+            });
         }
     }
     let blocks = blocks.join("\n\n");
     let gap = (!blocks.is_empty()).then_some("");
-    insert(index, &layout, Some(heading), SECTION_LEVEL, &gap.into_iter().chain(blocks.lines()).collect::<Vec<_>>())
+    insert(
+        index,
+        &layout,
+        Some(heading),
+        SECTION_LEVEL,
+        &gap.into_iter().chain(blocks.lines()).collect::<Vec<_>>(),
+    )
 }
 
 fn in_one_block(a: &Line, b: &Line) -> bool {
-    let ends_block = |line: &Line| line.kind == Kind::Markdown && (line.is_blank() || line.heading().is_some());
-    !ends_block(a) && !ends_block(b) && (a.kind == Kind::FrontMatter) == (b.kind == Kind::FrontMatter)
+    let ends_block =
+        |line: &Line| line.kind == Kind::Markdown && (line.is_blank() || line.heading().is_some());
+    !ends_block(a)
+        && !ends_block(b)
+        && (a.kind == Kind::FrontMatter) == (b.kind == Kind::FrontMatter)
 }
 
 fn lines_of<'a>(layout: &Layout<'a>) -> HashSet<&'a str> {
@@ -93,16 +141,30 @@ fn lines_of<'a>(layout: &Layout<'a>) -> HashSet<&'a str> {
 }
 
 /// Puts `new` at the end of a section, which runs to the next heading of level `until` or higher.
-fn insert(index: &str, layout: &Layout, heading: Option<&str>, until: usize, new: &[&str]) -> String {
+fn insert(
+    index: &str,
+    layout: &Layout,
+    heading: Option<&str>,
+    until: usize,
+    new: &[&str],
+) -> String {
     if new.is_empty() {
         return index.to_owned();
     }
     let title = heading.map(text::one_line);
     let wanted = title.as_deref().map(|title| (SECTION_LEVEL, title));
-    let found = wanted.and_then(|_| layout.lines.iter().position(|line| line.heading() == wanted));
+    let found = wanted.and_then(|_| {
+        layout
+            .lines
+            .iter()
+            .position(|line| line.heading() == wanted)
+    });
     let section = found.map_or(&layout.lines[..], |start| {
         let ends = |line: &Line| line.heading().is_some_and(|(level, _)| level <= until);
-        let length = layout.lines[start + 1..].iter().take_while(|line| !ends(line)).count();
+        let length = layout.lines[start + 1..]
+            .iter()
+            .take_while(|line| !ends(line))
+            .count();
         &layout.lines[start..=start + length]
     });
     let last = section.iter().rfind(|line| !line.is_blank());
@@ -115,7 +177,10 @@ fn insert(index: &str, layout: &Layout, heading: Option<&str>, until: usize, new
     }
     let mut new = new;
     if let (Some(title), None) = (title, found) {
-        added.push_str(&format!("{}## {title}{end}{end}", if last.is_some() { end } else { "" }));
+        added.push_str(&format!(
+            "{}## {title}{end}{end}",
+            if last.is_some() { end } else { "" }
+        ));
         new = new.strip_prefix(&[""]).unwrap_or(new);
     }
     added.extend(new.iter().flat_map(|line| [*line, end]));
@@ -131,7 +196,11 @@ pub fn without(index: &str, target: &str) -> String {
 pub fn without_all<'a>(index: &str, targets: impl IntoIterator<Item = &'a str>) -> String {
     let targets: HashSet<&str> = targets.into_iter().collect();
     let layout = Layout::of(index);
-    let leads = |line: &Line| line.links.first().is_some_and(|link| targets.contains(link.target.as_str()));
+    let leads = |line: &Line| {
+        line.links
+            .first()
+            .is_some_and(|link| targets.contains(link.target.as_str()))
+    };
     let indexed_elsewhere: HashSet<&str> = layout
         .lines
         .iter()
@@ -142,10 +211,18 @@ pub fn without_all<'a>(index: &str, targets: impl IntoIterator<Item = &'a str>) 
         .collect();
     let mut cuts = Vec::new();
     for line in &layout.lines {
-        if leads(line) && line.links.iter().all(|link| indexed_elsewhere.contains(link.target.as_str())) {
+        if leads(line)
+            && line
+                .links
+                .iter()
+                .all(|link| indexed_elsewhere.contains(link.target.as_str()))
+        {
             cuts.push(line.span.clone());
         } else {
-            let links = line.links.iter().filter(|link| targets.contains(link.target.as_str()));
+            let links = line
+                .links
+                .iter()
+                .filter(|link| targets.contains(link.target.as_str()));
             cuts.extend(links.map(|link| within(line, &link.span)));
         }
     }
@@ -163,9 +240,12 @@ pub fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
     }
     let layout = Layout::of(index);
     let edits = layout.lines.iter().flat_map(|line| {
-        line.links
-            .iter()
-            .filter_map(move |link| Some((within(line, &link.path), link.spell(moves.get(link.target.as_str())?))))
+        line.links.iter().filter_map(move |link| {
+            Some((
+                within(line, &link.path),
+                link.spell(moves.get(link.target.as_str())?),
+            ))
+        })
     });
     splice(index, edits)
 }
@@ -173,8 +253,14 @@ pub fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
 /// A new index line for a note, from its front matter or else its file name.
 pub fn line_for(target: &str, note_text: &str) -> String {
     let note = Note::parse(note_text);
-    let title = text::one_line(note.name().unwrap_or(target.strip_suffix(".md").unwrap_or(target)));
-    let title = title.replace('[', "(").replace(']', ")").replace(['\\', '`', '<'], "");
+    let title = text::one_line(
+        note.name()
+            .unwrap_or(target.strip_suffix(".md").unwrap_or(target)),
+    );
+    let title = title
+        .replace('[', "(")
+        .replace(']', ")")
+        .replace(['\\', '`', '<'], "");
     let link = format!("- [{title}]({})", link::escape(target));
     let hook = text::one_line(note.description().unwrap_or_default());
     match hook.char_indices().nth(MAX_HOOK_CHARS) {

@@ -59,7 +59,12 @@ impl<'a> Layout<'a> {
                     _ => Kind::Markdown,
                 };
                 let links = link::find(text, |at| kinds[at] == Some(Kind::Markdown));
-                Line { span, text, kind, links }
+                Line {
+                    span,
+                    text,
+                    kind,
+                    links,
+                }
             })
             .collect();
         Self { lines }
@@ -82,7 +87,10 @@ fn kinds(index: &str) -> Vec<Option<Kind>> {
             Event::InlineHtml(html) if html.starts_with("<!--") => kinds[span].fill(None),
             Event::Start(Tag::HtmlBlock) => {
                 let html = &body[span.clone()];
-                let kind = html.trim_start().starts_with("<!--").then_some(Kind::Comment);
+                let kind = html
+                    .trim_start()
+                    .starts_with("<!--")
+                    .then_some(Kind::Comment);
                 for comment in comments(html) {
                     kinds[span.clone()][comment].fill(kind);
                 }

@@ -26,7 +26,11 @@ pub struct Link {
 impl Link {
     /// What to write in place of `path` so that the link leads to `target`.
     pub fn spell(&self, target: &str) -> String {
-        if self.is_wiki { target.strip_suffix(".md").unwrap_or(target).to_owned() } else { escape(target) }
+        if self.is_wiki {
+            target.strip_suffix(".md").unwrap_or(target).to_owned()
+        } else {
+            escape(target)
+        }
     }
 }
 
@@ -84,19 +88,31 @@ fn link_at(line: &str, open: usize, close: usize) -> Option<Link> {
     let path = path_in(line, destination);
     let decoded = percent_decode_str(&line[path.clone()]).decode_utf8();
     let decoded = decoded.unwrap_or(Cow::Borrowed(&line[path.clone()]));
-    let is_url = line[path.clone()].split('/').next().is_some_and(|first| first.contains(':'));
+    let is_url = line[path.clone()]
+        .split('/')
+        .next()
+        .is_some_and(|first| first.contains(':'));
     if is_url || line[path.clone()].starts_with('~') {
         return None;
     }
-    Some(Link { target: inside_folder(&decoded)?, span: open..end, title, path, is_wiki: false })
+    Some(Link {
+        target: inside_folder(&decoded)?,
+        span: open..end,
+        title,
+        path,
+        is_wiki: false,
+    })
 }
 
 fn closing_parenthesis(line: &str, from: usize) -> Option<usize> {
     let mut depth = 1;
-    let length = line.as_bytes()[from..].iter().take(MAX_DESTINATION).position(|&byte| {
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        depth == 0
-    })?;
+    let length = line.as_bytes()[from..]
+        .iter()
+        .take(MAX_DESTINATION)
+        .position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        })?;
     Some(from + length)
 }
 
@@ -105,7 +121,11 @@ fn path_in(line: &str, destination: Range<usize>) -> Range<usize> {
     let written = line[destination.clone()].trim_start();
     let written = written.strip_prefix('<').unwrap_or(written);
     let start = destination.end - written.len();
-    let ends = [written.find(['#', '>']), written.find(" \""), written.find(" '")];
+    let ends = [
+        written.find(['#', '>']),
+        written.find(" \""),
+        written.find(" '"),
+    ];
     let path = &written[..ends.into_iter().flatten().min().unwrap_or(written.len())];
     start..start + path.trim_end().len()
 }
@@ -113,13 +133,23 @@ fn path_in(line: &str, destination: Range<usize>) -> Range<usize> {
 /// `[[name]]`, `[[name#anchor]]` or `[[name|title]]`.
 fn wiki_link(line: &str, inner: Range<usize>) -> Option<Link> {
     let written = &line[inner.clone()];
-    if written.len() > MAX_DESTINATION || written.starts_with([' ', '~']) || written.contains(['[', ']']) {
+    if written.len() > MAX_DESTINATION
+        || written.starts_with([' ', '~'])
+        || written.contains(['[', ']'])
+    {
         return None;
     }
-    let name = written.split(['|', '#']).next()?.trim_end_matches(['\\', ' ']);
+    let name = written
+        .split(['|', '#'])
+        .next()?
+        .trim_end_matches(['\\', ' ']);
     let file = inside_folder(name).filter(|_| !name.contains("://"))?;
     Some(Link {
-        target: if is_markdown(&file) { file } else { file + ".md" },
+        target: if is_markdown(&file) {
+            file
+        } else {
+            file + ".md"
+        },
         span: inner.start - 2..inner.end + 2,
         title: inner.start + written.find('|').map_or(0, |bar| bar + 1)..inner.end,
         path: inner.start..inner.start + name.len(),

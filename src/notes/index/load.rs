@@ -23,7 +23,9 @@ impl Load {
         let mut load = Self::default();
         let (mut lines, mut chars) = (0, 0);
         for (line, number) in layout.lines.iter().zip(1..) {
-            if matches!(line.kind, Kind::FrontMatter | Kind::Comment) || (lines == 0 && line.is_blank()) {
+            if matches!(line.kind, Kind::FrontMatter | Kind::Comment)
+                || (lines == 0 && line.is_blank())
+            {
                 continue;
             }
             lines += 1;
@@ -36,7 +38,9 @@ impl Load {
             }
             chars += line.span.len() - line.text.len();
         }
-        load.percent = (load.lines * 100).div_ceil(MAX_LINES).max((load.chars * 100).div_ceil(MAX_CHARS));
+        load.percent = (load.lines * 100)
+            .div_ceil(MAX_LINES)
+            .max((load.chars * 100).div_ceil(MAX_CHARS));
         load
     }
 }

@@ -10,7 +10,8 @@ mod tests;
 use std::collections::HashSet;
 
 pub use edit::{
-    absorb, line_for, line_of, retarget, retarget_all, with_entries_of, with_line, with_lines, without, without_all,
+    absorb, line_for, line_of, retarget, retarget_all, with_entries_of, with_line, with_lines,
+    without, without_all,
 };
 use layout::Layout;
 pub use load::{Load, MAX_CHARS, MAX_LINES};
@@ -49,7 +50,10 @@ impl Index {
                 })
             })
             .collect();
-        Self { entries, load: Load::of(&layout) }
+        Self {
+            entries,
+            load: Load::of(&layout),
+        }
     }
 
     /// Every link to a file in the folder, in order, except those in code and comments.
@@ -59,7 +63,10 @@ impl Index {
 
     /// The files that it links to.
     pub fn targets(&self) -> HashSet<&str> {
-        self.entries.iter().map(|entry| entry.target.as_str()).collect()
+        self.entries
+            .iter()
+            .map(|entry| entry.target.as_str())
+            .collect()
     }
 
     /// The first entry for a file.

@@ -4,14 +4,30 @@ use super::*;
 use crate::notes::seeded;
 
 fn targets(index: &str) -> Vec<String> {
-    Index::parse(index).entries().iter().map(|entry| entry.target.clone()).collect()
+    Index::parse(index)
+        .entries()
+        .iter()
+        .map(|entry| entry.target.clone())
+        .collect()
 }
 
 #[test]
 fn links_are_entries_wherever_they_stand() {
     let index = "# Memory\n- [A `x[0]`](./a.md) — see [[b]]\n\n| Note | Why |\n|---|---|\n| [C](c%20d.md#top) | [[e\\|E]] |\n\n\
         Read [F](<sub/f (1).md> \"title\") and [G](my note.md).\n<details>\n[H](h.md)\n</details>\n\n[i]: i.md\n";
-    assert_eq!(targets(index), ["a.md", "b.md", "c d.md", "e.md", "sub/f (1).md", "my note.md", "h.md", "i.md"]);
+    assert_eq!(
+        targets(index),
+        [
+            "a.md",
+            "b.md",
+            "c d.md",
+            "e.md",
+            "sub/f (1).md",
+            "my note.md",
+            "h.md",
+            "i.md"
+        ]
+    );
     let expected = Entry {
         target: "a.md".into(),
         title: "A `x[0]`".into(),
@@ -20,7 +36,10 @@ fn links_are_entries_wherever_they_stand() {
     };
     assert_eq!(Index::parse(index).entries()[0], expected);
     let windows = format!("\u{feff}{}", index.replace('\n', "\r\n"));
-    assert_eq!(Index::parse(&windows).entries(), Index::parse(index).entries());
+    assert_eq!(
+        Index::parse(&windows).entries(),
+        Index::parse(index).entries()
+    );
 }
 
 #[test]
@@ -37,9 +56,22 @@ fn an_unclosed_fence_hides_nothing() {
 
 #[test]
 fn the_load_ends_at_200_counted_lines() {
-    let index = |lines: usize| format!("---\na: b\n---\n\n<!-- one\ntwo -->\n{}\n\n", "- x\n".repeat(lines));
+    let index = |lines: usize| {
+        format!(
+            "---\na: b\n---\n\n<!-- one\ntwo -->\n{}\n\n",
+            "- x\n".repeat(lines)
+        )
+    };
     let full = Index::parse(&index(200)).load();
-    assert_eq!(full, Load { lines: 200, chars: 799, percent: 100, first_cut_line: None });
+    assert_eq!(
+        full,
+        Load {
+            lines: 200,
+            chars: 799,
+            percent: 100,
+            first_cut_line: None
+        }
+    );
     let over = Index::parse(&index(201)).load();
     assert_eq!((over.percent, over.first_cut_line), (101, Some(207)));
 }
@@ -48,16 +80,28 @@ fn the_load_ends_at_200_counted_lines() {
 fn the_load_counts_characters_and_not_bytes() {
     let line = format!("{}\n", "語".repeat(999));
     assert_eq!(Index::parse(&line.repeat(25)).load().first_cut_line, None);
-    assert_eq!(Index::parse(&line.repeat(26)).load().first_cut_line, Some(26));
+    assert_eq!(
+        Index::parse(&line.repeat(26)).load().first_cut_line,
+        Some(26)
+    );
 }
 
 #[test]
 fn lines_go_to_the_end_of_their_section_in_the_files_own_style() {
     let new = ["- [B](b.md)".to_owned(), "- [A](a.md)".to_owned()];
     let index = "\u{feff}## Old\r\n- [A](a.md)\r\n\r\n## Rest\r\ntext";
-    assert_eq!(with_lines(index, Some("Old"), &new), index.replace("(a.md)\r\n", "(a.md)\r\n- [B](b.md)\r\n"));
-    assert_eq!(with_lines(index, None, &new), format!("{index}\r\n- [B](b.md)\r\n"));
-    assert_eq!(with_lines(index, Some("New"), &new), format!("{index}\r\n\r\n## New\r\n\r\n- [B](b.md)\r\n"));
+    assert_eq!(
+        with_lines(index, Some("Old"), &new),
+        index.replace("(a.md)\r\n", "(a.md)\r\n- [B](b.md)\r\n")
+    );
+    assert_eq!(
+        with_lines(index, None, &new),
+        format!("{index}\r\n- [B](b.md)\r\n")
+    );
+    assert_eq!(
+        with_lines(index, Some("New"), &new),
+        format!("{index}\r\n\r\n## New\r\n\r\n- [B](b.md)\r\n")
+    );
     assert_eq!(with_lines("", None, &new), "- [B](b.md)\n- [A](a.md)\n");
 }
 
@@ -70,7 +114,10 @@ fn removing_an_entry_spares_the_others() {
 #[test]
 fn retargeting_keeps_anchors_and_the_style_of_link() {
     let index = "- [a.md](./a.md#x) [[a|A]] `[a](a.md)`\n";
-    assert_eq!(retarget(index, "a.md", "b c.md"), "- [a.md](b%20c.md#x) [[b c|A]] `[a](a.md)`\n");
+    assert_eq!(
+        retarget(index, "a.md", "b c.md"),
+        "- [a.md](b%20c.md#x) [[b c|A]] `[a](a.md)`\n"
+    );
 }
 
 #[test]
@@ -88,7 +135,13 @@ fn an_absorbed_index_keeps_its_shape_and_later_brings_only_what_is_new() {
 
 #[test]
 fn a_new_line_comes_from_the_front_matter() {
-    assert_eq!(line_for("a b.md", "---\nname: A [1]\ndescription: |\n  x\n  y\n---\n"), "- [A (1)](a%20b.md) — x y");
+    assert_eq!(
+        line_for(
+            "a b.md",
+            "---\nname: A [1]\ndescription: |\n  x\n  y\n---\n"
+        ),
+        "- [A (1)](a%20b.md) — x y"
+    );
     assert_eq!(line_for("plain.md", "text"), "- [plain](plain.md)");
 }
 

@@ -9,7 +9,9 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 /// `None` if both sides changed the same sentence.
 pub fn merge(base: &str, first: &str, second: &str) -> Option<String> {
     let lines = [base, first, second].map(|text| text.split_inclusive('\n').collect());
-    merge_units(&lines, &|texts| merge_units(&texts.each_ref().map(|text| sentences(text)), &|_| None))
+    merge_units(&lines, &|texts| {
+        merge_units(&texts.each_ref().map(|text| sentences(text)), &|_| None)
+    })
 }
 
 /// Cuts text into sentences, each with the space before it, and line ends.
@@ -17,7 +19,10 @@ fn sentences(text: &str) -> Vec<&str> {
     let mut sentences = Vec::new();
     let (mut start, mut previous) = (0, ' ');
     for (at, c) in text.char_indices() {
-        let ends = matches!((previous, c), ('.' | '!' | '?', ' ') | ('。' | '！' | '？' | '\n', _) | (_, '\n'));
+        let ends = matches!(
+            (previous, c),
+            ('.' | '!' | '?', ' ') | ('。' | '！' | '？' | '\n', _) | (_, '\n')
+        );
         if ends && at > start {
             sentences.push(&text[start..at]);
             start = at;
@@ -39,10 +44,17 @@ fn edits<'a>(base: &[&'a str], side: &'a [&'a str], is_first: bool) -> Vec<Edit<
     let mut edits = Vec::new();
     let (mut old, mut new) = (0, 0);
     let diff = capture_diff_slices(Algorithm::Myers, base, side);
-    let kept = diff.iter().filter(|op| op.tag() == DiffTag::Equal).map(|op| (op.old_range(), op.new_range()));
+    let kept = diff
+        .iter()
+        .filter(|op| op.tag() == DiffTag::Equal)
+        .map(|op| (op.old_range(), op.new_range()));
     for (in_base, in_side) in kept.chain([(base.len()..base.len(), side.len()..side.len())]) {
         if old < in_base.start || new < in_side.start {
-            edits.push(Edit { is_first, old: old..in_base.start, new: &side[new..in_side.start] });
+            edits.push(Edit {
+                is_first,
+                old: old..in_base.start,
+                new: &side[new..in_side.start],
+            });
         }
         (old, new) = (in_base.end, in_side.end);
     }
@@ -72,7 +84,13 @@ fn merge_units(
         merged.push_str(&base[done..span.start].concat());
         done = span.end;
 
-        let side = |is_first| applied(base, &span, region.iter().filter(|edit| edit.is_first == is_first));
+        let side = |is_first| {
+            applied(
+                base,
+                &span,
+                region.iter().filter(|edit| edit.is_first == is_first),
+            )
+        };
         let (old, a, b) = (&base[span.clone()], side(true), side(false));
         merged.push_str(&if includes(old, &a, &b) {
             a.concat()
@@ -80,7 +98,10 @@ fn merge_units(
             b.concat()
         } else if old.is_empty() {
             both_additions(&a, &b)
-        } else if region.windows(2).all(|pair| pair[0].old.end <= pair[1].old.start && pair[0].old != pair[1].old) {
+        } else if region
+            .windows(2)
+            .all(|pair| pair[0].old.end <= pair[1].old.start && pair[0].old != pair[1].old)
+        {
             applied(base, &span, region.iter()).concat()
         } else {
             finer([old, &a, &b].map(|units| units.concat()))?
@@ -89,7 +110,11 @@ fn merge_units(
     Some(merged + &base[done..].concat())
 }
 
-fn applied<'a>(base: &[&'a str], span: &Range<usize>, edits: impl Iterator<Item = &'a Edit<'a>>) -> Vec<&'a str> {
+fn applied<'a>(
+    base: &[&'a str],
+    span: &Range<usize>,
+    edits: impl Iterator<Item = &'a Edit<'a>>,
+) -> Vec<&'a str> {
     let mut units = Vec::new();
     let mut done = span.start;
     for edit in edits {
@@ -109,17 +134,25 @@ fn includes(base: &[&str], whole: &[&str], part: &[&str]) -> bool {
             counts.entry(unit).or_default()[version] += 1;
         }
     }
-    let only_reordered = part != base && part != whole && counts.values().all(|[base, _, part]| base == part);
+    let only_reordered =
+        part != base && part != whole && counts.values().all(|[base, _, part]| base == part);
     !only_reordered
-        && counts
-            .values()
-            .all(|[base, whole, part]| part == base || (part > base && whole >= part) || (part < base && whole <= part))
+        && counts.values().all(|[base, whole, part]| {
+            part == base || (part > base && whole >= part) || (part < base && whole <= part)
+        })
 }
 
 /// Two additions at one place, one after the other, with what both begin with said once.
 fn both_additions(first: &[&str], second: &[&str]) -> String {
     let opens_code = |unit: &str| unit.trim_start().starts_with(['`', '~']);
-    let shared = first.iter().zip(second).take_while(|(a, b)| a == b && !opens_code(a)).count();
-    let shared = second[..shared].iter().rposition(|unit| !unit.trim().is_empty()).map_or(0, |last| last + 1);
+    let shared = first
+        .iter()
+        .zip(second)
+        .take_while(|(a, b)| a == b && !opens_code(a))
+        .count();
+    let shared = second[..shared]
+        .iter()
+        .rposition(|unit| !unit.trim().is_empty())
+        .map_or(0, |last| last + 1);
     first.concat() + &second[shared..].concat()
 }

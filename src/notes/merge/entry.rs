@@ -11,13 +11,21 @@ const SEPARATOR: &str = " // ";
 pub fn merge(base: Option<&str>, first: &str, second: &str) -> Option<String> {
     let (first, second) = (Parts::of(first)?, Parts::of(second)?);
     let base = base.and_then(Parts::of);
-    let [before, after] =
-        [Parts::before, Parts::after].map(|part| cells(base.as_ref().map_or("", part), part(&first), part(&second)));
-    let link = match changed(base.as_ref().map_or("", Parts::link), first.link(), second.link()) {
+    let [before, after] = [Parts::before, Parts::after]
+        .map(|part| cells(base.as_ref().map_or("", part), part(&first), part(&second)));
+    let link = match changed(
+        base.as_ref().map_or("", Parts::link),
+        first.link(),
+        second.link(),
+    ) {
         Some(link) => link.to_owned(),
         // A bare `[[name]]` has no title to keep, and no room for one.
         None if first.link.title == first.link.path => second.link().to_owned(),
-        None => first.with_title(&both(base.as_ref().map_or("", Parts::title), first.title(), second.title())),
+        None => first.with_title(&both(
+            base.as_ref().map_or("", Parts::title),
+            first.title(),
+            second.title(),
+        )),
     };
     Some(format!("{before}{link}{after}"))
 }
@@ -29,7 +37,10 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn of(line: &'a str) -> Option<Self> {
-        Some(Self { line, link: link::find(line, |_| true).into_iter().next()? })
+        Some(Self {
+            line,
+            link: link::find(line, |_| true).into_iter().next()?,
+        })
     }
 
     fn before(&self) -> &'a str {
@@ -49,8 +60,14 @@ impl<'a> Parts<'a> {
     }
 
     fn with_title(&self, title: &str) -> String {
-        let Link { span, title: old, .. } = &self.link;
-        format!("{}{title}{}", &self.line[span.start..old.start], &self.line[old.end..span.end])
+        let Link {
+            span, title: old, ..
+        } = &self.link;
+        format!(
+            "{}{title}{}",
+            &self.line[span.start..old.start],
+            &self.line[old.end..span.end]
+        )
     }
 }
 
@@ -63,7 +80,10 @@ fn cells(base: &str, first: &str, second: &str) -> String {
     }
     let base = base.split('|').chain(std::iter::repeat(""));
     let cells = first.split('|').zip(second.split('|')).zip(base);
-    cells.map(|((first, second), base)| both(base, first, second)).collect::<Vec<_>>().join("|")
+    cells
+        .map(|((first, second), base)| both(base, first, second))
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 /// The text of the side that changed, or of both. Texts that an earlier merge joined count singly.
@@ -72,7 +92,10 @@ fn both(base: &str, first: &str, second: &str) -> String {
         return text.to_owned();
     }
     let [old, mut a, mut b] = [base, first, second].map(|text| {
-        let texts = framed(text).1.split(SEPARATOR).filter(|text| !text.is_empty());
+        let texts = framed(text)
+            .1
+            .split(SEPARATOR)
+            .filter(|text| !text.is_empty());
         texts.collect::<Vec<_>>()
     });
     let (lead, _, trail) = framed(if a.is_empty() { second } else { first });
@@ -81,8 +104,12 @@ fn both(base: &str, first: &str, second: &str) -> String {
         std::mem::swap(&mut a, &mut b);
     }
     let [in_old, in_a, in_b] = [&old, &a, &b].map(HashSet::<&&str>::from_iter);
-    let from_a = a.iter().filter(|text| in_b.contains(text) || !in_old.contains(text));
-    let from_b = b.iter().filter(|text| !in_a.contains(text) && !in_old.contains(text));
+    let from_a = a
+        .iter()
+        .filter(|text| in_b.contains(text) || !in_old.contains(text));
+    let from_b = b
+        .iter()
+        .filter(|text| !in_a.contains(text) && !in_old.contains(text));
     let texts: Vec<&str> = from_a.chain(from_b).copied().collect();
     format!("{lead}{}{trail}", texts.join(SEPARATOR))
 }
@@ -91,10 +118,19 @@ fn both(base: &str, first: &str, second: &str) -> String {
 fn framed(text: &str) -> (&str, &str, &str) {
     let is_mark = |word: &str| {
         ["-", "--", "*", "+", "—", "–", ":"].contains(&word)
-            || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok())
+            || word
+                .strip_suffix(['.', ')'])
+                .is_some_and(|number| number.parse::<u16>().is_ok())
     };
     let rest = text.trim_start();
-    let rest = rest.split_once(' ').filter(|(word, _)| is_mark(word)).map_or(rest, |(_, rest)| rest.trim_start());
+    let rest = rest
+        .split_once(' ')
+        .filter(|(word, _)| is_mark(word))
+        .map_or(rest, |(_, rest)| rest.trim_start());
     let words = rest.trim_end();
-    (&text[..text.len() - rest.len()], words, &rest[words.len()..])
+    (
+        &text[..text.len() - rest.len()],
+        words,
+        &rest[words.len()..],
+    )
 }

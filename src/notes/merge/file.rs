@@ -29,9 +29,16 @@ pub fn essence<'a>(path: &str, content: &'a [u8]) -> Cow<'a, [u8]> {
     }
 }
 
-pub fn merge<'a>(path: &str, base: Option<&'a [u8]>, ours: Option<&'a [u8]>, theirs: Option<&'a [u8]>) -> Outcome<'a> {
+pub fn merge<'a>(
+    path: &str,
+    base: Option<&'a [u8]>,
+    ours: Option<&'a [u8]>,
+    theirs: Option<&'a [u8]>,
+) -> Outcome<'a> {
     if let Some(result) = changed(base, ours, theirs) {
-        return result.map_or(Outcome::Deleted, |content| Outcome::Content(content.to_vec()));
+        return result.map_or(Outcome::Deleted, |content| {
+            Outcome::Content(content.to_vec())
+        });
     }
     let old = base.map(|base| essence(path, base));
     let is_edit = |content| old != Some(essence(path, content));
@@ -45,18 +52,33 @@ pub fn merge<'a>(path: &str, base: Option<&'a [u8]>, ours: Option<&'a [u8]>, the
 
     // The version saved last keeps the name.
     let rank = |content| {
-        let saved = str::from_utf8(content).ok().map(|text| Note::parse(text).modified());
+        let saved = str::from_utf8(content)
+            .ok()
+            .map(|text| Note::parse(text).modified());
         (Reverse(saved), essence(path, content), content)
     };
-    let (first, second, moves) =
-        if rank(ours) <= rank(theirs) { (ours, theirs, Side::Theirs) } else { (theirs, ours, Side::Ours) };
+    let (first, second, moves) = if rank(ours) <= rank(theirs) {
+        (ours, theirs, Side::Theirs)
+    } else {
+        (theirs, ours, Side::Ours)
+    };
     if !is_edit(second) || essence(path, first) == essence(path, second) {
         return Outcome::Content(first.to_vec());
     }
     if !is_edit(first) {
         return Outcome::Content(second.to_vec());
     }
-    let as_note = |content| str::from_utf8(content).ok().filter(|_| is_markdown(path) && path != INDEX_FILE);
+    let as_note = |content| {
+        str::from_utf8(content)
+            .ok()
+            .filter(|_| is_markdown(path) && path != INDEX_FILE)
+    };
     base.and_then(|base| super::note::merge(as_note(base)?, as_note(first)?, as_note(second)?))
-        .map_or(Outcome::Clash { stays: first, moves }, |text| Outcome::Content(text.into_bytes()))
+        .map_or(
+            Outcome::Clash {
+                stays: first,
+                moves,
+            },
+            |text| Outcome::Content(text.into_bytes()),
+        )
 }

@@ -20,7 +20,10 @@ pub enum Fate {
 pub fn own_lines(index: &str) -> HashMap<String, &str> {
     let layout = Layout::of(index);
     let owners = owners(&layout, &HashSet::new());
-    owners.into_iter().map(|(target, line)| (target.to_owned(), layout.lines[line].text.trim())).collect()
+    owners
+        .into_iter()
+        .map(|(target, line)| (target.to_owned(), layout.lines[line].text.trim()))
+        .collect()
 }
 
 /// `None` stands for no index.
@@ -51,15 +54,28 @@ pub fn merge(
     // Against an edit, deleting the index takes only the lines of the notes that went with it.
     let remains = || {
         let layout = Layout::of(base.unwrap_or_default());
-        let is_gone = |line: &Line| line.links.first().is_some_and(|link| fate(&link.target) == Fate::Deleted);
-        layout.lines.iter().filter(|line| !is_gone(line)).flat_map(|line| [line.text, "\n"]).collect()
+        let is_gone = |line: &Line| {
+            line.links
+                .first()
+                .is_some_and(|link| fate(&link.target) == Fate::Deleted)
+        };
+        layout
+            .lines
+            .iter()
+            .filter(|line| !is_gone(line))
+            .flat_map(|line| [line.text, "\n"])
+            .collect()
     };
     let [old, a, b] = texts;
-    let mut sides = [(a, ours), (b, theirs)].map(|(text, saved)| (text.unwrap_or_else(remains), saved.or(base)));
+    let mut sides = [(a, ours), (b, theirs)]
+        .map(|(text, saved)| (text.unwrap_or_else(remains), saved.or(base)));
     sides.sort();
     let [(first, first_saved), (second, second_saved)] = sides;
     let merged = merge_texts([&old.unwrap_or_default(), &first, &second], fate);
-    Some(note::styled(&merged, [base, first_saved, second_saved].map(Option::unwrap_or_default)))
+    Some(note::styled(
+        &merged,
+        [base, first_saved, second_saved].map(Option::unwrap_or_default),
+    ))
 }
 
 fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
@@ -71,10 +87,16 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
 
     let layouts = texts.map(Layout::of);
     let base = items(texts[0], &layouts[0], &HashSet::new());
-    let plain = base.iter().filter(|item| !matches!(item.key, Key::Note(_))).map(|item| item.text.trim()).collect();
+    let plain = base
+        .iter()
+        .filter(|item| !matches!(item.key, Key::Note(_)))
+        .map(|item| item.text.trim())
+        .collect();
     let [first, second] = [1, 2].map(|side| items(texts[side], &layouts[side], &plain));
     let versions = [base, first, second].map(|items| order::numbered(items, |item| item.key));
-    let keys = versions.each_ref().map(|items| items.iter().map(|&(key, _)| key).collect());
+    let keys = versions
+        .each_ref()
+        .map(|items| items.iter().map(|&(key, _)| key).collect());
     let by_key = versions.map(HashMap::<_, _>::from_iter);
 
     let mut list_gap = 0;
@@ -82,21 +104,32 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
         let items = by_key.each_ref().map(|items| items.get(&id));
         let [old, a, b] = items.map(|item| item.map(|item| item.text));
         let text = match (a, b) {
-            (Some(a), Some(b)) => {
-                Some(changed(old, Some(a), Some(b)).flatten().map_or_else(|| both(id.0, old, a, b), str::to_owned))
-            }
+            (Some(a), Some(b)) => Some(
+                changed(old, Some(a), Some(b))
+                    .flatten()
+                    .map_or_else(|| both(id.0, old, a, b), str::to_owned),
+            ),
             _ => {
                 let is_kept = matches!(id.0, Key::Note(target) if fate(target) == Fate::Kept);
-                a.or(b).filter(|text| is_kept || old.map(str::trim) != Some(text.trim())).map(str::to_owned)
+                a.or(b)
+                    .filter(|text| is_kept || old.map(str::trim) != Some(text.trim()))
+                    .map(str::to_owned)
             }
         };
         let Some(text) = text else { continue };
         let [old, a, b] = items.map(|item| item.map(|item| item.gap));
-        let gap = changed(old, a, b).flatten().or(a.into_iter().chain(b).min()).unwrap_or_default();
+        let gap = changed(old, a, b)
+            .flatten()
+            .or(a.into_iter().chain(b).min())
+            .unwrap_or_default();
         // Two sides that each began one list both left a gap before it, and one is enough.
         let opens_list = old.is_none() && matches!(id.0, Key::Note(_));
         let repeats_gap = opens_list && a.is_none() && list_gap == gap;
-        list_gap = if opens_list && b.is_none() { list_gap.max(gap) } else { 0 };
+        list_gap = if opens_list && b.is_none() {
+            list_gap.max(gap)
+        } else {
+            0
+        };
         merged.push_str(&"\n".repeat(if repeats_gap { 0 } else { gap }));
         merged.push_str(&text);
         merged.push('\n');
@@ -106,7 +139,9 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
 
 fn both(key: Key, base: Option<&str>, first: &str, second: &str) -> String {
     match key {
-        Key::Note(_) => entry::merge(base, first, second).unwrap_or_else(|| format!("{first}\n{second}")),
+        Key::Note(_) => {
+            entry::merge(base, first, second).unwrap_or_else(|| format!("{first}\n{second}"))
+        }
         // The key is the text, so these differ in white space alone.
         _ => first.to_owned(),
     }
@@ -137,12 +172,18 @@ struct Item<'a> {
 /// `plain` holds the lines that belong to no note in the base, and so belong to none here.
 fn items<'a>(index: &'a str, layout: &'a Layout, plain: &HashSet<&str>) -> Vec<Item<'a>> {
     let owners = owners(layout, plain);
-    let owned: HashMap<usize, &str> =
-        owners.into_iter().map(|(target, line)| (layout.lines[line].span.start, target)).collect();
+    let owned: HashMap<usize, &str> = owners
+        .into_iter()
+        .map(|(target, line)| (layout.lines[line].span.start, target))
+        .collect();
     let mut items = Vec::new();
     let mut headings: Vec<(usize, &str)> = Vec::new();
     let mut gap = 0;
-    for lines in layout.lines.chunk_by(belong_together).filter(|lines| lines[0].kind != Kind::FrontMatter) {
+    for lines in layout
+        .lines
+        .chunk_by(belong_together)
+        .filter(|lines| lines[0].kind != Kind::FrontMatter)
+    {
         let line = &lines[0];
         let whole = index[line.span.start..lines[lines.len() - 1].span.end].trim_end_matches('\n');
         let text = whole.trim();
@@ -159,17 +200,25 @@ fn items<'a>(index: &'a str, layout: &'a Layout, plain: &HashSet<&str>) -> Vec<I
         let key = match owned.get(&line.span.start).filter(|_| lines.len() == 1) {
             Some(target) => Key::Note(target),
             None if line.heading().is_some() => Key::Heading { text, under },
-            None if text.starts_with('|') || !text.contains(char::is_alphanumeric) => Key::Text { text, under },
+            None if text.starts_with('|') || !text.contains(char::is_alphanumeric) => {
+                Key::Text { text, under }
+            }
             None => Key::Text { text, under: "" },
         };
-        items.push(Item { key, text: whole, gap: std::mem::take(&mut gap) });
+        items.push(Item {
+            key,
+            text: whole,
+            gap: std::mem::take(&mut gap),
+        });
     }
     items
 }
 
 /// A block of code, a comment, or a table's head and the rule under it.
 fn belong_together(a: &Line, b: &Line) -> bool {
-    let is_table_rule = || b.text.contains('|') && b.text.contains('-') && b.text.chars().all(|c| "|-: ".contains(c));
+    let is_table_rule = || {
+        b.text.contains('|') && b.text.contains('-') && b.text.chars().all(|c| "|-: ".contains(c))
+    };
     a.kind == b.kind && (a.kind != Kind::Markdown || (a.text.contains('|') && is_table_rule()))
 }
 
@@ -178,10 +227,21 @@ fn belong_together(a: &Line, b: &Line) -> bool {
 fn owners<'a>(layout: &'a Layout, plain: &HashSet<&str>) -> HashMap<&'a str, usize> {
     let mut best: HashMap<&str, (bool, usize)> = HashMap::new();
     for (position, line) in layout.lines.iter().enumerate() {
-        if let Some(link) = line.links.first().filter(|_| !plain.contains(line.text.trim())) {
-            let rank = (line.text[..link.span.start].contains(char::is_alphabetic), position);
-            best.entry(&link.target).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+        if let Some(link) = line
+            .links
+            .first()
+            .filter(|_| !plain.contains(line.text.trim()))
+        {
+            let rank = (
+                line.text[..link.span.start].contains(char::is_alphabetic),
+                position,
+            );
+            best.entry(&link.target)
+                .and_modify(|best| *best = rank.min(*best))
+                .or_insert(rank);
         }
     }
-    best.into_iter().map(|(target, (_, position))| (target, position)).collect()
+    best.into_iter()
+        .map(|(target, (_, position))| (target, position))
+        .collect()
 }

@@ -44,18 +44,36 @@ pub struct Merged {
 ///
 /// The maps need hold only the index and the paths that differ between the three. `names` lists the
 /// folder's other paths, so that no result takes one of them; those in the maps may be among them.
-pub fn folder<'a>(base: &Files, ours: &Files, theirs: &Files, names: impl IntoIterator<Item = &'a str>) -> Merged {
+pub fn folder<'a>(
+    base: &Files,
+    ours: &Files,
+    theirs: &Files,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Merged {
     let versions = [base, ours, theirs];
-    let paths: BTreeSet<&str> = versions.into_iter().flat_map(Files::keys).map(String::as_str).collect();
+    let paths: BTreeSet<&str> = versions
+        .into_iter()
+        .flat_map(Files::keys)
+        .map(String::as_str)
+        .collect();
     let names = Names::new(names.into_iter().filter(|name| !paths.contains(name)));
-    let mut merge =
-        Merge { versions, names, merged: Merged::default(), moves: Default::default(), kept: HashSet::new() };
+    let mut merge = Merge {
+        versions,
+        names,
+        merged: Merged::default(),
+        moves: Default::default(),
+        kept: HashSet::new(),
+    };
 
-    let [base_lines, our_lines, their_lines] = versions.map(|files| index::own_lines(index_text(files)));
+    let [base_lines, our_lines, their_lines] =
+        versions.map(|files| index::own_lines(index_text(files)));
     let mut displaced = Vec::new();
     for &path in paths.iter().filter(|&&path| path != INDEX_FILE) {
-        let line_edited = [&our_lines, &their_lines]
-            .map(|lines| lines.get(path).is_some_and(|line| base_lines.get(path) != Some(line)));
+        let line_edited = [&our_lines, &their_lines].map(|lines| {
+            lines
+                .get(path)
+                .is_some_and(|line| base_lines.get(path) != Some(line))
+        });
         displaced.extend(merge.file(path, line_edited).map(|side| (path, side)));
     }
     merge.separate_names(paths.contains(INDEX_FILE));
@@ -87,7 +105,12 @@ impl<'a> Merge<'a> {
             Outcome::Content(content) => (content, None),
             Outcome::Clash { stays, moves } => (stays.to_vec(), Some(moves)),
             // An edit to a note's index line is an edit to the note.
-            Outcome::Deleted => (ours.filter(|_| line_edited[0]).or(theirs.filter(|_| line_edited[1]))?.to_vec(), None),
+            Outcome::Deleted => (
+                ours.filter(|_| line_edited[0])
+                    .or(theirs.filter(|_| line_edited[1]))?
+                    .to_vec(),
+                None,
+            ),
         };
         if base.is_some() && (ours.is_none() || theirs.is_none()) {
             self.kept.insert(path);
@@ -104,12 +127,19 @@ impl<'a> Merge<'a> {
         if has_index {
             self.names.claim(INDEX_FILE);
         }
-        let taken: Vec<_> = paths.into_iter().filter_map(|path| Some((self.names.claim(&path)?, path))).collect();
+        let taken: Vec<_> = paths
+            .into_iter()
+            .filter_map(|path| Some((self.names.claim(&path)?, path)))
+            .collect();
         for (holder, path) in taken {
             let Some(content) = self.merged.files.remove(&path) else {
                 continue;
             };
-            let name = if self.holds(&holder, &content) { holder } else { self.copy(&holder, &content) };
+            let name = if self.holds(&holder, &content) {
+                holder
+            } else {
+                self.copy(&holder, &content)
+            };
             for moves in &mut self.moves {
                 moves.insert(path.clone(), name.clone());
             }
@@ -136,41 +166,65 @@ impl<'a> Merge<'a> {
                 break name;
             }
         };
-        self.merged.files.entry(copy.clone()).or_insert_with(|| content.to_vec());
-        self.merged.clashes.push(Clash { original: original.to_owned(), copy: copy.clone() });
+        self.merged
+            .files
+            .entry(copy.clone())
+            .or_insert_with(|| content.to_vec());
+        self.merged.clashes.push(Clash {
+            original: original.to_owned(),
+            copy: copy.clone(),
+        });
         copy
     }
 
     fn holds(&self, path: &str, content: &[u8]) -> bool {
-        self.merged.files.get(path).is_some_and(|held| file::essence(path, held) == file::essence(path, content))
+        self.merged
+            .files
+            .get(path)
+            .is_some_and(|held| file::essence(path, held) == file::essence(path, content))
     }
 
     fn index(&mut self) {
         let contents = self.contents(INDEX_FILE);
-        if contents.iter().flatten().any(|bytes| str::from_utf8(bytes).is_err()) {
+        if contents
+            .iter()
+            .flatten()
+            .any(|bytes| str::from_utf8(bytes).is_err())
+        {
             if let Some(side) = self.file(INDEX_FILE, [false; 2]) {
                 self.keep_copy(INDEX_FILE, side);
             }
             return;
         }
         let [base, ours, theirs] = [0, 1, 2].map(|version| {
-            contents[version].map(|_| retarget_all(index_text(self.versions[version]), &self.moves[version]))
+            contents[version]
+                .map(|_| retarget_all(index_text(self.versions[version]), &self.moves[version]))
         });
         let fate = |target: &str| match self.versions[0].contains_key(target) {
             true if self.kept.contains(target) => index::Fate::Kept,
             true if !self.merged.files.contains_key(target) => index::Fate::Deleted,
             _ => index::Fate::Other,
         };
-        if let Some(text) = index::merge(base.as_deref(), ours.as_deref(), theirs.as_deref(), &fate) {
-            self.merged.files.insert(INDEX_FILE.to_owned(), text.into_bytes());
+        if let Some(text) = index::merge(base.as_deref(), ours.as_deref(), theirs.as_deref(), &fate)
+        {
+            self.merged
+                .files
+                .insert(INDEX_FILE.to_owned(), text.into_bytes());
         }
     }
 
     /// Gives a line to each version of a clashing note that has none.
     fn index_clashes(&mut self) {
         let Merged { files, clashes } = &mut self.merged;
-        let notes: BTreeSet<_> = clashes.iter().flat_map(|clash| [&clash.original, &clash.copy]).collect();
-        if notes.is_empty() || files.get(INDEX_FILE).is_some_and(|bytes| str::from_utf8(bytes).is_err()) {
+        let notes: BTreeSet<_> = clashes
+            .iter()
+            .flat_map(|clash| [&clash.original, &clash.copy])
+            .collect();
+        if notes.is_empty()
+            || files
+                .get(INDEX_FILE)
+                .is_some_and(|bytes| str::from_utf8(bytes).is_err())
+        {
             return;
         }
         let text = index_text(files);
@@ -178,24 +232,37 @@ impl<'a> Merge<'a> {
         let indexed = index.targets();
         let lines: Vec<_> = notes
             .into_iter()
-            .filter(|path| is_markdown(path) && *path != INDEX_FILE && !indexed.contains(path.as_str()))
+            .filter(|path| {
+                is_markdown(path) && *path != INDEX_FILE && !indexed.contains(path.as_str())
+            })
             .filter_map(|path| Some(line_for(path, &String::from_utf8_lossy(files.get(path)?))))
             .collect();
         if !lines.is_empty() {
-            files.insert(INDEX_FILE.to_owned(), with_lines(text, None, &lines).into_bytes());
+            files.insert(
+                INDEX_FILE.to_owned(),
+                with_lines(text, None, &lines).into_bytes(),
+            );
         }
     }
 
     fn contents(&self, path: &str) -> [Option<&'a [u8]>; 3] {
-        self.versions.map(|files| files.get(path).map(Vec::as_slice))
+        self.versions
+            .map(|files| files.get(path).map(Vec::as_slice))
     }
 }
 
 fn index_text(files: &Files) -> &str {
-    files.get(INDEX_FILE).and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
+    files
+        .get(INDEX_FILE)
+        .and_then(|bytes| str::from_utf8(bytes).ok())
+        .unwrap_or_default()
 }
 
 /// The side that changed, or `None` if both did, differently.
 fn changed<T: PartialEq>(base: T, first: T, second: T) -> Option<T> {
-    if first == base { Some(second) } else { (second == base || second == first).then_some(first) }
+    if first == base {
+        Some(second)
+    } else {
+        (second == base || second == first).then_some(first)
+    }
 }

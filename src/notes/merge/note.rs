@@ -24,16 +24,27 @@ pub fn styled(merged: &str, versions: [&str; 3]) -> String {
 
 /// The merged front matter with its `---` lines, or `None` if a key has two new values.
 pub fn front_matter(versions: [Option<&str>; 3]) -> Option<String> {
-    let versions =
-        versions.map(|yaml| order::numbered(front_matter::fields(yaml.unwrap_or_default()), |field| field.key));
-    let keys = versions.each_ref().map(|fields| fields.iter().map(|&(key, _)| key).collect::<Vec<_>>());
+    let versions = versions.map(|yaml| {
+        order::numbered(front_matter::fields(yaml.unwrap_or_default()), |field| {
+            field.key
+        })
+    });
+    let keys = versions
+        .each_ref()
+        .map(|fields| fields.iter().map(|&(key, _)| key).collect::<Vec<_>>());
     let by_key = versions.map(HashMap::<_, _>::from_iter);
     let mut fields = Vec::new();
     for key in order::merge(&keys, |_| false) {
-        fields.extend(field(by_key.each_ref().map(|fields| fields.get(&key).copied()))?);
+        fields.extend(field(
+            by_key.each_ref().map(|fields| fields.get(&key).copied()),
+        )?);
     }
     let yaml = written(fields)?;
-    Some(if yaml.is_empty() { yaml } else { format!("---\n{yaml}---\n") })
+    Some(if yaml.is_empty() {
+        yaml
+    } else {
+        format!("---\n{yaml}---\n")
+    })
 }
 
 /// The outer `None` is a clash, and the inner one a removed key.
@@ -56,20 +67,32 @@ fn field([base, first, second]: [Option<Field<'_>>; 3]) -> Option<Option<Field<'
 
 /// Puts the nested fields under `metadata` at one indent, whichever side each came from.
 fn written(fields: Vec<Field>) -> Option<String> {
-    let (mut top, nested): (Vec<_>, Vec<_>) = fields.into_iter().partition(|field| field.indent().is_empty());
+    let (mut top, nested): (Vec<_>, Vec<_>) = fields
+        .into_iter()
+        .partition(|field| field.indent().is_empty());
     let Some(indent) = nested.first().map(Field::indent) else {
         return Some(top.iter().map(|field| field.text).collect());
     };
     if !top.iter().any(|field| field.key == METADATA) {
-        top.push(Field { key: METADATA, text: "metadata:\n" });
+        top.push(Field {
+            key: METADATA,
+            text: "metadata:\n",
+        });
     }
     let opening = top.iter().position(Field::opens_metadata)?;
     let nested = nested.iter().flat_map(|field| {
-        field
-            .text
-            .split_inclusive('\n')
-            .flat_map(|line| line.strip_prefix(field.indent()).map_or(["", line], |rest| [indent, rest]))
+        field.text.split_inclusive('\n').flat_map(|line| {
+            line.strip_prefix(field.indent())
+                .map_or(["", line], |rest| [indent, rest])
+        })
     });
     let (before, after) = top.split_at(opening + 1);
-    Some(before.iter().map(|field| field.text).chain(nested).chain(after.iter().map(|field| field.text)).collect())
+    Some(
+        before
+            .iter()
+            .map(|field| field.text)
+            .chain(nested)
+            .chain(after.iter().map(|field| field.text))
+            .collect(),
+    )
 }

@@ -6,11 +6,20 @@ use std::hash::Hash;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// Pairs each item with its key and the count of earlier items with that key, which is distinct.
-pub fn numbered<T, K: Copy + Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<((K, usize), T)> {
+pub fn numbered<T, K: Copy + Eq + Hash>(
+    items: Vec<T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<((K, usize), T)> {
     let mut seen = HashMap::new();
     let number = |item| {
         let key = key(&item);
-        ((key, *seen.entry(key).and_modify(|count| *count += 1).or_insert(0)), item)
+        (
+            (
+                key,
+                *seen.entry(key).and_modify(|count| *count += 1).or_insert(0),
+            ),
+            item,
+        )
     };
     items.into_iter().map(number).collect()
 }
@@ -18,7 +27,10 @@ pub fn numbered<T, K: Copy + Eq + Hash>(items: Vec<T>, key: impl Fn(&T) -> K) ->
 /// Every key of the three lists, once. Keys that neither side moved stay in the order of the base,
 /// and each new or moved key follows the unmoved one before it. A key that `opens_section` waits
 /// for what the other side added to the section above it.
-pub fn merge<K: Copy + Eq + Hash>([base, first, second]: &[Vec<K>; 3], opens_section: impl Fn(K) -> bool) -> Vec<K> {
+pub fn merge<K: Copy + Eq + Hash>(
+    [base, first, second]: &[Vec<K>; 3],
+    opens_section: impl Fn(K) -> bool,
+) -> Vec<K> {
     let placed = [placed(base, first), placed(base, second)];
     let unmoved = |key: &K| !placed[0].contains(key) && !placed[1].contains(key);
 
@@ -49,14 +61,19 @@ pub fn merge<K: Copy + Eq + Hash>([base, first, second]: &[Vec<K>; 3], opens_sec
     }
 
     let mut merged = Vec::new();
-    for slot in [None].into_iter().chain(base.iter().copied().filter(unmoved).map(Some)) {
+    for slot in [None]
+        .into_iter()
+        .chain(base.iter().copied().filter(unmoved).map(Some))
+    {
         merged.extend(slot);
         let mut waiting = second_runs.remove(&slot).unwrap_or_default();
         for key in first_runs.remove(&slot).unwrap_or_default() {
             if let Some(following) = second_runs.remove(&Some(key)) {
                 merged.extend(std::mem::replace(&mut waiting, following));
             } else if opens_section(key) {
-                merged.extend(std::iter::from_fn(|| waiting.pop_front_if(|key| !opens_section(*key))));
+                merged.extend(std::iter::from_fn(|| {
+                    waiting.pop_front_if(|key| !opens_section(*key))
+                }));
             }
             merged.push(key);
         }
@@ -69,5 +86,9 @@ pub fn merge<K: Copy + Eq + Hash>([base, first, second]: &[Vec<K>; 3], opens_sec
 fn placed<K: Copy + Eq + Hash>(base: &[K], side: &[K]) -> HashSet<K> {
     // On distinct keys, Hunt's algorithm takes n log n however they were shuffled.
     let diff = capture_diff_slices(Algorithm::Hunt, base, side);
-    diff.iter().filter(|op| op.tag() != DiffTag::Equal).flat_map(|op| &side[op.new_range()]).copied().collect()
+    diff.iter()
+        .filter(|op| op.tag() != DiffTag::Equal)
+        .flat_map(|op| &side[op.new_range()])
+        .copied()
+        .collect()
 }

@@ -37,7 +37,10 @@ pub fn scan(text: &str) -> Vec<Secret> {
             continue;
         }
         let pattern = pattern.get_or_init(|| {
-            RegexBuilder::new(rule.pattern).unicode(false).build().expect("a test compiles every pattern")
+            RegexBuilder::new(rule.pattern)
+                .unicode(false)
+                .build()
+                .expect("a test compiles every pattern")
         });
         for captures in pattern.captures_iter(text.as_bytes()) {
             let (whole, value) = (captures.get_match(), captures.name("value"));
@@ -45,7 +48,11 @@ pub fn scan(text: &str) -> Vec<Secret> {
             let [lead, secret] = [whole.start()..value.start(), value.range()]
                 .map(|span| String::from_utf8_lossy(&text.as_bytes()[span]));
             let ends_line = matches!(text.as_bytes().get(value.end()), None | Some(b'\r' | b'\n'));
-            if (rule.is_secret)(&value::Candidate { lead: &lead, value: &secret, ends_line }) {
+            if (rule.is_secret)(&value::Candidate {
+                lead: &lead,
+                value: &secret,
+                ends_line,
+            }) {
                 found.push((value.range(), rule.kind, fingerprint(&secret)));
             }
         }
@@ -53,11 +60,17 @@ pub fn scan(text: &str) -> Vec<Secret> {
 
     // The sort is stable, so of two rules that find one value the earlier, more exact one names it.
     found.sort_by_key(|(span, ..)| span.start);
-    found.dedup_by(|(later, ..), (earlier, ..)| later.end <= earlier.end || later.start == earlier.start);
+    found.dedup_by(|(later, ..), (earlier, ..)| {
+        later.end <= earlier.end || later.start == earlier.start
+    });
     let mut lines = LineCounter::new(text);
     found
         .into_iter()
-        .map(|(span, kind, fingerprint)| Secret { line: lines.line_at(span.start), kind, fingerprint })
+        .map(|(span, kind, fingerprint)| Secret {
+            line: lines.line_at(span.start),
+            kind,
+            fingerprint,
+        })
         .collect()
 }
 

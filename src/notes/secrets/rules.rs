@@ -11,13 +11,31 @@ pub struct Rule {
     pub is_secret: fn(&Candidate) -> bool,
 }
 
-const fn token(kind: &'static str, keywords: &'static [&'static str], pattern: &'static str) -> Rule {
-    Rule { kind, keywords, pattern, is_secret: value::is_token }
+const fn token(
+    kind: &'static str,
+    keywords: &'static [&'static str],
+    pattern: &'static str,
+) -> Rule {
+    Rule {
+        kind,
+        keywords,
+        pattern,
+        is_secret: value::is_token,
+    }
 }
 
 /// For a prefix that ordinary names have too.
-const fn random(kind: &'static str, keywords: &'static [&'static str], pattern: &'static str) -> Rule {
-    Rule { kind, keywords, pattern, is_secret: value::is_random_token }
+const fn random(
+    kind: &'static str,
+    keywords: &'static [&'static str],
+    pattern: &'static str,
+) -> Rule {
+    Rule {
+        kind,
+        keywords,
+        pattern,
+        is_secret: value::is_random_token,
+    }
 }
 
 #[rustfmt::skip]

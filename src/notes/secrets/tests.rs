@@ -13,7 +13,9 @@ fn filled(shape: &str, rng: &mut fastrand::Rng) -> String {
             "d" => &BASE62[..10],
             _ => BASE62,
         };
-        (0..slot[1].parse().unwrap()).map(|_: usize| char::from(*rng.choice(alphabet.as_bytes()).unwrap())).collect()
+        (0..slot[1].parse().unwrap())
+            .map(|_: usize| char::from(*rng.choice(alphabet.as_bytes()).unwrap()))
+            .collect()
     };
     slots.replace_all(shape, fill).replace('¦', "")
 }
@@ -28,11 +30,17 @@ const SECRETS: &[(&str, &str)] = &[
     ("crates.io token", "cio{32}"),
     ("Databricks token", "dapi{32x}"),
     ("DigitalOcean token", "dop_v1_{64x}"),
-    ("Discord webhook", "https://discord.com/api/webhooks/{18d}/{68}"),
+    (
+        "Discord webhook",
+        "https://discord.com/api/webhooks/{18d}/{68}",
+    ),
     ("Docker token", "dckr_pat_{27}"),
     ("Doppler token", "dp.st.prd.{43}"),
     ("GitHub token", "トークンはghp_{36}です"),
-    ("GitHub token", "https://me:github_pat_{22}_{59}@github.com/a/b"),
+    (
+        "GitHub token",
+        "https://me:github_pat_{22}_{59}@github.com/a/b",
+    ),
     ("GitLab token", "glpat-{20}"),
     ("Google key", "AIza{35}"),
     ("Grafana token", "glsa_{32}_{8x}"),
@@ -47,7 +55,10 @@ const SECRETS: &[(&str, &str)] = &[
     ("Sentry token", "sntryu_{64x}"),
     ("Shopify token", "shpat_{32x}"),
     ("Slack token", "xoxb-{12d}-{12d}-{24}"),
-    ("Slack webhook", "https://hooks.slack.com/services/T{8U}/B{8U}/{24}"),
+    (
+        "Slack webhook",
+        "https://hooks.slack.com/services/T{8U}/B{8U}/{24}",
+    ),
     ("Stripe key", "`sk_live_{24}`"),
     ("Supabase key", "sbp_{40x}"),
     ("Tailscale key", "tskey-auth-{12}-{32}"),
@@ -56,10 +67,19 @@ const SECRETS: &[(&str, &str)] = &[
     ("Vault token", "hvs.{90}"),
     ("OpenAI key", "sk-proj-{74}"),
     ("JSON web token", "eyJ{30}.eyJ{60}.{43}"),
-    ("private key", "-----BEGIN OPENSSH PRI¦VATE KEY-----\n{70}\n{70}\n-----END"),
-    ("private key", "-----BEGIN RSA PRI¦VATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{64}\n-----END"),
+    (
+        "private key",
+        "-----BEGIN OPENSSH PRI¦VATE KEY-----\n{70}\n{70}\n-----END",
+    ),
+    (
+        "private key",
+        "-----BEGIN RSA PRI¦VATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{64}\n-----END",
+    ),
     ("private key", "\"-----BEGIN PRI¦VATE KEY-----\\n{64}\\n\""),
-    ("password in a URL", "postgres:¦//app:{12}@db.example.com/app"),
+    (
+        "password in a URL",
+        "postgres:¦//app:{12}@db.example.com/app",
+    ),
     ("password in a URL", "redis:¦//:sunshine@10.0.0.2"),
     ("authorization header", "-H 'Authorization: Bearer {40}'"),
     ("password", "pass¦word = sunshine"),
@@ -82,15 +102,29 @@ fn each_kind_is_found_once_on_its_line_however_the_note_was_saved() {
     for (kind, shape) in SECRETS.iter().cycle().take(SECRETS.len() * 20) {
         let note = format!("# Access\n\n{}\nmore\n", filled(shape, &mut rng));
         let found = scan(&note);
-        assert_eq!(found.iter().map(|secret| (secret.kind, secret.line)).collect::<Vec<_>>(), [(*kind, 3)], "{note}");
-        assert_eq!(scan(&format!("\u{feff}{}", note.replace('\n', "\r\n"))), found);
+        assert_eq!(
+            found
+                .iter()
+                .map(|secret| (secret.kind, secret.line))
+                .collect::<Vec<_>>(),
+            [(*kind, 3)],
+            "{note}"
+        );
+        assert_eq!(
+            scan(&format!("\u{feff}{}", note.replace('\n', "\r\n"))),
+            found
+        );
     }
 }
 
 #[test]
 fn every_rule_has_an_example() {
     for rule in RULES {
-        assert!(SECRETS.iter().any(|(kind, _)| *kind == rule.kind), "{}", rule.kind);
+        assert!(
+            SECRETS.iter().any(|(kind, _)| *kind == rule.kind),
+            "{}",
+            rule.kind
+        );
     }
 }
 

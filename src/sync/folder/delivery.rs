@@ -38,9 +38,19 @@ impl Update {
     /// What turns `old` into `new`. Deletions free their names first, and the index follows its notes.
     pub fn between(mut old: Files, mut new: Files) -> Vec<Self> {
         let paths: HashSet<String> = old.keys().chain(new.keys()).cloned().collect();
-        let updates = paths.into_iter().map(|path| Self { old: old.remove(&path), new: new.remove(&path), path });
+        let updates = paths.into_iter().map(|path| Self {
+            old: old.remove(&path),
+            new: new.remove(&path),
+            path,
+        });
         let mut updates: Vec<Self> = updates.filter(|update| update.old != update.new).collect();
-        updates.sort_by_cached_key(|update| (update.new.is_some(), update.path == INDEX_FILE, update.path.clone()));
+        updates.sort_by_cached_key(|update| {
+            (
+                update.new.is_some(),
+                update.path == INDEX_FILE,
+                update.path.clone(),
+            )
+        });
         updates
     }
 }
@@ -60,7 +70,9 @@ pub struct Deliveries<'a> {
 
 /// Lets a draft be delivered. Doing it again does nothing.
 pub fn release(draft: &Path) -> Result<()> {
-    fs::if_present(fs::rename(draft, &draft.with_extension(READY))).cannot("move", draft).map(drop)
+    fs::if_present(fs::rename(draft, &draft.with_extension(READY)))
+        .cannot("move", draft)
+        .map(drop)
 }
 
 impl Deliveries<'_> {
@@ -70,20 +82,35 @@ impl Deliveries<'_> {
         let name = format!("{:020}.{DRAFT}", time.as_nanosecond());
         let draft = layout::create_workspace(self.root, &self.client.id)?.join(name);
         fs::create_private_dir(&draft)?;
-        let mut contents = Contents { time, paths: Vec::new(), arriving: Vec::new() };
+        let mut contents = Contents {
+            time,
+            paths: Vec::new(),
+            arriving: Vec::new(),
+        };
         for (number, Update { path, old, new }) in updates.iter().enumerate() {
             let live = self.client.folder.join(path);
             let staged = || {
-                old.iter().try_for_each(|old| std::fs::write(draft.join(format!("{number}.old")), old))?;
+                old.iter()
+                    .try_for_each(|old| std::fs::write(draft.join(format!("{number}.old")), old))?;
                 new.iter().try_for_each(|new| {
-                    stage(&draft.join(format!("{number}.slot")), new, old.as_ref().and(Some(&live)))
+                    stage(
+                        &draft.join(format!("{number}.slot")),
+                        new,
+                        old.as_ref().and(Some(&live)),
+                    )
                 })
             };
-            staged().cannot("write", &live).inspect_err(|_| drop(fs::tree::remove(&draft)))?;
+            staged()
+                .cannot("write", &live)
+                .inspect_err(|_| drop(fs::tree::remove(&draft)))?;
             contents.paths.push(path.clone());
             if let (INDEX_FILE, Some(new)) = (path.as_str(), new) {
-                let known: HashSet<String> = entries(old.as_deref().unwrap_or_default()).map(|it| it.0).collect();
-                contents.arriving = entries(new).filter(|(target, _)| !known.contains(target)).collect();
+                let known: HashSet<String> = entries(old.as_deref().unwrap_or_default())
+                    .map(|it| it.0)
+                    .collect();
+                contents.arriving = entries(new)
+                    .filter(|(target, _)| !known.contains(target))
+                    .collect();
                 std::fs::write(draft.join(INDEX_FILE), new).cannot("write", &live)?;
             }
         }
@@ -102,14 +129,19 @@ impl Deliveries<'_> {
                 is_settled &= self.settle_one(&delivery)?;
             }
             if is_settled {
-                return self.with_extension(DRAFT)?.iter().try_for_each(|draft| fs::tree::remove(draft));
+                return self
+                    .with_extension(DRAFT)?
+                    .iter()
+                    .try_for_each(|draft| fs::tree::remove(draft));
             }
         }
         Err(Error::outdated(&self.client.folder))
     }
 
     pub fn discard(&self) -> Result<()> {
-        self.with_extension(READY)?.iter().try_for_each(|delivery| retire(delivery))
+        self.with_extension(READY)?
+            .iter()
+            .try_for_each(|delivery| retire(delivery))
     }
 
     fn with_extension(&self, extension: &str) -> Result<Vec<PathBuf>> {
@@ -150,15 +182,22 @@ impl Deliveries<'_> {
                 self.trade(slot, &live)?;
                 continue;
             }
-            let [base, ours, theirs] = [old, current, waiting.clone()]
-                .map(|content| content.map(|bytes| (path.to_owned(), bytes)).into_iter().collect::<Files>());
+            let [base, ours, theirs] = [old, current, waiting.clone()].map(|content| {
+                content
+                    .map(|bytes| (path.to_owned(), bytes))
+                    .into_iter()
+                    .collect::<Files>()
+            });
             // The lines for a clash come as a new index, which is merged with the live one in its turn.
             let merged = merge::folder(&base, &ours, &theirs, []).files;
             let updates = Update::between(ours, merged);
             if !updates.is_empty() {
                 self.send(&updates)?;
             }
-            waiting.map_or_else(|| fs::remove(&old_file), |waiting| fs::write(&old_file, &waiting))?;
+            waiting.map_or_else(
+                || fs::remove(&old_file),
+                |waiting| fs::write(&old_file, &waiting),
+            )?;
             return Ok(updates.is_empty());
         }
         Err(Error::outdated(&live))
@@ -167,25 +206,48 @@ impl Deliveries<'_> {
     /// A program that read the index before a delivery, and saved it with a new entry after, never saw what came.
     fn keep_arrivals(&self, delivery: &Path, arriving: &[(String, String)]) -> Result<bool> {
         let delivered_file = delivery.join(INDEX_FILE);
-        let Some(delivered) = fs::read(&delivered_file)?.filter(|_| !arriving.is_empty()) else { return Ok(true) };
-        let Some(live) = self.read(INDEX_FILE)?.filter(|live| *live != delivered) else { return Ok(true) };
-        let [before, now] = [&delivered, &live].map(|it| entries(it).map(|entry| entry.0).collect::<HashSet<_>>());
-        let is_stale = !now.is_subset(&before) && arriving.iter().all(|(target, _)| !now.contains(target));
-        let kept = arriving.iter().filter(|(target, _)| is_stale && self.client.folder.join(target).exists());
+        let Some(delivered) = fs::read(&delivered_file)?.filter(|_| !arriving.is_empty()) else {
+            return Ok(true);
+        };
+        let Some(live) = self.read(INDEX_FILE)?.filter(|live| *live != delivered) else {
+            return Ok(true);
+        };
+        let [before, now] =
+            [&delivered, &live].map(|it| entries(it).map(|entry| entry.0).collect::<HashSet<_>>());
+        let is_stale =
+            !now.is_subset(&before) && arriving.iter().all(|(target, _)| !now.contains(target));
+        let kept = arriving
+            .iter()
+            .filter(|(target, _)| is_stale && self.client.folder.join(target).exists());
         let lines: Vec<String> = kept.map(|(_, line)| line.clone()).collect();
-        let Some(text) = str::from_utf8(&live).ok().filter(|_| !lines.is_empty()) else { return Ok(true) };
+        let Some(text) = str::from_utf8(&live).ok().filter(|_| !lines.is_empty()) else {
+            return Ok(true);
+        };
         let new = Some(with_lines(text, None, &lines).into_bytes());
-        self.send(&[Update { path: INDEX_FILE.into(), old: Some(live), new }])?;
+        self.send(&[Update {
+            path: INDEX_FILE.into(),
+            old: Some(live),
+            new,
+        }])?;
         fs::remove(&delivered_file).map(|()| false)
     }
 
     /// The live file, reached through no link.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let live = self.client.folder.join(path);
-        for place in live.ancestors().take_while(|place| *place != self.client.folder) {
-            let Some(metadata) = fs::if_present(place.symlink_metadata()).cannot("read", place)? else { continue };
+        for place in live
+            .ancestors()
+            .take_while(|place| *place != self.client.folder)
+        {
+            let Some(metadata) = fs::if_present(place.symlink_metadata()).cannot("read", place)?
+            else {
+                continue;
+            };
             if metadata.is_symlink() {
-                let error = Error::new(format!("{} is a link, and a note has to go there", show(place)));
+                let error = Error::new(format!(
+                    "{} is a link, and a note has to go there",
+                    show(place)
+                ));
                 return Err(error.hint("move it away, then run `memroute sync`"));
             }
             if metadata.is_dir() && place == live {
@@ -202,8 +264,13 @@ impl Deliveries<'_> {
         }
         fs::create_private_dir(live.parent().unwrap_or(live))?;
         swap::trade(slot, live).cannot("write", live)?;
-        let above = live.ancestors().skip(1).take_while(|folder| *folder != self.client.folder);
-        let _ = above.filter(|_| !live.exists()).try_for_each(std::fs::remove_dir);
+        let above = live
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != self.client.folder);
+        let _ = above
+            .filter(|_| !live.exists())
+            .try_for_each(std::fs::remove_dir);
         Ok(())
     }
 }
@@ -213,7 +280,9 @@ fn stage(slot: &Path, bytes: &[u8], replaces: Option<&PathBuf>) -> std::io::Resu
     let mut file = std::fs::File::create_new(slot)?;
     file.write_all(bytes)?;
     match replaces.and_then(|live| live.metadata().ok()) {
-        Some(metadata) => file.set_permissions(metadata.permissions()).and_then(|()| file.sync_data()),
+        Some(metadata) => file
+            .set_permissions(metadata.permissions())
+            .and_then(|()| file.sync_data()),
         None => Ok(()),
     }
 }
@@ -226,5 +295,9 @@ fn retire(delivery: &Path) -> Result<()> {
 }
 
 fn entries(index: &[u8]) -> impl Iterator<Item = (String, String)> {
-    Index::parse(&fs::decode(index)).entries().to_vec().into_iter().map(|entry| (entry.target, entry.text))
+    Index::parse(&fs::decode(index))
+        .entries()
+        .to_vec()
+        .into_iter()
+        .map(|entry| (entry.target, entry.text))
 }

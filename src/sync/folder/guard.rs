@@ -25,7 +25,10 @@ pub struct Finding {
 
 impl Finding {
     pub fn place(&self, path: &str) -> String {
-        self.line.map_or_else(|| format!("the name of {path}"), |line| format!("{path}:{line}"))
+        self.line.map_or_else(
+            || format!("the name of {path}"),
+            |line| format!("{path}:{line}"),
+        )
     }
 }
 
@@ -51,7 +54,10 @@ impl Guard {
             client: client.clone(),
             neighbours: store.manifest.remote_of(&client.id).map(|_| store.clone()),
             terms: OnceLock::new(),
-            allowed: record::load(&allowed_file).ok().flatten().unwrap_or_default(),
+            allowed: record::load(&allowed_file)
+                .ok()
+                .flatten()
+                .unwrap_or_default(),
             allowed_file,
         }
     }
@@ -68,15 +74,22 @@ impl Guard {
         if !findings.is_empty()
             && let Some(earlier) = earlier()?
         {
-            let known: HashSet<String> = self.all_in(path, &earlier).into_iter().map(|it| it.fingerprint).collect();
+            let known: HashSet<String> = self
+                .all_in(path, &earlier)
+                .into_iter()
+                .map(|it| it.fingerprint)
+                .collect();
             findings.retain(|finding| !known.contains(&finding.fingerprint));
         }
         Ok(findings)
     }
 
     fn all_in(&self, path: &str, bytes: &[u8]) -> Vec<Finding> {
-        let mut findings: Vec<Finding> =
-            self.in_text(path).into_iter().map(|it| Finding { line: None, ..it }).collect();
+        let mut findings: Vec<Finding> = self
+            .in_text(path)
+            .into_iter()
+            .map(|it| Finding { line: None, ..it })
+            .collect();
         findings.extend(self.in_text(&fs::decode(bytes)));
         findings
     }
@@ -84,16 +97,30 @@ impl Guard {
     fn in_text(&self, text: &str) -> Vec<Finding> {
         let secrets = secrets::scan(text).into_iter();
         let mut findings: Vec<Finding> = secrets
-            .map(|it| Finding { line: Some(it.line), secret: Some(it.kind), fingerprint: it.fingerprint })
+            .map(|it| Finding {
+                line: Some(it.line),
+                secret: Some(it.kind),
+                fingerprint: it.fingerprint,
+            })
             .collect();
         if let Some(store) = &self.neighbours {
-            let mentions = self.terms.get_or_init(|| store.client_terms()).foreign_in(&self.client.id, text);
-            let lines: Vec<&str> = if mentions.is_empty() { Vec::new() } else { text.lines().collect() };
+            let mentions = self
+                .terms
+                .get_or_init(|| store.client_terms())
+                .foreign_in(&self.client.id, text);
+            let lines: Vec<&str> = if mentions.is_empty() {
+                Vec::new()
+            } else {
+                text.lines().collect()
+            };
             // One harmless line that holds a name says nothing for the next.
             findings.extend(mentions.iter().map(|mention| Finding {
                 line: Some(mention.line),
                 secret: None,
-                fingerprint: format!("{:.16}", Digest::of(lines.get(mention.line - 1).map_or("", |it| it.trim()))),
+                fingerprint: format!(
+                    "{:.16}",
+                    Digest::of(lines.get(mention.line - 1).map_or("", |it| it.trim()))
+                ),
             }));
         }
         findings.dedup();
@@ -106,9 +133,18 @@ impl Guard {
             Some(secret) => (ProblemKind::Secret, format!("holds a secret ({secret})")),
             None => (ProblemKind::Mention, "names another client".to_owned()),
         };
-        let problem = Problem::about(kind, &self.client, path, format!("held back: {place} {why}"));
+        let problem = Problem::about(
+            kind,
+            &self.client,
+            path,
+            format!("held back: {place} {why}"),
+        );
         let allow = notes_command("allow", &self.client, path);
-        Problem { line: finding.line, ..problem }.mend(format!("take it out, or allow a false alarm with {allow}"))
+        Problem {
+            line: finding.line,
+            ..problem
+        }
+        .mend(format!("take it out, or allow a false alarm with {allow}"))
     }
 }
 
@@ -116,23 +152,43 @@ impl Guard {
 ///
 /// Lines with a finding, and those of `held` notes, are as the base has them. Where that is not
 /// enough, or where `keeps_all` asks for it, the base stays whole and only gains the clean new entries.
-pub fn index_to_send(live: &[u8], base: &[u8], held: &Paths, findings: &[Finding], keeps_all: bool) -> Option<Vec<u8>> {
+pub fn index_to_send(
+    live: &[u8],
+    base: &[u8],
+    held: &Paths,
+    findings: &[Finding],
+    keeps_all: bool,
+) -> Option<Vec<u8>> {
     let (live, base) = (str::from_utf8(live).ok()?, str::from_utf8(base).ok()?);
     let (ours, earlier) = (Index::parse(live), Index::parse(base));
     let mut targets: HashMap<usize, Vec<&str>> = HashMap::new();
-    ours.entries().iter().for_each(|entry| targets.entry(entry.line).or_default().push(&entry.target));
+    ours.entries()
+        .iter()
+        .for_each(|entry| targets.entry(entry.line).or_default().push(&entry.target));
     let mut tainted: HashSet<usize> = findings.iter().filter_map(|finding| finding.line).collect();
     // Only an entry can be told from its earlier self, and a key runs on over the lines below.
     let is_confined = |finding: &Finding| {
-        finding.line.is_some_and(|line| targets.contains_key(&line)) && finding.secret != Some("private key")
+        finding.line.is_some_and(|line| targets.contains_key(&line))
+            && finding.secret != Some("private key")
     };
-    tainted.extend(ours.entries().iter().filter(|entry| held.contains(&entry.target)).map(|entry| entry.line));
+    tainted.extend(
+        ours.entries()
+            .iter()
+            .filter(|entry| held.contains(&entry.target))
+            .map(|entry| entry.line),
+    );
 
-    let earlier_lines: HashMap<&str, &str> =
-        earlier.entries().iter().rev().map(|it| (&*it.target, &*it.text)).collect();
+    let earlier_lines: HashMap<&str, &str> = earlier
+        .entries()
+        .iter()
+        .rev()
+        .map(|it| (&*it.target, &*it.text))
+        .collect();
     if keeps_all || !findings.iter().all(is_confined) {
-        let new =
-            ours.entries().iter().filter(|it| !tainted.contains(&it.line) && !earlier_lines.contains_key(&*it.target));
+        let new = ours
+            .entries()
+            .iter()
+            .filter(|it| !tainted.contains(&it.line) && !earlier_lines.contains_key(&*it.target));
         let lines: Vec<String> = new.map(|entry| entry.text.clone()).collect();
         return Some(with_lines(base, None, &lines).into_bytes());
     }
@@ -148,9 +204,20 @@ pub fn index_to_send(live: &[u8], base: &[u8], held: &Paths, findings: &[Finding
             sent.push_str(whole);
             continue;
         }
-        let stand_ins = targets.get(&number).into_iter().flatten().filter_map(|target| earlier_lines.get(target));
+        let stand_ins = targets
+            .get(&number)
+            .into_iter()
+            .flatten()
+            .filter_map(|target| earlier_lines.get(target));
         for stand_in in stand_ins.filter(|line| present.insert(line)) {
-            sent.extend([*stand_in, if whole.ends_with("\r\n") { "\r\n" } else { "\n" }]);
+            sent.extend([
+                *stand_in,
+                if whole.ends_with("\r\n") {
+                    "\r\n"
+                } else {
+                    "\n"
+                },
+            ]);
         }
     }
     Some(sent.into_bytes())

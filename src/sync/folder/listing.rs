@@ -51,21 +51,33 @@ fn is_reserved(name: &str) -> bool {
     if name.starts_with(|it: char| it.is_ascii_alphanumeric()) && !name.contains('~') {
         return false;
     }
-    let name =
-        fold_name(&name.replace(|it| matches!(it, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}'), ""));
-    let name = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-    let is_short = name.split_once('~').is_some_and(|(stem, _)| matches!(stem, "git" | "gitmod" | "claude"));
+    let name = fold_name(&name.replace(
+        |it| matches!(it, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}'),
+        "",
+    ));
+    let name = name
+        .split(':')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(['.', ' ']);
+    let is_short = name
+        .split_once('~')
+        .is_some_and(|(stem, _)| matches!(stem, "git" | "gitmod" | "claude"));
     is_short || matches!(name, ".git" | ".gitmodules" | ".claude")
 }
 
 /// Whether a path that the user typed could be a note's.
 pub fn is_note_path(path: &str) -> bool {
     let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
-    starts.zip(path.split('/')).all(|(start, name)| judge(&path[..start], name) == Verdict::Fine)
+    starts
+        .zip(path.split('/'))
+        .all(|(start, name)| judge(&path[..start], name) == Verdict::Fine)
 }
 
 pub fn too_many() -> Error {
-    Error::new(format!("it has more than {MAX_FILES} files, which is the limit for a client"))
+    Error::new(format!(
+        "it has more than {MAX_FILES} files, which is the limit for a client"
+    ))
 }
 
 #[derive(Debug, Clone, Default)]
@@ -86,7 +98,8 @@ impl Listing {
                 if seen > MAX_FILES {
                     return Err(too_many());
                 }
-                let verdict = str::from_utf8(&name).map_or(Verdict::Unsafe, |name| judge(&folder, name));
+                let verdict =
+                    str::from_utf8(&name).map_or(Verdict::Unsafe, |name| judge(&folder, name));
                 let path = [&*folder, &String::from_utf8_lossy(&name)].concat();
                 match (verdict, entry) {
                     (Verdict::Litter, _) => {}
@@ -96,7 +109,10 @@ impl Listing {
                 }
             }
         }
-        Ok(Self { files: files.into_iter().collect(), refused })
+        Ok(Self {
+            files: files.into_iter().collect(),
+            refused,
+        })
     }
 
     pub fn get(&self, path: &str) -> Option<ObjectId> {
@@ -108,8 +124,19 @@ impl Listing {
     }
 
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
-        let changed = self.files.iter().filter(|(path, blob)| other.get(path) != Some(**blob)).map(|(path, _)| path);
-        changed.chain(other.files.keys().filter(|path| !self.files.contains_key(*path))).map(String::as_str)
+        let changed = self
+            .files
+            .iter()
+            .filter(|(path, blob)| other.get(path) != Some(**blob))
+            .map(|(path, _)| path);
+        changed
+            .chain(
+                other
+                    .files
+                    .keys()
+                    .filter(|path| !self.files.contains_key(*path)),
+            )
+            .map(String::as_str)
     }
 
     pub fn change_to(&self, other: &Self, path: &str) -> Change {
@@ -117,8 +144,14 @@ impl Listing {
     }
 
     /// The patch that gives each of `paths` its version here.
-    pub fn versions_of<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<(&'a str, Option<Entry>)> {
-        paths.into_iter().map(|path| (path, self.get(path).map(Entry::File))).collect()
+    pub fn versions_of<'a>(
+        &self,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> Vec<(&'a str, Option<Entry>)> {
+        paths
+            .into_iter()
+            .map(|path| (path, self.get(path).map(Entry::File)))
+            .collect()
     }
 }
 
@@ -128,13 +161,43 @@ mod tests {
 
     #[test]
     fn no_spelling_of_a_dangerous_path_is_a_note() {
-        let git = [".git/config", ".GIT/x", "a/.git", ".git./x", ".git /x", "GIT~1/x", ".g\u{200c}it/x", ".git::$I/x"];
-        let others =
-            ["../x", "a/../x", "/x", "a//x", "a\\x", ".claude/settings.json", ".Claude/x", "CLAUDE~1/x", "a\nb"];
-        for path in git.into_iter().chain(others).chain([".gitmodules", "memroute.json", &"a/".repeat(17)[..33]]) {
+        let git = [
+            ".git/config",
+            ".GIT/x",
+            "a/.git",
+            ".git./x",
+            ".git /x",
+            "GIT~1/x",
+            ".g\u{200c}it/x",
+            ".git::$I/x",
+        ];
+        let others = [
+            "../x",
+            "a/../x",
+            "/x",
+            "a//x",
+            "a\\x",
+            ".claude/settings.json",
+            ".Claude/x",
+            "CLAUDE~1/x",
+            "a\nb",
+        ];
+        for path in git.into_iter().chain(others).chain([
+            ".gitmodules",
+            "memroute.json",
+            &"a/".repeat(17)[..33],
+        ]) {
             assert!(!is_note_path(path), "{path:?}");
         }
-        for path in ["a.md", "team/a b.md", "ghi chú.md", ".gitkeep", "github.md", "claude.md", "a/memroute.json"] {
+        for path in [
+            "a.md",
+            "team/a b.md",
+            "ghi chú.md",
+            ".gitkeep",
+            "github.md",
+            "claude.md",
+            "a/memroute.json",
+        ] {
             assert!(is_note_path(path), "{path:?}");
         }
     }

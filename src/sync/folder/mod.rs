@@ -86,7 +86,10 @@ impl<'a> Folder<'a> {
     /// Makes sure of a survey against the current base, and of a snapshot.
     pub fn record(&mut self, store: &Store, replica: &mut Replica) {
         let reference = Snapshot::reference(replica, &self.client.id);
-        let is_surveyed = self.survey.as_ref().is_some_and(|(survey, _)| survey.base == reference);
+        let is_surveyed = self
+            .survey
+            .as_ref()
+            .is_some_and(|(survey, _)| survey.base == reference);
         if self.is_agreed(store) && !is_surveyed {
             self.attempt(|folder| folder.resurvey(store, replica));
         }
@@ -97,8 +100,14 @@ impl<'a> Folder<'a> {
         let is_there = self.prepare(store, replica)?;
         let (client, objects, options) = (&self.client, &replica.objects, self.session.options);
         let base = Snapshot::reference(replica, &client.id);
-        let unwritten = self.is_leaving.then(|| crate::git::Objects::read_only(&objects.git_dir)).transpose()?;
-        let objects = unwritten.as_ref().filter(|_| !objects.read_only).unwrap_or(objects);
+        let unwritten = self
+            .is_leaving
+            .then(|| crate::git::Objects::read_only(&objects.git_dir))
+            .transpose()?;
+        let objects = unwritten
+            .as_ref()
+            .filter(|_| !objects.read_only)
+            .unwrap_or(objects);
         let survey = match is_there {
             true => Survey::of(store, client, objects, base, options.allow_delete)?,
             false => Survey::unchanged(base),
@@ -115,35 +124,66 @@ impl<'a> Folder<'a> {
     /// Finishes what a killed sync began, and restores a lost folder. Returns false where a dry run would.
     fn prepare(&mut self, store: &Store, replica: &mut Replica) -> Result<bool> {
         let (client, options) = (&self.client, self.session.options);
-        let (live, folder) = (Deliveries { root: &store.root, client }, &client.folder);
+        let (live, folder) = (
+            Deliveries {
+                root: &store.root,
+                client,
+            },
+            &client.folder,
+        );
         let metadata = fs::if_present(folder.symlink_metadata()).cannot("read", folder)?;
         if metadata.as_ref().is_some_and(|it| !it.is_dir()) {
-            return Err(Error::new(format!("{} is a link or a file, which is not followed", show(folder)))
-                .hint("put the folder itself there, then run `memroute sync`"));
+            return Err(Error::new(format!(
+                "{} is a link or a file, which is not followed",
+                show(folder)
+            ))
+            .hint("put the folder itself there, then run `memroute sync`"));
         }
         if !options.dry_run {
-            if metadata.is_some() { live.settle() } else { live.discard() }?;
+            if metadata.is_some() {
+                live.settle()
+            } else {
+                live.discard()
+            }?;
             fs::remove(&layout::unagreed_file(&store.root, &client.id))?;
         }
         // Claude Code makes a missing folder again, empty, when it starts.
         let known_birth = replica.ledger.born.get(&client.id).copied();
         let is_new = metadata.as_ref().is_none_or(|it| {
-            known_birth.is_some() && birth(it).is_some() && birth(it) != known_birth && !options.allow_delete
+            known_birth.is_some()
+                && birth(it).is_some()
+                && birth(it) != known_birth
+                && !options.allow_delete
         });
-        let lost = Listing::of(&replica.objects, Snapshot::last_seen(replica, &client.id).filter(|_| is_new))?;
-        let is_lost =
-            !lost.files.is_empty() && !lost.files.keys().any(|it| it != INDEX_FILE && folder.join(it).exists());
+        let lost = Listing::of(
+            &replica.objects,
+            Snapshot::last_seen(replica, &client.id).filter(|_| is_new),
+        )?;
+        let is_lost = !lost.files.is_empty()
+            && !lost
+                .files
+                .keys()
+                .any(|it| it != INDEX_FILE && folder.join(it).exists());
         self.report.restored |= is_lost;
         if options.dry_run {
             return Ok(!is_lost);
         }
         if is_lost {
             let read = |(path, blob)| Ok((path, replica.objects.read(blob)?));
-            live.send(&Update::between(Files::new(), lost.files.into_iter().map(read).collect::<Result<_>>()?))?;
+            live.send(&Update::between(
+                Files::new(),
+                lost.files.into_iter().map(read).collect::<Result<_>>()?,
+            ))?;
             live.settle()?;
         }
         fs::create_private_dir(folder)?;
-        if let Some(born) = folder.metadata().ok().as_ref().and_then(birth).filter(|born| Some(*born) != known_birth) {
+        if let Some(born) = folder
+            .metadata()
+            .ok()
+            .as_ref()
+            .and_then(birth)
+            .filter(|born| Some(*born) != known_birth)
+        {
             replica.ledger.born.insert(client.id.clone(), born);
             replica.save()?;
         }
@@ -160,35 +200,73 @@ impl<'a> Folder<'a> {
         }
     }
 
-    fn pull(&mut self, store: &Store, replica: &mut Replica, theirs: Option<ObjectId>) -> Result<()> {
-        let Some((survey, _)) = &self.survey else { return Ok(()) };
-        let (live, id) = (Deliveries { root: &store.root, client: &self.client }, &self.client.id);
+    fn pull(
+        &mut self,
+        store: &Store,
+        replica: &mut Replica,
+        theirs: Option<ObjectId>,
+    ) -> Result<()> {
+        let Some((survey, _)) = &self.survey else {
+            return Ok(());
+        };
+        let (live, id) = (
+            Deliveries {
+                root: &store.root,
+                client: &self.client,
+            },
+            &self.client.id,
+        );
         let pull = Pull::of(&live, &replica.objects, survey, theirs)?;
         self.pull_problems.extend(pull.problems.iter().cloned());
         self.deferred.clone_from(&pull.deferred);
         if self.session.options.dry_run {
-            self.report.received = pull.incoming.iter().map(|path| pull.base.change_to(&pull.listing, path)).collect();
+            self.report.received = pull
+                .incoming
+                .iter()
+                .map(|path| pull.base.change_to(&pull.listing, path))
+                .collect();
             return Ok(());
         }
         let updates = pull.updates(&live, &replica.objects, survey)?;
-        let base = replica.mixed_base(id, theirs, &pull.base.versions_of(pull.deferred.iter().map(String::as_str)))?;
+        let base = replica.mixed_base(
+            id,
+            theirs,
+            &pull
+                .base
+                .versions_of(pull.deferred.iter().map(String::as_str)),
+        )?;
         if updates.is_empty() && base == survey.base {
             return Ok(());
         }
         if let Some(index) = updates.iter().find(|update| update.path == INDEX_FILE) {
-            let [old, new] = [&index.old, &index.new].map(|bytes| fs::decode(bytes.as_deref().unwrap_or_default()));
+            let [old, new] = [&index.old, &index.new]
+                .map(|bytes| fs::decode(bytes.as_deref().unwrap_or_default()));
             arrivals::record(&store.state, id, &old, &new);
         }
         // The ledger's one write decides both that the base has moved and that the delivery will be made.
-        let draft = (!updates.is_empty()).then(|| live.draft(&updates)).transpose()?;
+        let draft = (!updates.is_empty())
+            .then(|| live.draft(&updates))
+            .transpose()?;
         let mut ledger = replica.ledger.clone();
         ledger.set_base(id, base);
-        ledger.delivery = draft.as_ref().and_then(|draft| Some(draft.strip_prefix(&store.root).ok()?.to_owned()));
-        replica.ledger.delivery.iter().try_for_each(|earlier| delivery::release(&store.root.join(earlier)))?;
+        ledger.delivery = draft
+            .as_ref()
+            .and_then(|draft| Some(draft.strip_prefix(&store.root).ok()?.to_owned()));
+        replica
+            .ledger
+            .delivery
+            .iter()
+            .try_for_each(|earlier| delivery::release(&store.root.join(earlier)))?;
         ledger.save(&replica.objects)?;
         (replica.ledger, self.survey) = (ledger, None);
-        draft.iter().try_for_each(|draft| delivery::release(draft))?;
-        self.report.received.extend(updates.iter().map(|it| Change::new(&it.path, it.old.is_some(), it.new.is_some())));
+        draft
+            .iter()
+            .try_for_each(|draft| delivery::release(draft))?;
+        self.report.received.extend(
+            updates
+                .iter()
+                .map(|it| Change::new(&it.path, it.old.is_some(), it.new.is_some())),
+        );
         self.resurvey(store, replica)
     }
 
@@ -196,7 +274,9 @@ impl<'a> Folder<'a> {
     pub fn propose(&mut self, replica: &Replica, theirs: Option<ObjectId>) -> Option<Proposal> {
         self.proposed.clear();
         self.attempt(|folder| {
-            let (None, Some((survey, tree))) = (&folder.failure, &folder.survey) else { return Ok(None) };
+            let (None, Some((survey, tree))) = (&folder.failure, &folder.survey) else {
+                return Ok(None);
+            };
             let mut patch = survey.patch();
             patch.retain(|(path, _)| !folder.deferred.contains(*path));
             if patch.is_empty() {
@@ -204,7 +284,10 @@ impl<'a> Folder<'a> {
             }
             folder.proposed = survey.describe(&patch);
             Ok(Some(match survey.base == theirs {
-                true => Proposal { tree: *tree, base: *tree },
+                true => Proposal {
+                    tree: *tree,
+                    base: *tree,
+                },
                 false => Proposal {
                     tree: replica.objects.patch(theirs, &patch)?,
                     base: replica.mixed_base(&folder.client.id, survey.base, &patch)?,
@@ -221,23 +304,55 @@ impl<'a> Folder<'a> {
     }
 
     /// `troubles` are those of the client's own remote.
-    pub fn add_to(self, report: &mut Report, has_remote: bool, reached: bool, troubles: Vec<Problem>) {
-        let found = self.survey.into_iter().flat_map(|(survey, _)| survey.problems);
-        let problems = troubles.into_iter().chain(self.failure).chain(found).chain(self.pull_problems).collect();
+    pub fn add_to(
+        self,
+        report: &mut Report,
+        has_remote: bool,
+        reached: bool,
+        troubles: Vec<Problem>,
+    ) {
+        let found = self
+            .survey
+            .into_iter()
+            .flat_map(|(survey, _)| survey.problems);
+        let problems = troubles
+            .into_iter()
+            .chain(self.failure)
+            .chain(found)
+            .chain(self.pull_problems)
+            .collect();
         let converged = has_remote && reached && self.report.recorded.is_empty();
-        report.add(ClientReport { has_remote, converged, name: self.client.name, ..self.report }, problems);
+        report.add(
+            ClientReport {
+                has_remote,
+                converged,
+                name: self.client.name,
+                ..self.report
+            },
+            problems,
+        );
     }
 }
 
 /// Lists the notes that wait for the user to agree to a remote that another laptop chose.
 pub fn unagreed(store: &Store, client: &Client) -> Option<Problem> {
-    layout::unagreed_file(&store.root, &client.id).exists().then(|| {
-        let files = Scan::of(&client.folder).unwrap_or_default().files;
-        let names: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
-        let remote = store.manifest.remote_of(&client.id).unwrap_or("the store's remote");
-        let files = count(names.len(), "file");
-        let message = format!("this client now syncs with {remote}; {files} here would go there: {}", names.join(", "));
-        Problem::new(ProblemKind::Unagreed, Some(&client.id), message)
-            .mend(format!("agree with `memroute sync {} --yes`", client.name.argument()))
-    })
+    layout::unagreed_file(&store.root, &client.id)
+        .exists()
+        .then(|| {
+            let files = Scan::of(&client.folder).unwrap_or_default().files;
+            let names: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
+            let remote = store
+                .manifest
+                .remote_of(&client.id)
+                .unwrap_or("the store's remote");
+            let files = count(names.len(), "file");
+            let message = format!(
+                "this client now syncs with {remote}; {files} here would go there: {}",
+                names.join(", ")
+            );
+            Problem::new(ProblemKind::Unagreed, Some(&client.id), message).mend(format!(
+                "agree with `memroute sync {} --yes`",
+                client.name.argument()
+            ))
+        })
 }

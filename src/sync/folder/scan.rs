@@ -37,11 +37,18 @@ impl Scan {
         while let Some(folder) = folders.pop() {
             let place = root.join(&folder);
             let mut wanted = Vec::new();
-            for entry in fs::if_present(std::fs::read_dir(&place)).cannot("list", &place)?.into_iter().flatten() {
+            for entry in fs::if_present(std::fs::read_dir(&place))
+                .cannot("list", &place)?
+                .into_iter()
+                .flatten()
+            {
                 let entry = entry.cannot("list", &place)?;
                 let name = entry.file_name();
                 let path = [&*folder, &name.to_string_lossy()].concat();
-                match name.to_str().map_or(Verdict::Unsafe, |name| judge(&folder, name)) {
+                match name
+                    .to_str()
+                    .map_or(Verdict::Unsafe, |name| judge(&folder, name))
+                {
                     Verdict::Litter | Verdict::Reserved => continue,
                     Verdict::Unsafe => scan.misnamed.push(path),
                     Verdict::Fine => wanted.push((path, entry)),
@@ -53,10 +60,19 @@ impl Scan {
             }
             // Asking for metadata is most of what a sync of many unchanged notes does.
             let look = |(path, entry): (String, DirEntry)| {
-                (path, entry.metadata().map(|it| (it.file_type(), Stamp::of(&it, now))))
+                (
+                    path,
+                    entry
+                        .metadata()
+                        .map(|it| (it.file_type(), Stamp::of(&it, now))),
+                )
             };
             let looked: Vec<_> = match wanted.len() > BATCH {
-                true => wanted.into_par_iter().with_min_len(BATCH).map(look).collect(),
+                true => wanted
+                    .into_par_iter()
+                    .with_min_len(BATCH)
+                    .map(look)
+                    .collect(),
                 false => wanted.into_iter().map(look).collect(),
             };
             for (path, found) in looked {
@@ -68,21 +84,39 @@ impl Scan {
                 }
             }
         }
-        scan.files.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        scan.files
+            .sort_unstable_by(|left, right| left.0.cmp(&right.0));
         Ok(scan)
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.files.binary_search_by(|(known, _)| known.as_str().cmp(path)).is_ok()
+        self.files
+            .binary_search_by(|(known, _)| known.as_str().cmp(path))
+            .is_ok()
     }
 }
 
 impl Stamp {
     fn of(metadata: &Metadata, now: SystemTime) -> Option<Self> {
         let (changed, inode) = last_change(metadata)?;
-        let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
-        let is_settled = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.checked_sub(changed)? > tick;
-        is_settled.then(|| Self(digest((changed, metadata.modified().ok(), metadata.len(), inode))))
+        let tick = if changed.subsec_nanos() == 0 {
+            COARSE_TICK
+        } else {
+            FINE_TICK
+        };
+        let is_settled = now
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .ok()?
+            .checked_sub(changed)?
+            > tick;
+        is_settled.then(|| {
+            Self(digest((
+                changed,
+                metadata.modified().ok(),
+                metadata.len(),
+                inode,
+            )))
+        })
     }
 }
 
@@ -90,12 +124,25 @@ impl Stamp {
 #[cfg(unix)]
 fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
     use std::os::unix::fs::MetadataExt;
-    Some((Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?), metadata.ino()))
+    Some((
+        Duration::new(
+            metadata.ctime().try_into().ok()?,
+            metadata.ctime_nsec().try_into().ok()?,
+        ),
+        metadata.ino(),
+    ))
 }
 
 #[cfg(not(unix))]
 fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
-    Some((metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?, digest(metadata.created().ok())))
+    Some((
+        metadata
+            .modified()
+            .ok()?
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .ok()?,
+        digest(metadata.created().ok()),
+    ))
 }
 
 pub(super) fn digest(value: impl Hash) -> u64 {

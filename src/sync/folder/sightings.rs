@@ -17,8 +17,18 @@ pub struct Sightings {
 impl Sightings {
     pub fn load(file: PathBuf) -> Self {
         let bytes = fs::read(&file).ok().flatten().unwrap_or_default();
-        let known = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-        Self { file, known, current: Vec::new() }
+        let known = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u64::from_le_bytes)
+            .collect();
+        Self {
+            file,
+            known,
+            current: Vec::new(),
+        }
     }
 
     pub fn has_file(&self, path: &str, stamp: Option<Stamp>, blob: ObjectId) -> bool {
@@ -43,9 +53,17 @@ impl Sightings {
 
     /// Keeps what was added, and no more. Failing to costs only time.
     pub fn save(mut self) {
-        if !self.current.iter().all(|sighting| self.has(Some(*sighting))) {
+        if !self
+            .current
+            .iter()
+            .all(|sighting| self.has(Some(*sighting)))
+        {
             self.current.sort_unstable();
-            let bytes: Vec<u8> = self.current.iter().flat_map(|it| it.to_le_bytes()).collect();
+            let bytes: Vec<u8> = self
+                .current
+                .iter()
+                .flat_map(|it| it.to_le_bytes())
+                .collect();
             let _ = layout::replace(&self.file, &bytes);
         }
     }
@@ -56,5 +74,8 @@ fn of_file(path: &str, stamp: Option<Stamp>, blob: ObjectId) -> Option<u64> {
 }
 
 fn of_folder(scan: &Scan, tree: Option<ObjectId>) -> Option<u64> {
-    scan.files.iter().all(|(_, stamp)| stamp.is_some()).then(|| digest((&scan.files, tree)))
+    scan.files
+        .iter()
+        .all(|(_, stamp)| stamp.is_some())
+        .then(|| digest((&scan.files, tree)))
 }

@@ -18,34 +18,65 @@ pub struct Snapshot {
 
 impl From<&Commit> for Snapshot {
     fn from(commit: &Commit) -> Self {
-        let base = commit.trailer(BASE_TRAILER).and_then(|digits| digits.to_owned().try_into().ok());
-        Self { commit: commit.id, tree: commit.tree, base }
+        let base = commit
+            .trailer(BASE_TRAILER)
+            .and_then(|digits| digits.to_owned().try_into().ok());
+        Self {
+            commit: commit.id,
+            tree: commit.tree,
+            base,
+        }
     }
 }
 
 impl Snapshot {
     fn last(replica: &Replica, client: &ClientId) -> Option<Self> {
-        replica.objects.commit(replica.objects.reference(&snapshots_ref(client))?).ok().as_ref().map(Self::from)
+        replica
+            .objects
+            .commit(replica.objects.reference(&snapshots_ref(client))?)
+            .ok()
+            .as_ref()
+            .map(Self::from)
     }
 
     /// The folder as it was last seen, as far as it may be in git.
     pub fn last_seen(replica: &Replica, client: &ClientId) -> Option<ObjectId> {
         let base = replica.ledger.base(client);
-        Self::last(replica, client).filter(|last| last.base == base).map_or(base, |last| last.tree)
+        Self::last(replica, client)
+            .filter(|last| last.base == base)
+            .map_or(base, |last| last.tree)
     }
 
     /// What the live folder is compared with: the base, or without a remote the last snapshot.
     pub fn reference(replica: &Replica, client: &ClientId) -> Option<ObjectId> {
-        if replica.remote.is_some() { replica.ledger.base(client) } else { Self::last_seen(replica, client) }
+        if replica.remote.is_some() {
+            replica.ledger.base(client)
+        } else {
+            Self::last_seen(replica, client)
+        }
     }
 
-    pub fn take(session: &Session, replica: &Replica, client: &ClientId, tree: Option<ObjectId>) -> Result<()> {
+    pub fn take(
+        session: &Session,
+        replica: &Replica,
+        client: &ClientId,
+        tree: Option<ObjectId>,
+    ) -> Result<()> {
         if tree == Self::last_seen(replica, client) {
             return Ok(());
         }
-        let base = replica.ledger.base(client).map(|base| format!("{BASE_TRAILER}: {base}\n"));
+        let base = replica
+            .ledger
+            .base(client)
+            .map(|base| format!("{BASE_TRAILER}: {base}\n"));
         let message = session.message("Take a snapshot")? + &base.unwrap_or_default();
-        let commit = replica.objects.write_commit(tree, Self::last(replica, client).map(|it| it.commit), &message)?;
-        replica.objects.set_own_reference(&snapshots_ref(client), Some(commit))
+        let commit = replica.objects.write_commit(
+            tree,
+            Self::last(replica, client).map(|it| it.commit),
+            &message,
+        )?;
+        replica
+            .objects
+            .set_own_reference(&snapshots_ref(client), Some(commit))
     }
 }

@@ -37,7 +37,10 @@ pub struct Survey {
 
 impl Survey {
     pub fn unchanged(base: Option<ObjectId>) -> Self {
-        Self { base, ..Self::default() }
+        Self {
+            base,
+            ..Self::default()
+        }
     }
 
     /// Only what may go out is written to the repo.
@@ -48,12 +51,17 @@ impl Survey {
         base: Option<ObjectId>,
         allow_delete: bool,
     ) -> Result<Self> {
-        let mut survey = Self { scan: Scan::of(&client.folder)?, ..Self::unchanged(base) };
+        let mut survey = Self {
+            scan: Scan::of(&client.folder)?,
+            ..Self::unchanged(base)
+        };
         survey.leave_out(client);
-        let mut sightings = Sightings::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
+        let mut sightings =
+            Sightings::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
         if !sightings.has_folder(&survey.scan, base) {
             survey.listing = Listing::of(objects, base)?;
-            let index = survey.take_edits(&Guard::new(store, client), client, objects, &mut sightings)?;
+            let index =
+                survey.take_edits(&Guard::new(store, client), client, objects, &mut sightings)?;
             let holds_deletions = survey.take_deletions(client, allow_delete)?;
             if let Some(index) = index {
                 survey.take_index(objects, index, holds_deletions)?;
@@ -70,7 +78,9 @@ impl Survey {
     }
 
     fn equals_base(&self) -> bool {
-        self.changed.is_empty() && self.frozen.is_empty() && self.scan.files.len() == self.listing.files.len()
+        self.changed.is_empty()
+            && self.frozen.is_empty()
+            && self.scan.files.len() == self.listing.files.len()
     }
 
     /// Returns the index if it has changed, since what may go out of it depends on the notes.
@@ -88,9 +98,15 @@ impl Survey {
                 sightings.add_file(path, *stamp, known);
                 continue;
             }
-            let Some(bytes) = self.read(client, path) else { continue };
+            let Some(bytes) = self.read(client, path) else {
+                continue;
+            };
             let blob = objects.hash(&bytes)?;
-            let is_alike = |known| objects.read(known).is_ok_and(|it| same_but_for_line_ends(&it, &bytes));
+            let is_alike = |known| {
+                objects
+                    .read(known)
+                    .is_ok_and(|it| same_but_for_line_ends(&it, &bytes))
+            };
             let same = known.filter(|known| *known == blob || is_alike(*known));
             sightings.add_file(path, *stamp, same.unwrap_or(blob));
             if same.is_some() {
@@ -103,7 +119,8 @@ impl Survey {
             } else if self.findings.contains_key(path) {
                 self.frozen.insert(path.clone());
             } else {
-                self.outgoing.insert(path.clone(), Some(objects.write(&bytes)?));
+                self.outgoing
+                    .insert(path.clone(), Some(objects.write(&bytes)?));
             }
         }
         self.scan.files = files;
@@ -112,20 +129,30 @@ impl Survey {
 
     fn leave_out(&mut self, client: &Client) {
         for path in &self.scan.others {
-            let message = format!("{path} is a link or a device, which is not followed and does not sync");
-            self.problems.push(Problem::about(ProblemKind::Remark, client, path, message));
+            let message =
+                format!("{path} is a link or a device, which is not followed and does not sync");
+            self.problems
+                .push(Problem::about(ProblemKind::Remark, client, path, message));
             self.frozen.insert(path.clone());
         }
         for path in &self.scan.misnamed {
             let message = format!("held back: {path} has a name that cannot sync");
-            self.problems.push(Problem::about(ProblemKind::Unsyncable, client, path, message).mend("rename it"));
+            self.problems.push(
+                Problem::about(ProblemKind::Unsyncable, client, path, message).mend("rename it"),
+            );
         }
     }
 
     fn read(&mut self, client: &Client, path: &str) -> Option<Vec<u8>> {
         let bytes = fs::read(&client.folder.join(path)).unwrap_or_else(|error| {
-            let problem = Problem::about(ProblemKind::Unsyncable, client, path, format!("held back: {error}"));
-            self.problems.push(problem.mend("mend it, or move it out of the folder"));
+            let problem = Problem::about(
+                ProblemKind::Unsyncable,
+                client,
+                path,
+                format!("held back: {error}"),
+            );
+            self.problems
+                .push(problem.mend("mend it, or move it out of the folder"));
             None
         });
         if bytes.is_none() {
@@ -135,16 +162,27 @@ impl Survey {
     }
 
     fn screen(&mut self, guard: &Guard, objects: &Objects, path: &str, bytes: &[u8]) -> Result<()> {
-        let earlier = self.listing.get(path).or_else(|| self.listing.get(&clash_of(path)?));
-        let findings = guard.findings(path, bytes, || earlier.map(|blob| objects.read(blob)).transpose())?;
-        self.problems.extend(findings.iter().map(|finding| guard.problem(path, finding)));
-        self.findings.extend((!findings.is_empty()).then(|| (path.to_owned(), findings)));
+        let earlier = self
+            .listing
+            .get(path)
+            .or_else(|| self.listing.get(&clash_of(path)?));
+        let findings = guard.findings(path, bytes, || {
+            earlier.map(|blob| objects.read(blob)).transpose()
+        })?;
+        self.problems
+            .extend(findings.iter().map(|finding| guard.problem(path, finding)));
+        self.findings
+            .extend((!findings.is_empty()).then(|| (path.to_owned(), findings)));
         Ok(())
     }
 
     /// Returns whether the deletions are held.
     fn take_deletions(&mut self, client: &Client, allow_delete: bool) -> Result<bool> {
-        let absent = self.listing.files.keys().filter(|path| !self.scan.has(path) && !self.is_frozen(path));
+        let absent = self
+            .listing
+            .files
+            .keys()
+            .filter(|path| !self.scan.has(path) && !self.is_frozen(path));
         let mut deleted: Vec<String> = absent.cloned().collect();
         if deleted.is_empty() {
             return Ok(false);
@@ -156,23 +194,38 @@ impl Survey {
 
         let is_note = |path: &&String| *path != INDEX_FILE && clash_of(path).is_none();
         let renamed: HashSet<ObjectId> = self.outgoing.values().flatten().copied().collect();
-        let lost = deleted.iter().filter(is_note).filter(|path| !renamed.contains(&self.listing.files[*path])).count();
+        let lost = deleted
+            .iter()
+            .filter(is_note)
+            .filter(|path| !renamed.contains(&self.listing.files[*path]))
+            .count();
         let all = self.listing.files.keys().filter(is_note).count();
         let is_most = lost * 2 > all && (lost >= MANY_DELETIONS || again.files.is_empty());
         if is_most && !allow_delete {
             let name = client.name.argument();
-            let message = format!("held back: the deletion of {lost} of {}", count(all, "note"));
-            self.problems.push(Problem::new(ProblemKind::Deletion, Some(&client.id), message).mend(format!(
-                "send it with `memroute sync {name} --allow-delete`, \
+            let message = format!(
+                "held back: the deletion of {lost} of {}",
+                count(all, "note")
+            );
+            self.problems.push(
+                Problem::new(ProblemKind::Deletion, Some(&client.id), message).mend(format!(
+                    "send it with `memroute sync {name} --allow-delete`, \
                  or take it back with `memroute notes restore --deleted --client {name}`"
-            )));
+                )),
+            );
             return Ok(true);
         }
-        self.outgoing.extend(deleted.into_iter().map(|path| (path, None)));
+        self.outgoing
+            .extend(deleted.into_iter().map(|path| (path, None)));
         Ok(false)
     }
 
-    fn take_index(&mut self, objects: &Objects, live: Vec<u8>, holds_deletions: bool) -> Result<()> {
+    fn take_index(
+        &mut self,
+        objects: &Objects,
+        live: Vec<u8>,
+        holds_deletions: bool,
+    ) -> Result<()> {
         let findings = self.findings.get(INDEX_FILE).map_or(&[][..], Vec::as_slice);
         let sent = if holds_deletions || !findings.is_empty() || !self.frozen.is_empty() {
             let base = self.listing.read(objects, INDEX_FILE)?.unwrap_or_default();
@@ -182,31 +235,52 @@ impl Survey {
             Some(live)
         };
         if let Some(sent) = sent {
-            self.outgoing.insert(INDEX_FILE.to_owned(), Some(objects.write(&sent)?));
+            self.outgoing
+                .insert(INDEX_FILE.to_owned(), Some(objects.write(&sent)?));
         }
         Ok(())
     }
 
     fn report_clashes(&mut self, client: &Client) {
-        for (copy, original) in self.scan.files.iter().filter_map(|(path, _)| Some((path, clash_of(path)?))) {
+        for (copy, original) in self
+            .scan
+            .files
+            .iter()
+            .filter_map(|(path, _)| Some((path, clash_of(path)?)))
+        {
             let message = format!("{original} has two versions; the other is {copy}");
-            let mend = format!("read both, then run {}", notes_command("resolve", client, &original));
-            self.problems.push(Problem::about(ProblemKind::Clash, client, copy, message).mend(mend));
+            let mend = format!(
+                "read both, then run {}",
+                notes_command("resolve", client, &original)
+            );
+            self.problems
+                .push(Problem::about(ProblemKind::Clash, client, copy, message).mend(mend));
         }
     }
 
     /// A link may stand where a folder was, so the folders above count too.
     pub fn is_frozen(&self, path: &str) -> bool {
-        self.frozen.contains(path) || path.match_indices('/').any(|(slash, _)| self.frozen.contains(&path[..slash]))
+        self.frozen.contains(path)
+            || path
+                .match_indices('/')
+                .any(|(slash, _)| self.frozen.contains(&path[..slash]))
     }
 
     /// What may go out, as a patch to a tree.
     pub fn patch(&self) -> Vec<(&str, Option<Entry>)> {
-        self.outgoing.iter().map(|(path, blob)| (path.as_str(), blob.map(Entry::File))).collect()
+        self.outgoing
+            .iter()
+            .map(|(path, blob)| (path.as_str(), blob.map(Entry::File)))
+            .collect()
     }
 
     pub fn describe(&self, patch: &[(&str, Option<Entry>)]) -> Vec<Change> {
-        patch.iter().map(|(path, entry)| Change::new(path, self.listing.get(path).is_some(), entry.is_some())).collect()
+        patch
+            .iter()
+            .map(|(path, entry)| {
+                Change::new(path, self.listing.get(path).is_some(), entry.is_some())
+            })
+            .collect()
     }
 }
 

@@ -59,15 +59,40 @@ impl History {
     pub fn of(store: &Store, client: &Client) -> Result<Self> {
         let mut repos: Vec<Replica> = Replica::own_of(store, &client.id)?.into_iter().collect();
         repos.push(Replica::read_only(&store.root, None)?);
-        let mut reader = Reader { client, label: laptop(&store.state), found: Vec::new(), pushed: HashSet::new() };
-        repos.iter().enumerate().try_for_each(|(at, repo)| reader.read_remote(at, repo))?;
-        repos.iter().enumerate().try_for_each(|(at, repo)| reader.read_snapshots(at, repo))?;
-        reader.found.sort_by_key(|(time, age, _)| (Reverse(*time), *age));
-        Ok(Self { repos, revisions: reader.found.into_iter().map(|(.., revision)| revision).collect() })
+        let mut reader = Reader {
+            client,
+            label: laptop(&store.state),
+            found: Vec::new(),
+            pushed: HashSet::new(),
+        };
+        repos
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, repo)| reader.read_remote(at, repo))?;
+        repos
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, repo)| reader.read_snapshots(at, repo))?;
+        reader
+            .found
+            .sort_by_key(|(time, age, _)| (Reverse(*time), *age));
+        Ok(Self {
+            repos,
+            revisions: reader
+                .found
+                .into_iter()
+                .map(|(.., revision)| revision)
+                .collect(),
+        })
     }
 
     /// A file in one of the revision's `trees`.
-    pub(super) fn read(&self, revision: &Revision, tree: Option<ObjectId>, path: &str) -> Result<Option<Vec<u8>>> {
+    pub(super) fn read(
+        &self,
+        revision: &Revision,
+        tree: Option<ObjectId>,
+        path: &str,
+    ) -> Result<Option<Vec<u8>>> {
         self.repos[revision.repo].objects.read_at(tree, path)
     }
 }
@@ -81,19 +106,33 @@ impl Revision {
 impl Reader<'_> {
     fn read_remote(&mut self, repo: usize, replica: &Replica) -> Result<()> {
         let (id, mut latest): (&ClientId, _) = (&self.client.id, Timestamp::MAX);
-        for commit in replica.objects.lineage(replica.ledger.tip.or(replica.objects.head())) {
+        for commit in replica
+            .objects
+            .lineage(replica.ledger.tip.or(replica.objects.head()))
+        {
             let commit = commit?;
             // A laptop with a wrong clock must not change the order.
             latest = latest.min(commit.time);
             let entry = replica.entry_in(Some(commit.id), id)?;
-            let trees = [entry.and_then(Entry::folder), replica.notes_in(commit.parent, id)?];
+            let trees = [
+                entry.and_then(Entry::folder),
+                replica.notes_in(commit.parent, id)?,
+            ];
             if entry.and_then(Entry::submodule).is_none() {
                 let revision = self.revision(repo, replica, &commit, trees, |this, version| {
                     this.pushed.insert(version);
                     true
                 })?;
-                self.found
-                    .extend(revision.map(|revision| (latest, Age::Pushed, Revision { synced: true, ..revision })));
+                self.found.extend(revision.map(|revision| {
+                    (
+                        latest,
+                        Age::Pushed,
+                        Revision {
+                            synced: true,
+                            ..revision
+                        },
+                    )
+                }));
             }
         }
         Ok(())
@@ -101,7 +140,11 @@ impl Reader<'_> {
 
     fn read_snapshots(&mut self, repo: usize, replica: &Replica) -> Result<()> {
         let (objects, id) = (&replica.objects, &self.client.id);
-        let mut age = if repo == 0 { Age::Unsent } else { Age::Superseded };
+        let mut age = if repo == 0 {
+            Age::Unsent
+        } else {
+            Age::Superseded
+        };
         for commit in objects.lineage(objects.reference(&snapshots_ref(id))) {
             let commit = commit?;
             let snapshot = Snapshot::from(&commit);
@@ -109,12 +152,21 @@ impl Reader<'_> {
                 age = Age::Superseded;
             }
             // What arrived between two snapshots is in the base, and is no change made here.
-            let earlier = commit.parent.map(|parent| objects.commit(parent)).transpose()?.as_ref().map(Snapshot::from);
-            let before = earlier.filter(|it| it.base == snapshot.base).map_or(snapshot.base, |it| it.tree);
+            let earlier = commit
+                .parent
+                .map(|parent| objects.commit(parent))
+                .transpose()?
+                .as_ref()
+                .map(Snapshot::from);
+            let before = earlier
+                .filter(|it| it.base == snapshot.base)
+                .map_or(snapshot.base, |it| it.tree);
             let trees = [snapshot.tree, before.filter(|tree| objects.has(*tree))];
-            let is_news = |this: &mut Self, version| age == Age::Unsent || !this.pushed.contains(&version);
+            let is_news =
+                |this: &mut Self, version| age == Age::Unsent || !this.pushed.contains(&version);
             let revision = self.revision(repo, replica, &commit, trees, is_news)?;
-            self.found.extend(revision.map(|revision| (commit.time, age, revision)));
+            self.found
+                .extend(revision.map(|revision| (commit.time, age, revision)));
         }
         Ok(())
     }
@@ -131,11 +183,17 @@ impl Reader<'_> {
             return Ok(None);
         }
         // A tree past the limits was never in the folder.
-        let [Ok(after), Ok(before)] = trees.map(|tree| Listing::of(&replica.objects, tree)) else { return Ok(None) };
+        let [Ok(after), Ok(before)] = trees.map(|tree| Listing::of(&replica.objects, tree)) else {
+            return Ok(None);
+        };
         let mut paths: Vec<&str> = before.differences(&after).collect();
         paths.retain(|path| counts(self, (path.to_string(), after.get(path))));
         paths.sort_unstable();
-        let label = commit.author.as_deref().or(commit.trailer(LAPTOP_TRAILER)).unwrap_or("unknown");
+        let label = commit
+            .author
+            .as_deref()
+            .or(commit.trailer(LAPTOP_TRAILER))
+            .unwrap_or("unknown");
         Ok((!paths.is_empty()).then(|| Revision {
             id: commit.id,
             client: self.client.name.clone(),
@@ -143,7 +201,10 @@ impl Reader<'_> {
             laptop: label.to_owned(),
             this_laptop: self.label.as_deref() == Some(label),
             synced: false,
-            changes: paths.iter().map(|path| before.change_to(&after, path)).collect(),
+            changes: paths
+                .iter()
+                .map(|path| before.change_to(&after, path))
+                .collect(),
             repo,
             trees,
         }))

@@ -18,12 +18,20 @@ pub enum Keep {
 
 pub fn clashes(client: &Client) -> Result<Vec<Clash>> {
     let paths = Scan::of(&client.folder)?.files.into_iter();
-    Ok(paths.filter_map(|(copy, _)| Some(Clash { original: clash_of(&copy)?, copy })).collect())
+    Ok(paths
+        .filter_map(|(copy, _)| {
+            Some(Clash {
+                original: clash_of(&copy)?,
+                copy,
+            })
+        })
+        .collect())
 }
 
 pub fn resolve(client: &Client, clashes: &[Clash], keep: Keep) -> Result<Plan> {
     if let (Keep::Copy, [first, _, ..]) = (keep, clashes) {
-        return Err(Error::new(format!("{} has several copies", first.original)).hint("name the copy to keep"));
+        return Err(Error::new(format!("{} has several copies", first.original))
+            .hint("name the copy to keep"));
     }
     let mut plan = Plan::default();
     for Clash { original, copy } in clashes {
@@ -42,12 +50,16 @@ pub fn resolve(client: &Client, clashes: &[Clash], keep: Keep) -> Result<Plan> {
             }
             None => plan.step(Action::Remove, format!("{copy} of {name}")),
         }
-        edit_index(client, &mut plan, |index| match (&new_name, line_of(index, copy)) {
-            (Some(name), Some(line)) if name == original => {
-                with_line(&without(index, copy), original, &retarget(&line, copy, original))
+        edit_index(client, &mut plan, |index| {
+            match (&new_name, line_of(index, copy)) {
+                (Some(name), Some(line)) if name == original => with_line(
+                    &without(index, copy),
+                    original,
+                    &retarget(&line, copy, original),
+                ),
+                (Some(name), _) => retarget(index, copy, name),
+                (None, _) => without(index, copy),
             }
-            (Some(name), _) => retarget(index, copy, name),
-            (None, _) => without(index, copy),
         })?;
         plan.remove(&file)?;
     }
@@ -55,7 +67,12 @@ pub fn resolve(client: &Client, clashes: &[Clash], keep: Keep) -> Result<Plan> {
 }
 
 /// A run that was killed may have written the copy under its new name already.
-fn free_name(client: &Client, original: &str, copy: &Option<Content>, plan: &mut Plan) -> Result<String> {
+fn free_name(
+    client: &Client,
+    original: &str,
+    copy: &Option<Content>,
+    plan: &mut Plan,
+) -> Result<String> {
     for name in numbered_names(original) {
         let held = plan.content(&client.folder.join(&name))?;
         if held.is_none() || held == *copy {

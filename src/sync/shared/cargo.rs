@@ -45,11 +45,17 @@ impl<'a> StoreCargo<'a> {
     /// The clients of this sync that have, or do not have, a remote of their own.
     pub fn clients(&self, with_own_remote: bool) -> Vec<Client> {
         let has_own = |client: &Client| self.store.manifest.remote_of(&client.id).is_some();
-        self.store.clients().filter(|it| self.session.covers(&it.id) && has_own(it) == with_own_remote).collect()
+        self.store
+            .clients()
+            .filter(|it| self.session.covers(&it.id) && has_own(it) == with_own_remote)
+            .collect()
     }
 
     pub fn folder(&mut self, client: &Client) -> (&Store, &mut Folder<'a>) {
-        let folder = self.folders.entry(client.id.clone()).or_insert_with(|| Folder::new(self.session, client.clone()));
+        let folder = self
+            .folders
+            .entry(client.id.clone())
+            .or_insert_with(|| Folder::new(self.session, client.clone()));
         folder.client.name = client.name.clone();
         (&self.store, folder)
     }
@@ -65,8 +71,13 @@ impl<'a> StoreCargo<'a> {
         }
         for commit in replica.objects.lineage(replica.ledger.tip) {
             let commit = Some(commit?.id);
-            let manifest = manifest::read(replica, replica.manifest_in(commit)?)?.unwrap_or_default();
-            if !manifest.clients.get(client).is_some_and(|entry| entry.removed) {
+            let manifest =
+                manifest::read(replica, replica.manifest_in(commit)?)?.unwrap_or_default();
+            if !manifest
+                .clients
+                .get(client)
+                .is_some_and(|entry| entry.removed)
+            {
                 return replica.entry_in(commit, client);
             }
         }
@@ -78,25 +89,49 @@ impl<'a> StoreCargo<'a> {
         match self.entry_of(replica, &client.id)? {
             None => Ok(None),
             Some(Entry::Folder(tree)) => Ok(Some(tree)),
-            Some(Entry::Submodule(_)) if self.their_entry(&client.id).is_some_and(|it| it.remote.is_some()) => Ok(None),
-            Some(Entry::Submodule(_)) => Err(Error::new("it is a submodule of the store, and has no remote on record")
-                .hint(format!("run `memroute client add {} --remote URL`", client.name.argument()))),
-            Some(_) => Err(Error::new("the remote has a link or a file in place of its folder")
-                .hint("remove that from the remote with git, then run `memroute sync`")),
+            Some(Entry::Submodule(_))
+                if self
+                    .their_entry(&client.id)
+                    .is_some_and(|it| it.remote.is_some()) =>
+            {
+                Ok(None)
+            }
+            Some(Entry::Submodule(_)) => Err(Error::new(
+                "it is a submodule of the store, and has no remote on record",
+            )
+            .hint(format!(
+                "run `memroute client add {} --remote URL`",
+                client.name.argument()
+            ))),
+            Some(_) => Err(
+                Error::new("the remote has a link or a file in place of its folder")
+                    .hint("remove that from the remote with git, then run `memroute sync`"),
+            ),
         }
     }
 
     /// What should stand for a client at the tip, if it sends no notes.
-    fn standing_entry(&self, replica: &Replica, client: &ClientId, entry: &ClientEntry) -> Result<Option<Entry>> {
+    fn standing_entry(
+        &self,
+        replica: &Replica,
+        client: &ClientId,
+        entry: &ClientEntry,
+    ) -> Result<Option<Entry>> {
         if entry.removed {
             return Ok(None);
         }
         let theirs = self.entry_of(replica, client)?;
-        let is_merged = theirs.and_then(Entry::folder).is_none_or(|tree| Some(tree) == replica.ledger.base(client));
-        let had_remote = self.their_entry(client).is_some_and(|it| it.remote.is_some());
+        let is_merged = theirs
+            .and_then(Entry::folder)
+            .is_none_or(|tree| Some(tree) == replica.ledger.base(client));
+        let had_remote = self
+            .their_entry(client)
+            .is_some_and(|it| it.remote.is_some());
         Ok(match self.pointers.get(client).copied().flatten() {
             Some(tip) if entry.remote.is_some() && is_merged => Some(Entry::Submodule(tip)),
-            _ if entry.remote.is_none() && had_remote => theirs.filter(|it| it.submodule().is_none()),
+            _ if entry.remote.is_none() && had_remote => {
+                theirs.filter(|it| it.submodule().is_none())
+            }
             _ => theirs,
         })
     }
@@ -104,19 +139,37 @@ impl<'a> StoreCargo<'a> {
     /// A remote without a manifest is a new one, unless someone set the store's URL to a client's by hand.
     fn check_is_no_clients(&self, replica: &Replica) -> Result<()> {
         let url = replica.remote.as_ref().map_or("", |remote| &remote.url);
-        let mut own_urls =
-            self.store.manifest.clients.values().filter_map(|it| RemoteUrl::parse(it.remote.as_ref()?).ok());
-        let tip = replica.ledger.tip.map(|tip| replica.objects.commit(tip)).transpose()?;
-        match own_urls.any(|own| own.is_same_repo(url)) || tip.is_some_and(|tip| tip.author.is_none()) {
-            true => Err(Error::new(format!("{} is a client's own remote, not the store's", RemoteUrl::public(url)))
-                .hint("give the store its own with `memroute init --remote URL`")),
+        let mut own_urls = self
+            .store
+            .manifest
+            .clients
+            .values()
+            .filter_map(|it| RemoteUrl::parse(it.remote.as_ref()?).ok());
+        let tip = replica
+            .ledger
+            .tip
+            .map(|tip| replica.objects.commit(tip))
+            .transpose()?;
+        match own_urls.any(|own| own.is_same_repo(url))
+            || tip.is_some_and(|tip| tip.author.is_none())
+        {
+            true => Err(Error::new(format!(
+                "{} is a client's own remote, not the store's",
+                RemoteUrl::public(url)
+            ))
+            .hint("give the store its own with `memroute init --remote URL`")),
             false => Ok(()),
         }
     }
 
     pub fn finish(self, report: &mut Report, reached: bool) -> Store {
-        (report.manifest_received, report.manifest_sent) = (self.manifest_received, self.manifest_sent);
-        for folder in self.folders.into_values().filter(|it| self.store.client(&it.client.id).is_some()) {
+        (report.manifest_received, report.manifest_sent) =
+            (self.manifest_received, self.manifest_sent);
+        for folder in self
+            .folders
+            .into_values()
+            .filter(|it| self.store.client(&it.client.id).is_some())
+        {
             folder.add_to(report, report.has_remote, reached, Vec::new());
         }
         self.store
@@ -147,7 +200,10 @@ impl Cargo for StoreCargo<'_> {
             }
             // What is left of a remote of its own would make git take the folder for a submodule.
             let dot_git = client.folder.join(".git");
-            if !folder.has_failed() && !replica.objects.read_only && is_left_over(store, &client, &dot_git) {
+            if !folder.has_failed()
+                && !replica.objects.read_only
+                && is_left_over(store, &client, &dot_git)
+            {
                 fs::remove(&dot_git)?;
             }
         }
@@ -160,7 +216,8 @@ impl Cargo for StoreCargo<'_> {
         let (mut entries, mut bases) = (BTreeMap::new(), Versions::new());
         for (client, entry) in &manifest.clients {
             let standing = self.standing_entry(replica, client, entry)?;
-            if let (Some(Entry::Submodule(_)), Some(_)) = (standing, replica.notes_in(tip, client)?) {
+            if let (Some(Entry::Submodule(_)), Some(_)) = (standing, replica.notes_in(tip, client)?)
+            {
                 bases.insert(client.clone(), None);
             }
             entries.insert(client.clone(), standing);
@@ -174,29 +231,45 @@ impl Cargo for StoreCargo<'_> {
         }
 
         let root = objects.tree_of(tip)?;
-        let mut patch: Vec<_> = entries.iter().map(|(client, entry)| (client.as_str(), *entry)).collect();
+        let mut patch: Vec<_> = entries
+            .iter()
+            .map(|(client, entry)| (client.as_str(), *entry))
+            .collect();
         self.manifest_proposed = self.theirs.as_ref() != Some(&manifest);
-        let blob = self.manifest_proposed.then(|| objects.write(&record::to_bytes(MANIFEST_FILE.as_ref(), &manifest)?));
+        let blob = self
+            .manifest_proposed
+            .then(|| objects.write(&record::to_bytes(MANIFEST_FILE.as_ref(), &manifest)?));
         let blob = blob.transpose()?;
         patch.extend(blob.map(|blob| (MANIFEST_FILE, Some(Entry::File(blob)))));
         let before = fs::decode(&objects.read_at(root, gitmodules::FILE)?.unwrap_or_default());
-        let after =
-            gitmodules::updated(&before, &manifest, |client| match (entries[client], self.pointers.get(client)) {
+        let after = gitmodules::updated(&before, &manifest, |client| {
+            match (entries[client], self.pointers.get(client)) {
                 (Some(Entry::Submodule(_)), Some(Some(_))) => Section::FromManifest,
                 (Some(Entry::Submodule(_)), _) => Section::AsItIs,
                 _ => Section::Absent,
-            });
+            }
+        });
         if after != before {
-            let blob = (!after.is_empty()).then(|| objects.write(after.as_bytes())).transpose()?;
+            let blob = (!after.is_empty())
+                .then(|| objects.write(after.as_bytes()))
+                .transpose()?;
             patch.push((gitmodules::FILE, blob.map(Entry::File)));
         }
         patch.retain(|(name, entry)| objects.entry(root, name).ok() != Some(*entry));
         if patch.is_empty() {
             return Ok(None);
         }
-        let commit =
-            objects.write_commit(objects.patch(root, &patch)?, tip, &self.session.message("Sync the store")?)?;
-        Ok(Some(Push { commit, parent: tip, manifest: blob, bases }))
+        let commit = objects.write_commit(
+            objects.patch(root, &patch)?,
+            tip,
+            &self.session.message("Sync the store")?,
+        )?;
+        Ok(Some(Push {
+            commit,
+            parent: tip,
+            manifest: blob,
+            bases,
+        }))
     }
 
     fn accepted(&mut self) {
@@ -207,5 +280,7 @@ impl Cargo for StoreCargo<'_> {
 }
 
 fn is_left_over(store: &Store, client: &Client, dot_git: &std::path::Path) -> bool {
-    dot_git.is_file() && fs::read_text(dot_git).ok().flatten() == Some(crate::sync::own::git_file(store, &client.id))
+    dot_git.is_file()
+        && fs::read_text(dot_git).ok().flatten()
+            == Some(crate::sync::own::git_file(store, &client.id))
 }

@@ -32,7 +32,13 @@ impl<'a> Shared<'a> {
     pub fn open(session: &'a Session<'a>, store: Store) -> Result<Self> {
         let replica = Replica::open(session, &store.root, None)?;
         let cargo = StoreCargo::new(session, store);
-        Ok(Self { replica, cargo, problems: Vec::new(), reached: false, inheriting: Vec::new() })
+        Ok(Self {
+            replica,
+            cargo,
+            problems: Vec::new(),
+            reached: false,
+            inheriting: Vec::new(),
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -55,14 +61,22 @@ impl<'a> Shared<'a> {
 
     /// Whether the store's remote has notes of the client that this laptop has not merged.
     pub fn has_more_for(&self, client: &ClientId) -> bool {
-        let theirs = self.cargo.entry_of(&self.replica, client).ok().flatten().and_then(Entry::folder);
+        let theirs = self
+            .cargo
+            .entry_of(&self.replica, client)
+            .ok()
+            .flatten()
+            .and_then(Entry::folder);
         theirs.is_some() && theirs != self.replica.ledger.base(client)
     }
 
     /// Merges what the store's remote has of a client that is leaving it, or says what the client had there.
     pub fn hand_over(&mut self, client: Client) -> Option<Job> {
         if !self.holds(&client.id) && !self.has_more_for(&client.id) {
-            return Some(Job { client, inheritance: None });
+            return Some(Job {
+                client,
+                inheritance: None,
+            });
         }
         let entry = self.cargo.entry_of(&self.replica, &client.id);
         let (store, folder) = self.cargo.folder(&client);
@@ -79,7 +93,10 @@ impl<'a> Shared<'a> {
             }
         });
         let inheritance = inheritance.inspect_err(|error| folder.fail(error)).ok()?;
-        (!folder.has_failed()).then_some(Job { client, inheritance })
+        (!folder.has_failed()).then_some(Job {
+            client,
+            inheritance,
+        })
     }
 
     /// Pushes a pointer to each tip that a client's own remote has confirmed. Returns whether it tried.
@@ -90,12 +107,20 @@ impl<'a> Shared<'a> {
             if pass.tip.is_some() && self.inheriting.contains(client) {
                 self.inheriting.retain(|other| other != client);
                 self.replica.ledger.set_base(client, None);
-                self.problems.extend(self.replica.save().err().map(|error| Problem::failed(None, &error)));
+                self.problems.extend(
+                    self.replica
+                        .save()
+                        .err()
+                        .map(|error| Problem::failed(None, &error)),
+                );
             }
         }
         let options = self.cargo.session.options;
-        let may_push = self.reached && self.replica.remote.is_some() && !options.pull_only && !options.dry_run;
-        let is_due = may_push && !passes.is_empty() && !matches!(self.cargo.propose(&self.replica), Ok(None));
+        let may_push =
+            self.reached && self.replica.remote.is_some() && !options.pull_only && !options.dry_run;
+        let is_due = may_push
+            && !passes.is_empty()
+            && !matches!(self.cargo.propose(&self.replica), Ok(None));
         if is_due {
             self.converge();
         }
@@ -104,7 +129,11 @@ impl<'a> Shared<'a> {
 
     pub fn finish(mut self, report: &mut Report) -> Store {
         if self.reached && !self.replica.objects.read_only {
-            self.problems.extend(self.write_gitmodules().err().map(|error| Problem::remark(None, error.message)));
+            self.problems.extend(
+                self.write_gitmodules()
+                    .err()
+                    .map(|error| Problem::remark(None, error.message)),
+            );
         }
         report.has_remote = self.replica.remote.is_some();
         report.problems.append(&mut self.problems);

@@ -6,7 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use super::{API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove, trust};
+use super::{
+    API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove,
+    trust,
+};
 use crate::support::{LOCAL, Machine};
 
 /// A repo with a fault of its own, which shows whether the audit got there.
@@ -16,7 +19,10 @@ fn marked(m: &Machine, checkout: &str) {
 
 fn reached(m: &Machine, args: &[&str]) -> Vec<String> {
     let home = m.text_path("") + "/";
-    findings(m, args).iter().map(|it| it["checkout"].as_str().unwrap().replace(&home, "")).collect()
+    findings(m, args)
+        .iter()
+        .map(|it| it["checkout"].as_str().unwrap().replace(&home, ""))
+        .collect()
 }
 
 #[test]
@@ -30,7 +36,9 @@ fn the_first_run_covers_the_home_and_so_do_later_ones() {
 #[test]
 fn roots_bound_the_audit_and_are_remembered() {
     let m = Machine::new();
-    ["a/one", "b/two", "c/three"].iter().for_each(|checkout| marked(&m, checkout));
+    ["a/one", "b/two", "c/three"]
+        .iter()
+        .for_each(|checkout| marked(&m, checkout));
     assert_eq!(reached(&m, &["a"]), ["a/one"]);
     assert_eq!(reached(&m, &["b", "b/two"]), ["b/two"]);
     assert_eq!(reached(&m, &[]), ["a/one", "b/two"]);
@@ -47,9 +55,16 @@ fn assigned_checkouts_and_the_projects_of_every_config_folder_are_covered_wherev
     marked(&m, "known");
     trust(&m, &["known", "deleted"]);
     marked(&m, "second");
-    m.write_json("other/.claude.json", &json!({ "projects": { m.text_path("second"): {} } }));
+    m.write_json(
+        "other/.claude.json",
+        &json!({ "projects": { m.text_path("second"): {} } }),
+    );
     assert_eq!(reached(&m, &[]), [API, "known"]);
-    m.command("").arg("doctor").env("CLAUDE_CONFIG_DIR", m.path("other")).run().code(1);
+    m.command("")
+        .arg("doctor")
+        .env("CLAUDE_CONFIG_DIR", m.path("other"))
+        .run()
+        .code(1);
     assert_eq!(reached(&m, &[]), [API, "known", "second"]);
 
     m.save_note(m.default_folder_in("other", SHOP), "deploy", "on Fridays");
@@ -69,9 +84,17 @@ fn a_root_inside_a_repo_covers_that_repo() {
 fn worktrees_bare_layouts_submodules_and_nested_repos_are_found() {
     let m = Machine::new();
     m.repo("work/app");
-    m.git("", &["clone", "--quiet", "--bare", "work/app", "work/bare.git"]);
-    let mut places =
-        ["far/bare", "far/linked", "work/app/.claude/worktrees/x", "work/app/in/nested", "work/app/vendor/lib"];
+    m.git(
+        "",
+        &["clone", "--quiet", "--bare", "work/app", "work/bare.git"],
+    );
+    let mut places = [
+        "far/bare",
+        "far/linked",
+        "work/app/.claude/worktrees/x",
+        "work/app/in/nested",
+        "work/app/vendor/lib",
+    ];
     m.worktree("work/bare.git", places[0]);
     m.worktree("work/app", places[1]);
     m.repo(places[2]);
@@ -91,13 +114,24 @@ fn trees_that_tools_fill_are_skipped_unless_they_are_repos() {
     m.write("work/cache/CACHEDIR.TAG", "");
     m.write("second/.claude.json", "{}");
     let store = m.text_path(m.store().join("acme/clone"));
-    for skipped in ["work/api/node_modules/x", "work/api/target/deep/x", "work/cache/x", ".cache/x", "Library/x"] {
+    for skipped in [
+        "work/api/node_modules/x",
+        "work/api/target/deep/x",
+        "work/cache/x",
+        ".cache/x",
+        "Library/x",
+    ] {
         marked(&m, skipped);
     }
     for skipped in [".claude/plugins/marketplaces/x", "second/plugins/x", &store] {
         marked(&m, skipped);
     }
-    let found = ["clients/target/app", "work/api/build", "work/api/vendor/tool", "work/node_modules"];
+    let found = [
+        "clients/target/app",
+        "work/api/build",
+        "work/api/vendor/tool",
+        "work/node_modules",
+    ];
     found.iter().for_each(|checkout| marked(&m, checkout));
     remove(&m, format!("{store}/README.md"));
     assert_eq!(reached(&m, &[]), found);
@@ -110,12 +144,22 @@ fn an_unreadable_folder_is_a_finding_and_not_the_end() {
     let closed = m.mkdir("work/closed");
     std::fs::set_permissions(&closed, PermissionsExt::from_mode(0o000)).unwrap();
     // Nothing is closed to root, but this is too deep for anyone.
-    let expected = if std::fs::read_dir(&closed).is_ok() { 1 } else { 2 };
+    let expected = if std::fs::read_dir(&closed).is_ok() {
+        1
+    } else {
+        2
+    };
     m.mkdir(format!("work/{}", "d/".repeat(140)));
     let found = checks(&m, &[]);
     std::fs::set_permissions(&closed, PermissionsExt::from_mode(0o700)).unwrap();
-    assert_eq!(found, [vec!["setting-relative"], vec!["unchecked"; expected]].concat());
-    doctor(&m, &["--client", "acme"]).code(1).says("unchecked").never_says("work/");
+    assert_eq!(
+        found,
+        [vec!["setting-relative"], vec!["unchecked"; expected]].concat()
+    );
+    doctor(&m, &["--client", "acme"])
+        .code(1)
+        .says("unchecked")
+        .never_says("work/");
 }
 
 #[test]
@@ -124,14 +168,31 @@ fn odd_paths_give_findings_and_valid_json() {
     let m = laptop();
     m.memroute("", &["rule", "add", "~/odd/**", "acme"]).ok();
     let bytes = m.path("odd").join(OsStr::from_bytes(b"caf\xe9"));
-    for name in [m.path("odd/two\nlines \u{1b}[31m"), m.path("odd/[a] *'\""), bytes.clone()] {
+    for name in [
+        m.path("odd/two\nlines \u{1b}[31m"),
+        m.path("odd/[a] *'\""),
+        bytes.clone(),
+    ] {
         m.repo(name);
     }
     assert_eq!(checks(&m, &[]), ["unrouted"; 3]);
-    doctor(&m, &["--fix"]).code(1).says("two\\nlines").says("not valid UTF-8").never_says("\u{1b}");
-    let again = m.command("").args(&["doctor", "--json"]).arg(&bytes).run().code(1);
+    doctor(&m, &["--fix"])
+        .code(1)
+        .says("two\\nlines")
+        .says("not valid UTF-8")
+        .never_says("\u{1b}");
+    let again = m
+        .command("")
+        .args(&["doctor", "--json"])
+        .arg(&bytes)
+        .run()
+        .code(1);
     assert_eq!(findings_of(&again).len(), 1);
-    m.command("").args(&["doctor", "--accept", "unrouted"]).arg(&bytes).run().ok();
+    m.command("")
+        .args(&["doctor", "--accept", "unrouted"])
+        .arg(&bytes)
+        .run()
+        .ok();
     doctor(&m, &[]).ok();
 }
 
@@ -142,10 +203,17 @@ fn a_generated_machine_of_200_healthy_repos_yields_nothing_and_starts_no_git() {
     let mut assigned = vec![Vec::new(); clients.len()];
     m.repo("template");
     for number in 0..200 {
-        let (client, repo) = (random.usize(..=clients.len()), format!("work/{}/app {number}", random.u8(..8)));
+        let (client, repo) = (
+            random.usize(..=clients.len()),
+            format!("work/{}/app {number}", random.u8(..8)),
+        );
         m.mkdir(m.path(&repo).parent().unwrap());
-        m.program("cp", "").args(&["-R", "template", &repo]).run().ok();
-        let remote = format!("[remote \"origin\"]\n\turl = git@git.invalid:team{client}/app{number}.git\n");
+        m.program("cp", "")
+            .args(&["-R", "template", &repo])
+            .run()
+            .ok();
+        let remote =
+            format!("[remote \"origin\"]\n\turl = git@git.invalid:team{client}/app{number}.git\n");
         m.write(
             format!("{repo}/.git/config"),
             m.read("template/.git/config") + if number % 9 == 0 { "" } else { &remote },
@@ -153,18 +221,36 @@ fn a_generated_machine_of_200_healthy_repos_yields_nothing_and_starts_no_git() {
         match random.u8(..12) {
             0 => drop(m.worktree(&repo, format!("trees/{number}"))),
             1 => drop(m.submodule(&repo, &format!("lib{number}"))),
-            2 => drop(
-                m.write(local_file(&repo), "\u{feff}{\r\n\t\"permissions\": {\"allow\": [\"Read(/src/**)\"]}\r\n}"),
-            ),
-            3 => drop(m.write(format!("{repo}/.claude/settings.json"), r#"{"model": "opus"}"#)),
-            4 => drop(m.write(format!("{repo}/.gitignore"), "*.log\n!keep.log\nnode_modules\n")),
-            5 => drop(m.save_note(m.default_folder(&repo), &format!("note{number}"), "a personal habit")),
+            2 => drop(m.write(
+                local_file(&repo),
+                "\u{feff}{\r\n\t\"permissions\": {\"allow\": [\"Read(/src/**)\"]}\r\n}",
+            )),
+            3 => drop(m.write(
+                format!("{repo}/.claude/settings.json"),
+                r#"{"model": "opus"}"#,
+            )),
+            4 => drop(m.write(
+                format!("{repo}/.gitignore"),
+                "*.log\n!keep.log\nnode_modules\n",
+            )),
+            5 => drop(m.save_note(
+                m.default_folder(&repo),
+                &format!("note{number}"),
+                "a personal habit",
+            )),
             _ => {}
         }
-        assigned.get_mut(client).into_iter().for_each(|repos| repos.push(repo.clone()));
+        assigned
+            .get_mut(client)
+            .into_iter()
+            .for_each(|repos| repos.push(repo.clone()));
     }
     for (client, repos) in clients.iter().zip(&assigned) {
-        m.command("").args(&["assign", client]).args(&repos.iter().map(String::as_str).collect::<Vec<_>>()).run().ok();
+        m.command("")
+            .args(&["assign", client])
+            .args(&repos.iter().map(String::as_str).collect::<Vec<_>>())
+            .run()
+            .ok();
     }
     m.script(m.bin().join("git"), "exit 128");
     for version in ["2.1.144", "2.1.358"] {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{API, SETTING, SHOP, by_hand, checks, doctor, laptop, local_file, remove, save_old_note};
+use super::{
+    API, SETTING, SHOP, by_hand, checks, doctor, laptop, local_file, remove, save_old_note,
+};
 use crate::support::{LOCAL, OVERRIDE, converse};
 
 #[test]
@@ -11,7 +13,10 @@ fn a_lost_route_and_the_notes_that_it_stranded_take_one_run() {
     remove(&m, local_file(API));
     let note = m.save_note(m.default_folder(API), "deploy", "on Fridays, as at globex");
     let text = m.read(&note);
-    doctor(&m, &["--fix", "--dry-run"]).code(1).says("Would mend the route of ~/work/api").says("Would move deploy.md");
+    doctor(&m, &["--fix", "--dry-run"])
+        .code(1)
+        .says("Would mend the route of ~/work/api")
+        .says("Would move deploy.md");
     let report = doctor(&m, &["--fix", "--json"]).json();
     assert_eq!(report["fixes"].as_array().unwrap().len(), 2);
     assert_eq!(m.read(m.store().join("acme/deploy.md")), text);
@@ -25,13 +30,17 @@ fn only_notes_from_under_the_current_assignment_are_moved() {
     save_old_note(&m, &m.default_folder(API), "old");
     m.save_note(m.default_folder(API), "new", "a fact");
     doctor(&m, &["--fix"]).code(1).says("memroute notes import");
-    assert!(m.exists(m.store().join("acme/new.md")) && m.exists(m.default_folder(API).join("old.md")));
+    assert!(
+        m.exists(m.store().join("acme/new.md")) && m.exists(m.default_folder(API).join("old.md"))
+    );
 
     m.save_note(m.default_folder(SHOP), "theirs", "a fact");
     m.memroute(SHOP, &["assign", "acme", "--yes"]).ok();
     m.save_note(m.default_folder(SHOP), "theirs", "a fact, saved again");
     let before = m.snapshot();
-    doctor(&m, &["--fix", "--yes"]).code(1).says("work-shop/memory CLIENT");
+    doctor(&m, &["--fix", "--yes"])
+        .code(1)
+        .says("work-shop/memory CLIENT");
     assert!(m.snapshot() == before);
 }
 
@@ -41,18 +50,30 @@ fn a_tracked_local_file_is_left_alone_and_the_rest_is_mended() {
     m.write(local_file(API), "{}");
     m.git(API, &["add", "--force", LOCAL]);
     remove(&m, local_file(SHOP));
-    doctor(&m, &["--fix"]).code(1).says("rm --cached").never_says("--fix mends");
-    assert_eq!((m.read(local_file(API)), m.client_at(SHOP)), ("{}".into(), json!("globex")));
+    doctor(&m, &["--fix"])
+        .code(1)
+        .says("rm --cached")
+        .never_says("--fix mends");
+    assert_eq!(
+        (m.read(local_file(API)), m.client_at(SHOP)),
+        ("{}".into(), json!("globex"))
+    );
 }
 
 #[test]
 fn what_decides_whose_a_thing_is_is_only_described_off_a_terminal() {
     let m = laptop();
-    by_hand(&m, "work/old", &json!({ "env": { OVERRIDE: m.mkdir("notes/initech") } }));
+    by_hand(
+        &m,
+        "work/old",
+        &json!({ "env": { OVERRIDE: m.mkdir("notes/initech") } }),
+    );
     m.write_json(".claude/settings.json", &json!({ SETTING: "~/pool" }));
     doctor(&m, &[]).code(1);
     let before = m.snapshot();
-    doctor(&m, &["--fix", "--yes"]).code(1).says("memroute assign initech ~/work/old");
+    doctor(&m, &["--fix", "--yes"])
+        .code(1)
+        .says("memroute assign initech ~/work/old");
     assert!(m.snapshot() == before);
 }
 
@@ -60,9 +81,19 @@ fn what_decides_whose_a_thing_is_is_only_described_off_a_terminal() {
 fn on_a_terminal_each_offer_is_taken_or_left() {
     let m = laptop();
     m.save_note("notes/initech", "deploy", "on Fridays");
-    by_hand(&m, "work/old", &json!({ "env": { OVERRIDE: m.path("notes/initech") } }));
-    m.write(".claude/settings.json", "{\n    \"model\": \"opus\",\n    \"autoMemoryDirectory\": \"~/pool\"\n}");
-    m.write_json("work/api/.claude/settings.json", &json!({ SETTING: "/ours" }));
+    by_hand(
+        &m,
+        "work/old",
+        &json!({ "env": { OVERRIDE: m.path("notes/initech") } }),
+    );
+    m.write(
+        ".claude/settings.json",
+        "{\n    \"model\": \"opus\",\n    \"autoMemoryDirectory\": \"~/pool\"\n}",
+    );
+    m.write_json(
+        "work/api/.claude/settings.json",
+        &json!({ SETTING: "/ours" }),
+    );
     save_old_note(&m, &m.default_folder(API), "old");
     m.write(m.store().join("globex/lost.md"), "a fact");
     let before = m.user_files();
@@ -80,8 +111,13 @@ fn on_a_terminal_each_offer_is_taken_or_left() {
         ],
     );
     assert_eq!(checks(&m, &[]), ["setting-committed"]);
-    assert_eq!(m.read(".claude/settings.json"), "{\n    \"model\": \"opus\"\n}");
-    assert!(m.exists(m.store().join("initech/deploy.md")) && m.exists(m.store().join("acme/old.md")));
+    assert_eq!(
+        m.read(".claude/settings.json"),
+        "{\n    \"model\": \"opus\"\n}"
+    );
+    assert!(
+        m.exists(m.store().join("initech/deploy.md")) && m.exists(m.store().join("acme/old.md"))
+    );
     m.memroute("", &["undo"]).ok();
     assert!(m.user_files() == before);
 }
@@ -94,19 +130,36 @@ fn a_moved_checkout_keeps_its_choices_and_its_old_notes_are_pointed_out() {
     super::rename(&m, API, "work/renamed");
     doctor(&m, &["--fix"]).code(1).says("notes-orphaned");
     assert_eq!(m.local("work/renamed")["hooks"], Value::Null);
-    m.memroute("", &["list"]).ok().says("work/renamed").never_says("work/api");
+    m.memroute("", &["list"])
+        .ok()
+        .says("work/renamed")
+        .never_says("work/api");
     m.memroute("work/renamed", &["unassign"]).ok();
-    assert!(!m.read("work/renamed/.git/info/exclude").contains("settings.local"));
+    assert!(
+        !m.read("work/renamed/.git/info/exclude")
+            .contains("settings.local")
+    );
 }
 
 #[test]
 fn a_hand_made_route_is_hidden_from_git_and_otherwise_left_alone() {
     let m = laptop();
-    let file = m.write_json(m.repo("work/old").join(LOCAL), &json!({ SETTING: m.mkdir("notes") }));
+    let file = m.write_json(
+        m.repo("work/old").join(LOCAL),
+        &json!({ SETTING: m.mkdir("notes") }),
+    );
     let text = m.read(&file);
-    doctor(&m, &["work/old"]).code(1).says("fix: memroute doctor --fix ~/work/old");
+    doctor(&m, &["work/old"])
+        .code(1)
+        .says("fix: memroute doctor --fix ~/work/old");
     doctor(&m, &["--fix"]).ok().says("route-hand-made");
-    assert_eq!((m.read(file), m.git("work/old", &["status", "--porcelain"]).stdout), (text, String::new()));
+    assert_eq!(
+        (
+            m.read(file),
+            m.git("work/old", &["status", "--porcelain"]).stdout
+        ),
+        (text, String::new())
+    );
 }
 
 #[test]

@@ -24,11 +24,23 @@ pub struct Case {
 }
 
 pub const fn mended(check: &'static str, fault: fn(&Machine), near_miss: fn(&Machine)) -> Case {
-    Case { check, fault, near_miss, at: "", says: "", is_safe: true, args: &[], beside: "" }
+    Case {
+        check,
+        fault,
+        near_miss,
+        at: "",
+        says: "",
+        is_safe: true,
+        args: &[],
+        beside: "",
+    }
 }
 
 pub const fn described(check: &'static str, fault: fn(&Machine), near_miss: fn(&Machine)) -> Case {
-    Case { is_safe: false, ..mended(check, fault, near_miss) }
+    Case {
+        is_safe: false,
+        ..mended(check, fault, near_miss)
+    }
 }
 
 impl Case {
@@ -56,8 +68,13 @@ impl Case {
         let m = laptop();
         (self.near_miss)(&m);
         let output = self.doctor(&m, &["--json"]);
-        let is_mild = |it: &serde_json::Value| it["check"] != self.check && it["severity"] == "note";
-        assert!(findings_of(&output).iter().all(is_mild), "the near miss of {} fires\n{output}", self.check);
+        let is_mild =
+            |it: &serde_json::Value| it["check"] != self.check && it["severity"] == "note";
+        assert!(
+            findings_of(&output).iter().all(is_mild),
+            "the near miss of {} fires\n{output}",
+            self.check
+        );
         output.ok();
 
         let m = laptop();
@@ -72,51 +89,95 @@ impl Case {
         let output = self.doctor(m, &["--json"]);
         let mut findings = findings_of(&output);
         findings.retain(|it| it["check"] != self.beside);
-        let [finding] = &findings[..] else { panic!("{} is not the one finding\n{output}", self.check) };
-        let line = finding["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
-        assert!(finding["check"] == self.check, "expected {}\n{output}", self.check);
+        let [finding] = &findings[..] else {
+            panic!("{} is not the one finding\n{output}", self.check)
+        };
+        let line = finding["line"]
+            .as_u64()
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        assert!(
+            finding["check"] == self.check,
+            "expected {}\n{output}",
+            self.check
+        );
         assert!(
             format!("{}{line}", finding["path"].as_str().unwrap()).ends_with(self.at),
             "not at {}\n{output}",
             self.at
         );
-        assert!((finding["fix"] == "safe") == self.is_safe, "wrongly graded\n{output}");
-        output.says(self.says).code((finding["severity"] != "note").into());
+        assert!(
+            (finding["fix"] == "safe") == self.is_safe,
+            "wrongly graded\n{output}"
+        );
+        output
+            .says(self.says)
+            .code((finding["severity"] != "note").into());
     }
 
     fn reads_well(&self, m: &Machine) {
         let output = self.doctor(m, &[]).says(self.check).says("fix: ");
         let is_unbreakable = |line: &str| line.contains(['/', '`']) || line.contains("memroute ");
         let fits = |line: &str| line.chars().count() <= 80 || is_unbreakable(line);
-        assert!(output.stdout.lines().all(fits), "a line is too long\n{output}");
+        assert!(
+            output.stdout.lines().all(fits),
+            "a line is too long\n{output}"
+        );
         for format in ["--json", "--all"] {
-            self.doctor(m, &["--client", "acme", format]).never_says("globex").never_says(SHOP).never_says("-shop");
+            self.doctor(m, &["--client", "acme", format])
+                .never_says("globex")
+                .never_says(SHOP)
+                .never_says("-shop");
         }
     }
 
     fn converges(&self, m: &Machine) {
         let before = m.snapshot();
         self.doctor(m, &["--fix", "--dry-run"]);
-        assert!(m.snapshot() == before, "the dry run for {} changed something", self.check);
+        assert!(
+            m.snapshot() == before,
+            "the dry run for {} changed something",
+            self.check
+        );
         let output = self.doctor(m, &["--fix"]);
         let after = m.snapshot();
-        assert!(changed(&before, &after).is_empty() != self.is_safe, "{:?}\n{output}", changed(&before, &after));
+        assert!(
+            changed(&before, &after).is_empty() != self.is_safe,
+            "{:?}\n{output}",
+            changed(&before, &after)
+        );
         if !self.is_safe {
             return;
         }
         output.ok().says("Nothing else to mend.");
         self.doctor(m, &["--fix"]).ok().says("No problems found.");
-        assert_eq!(changed(&after, &m.snapshot()), BTreeSet::new(), "a second fix for {}", self.check);
+        assert_eq!(
+            changed(&after, &m.snapshot()),
+            BTreeSet::new(),
+            "a second fix for {}",
+            self.check
+        );
         m.memroute("", &["undo"]).ok();
-        assert_eq!(changed(&before, &m.snapshot()), BTreeSet::new(), "undo for {}", self.check);
+        assert_eq!(
+            changed(&before, &m.snapshot()),
+            BTreeSet::new(),
+            "undo for {}",
+            self.check
+        );
     }
 }
 
 /// The files that differ, but for memroute's locks and its link to itself.
 fn changed(from: &Snapshot, to: &Snapshot) -> BTreeSet<PathBuf> {
-    let is_plumbing = |path: &Path| path.ends_with("bin/memroute") || path.extension().is_some_and(|it| it == "lock");
+    let is_plumbing = |path: &Path| {
+        path.ends_with("bin/memroute") || path.extension().is_some_and(|it| it == "lock")
+    };
     let differs = |path: &&PathBuf| from.get(*path) != to.get(*path) && !is_plumbing(path);
-    from.keys().chain(to.keys()).filter(differs).cloned().collect()
+    from.keys()
+        .chain(to.keys())
+        .filter(differs)
+        .cloned()
+        .collect()
 }
 
 #[test]
@@ -126,6 +187,10 @@ fn every_check_has_a_case_and_an_explanation() {
     assert_eq!(ids.iter().copied().collect::<BTreeSet<_>>(), tested);
     assert_eq!(ids.len(), tested.len(), "two checks share an id");
     for check in Check::all() {
-        assert!(!check.summary.is_empty() && check.explanation.contains("\n\n"), "{} says too little", check.id);
+        assert!(
+            !check.summary.is_empty() && check.explanation.contains("\n\n"),
+            "{} says too little",
+            check.id
+        );
     }
 }

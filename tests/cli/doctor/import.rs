@@ -11,13 +11,32 @@ fn a_stranded_folder_is_previewed_imported_and_undone() {
     m.write(folder.with_file_name("s1.jsonl"), "{}\n");
     m.save_note(m.store().join("acme"), "deploy", "never");
     let (before, path) = (m.user_files(), m.text_path(&folder));
-    m.memroute("", &["notes", "import", &path, "acme", "--dry-run"]).ok().says("Would move 2 notes").says("stack.md");
-    m.memroute("", &["notes", "import", &path, "acme"]).code(2).says("stack.md").says("--yes");
+    m.memroute("", &["notes", "import", &path, "acme", "--dry-run"])
+        .ok()
+        .says("Would move 2 notes")
+        .says("stack.md");
+    m.memroute("", &["notes", "import", &path, "acme"])
+        .code(2)
+        .says("stack.md")
+        .says("--yes");
     assert!(m.user_files() == before);
 
-    m.memroute("", &["notes", "import", path.strip_suffix("/memory").unwrap(), "acme", "--yes"]).ok();
+    m.memroute(
+        "",
+        &[
+            "notes",
+            "import",
+            path.strip_suffix("/memory").unwrap(),
+            "acme",
+            "--yes",
+        ],
+    )
+    .ok();
     assert!(m.read(m.store().join("acme/deploy.md")).contains("never"));
-    assert!(m.read(m.store().join("acme/deploy-2.md")).contains("on Fridays"));
+    assert!(
+        m.read(m.store().join("acme/deploy-2.md"))
+            .contains("on Fridays")
+    );
     assert!(!m.read(m.store().join("acme/MEMORY.md")).contains("gone"));
     assert!(m.exists(folder.with_file_name("s1.jsonl")));
     assert_eq!(checks(&m, &[]), [""; 0]);
@@ -29,7 +48,9 @@ fn a_stranded_folder_is_previewed_imported_and_undone() {
 fn the_preview_points_out_a_note_that_names_another_client() {
     let m = laptop();
     m.save_note("old", "deploy", "as at Globex");
-    m.memroute("", &["notes", "import", "old", "acme", "-n"]).ok().says("deploy.md (it names globex)");
+    m.memroute("", &["notes", "import", "old", "acme", "-n"])
+        .ok()
+        .says("deploy.md (it names globex)");
 }
 
 #[test]
@@ -47,7 +68,9 @@ fn what_is_no_stranded_folder_is_refused() {
         ("empty", "holds no notes"),
         ("nowhere", "cannot open"),
     ] {
-        m.memroute("", &["notes", "import", folder, "acme", "--yes"]).code(2).says(why);
+        m.memroute("", &["notes", "import", folder, "acme", "--yes"])
+            .code(2)
+            .says(why);
     }
     assert!(m.snapshot() == before);
 }

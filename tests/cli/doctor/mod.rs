@@ -42,7 +42,10 @@ fn findings_of(output: &Output) -> Vec<Value> {
 
 /// The check of each finding, in the order of the report.
 fn checks(m: &Machine, args: &[&str]) -> Vec<String> {
-    findings(m, args).iter().map(|finding| finding["check"].as_str().unwrap().to_owned()).collect()
+    findings(m, args)
+        .iter()
+        .map(|finding| finding["check"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn local_file(checkout: &str) -> PathBuf {
@@ -60,7 +63,10 @@ fn both_keys(folder: &str) -> Value {
 /// A repo that memroute has never seen, with this local file, which git ignores.
 fn by_hand(m: &Machine, checkout: &str, settings: &Value) {
     m.repo(checkout);
-    m.write(format!("{checkout}/.git/info/exclude"), ".claude/settings.local.json\n");
+    m.write(
+        format!("{checkout}/.git/info/exclude"),
+        ".claude/settings.local.json\n",
+    );
     m.write_json(local_file(checkout), settings);
 }
 
@@ -74,21 +80,40 @@ fn rename(m: &Machine, from: impl AsRef<std::path::Path>, to: &str) {
 
 /// Saves a note that is older than any assignment.
 fn save_old_note(m: &Machine, folder: &std::path::Path, name: &str) {
-    for file in [m.save_note(folder, name, "an old fact"), folder.join("MEMORY.md")] {
-        m.program("touch", "").args(&["-t", "202001010000"]).arg(file).run().ok();
+    for file in [
+        m.save_note(folder, name, "an old fact"),
+        folder.join("MEMORY.md"),
+    ] {
+        m.program("touch", "")
+            .args(&["-t", "202001010000"])
+            .arg(file)
+            .run()
+            .ok();
     }
 }
 
 /// Tells Claude Code's own file that it has run in these folders, and trusts them.
 fn trust(m: &Machine, folders: &[&str]) {
-    let projects = folders.iter().map(|folder| (m.text_path(folder), json!({ "hasTrustDialogAccepted": true })));
-    m.write_json(".claude.json", &json!({ "projects": projects.collect::<serde_json::Map<_, _>>() }));
+    let projects = folders.iter().map(|folder| {
+        (
+            m.text_path(folder),
+            json!({ "hasTrustDialogAccepted": true }),
+        )
+    });
+    m.write_json(
+        ".claude.json",
+        &json!({ "projects": projects.collect::<serde_json::Map<_, _>>() }),
+    );
 }
 
 /// The file in the machine state that holds a checkout's assignment.
 fn record_of(m: &Machine, checkout: &str) -> PathBuf {
-    let mut files = std::fs::read_dir(m.state().join("checkouts")).unwrap().map(|entry| entry.unwrap().path());
-    files.find(|file| m.read_json(file)["checkout"] == m.text_path(checkout)).unwrap()
+    let mut files = std::fs::read_dir(m.state().join("checkouts"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    files
+        .find(|file| m.read_json(file)["checkout"] == m.text_path(checkout))
+        .unwrap()
 }
 
 /// Leaves the tombstone of an off-boarding, and does nothing else.

@@ -3,7 +3,9 @@
 use memroute::doctor::check::TOPICS;
 use serde_json::json;
 
-use super::{API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove};
+use super::{
+    API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove,
+};
 use crate::support::{Machine, OVERRIDE, assert_current};
 
 #[test]
@@ -11,7 +13,10 @@ fn an_empty_machine_is_fine() {
     let m = Machine::new();
     m.repo("hobby");
     let output = doctor(&m, &[]).ok();
-    assert_eq!(output.stdout, "Checked 1 checkout (0 assigned) for every known Claude Code.\nNo problems found.\n");
+    assert_eq!(
+        output.stdout,
+        "Checked 1 checkout (0 assigned) for every known Claude Code.\nNo problems found.\n"
+    );
 }
 
 #[test]
@@ -45,17 +50,35 @@ Checked 8 checkouts (2 assigned) for Claude Code 2.1.358.
 Found 1 error, 6 warnings and 1 note; --fix mends 7.
 ";
     let store = m.text_path(m.store()).replace(&m.text_path(""), "~");
-    assert_eq!(doctor(&m, &[]).code(1).stdout, expected.replace("STORE", &store));
-    doctor(&m, &["--all"]).says("~/work/new6").never_says("more like this");
+    assert_eq!(
+        doctor(&m, &[]).code(1).stdout,
+        expected.replace("STORE", &store)
+    );
+    doctor(&m, &["--all"])
+        .says("~/work/new6")
+        .never_says("more like this");
     assert_eq!(findings(&m, &[]).len(), 8);
 }
 
 #[test]
 fn an_override_in_the_shell_is_one_finding_at_the_line_that_sets_it() {
     let m = laptop();
-    m.write(".zshrc", format!("# export {OVERRIDE}=/old\nexport {OVERRIDE}=~/notes\n"));
-    let audit = || findings_of(&m.command("").args(&["doctor", "--json"]).env(OVERRIDE, m.path("notes")).run().code(1));
-    let [finding] = &audit()[..] else { panic!("{:#?}", audit()) };
+    m.write(
+        ".zshrc",
+        format!("# export {OVERRIDE}=/old\nexport {OVERRIDE}=~/notes\n"),
+    );
+    let audit = || {
+        findings_of(
+            &m.command("")
+                .args(&["doctor", "--json"])
+                .env(OVERRIDE, m.path("notes"))
+                .run()
+                .code(1),
+        )
+    };
+    let [finding] = &audit()[..] else {
+        panic!("{:#?}", audit())
+    };
     assert_eq!(
         [&finding["check"], &finding["severity"], &finding["line"]],
         [&json!("override-global"), &json!("error"), &json!(2)]
@@ -70,20 +93,40 @@ fn without_a_claude_every_known_version_judges() {
     let m = Machine::new();
     by_hand(&m, "old", &json!({ SETTING: m.mkdir("notes") }));
     assert_eq!(checks(&m, &[]), ["setting-alone"]);
-    doctor(&m, &["--verify"]).code(1).says("no `claude` on PATH");
+    doctor(&m, &["--verify"])
+        .code(1)
+        .says("no `claude` on PATH");
 }
 
 #[test]
 fn an_accepted_finding_is_still_counted_and_is_not_mended() {
     let m = laptop();
-    [API, SHOP].iter().for_each(|checkout| remove(&m, local_file(checkout)));
-    doctor(&m, &["--accept", "route-missing", API]).ok().says("Accepted route-missing for ~/work/api");
-    doctor(&m, &[]).code(1).says("Found 1 error, besides 1 accepted").never_says("work/api");
-    doctor(&m, &["--accept", "route-missing", &m.text_path(local_file(SHOP))]).ok();
-    doctor(&m, &["--fix"]).ok().says("No problems found, besides 2 accepted.");
+    [API, SHOP]
+        .iter()
+        .for_each(|checkout| remove(&m, local_file(checkout)));
+    doctor(&m, &["--accept", "route-missing", API])
+        .ok()
+        .says("Accepted route-missing for ~/work/api");
+    doctor(&m, &[])
+        .code(1)
+        .says("Found 1 error, besides 1 accepted")
+        .never_says("work/api");
+    doctor(
+        &m,
+        &["--accept", "route-missing", &m.text_path(local_file(SHOP))],
+    )
+    .ok();
+    doctor(&m, &["--fix"])
+        .ok()
+        .says("No problems found, besides 2 accepted.");
     assert!(!m.exists(local_file(API)));
-    assert_eq!(doctor(&m, &["--json"]).ok().json()["summary"]["accepted"], 2);
-    doctor(&m, &["--all"]).ok().says("route-missing ~/work/api/");
+    assert_eq!(
+        doctor(&m, &["--json"]).ok().json()["summary"]["accepted"],
+        2
+    );
+    doctor(&m, &["--all"])
+        .ok()
+        .says("route-missing ~/work/api/");
 
     m.write(local_file(API), "{,}");
     assert_eq!(checks(&m, &[]), ["settings-dropped"]);
@@ -98,10 +141,14 @@ fn an_accepted_finding_is_reopened_by_either_of_its_paths() {
     let file = m.text_path(local_file(API));
     for (accepted, reopened) in [(API, API), (API, &*file), (&*file, API)] {
         doctor(&m, &["--accept", "route-missing", accepted]).ok();
-        doctor(&m, &["--reopen", "route-missing", reopened]).ok().says("Removed the acceptance of route-missing");
+        doctor(&m, &["--reopen", "route-missing", reopened])
+            .ok()
+            .says("Removed the acceptance of route-missing");
         assert_eq!(checks(&m, &[]), ["route-missing"]);
     }
-    doctor(&m, &["--reopen", "route-missing", API]).code(2).says("is not accepted");
+    doctor(&m, &["--reopen", "route-missing", API])
+        .code(2)
+        .says("is not accepted");
 }
 
 #[test]
@@ -109,7 +156,10 @@ fn a_checkout_reopens_each_of_its_findings() {
     let m = laptop();
     doctor(&m, &[SHOP]).ok();
     for subfolder in ["x", "y"] {
-        let file = m.write(local_file(&format!("{API}/{subfolder}")), r#"{"autoMemoryDirectory": "/elsewhere"}"#);
+        let file = m.write(
+            local_file(&format!("{API}/{subfolder}")),
+            r#"{"autoMemoryDirectory": "/elsewhere"}"#,
+        );
         doctor(&m, &["--accept", "key-in-subfolder", &m.text_path(file)]).ok();
     }
     doctor(&m, &[API]).ok();
@@ -120,8 +170,12 @@ fn a_checkout_reopens_each_of_its_findings() {
 #[test]
 fn only_a_finding_can_be_accepted() {
     let m = laptop();
-    doctor(&m, &["--accept", "route-missing", API]).code(2).says("no finding route-missing for ~/work/api");
-    doctor(&m, &["--accept", "route-mising", API]).code(2).says("the nearest is route-missing");
+    doctor(&m, &["--accept", "route-missing", API])
+        .code(2)
+        .says("no finding route-missing for ~/work/api");
+    doctor(&m, &["--accept", "route-mising", API])
+        .code(2)
+        .says("the nearest is route-missing");
 }
 
 #[test]
@@ -129,9 +183,18 @@ fn every_check_is_explained_within_80_columns() {
     let m = Machine::new();
     let list = doctor(&m, &["--explain"]).ok();
     for check in TOPICS.iter().flat_map(|topic| topic.checks) {
-        let output = doctor(&m, &["--explain", check.id]).ok().says(&format!("{} ({})", check.id, check.severity));
+        let output = doctor(&m, &["--explain", check.id])
+            .ok()
+            .says(&format!("{} ({})", check.id, check.severity));
         assert!(list.stdout.contains(check.id));
-        assert!(output.stdout.lines().chain(list.stdout.lines()).all(|line| line.chars().count() <= 80), "{output}");
+        assert!(
+            output
+                .stdout
+                .lines()
+                .chain(list.stdout.lines())
+                .all(|line| line.chars().count() <= 80),
+            "{output}"
+        );
     }
     doctor(&m, &["--explain", "nothing"]).code(2);
 }
@@ -139,9 +202,13 @@ fn every_check_is_explained_within_80_columns() {
 #[test]
 fn the_page_of_checks_is_current() {
     let fill = |text: &str| {
-        let options =
-            textwrap::Options::new(120).break_words(false).word_separator(textwrap::WordSeparator::AsciiSpace);
-        textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        let options = textwrap::Options::new(120)
+            .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace);
+        textwrap::fill(
+            text,
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+        )
     };
     let mut page = fill(
         "# Checks\n\nWhat [`memroute doctor`](doctor.md) looks for. Each check's severity is the worst that its \
@@ -150,7 +217,10 @@ fn the_page_of_checks_is_current() {
     for topic in TOPICS {
         page += &format!("\n## {}\n", topic.title);
         for check in topic.checks {
-            let text = format!("**{}**: {}.\n\n{}", check.severity, check.summary, check.explanation);
+            let text = format!(
+                "**{}**: {}.\n\n{}",
+                check.severity, check.summary, check.explanation
+            );
             page += &format!("\n### {}\n\n{}\n", check.id, fill(&text));
         }
     }

@@ -13,7 +13,17 @@ fn furnished() -> Machine {
     m.memroute("", &["assign", "acme", API]).ok();
     m.repo("work/no-remote");
     m.mkdir("work/papers");
-    m.memroute("", &["assign", "globex", "work/no-remote", "work/papers", "--no-guards"]).ok();
+    m.memroute(
+        "",
+        &[
+            "assign",
+            "globex",
+            "work/no-remote",
+            "work/papers",
+            "--no-guards",
+        ],
+    )
+    .ok();
     m.memroute("", &["store", "move", "vault"]).ok();
     m
 }
@@ -40,7 +50,10 @@ fn a_lost_state_is_rebuilt_in_one_run() {
 #[test]
 fn a_corrupt_state_is_rebuilt_in_one_run() {
     is_rebuilt_after(|m| {
-        let files = walkdir::WalkDir::new(m.state()).into_iter().flatten().filter(|it| it.file_type().is_file());
+        let files = walkdir::WalkDir::new(m.state())
+            .into_iter()
+            .flatten()
+            .filter(|it| it.file_type().is_file());
         files.for_each(|file| drop(m.write(file.path(), b"{\"format\":1,\xff")));
     });
 }
@@ -53,10 +66,17 @@ fn a_copied_route_is_not_taken_for_a_lost_record() {
     for copy in ["work/no-remote", "work/new-client"] {
         m.write(local_file(copy), m.read(local_file(SHOP)));
     }
-    m.write("work/new-client/.git/info/exclude", m.read("work/shop/.git/info/exclude"));
+    m.write(
+        "work/new-client/.git/info/exclude",
+        m.read("work/shop/.git/info/exclude"),
+    );
     remove(&m, m.state());
     doctor(&m, &["--fix"]).code(1).says("was it copied?");
-    m.memroute("", &["list"]).ok().says(SHOP).never_says("no-remote").never_says("new-client");
+    m.memroute("", &["list"])
+        .ok()
+        .says(SHOP)
+        .never_says("no-remote")
+        .never_says("new-client");
     assert_eq!(checks(&m, &[]), ["route-copied"; 2]);
 }
 
@@ -75,7 +95,9 @@ fn notes_stranded_before_the_state_was_lost_stay_where_they_are() {
 fn a_record_of_a_newer_memroute_is_left_as_it_is() {
     let m = laptop();
     let file = m.write_json(record_of(&m, API), &json!({ "format": 99 }));
-    doctor(&m, &["--fix"]).code(1).says("install a newer memroute");
+    doctor(&m, &["--fix"])
+        .code(1)
+        .says("install a newer memroute");
     assert_eq!(m.read_json(file), json!({ "format": 99 }));
 }
 

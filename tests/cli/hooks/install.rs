@@ -7,13 +7,25 @@ const THEIRS: &str = "{\n\t\"hooks\": {\n\t\t\"Stop\": [{ \"hooks\": [{ \"type\"
 #[test]
 fn hooks_go_beside_the_users_own_in_every_config_folder_and_come_out_again() {
     let m = Machine::new();
-    m.symlink(m.write("dotfiles/claude.json", THEIRS), ".claude/settings.json");
-    m.command(m.repo("api")).env("CLAUDE_CONFIG_DIR", m.mkdir("second")).args(&["assign", "acme"]).run().ok();
+    m.symlink(
+        m.write("dotfiles/claude.json", THEIRS),
+        ".claude/settings.json",
+    );
+    m.command(m.repo("api"))
+        .env("CLAUDE_CONFIG_DIR", m.mkdir("second"))
+        .args(&["assign", "acme"])
+        .run()
+        .ok();
     let before = m.user_files();
-    m.memroute("", &["hooks", "install"]).ok().says("~/second/settings.json");
+    m.memroute("", &["hooks", "install"])
+        .ok()
+        .says("~/second/settings.json");
     let hooks = m.read_json("dotfiles/claude.json")["hooks"].take();
     assert_eq!(hooks["Stop"][0]["hooks"][0]["command"], "say done");
-    assert_eq!(hooks["Stop"][1], m.read_json("second/settings.json")["hooks"]["Stop"][0]);
+    assert_eq!(
+        hooks["Stop"][1],
+        m.read_json("second/settings.json")["hooks"]["Stop"][0]
+    );
 
     let installed = m.snapshot();
     m.memroute("", &["hooks", "install"]).ok().says("already");
@@ -40,13 +52,28 @@ fn an_entry_finds_the_program_under_a_bare_path_or_warns() {
     m.routed("api", "acme");
     let clone = m.repo_with_remote("api-2", "https://git.invalid/team/api");
     m.memroute("", &["hooks", "install"]).ok();
-    let command = m.read_json(".claude/settings.json")["hooks"]["SessionStart"][0]["hooks"][0]["command"].take();
+    let command =
+        m.read_json(".claude/settings.json")["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+            .take();
     // The machine's own folders stay out of the search.
-    let command = command.as_str().unwrap().replace(":/opt/homebrew/bin:/usr/local/bin", "");
+    let command = command
+        .as_str()
+        .unwrap()
+        .replace(":/opt/homebrew/bin:/usr/local/bin", "");
     std::fs::remove_file(m.bin().join("memroute")).unwrap();
-    let start =
-        || m.program("sh", &clone).args(&["-c", &command]).stdin(json!({ "cwd": clone }).to_string()).run().ok();
+    let start = || {
+        m.program("sh", &clone)
+            .args(&["-c", &command])
+            .stdin(json!({ "cwd": clone }).to_string())
+            .run()
+            .ok()
+    };
     start().says("now routed");
     std::fs::remove_dir_all(m.state().join("bin")).unwrap();
-    assert!(start().json()["systemMessage"].as_str().unwrap().contains("not found"));
+    assert!(
+        start().json()["systemMessage"]
+            .as_str()
+            .unwrap()
+            .contains("not found")
+    );
 }

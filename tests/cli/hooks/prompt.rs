@@ -18,7 +18,14 @@ fn a_right_route_and_an_unknown_folder_are_silent() {
         m.hook(&repo, hook, json!({})).silent();
     }
     let before = m.snapshot();
-    for hook in ["guard-start", "start", "guard-prompt", "guard-tool", "stop", "end"] {
+    for hook in [
+        "guard-start",
+        "start",
+        "guard-prompt",
+        "guard-tool",
+        "stop",
+        "end",
+    ] {
         m.hook_call(&unknown, hook, json!({ "session_id": "s2" }))
             .env(OVERRIDE, m.store().join("acme"))
             .run()
@@ -33,16 +40,27 @@ fn a_copied_file_blocks_until_a_restart_even_once_it_is_mended() {
     let m = Machine::new();
     let (repo, theirs) = (m.routed("api", "acme"), m.routed("web", "zebra"));
     m.write(repo.join(LOCAL), m.read(theirs.join(LOCAL)));
-    m.hook(&repo, "start", json!({})).says("Restart").never_says("zebra");
+    m.hook(&repo, "start", json!({}))
+        .says("Restart")
+        .never_says("zebra");
     m.hook(&repo, "guard-start", json!({})).silent();
     assert_eq!(m.client_at(&repo), "acme");
     blocked(m.hook(&repo, "guard-prompt", json!({}))).says("restart");
 
-    m.hook(&repo, "guard-start", json!({ "session_id": "s2", "source": "clear" }));
+    m.hook(
+        &repo,
+        "guard-start",
+        json!({ "session_id": "s2", "source": "clear" }),
+    );
     blocked(m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" })));
 
-    m.hook(&repo, "guard-start", json!({ "session_id": "s3", "source": "startup" }));
-    m.hook(&repo, "guard-prompt", json!({ "session_id": "s3" })).silent();
+    m.hook(
+        &repo,
+        "guard-start",
+        json!({ "session_id": "s3", "source": "startup" }),
+    );
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "s3" }))
+        .silent();
 }
 
 #[test]
@@ -50,9 +68,15 @@ fn an_override_in_the_shell_blocks() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     m.routed("web", "zebra");
-    for (session, folder) in [m.store().join("zebra"), m.store(), m.path("pool")].iter().enumerate() {
+    for (session, folder) in [m.store().join("zebra"), m.store(), m.path("pool")]
+        .iter()
+        .enumerate()
+    {
         let call = |hook| {
-            m.hook_call(&repo, hook, json!({ "session_id": session.to_string() })).env(OVERRIDE, folder).run().ok()
+            m.hook_call(&repo, hook, json!({ "session_id": session.to_string() }))
+                .env(OVERRIDE, folder)
+                .run()
+                .ok()
         };
         call("guard-start");
         blocked(call("guard-prompt")).says(OVERRIDE);
@@ -63,7 +87,10 @@ fn an_override_in_the_shell_blocks() {
 fn an_unassigned_copy_is_judged_by_its_remote() {
     let m = Machine::new();
     m.routed("api", "acme");
-    let (theirs, clone) = (m.routed("web", "zebra"), m.repo_with_remote("api-2", "git@git.invalid:team/api.git"));
+    let (theirs, clone) = (
+        m.routed("web", "zebra"),
+        m.repo_with_remote("api-2", "git@git.invalid:team/api.git"),
+    );
     m.write(clone.join(LOCAL), m.read(theirs.join(LOCAL)));
     blocked(m.hook(&clone, "guard-prompt", json!({})));
 }
@@ -73,8 +100,20 @@ fn a_copy_that_nothing_speaks_for_blocks_until_it_is_assigned() {
     let m = Machine::new();
     let theirs = m.routed("web", "zebra");
     let renamed = m.routed("site", "zebra");
-    m.git(&renamed, &["remote", "set-url", "origin", "https://git.invalid/team/new-name"]);
-    let copies = [m.repo("no-remote"), m.repo_with_remote("new", "https://git.invalid/new/api"), m.mkdir("no-repo")];
+    m.git(
+        &renamed,
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            "https://git.invalid/team/new-name",
+        ],
+    );
+    let copies = [
+        m.repo("no-remote"),
+        m.repo_with_remote("new", "https://git.invalid/new/api"),
+        m.mkdir("no-repo"),
+    ];
     for checkout in copies.iter().chain([&renamed]) {
         m.write(checkout.join(LOCAL), m.read(theirs.join(LOCAL)));
         blocked(m.hook(checkout, "guard-prompt", json!({}))).says("memroute assign CLIENT");
@@ -114,13 +153,26 @@ fn a_copy_is_blocked_where_the_clients_folder_is_a_link() {
 fn a_submodule_is_no_more_the_clients_than_its_parent() {
     let m = Machine::new();
     m.routed("api", "acme");
-    m.submodule(m.repo_with_remote("web", "https://git.invalid/team/web"), "lib");
+    m.submodule(
+        m.repo_with_remote("web", "https://git.invalid/team/web"),
+        "lib",
+    );
     m.memroute("web", &["assign", "zebra"]).ok();
     std::fs::rename(m.path("web"), m.path("moved")).unwrap();
     m.hook("moved/lib", "guard-prompt", json!({})).silent();
-    m.git("moved", &["remote", "set-url", "origin", "https://git.invalid/team/api"]);
+    m.git(
+        "moved",
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            "https://git.invalid/team/api",
+        ],
+    );
     blocked(m.hook("moved/lib", "guard-prompt", json!({})));
-    m.memroute("", &["doctor", "--fix", "moved"]).code(1).never_says("Moved the assignment");
+    m.memroute("", &["doctor", "--fix", "moved"])
+        .code(1)
+        .never_says("Moved the assignment");
 }
 
 #[test]
@@ -129,7 +181,10 @@ fn a_checkout_that_moved_or_lost_its_record_is_not_blocked() {
     m.routed("api", "acme");
     m.memroute(m.repo("local"), &["assign", "acme"]).ok();
     m.memroute(m.repo("late"), &["assign", "acme"]).ok();
-    m.git("late", &["remote", "add", "origin", "https://git.invalid/team/late"]);
+    m.git(
+        "late",
+        &["remote", "add", "origin", "https://git.invalid/team/late"],
+    );
     for (from, to) in [("api", "api-2"), ("local", "local-2"), ("late", "late-2")] {
         std::fs::rename(m.path(from), m.path(to)).unwrap();
         m.hook(to, "guard-prompt", json!({})).silent();
@@ -147,29 +202,59 @@ fn a_conversation_does_not_change_clients() {
     m.hook(&theirs, "guard-start", json!({}));
     m.hook(&repo, "guard-start", json!({ "source": "resume" }));
     blocked(m.hook(&repo, "guard-prompt", json!({}))).says("began under another client");
-    blocked(m.hook(&repo, "guard-prompt", json!({ "session_id": "forked-in-silence" })));
-    m.hook(&repo, "guard-start", json!({ "session_id": "s2", "source": "clear" }));
-    m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" })).silent();
+    blocked(m.hook(
+        &repo,
+        "guard-prompt",
+        json!({ "session_id": "forked-in-silence" }),
+    ));
+    m.hook(
+        &repo,
+        "guard-start",
+        json!({ "session_id": "s2", "source": "clear" }),
+    );
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" }))
+        .silent();
 }
 
 #[test]
 fn a_fault_of_memroutes_own_locks_nobody_out() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
-    m.command(&repo).args(&["hook", "from-the-future", "--flag"]).run().ok().silent();
-    m.command(&repo).args(&["hook", "guard-prompt"]).stdin("not json").run().ok().never_says("block");
+    m.command(&repo)
+        .args(&["hook", "from-the-future", "--flag"])
+        .run()
+        .ok()
+        .silent();
+    m.command(&repo)
+        .args(&["hook", "guard-prompt"])
+        .stdin("not json")
+        .run()
+        .ok()
+        .never_says("block");
     for record in m.state().join("checkouts").read_dir().unwrap() {
         m.write(record.unwrap().path(), "damaged");
     }
-    m.hook(&repo, "guard-prompt", json!({})).says("memroute doctor").never_says("block");
-    m.hook(&repo, "guard-tool", json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } })).silent();
+    m.hook(&repo, "guard-prompt", json!({}))
+        .says("memroute doctor")
+        .never_says("block");
+    m.hook(
+        &repo,
+        "guard-tool",
+        json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } }),
+    )
+    .silent();
 }
 
 #[test]
 fn guards_that_find_no_state_say_so_at_the_start() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
-    let elsewhere = |hook| m.hook_call(&repo, hook, json!({})).env("XDG_DATA_HOME", m.path("other")).run().ok();
+    let elsewhere = |hook| {
+        m.hook_call(&repo, hook, json!({}))
+            .env("XDG_DATA_HOME", m.path("other"))
+            .run()
+            .ok()
+    };
     elsewhere("guard-start").says("guards are off");
     elsewhere("guard-prompt").silent();
 }

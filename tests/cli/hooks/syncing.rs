@@ -21,17 +21,30 @@ fn what_arrived_is_handed_over_once_and_what_was_written_here_never() {
         b.hook("api", "start", json!({ "source": source })).silent();
     }
     assert!(!b.exists(b.store().join("acme/handoff.md")));
-    let reply = b.hook("api", "start", json!({})).never_says("zebra").never_says("written here").json();
-    let handed = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    assert!(handed.contains("pulled by hand") && handed.contains("finish the migration"), "{handed}");
-    b.hook("api", "start", json!({ "session_id": "s2" })).silent();
+    let reply = b
+        .hook("api", "start", json!({}))
+        .never_says("zebra")
+        .never_says("written here")
+        .json();
+    let handed = reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap();
+    assert!(
+        handed.contains("pulled by hand") && handed.contains("finish the migration"),
+        "{handed}"
+    );
+    b.hook("api", "start", json!({ "session_id": "s2" }))
+        .silent();
 }
 
 #[test]
 fn a_remote_that_hangs_costs_the_start_no_error() {
     let (a, _b, _) = two_laptops();
     a.script(a.bin().join("ssh"), "sleep 600");
-    a.git(a.store(), &["remote", "set-url", "origin", "ssh://localhost/store.git"]);
+    a.git(
+        a.store(),
+        &["remote", "set-url", "origin", "ssh://localhost/store.git"],
+    );
     a.hook("api", "start", json!({})).silent();
 }
 
@@ -53,11 +66,17 @@ fn a_held_note_and_a_failure_are_shown_at_the_next_start() {
     a.write(a.store().join("acme/keys.md"), &token);
     std::fs::rename(&remote, a.outside("offline")).unwrap();
     a.hook("api", "end", json!({})).silent();
-    a.await_background(|| a.read(a.state().join("sync/last.json")).contains("cannot reach"));
+    a.await_background(|| {
+        a.read(a.state().join("sync/last.json"))
+            .contains("cannot reach")
+    });
 
     let shown = a.hook("api", "start", json!({})).never_says(&token).json();
     let message = shown["systemMessage"].as_str().unwrap();
-    assert!(message.contains("keys.md") && message.contains("could not be synced"), "{message}");
+    assert!(
+        message.contains("keys.md") && message.contains("could not be synced"),
+        "{message}"
+    );
     a.hook(&theirs, "start", json!({ "session_id": "s2" }))
         .says("1 more problem")
         .never_says("acme")

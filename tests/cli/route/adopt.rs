@@ -20,7 +20,10 @@ fn one_plan_adopts_the_folder_the_stranded_notes_and_the_other_checkouts() {
     let m = Machine::new();
     let [api, web] = ["api", "web"].map(|repo| by_hand(&m, repo, ".claude/memory/acme"));
     let theirs = by_hand(&m, "shop", ".claude/memory/zebra");
-    m.write_json(".claude.json", &json!({ "projects": { m.text_path(&web): {}, m.text_path(&theirs): {} } }));
+    m.write_json(
+        ".claude.json",
+        &json!({ "projects": { m.text_path(&web): {}, m.text_path(&theirs): {} } }),
+    );
     m.save_note(".claude/memory/acme", "old", "from before");
     m.save_note(m.default_folder(&web), "new", "stranded since");
     let before = m.user_files();
@@ -33,9 +36,15 @@ fn one_plan_adopts_the_folder_the_stranded_notes_and_the_other_checkouts() {
     assert_eq!(m.user_files(), before);
     m.memroute(&api, &["assign", "acme", "--yes"]).ok();
 
-    assert_eq!([&api, &web, &theirs].map(|it| m.client_at(it)), ["acme".into(), "acme".into(), Value::Null]);
+    assert_eq!(
+        [&api, &web, &theirs].map(|it| m.client_at(it)),
+        ["acme".into(), "acme".into(), Value::Null]
+    );
     let index = m.read(m.store().join("acme/MEMORY.md"));
-    assert!(index.starts_with("- [old](old.md)") && index.contains("## From web"), "{index}");
+    assert!(
+        index.starts_with("- [old](old.md)") && index.contains("## From web"),
+        "{index}"
+    );
     assert!(!m.read(api.join(LOCAL)).contains(".claude/memory"));
     m.memroute("", &["undo"]).ok();
     assert_eq!(m.user_files(), before);
@@ -45,12 +54,18 @@ fn one_plan_adopts_the_folder_the_stranded_notes_and_the_other_checkouts() {
 fn a_folder_under_another_name_is_someone_elses_until_adopted() {
     let m = Machine::new();
     let repo = by_hand(&m, "api", ".claude/memory/zebra");
-    let notes = [m.save_note(".claude/memory/zebra", "old", "a"), m.save_note(m.default_folder(&repo), "new", "b")];
-    m.memroute(&repo, &["assign", "acme", "--yes"]).ok().says("--adopt");
+    let notes = [
+        m.save_note(".claude/memory/zebra", "old", "a"),
+        m.save_note(m.default_folder(&repo), "new", "b"),
+    ];
+    m.memroute(&repo, &["assign", "acme", "--yes"])
+        .ok()
+        .says("--adopt");
     assert!(notes.iter().all(|note| note.exists()));
 
     m.memroute("", &["undo"]).ok();
-    m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"]).ok();
+    m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"])
+        .ok();
     assert!(m.exists(m.store().join("acme/old.md")) && m.exists(m.store().join("acme/new.md")));
 }
 
@@ -58,9 +73,14 @@ fn a_folder_under_another_name_is_someone_elses_until_adopted() {
 fn a_pooled_folder_is_never_imported() {
     let m = Machine::new();
     let repo = by_hand(&m, "api", "notes/acme");
-    m.write_json(".claude/settings.json", &json!({ "autoMemoryDirectory": "~/notes/acme" }));
+    m.write_json(
+        ".claude/settings.json",
+        &json!({ "autoMemoryDirectory": "~/notes/acme" }),
+    );
     let note = m.save_note("notes/acme", "plan", "anyone's");
-    m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"]).ok().says("pool");
+    m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"])
+        .ok()
+        .says("pool");
     assert!(m.exists(note) && !m.exists(m.store().join("acme/plan.md")));
 }
 
@@ -71,23 +91,33 @@ fn a_git_repo_of_memory_is_offered_as_the_store_and_taken_as_it_is() {
     m.repo(".claude/memory");
     let note = m.save_note(".claude/memory/Acme Corp", "old", "from before");
     m.save_note(m.default_folder(&repo), "new", "stranded since");
-    m.memroute(&repo, &["assign", "Acme Corp", "--yes"]).code(2).says("memroute init --store ~/.claude/memory");
+    m.memroute(&repo, &["assign", "Acme Corp", "--yes"])
+        .code(2)
+        .says("memroute init --store ~/.claude/memory");
 
     m.memroute("", &["init", "--store", ".claude/memory"])
         .ok()
         .says("Added client Acme Corp")
         .says("asks before each save");
     m.memroute(&repo, &["assign", "Acme Corp"]).ok();
-    assert_eq!(m.local(&repo)["autoMemoryDirectory"], m.text_path(".claude/memory/Acme Corp"));
+    assert_eq!(
+        m.local(&repo)["autoMemoryDirectory"],
+        m.text_path(".claude/memory/Acme Corp")
+    );
     assert!(note.exists() && note.with_file_name("new.md").exists());
 }
 
 #[test]
 fn the_notes_of_a_committed_route_are_pointed_out() {
     let m = Machine::new();
-    m.write_json(m.repo("api").join(".claude/settings.json"), &json!({ "autoMemoryDirectory": "~/notes" }));
+    m.write_json(
+        m.repo("api").join(".claude/settings.json"),
+        &json!({ "autoMemoryDirectory": "~/notes" }),
+    );
     m.save_note("notes", "plan", "ship it");
-    m.memroute("api", &["assign", "acme"]).ok().says("memroute notes import ~/notes acme");
+    m.memroute("api", &["assign", "acme"])
+        .ok()
+        .says("memroute notes import ~/notes acme");
 }
 
 #[test]
@@ -99,6 +129,11 @@ fn conversations_from_someone_elses_folder_are_neither_resumed_nor_read() {
     m.memroute(&repo, &["assign", "acme", "--yes"]).ok();
     let read = json!({ "tool_name": "Read", "tool_input": { "file_path": transcript } });
     m.hook(&repo, "guard-tool", read).says("deny");
-    m.hook(&repo, "guard-start", json!({ "session_id": "old", "source": "resume", "transcript_path": transcript }));
-    m.hook(&repo, "guard-prompt", json!({ "session_id": "old" })).says("began under another client");
+    m.hook(
+        &repo,
+        "guard-start",
+        json!({ "session_id": "old", "source": "resume", "transcript_path": transcript }),
+    );
+    m.hook(&repo, "guard-prompt", json!({ "session_id": "old" }))
+        .says("began under another client");
 }

@@ -10,15 +10,29 @@ use crate::support::{LOCAL, Machine, OVERRIDE};
 fn the_first_assign_makes_a_private_store_and_writes_both_keys() {
     let m = Machine::new();
     let repo = m.repo("api");
-    m.memroute(&repo, &["assign", "acme"]).ok().says("Created the store").says("Created client acme").says("restart");
+    m.memroute(&repo, &["assign", "acme"])
+        .ok()
+        .says("Created the store")
+        .says("Created client acme")
+        .says("restart");
 
     let (settings, folder) = (m.local(&repo), m.text_path(m.store().join("acme")));
     assert_eq!(settings["env"][OVERRIDE], folder);
     assert_eq!(settings["autoMemoryDirectory"], folder);
-    assert_eq!(settings["permissions"]["allow"], json!([format!("Read(/{folder}/**)"), format!("Edit(/{folder}/**)")]));
-    assert!(settings["permissions"]["deny"].to_string().contains(&format!("Read(/{}/**)", m.text_path(m.state()))));
+    assert_eq!(
+        settings["permissions"]["allow"],
+        json!([format!("Read(/{folder}/**)"), format!("Edit(/{folder}/**)")])
+    );
+    assert!(
+        settings["permissions"]["deny"]
+            .to_string()
+            .contains(&format!("Read(/{}/**)", m.text_path(m.state())))
+    );
     for private in [m.store(), m.state()] {
-        assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        assert_eq!(
+            private.metadata().unwrap().permissions().mode() & 0o777,
+            0o700
+        );
     }
     m.git(&repo, &["status", "--porcelain"]).silent();
 }
@@ -28,13 +42,17 @@ fn a_second_run_and_a_dry_run_write_nothing() {
     let m = Machine::new();
     let repo = m.repo("api");
     let untouched = m.snapshot();
-    m.memroute(&repo, &["assign", "acme", "--dry-run"]).ok().says("Would assign ~/api to acme");
+    m.memroute(&repo, &["assign", "acme", "--dry-run"])
+        .ok()
+        .says("Would assign ~/api to acme");
     assert_eq!(m.snapshot(), untouched);
 
     m.memroute(&repo, &["assign", "acme"]).ok();
     let written = || repo.join(LOCAL).metadata().unwrap().modified().unwrap();
     let before = (m.snapshot(), written());
-    m.memroute(&repo, &["assign", "acme"]).ok().says("Already routed");
+    m.memroute(&repo, &["assign", "acme"])
+        .ok()
+        .says("Already routed");
     assert_eq!((m.snapshot(), written()), before);
 }
 
@@ -42,7 +60,11 @@ fn a_second_run_and_a_dry_run_write_nothing() {
 fn a_route_names_no_other_client() {
     let m = Machine::new();
     m.routed("web", "zebra");
-    assert!(!m.local(m.routed("api", "acme")).to_string().contains("zebra"));
+    assert!(
+        !m.local(m.routed("api", "acme"))
+            .to_string()
+            .contains("zebra")
+    );
 }
 
 #[test]
@@ -52,17 +74,30 @@ fn a_move_needs_a_confirmation_and_leaves_nothing_of_the_old_client() {
     let old = m.text_path(m.store().join("zebra"));
     m.save_note(&old, "plan", "zebra's plan");
     m.save_note(m.default_folder(&repo), "stranded", "zebra's other plan");
-    m.edit_local(&repo, |it| it["permissions"]["allow"].as_array_mut().unwrap().push(json!(format!("Bash(ls {old})"))));
+    m.edit_local(&repo, |it| {
+        it["permissions"]["allow"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!(format!("Bash(ls {old})")))
+    });
 
     let before = m.snapshot();
     m.memroute(&repo, &["assign", "acme"]).code(2).says("--yes");
     assert_eq!(m.snapshot(), before);
 
-    m.memroute(&repo, &["assign", "acme", "--yes"]).ok().says("do not resume");
+    m.memroute(&repo, &["assign", "acme", "--yes"])
+        .ok()
+        .says("do not resume");
     assert!(!m.read(repo.join(LOCAL)).contains("zebr"));
     // The old note is still the old client's after Claude Code has touched it.
-    m.save_note(m.default_folder(&repo), "stranded", "zebra's other plan, again");
-    m.memroute(&repo, &["assign", "acme"]).ok().says("not imported");
+    m.save_note(
+        m.default_folder(&repo),
+        "stranded",
+        "zebra's other plan, again",
+    );
+    m.memroute(&repo, &["assign", "acme"])
+        .ok()
+        .says("not imported");
     assert_eq!(m.store().join("acme").read_dir().unwrap().count(), 0);
     let clients = m.read_json(m.store().join("memroute.json"))["clients"].take();
     assert_eq!(
@@ -80,7 +115,9 @@ fn unassigning_first_does_not_carry_stranded_notes_over_either() {
     let repo = m.routed("api", "zebra");
     m.save_note(m.default_folder(&repo), "stranded", "zebra's plan");
     m.memroute(&repo, &["unassign"]).ok();
-    m.memroute(&repo, &["assign", "acme"]).ok().says("do not resume");
+    m.memroute(&repo, &["assign", "acme"])
+        .ok()
+        .says("do not resume");
     assert!(!m.exists(m.store().join("acme/stranded.md")));
 }
 
@@ -89,7 +126,9 @@ fn a_copied_settings_file_is_a_move() {
     let m = Machine::new();
     let (theirs, repo) = (m.routed("web", "zebra"), m.repo("api"));
     m.write(repo.join(LOCAL), m.read(theirs.join(LOCAL)));
-    m.memroute(&repo, &["assign", "acme"]).code(2).says("from zebra to acme");
+    m.memroute(&repo, &["assign", "acme"])
+        .code(2)
+        .says("from zebra to acme");
     m.memroute(&repo, &["assign", "acme", "--yes"]).ok();
     assert!(!m.read(repo.join(LOCAL)).contains("zebr"));
     m.memroute(&repo, &["unassign"]).ok();
@@ -100,7 +139,10 @@ fn a_copied_settings_file_is_a_move() {
 fn a_route_from_another_machine_is_replaced_whole() {
     let (m, other) = (Machine::new(), Machine::new());
     let repo = m.repo("api");
-    m.write(repo.join(LOCAL), other.read(other.routed("api", "acme").join(LOCAL)));
+    m.write(
+        repo.join(LOCAL),
+        other.read(other.routed("api", "acme").join(LOCAL)),
+    );
     m.memroute(&repo, &["assign", "acme"]).ok();
     assert_eq!(m.local(&repo), m.local(m.routed("web", "acme")));
 }
@@ -108,12 +150,28 @@ fn a_route_from_another_machine_is_replaced_whole() {
 #[test]
 fn names_in_any_script_get_a_folder_each() {
     let m = Machine::new();
-    let names = ["Khách hàng A", "Khach hang A", "客户", "顾客", "con", "a\"b $(x)"];
+    let names = [
+        "Khách hàng A",
+        "Khach hang A",
+        "客户",
+        "顾客",
+        "con",
+        "a\"b $(x)",
+    ];
     for (at, name) in names.iter().enumerate() {
         assert_eq!(m.client_at(m.routed(&format!("repo{at}"), name)), *name);
     }
-    assert_eq!(m.store().read_dir().unwrap().filter(|it| it.as_ref().unwrap().path().is_dir()).count(), names.len());
-    m.memroute(m.repo("twin"), &["assign", "KHÁCH HÀNG A"]).code(2).says("Khách hàng A");
+    assert_eq!(
+        m.store()
+            .read_dir()
+            .unwrap()
+            .filter(|it| it.as_ref().unwrap().path().is_dir())
+            .count(),
+        names.len()
+    );
+    m.memroute(m.repo("twin"), &["assign", "KHÁCH HÀNG A"])
+        .code(2)
+        .says("Khách hàng A");
 }
 
 #[test]
@@ -122,13 +180,29 @@ fn bad_names_and_places_are_refused_untouched() {
     let repo = m.routed("api", "acme");
     let before = m.snapshot();
     for name in ["../x", ".git", "a/b", "", "a\u{1b}[31m"] {
-        m.memroute(&repo, &["assign", name]).code(2).says("cannot name a client").never_says("\u{1b}");
+        m.memroute(&repo, &["assign", name])
+            .code(2)
+            .says("cannot name a client")
+            .never_says("\u{1b}");
     }
-    m.memroute("", &["assign", "acme"]).code(2).says("home folder");
-    m.memroute(m.store().join("acme"), &["assign", "acme"]).code(2).says("store");
-    m.memroute(m.store().parent().unwrap().parent().unwrap(), &["assign", "acme"]).code(2).says("store");
-    m.memroute(&repo, &["assign", "acme", "nowhere"]).code(2).says("nowhere");
-    m.memroute(&repo, &["assign"]).code(2).says("no client was named");
+    m.memroute("", &["assign", "acme"])
+        .code(2)
+        .says("home folder");
+    m.memroute(m.store().join("acme"), &["assign", "acme"])
+        .code(2)
+        .says("store");
+    m.memroute(
+        m.store().parent().unwrap().parent().unwrap(),
+        &["assign", "acme"],
+    )
+    .code(2)
+    .says("store");
+    m.memroute(&repo, &["assign", "acme", "nowhere"])
+        .code(2)
+        .says("nowhere");
+    m.memroute(&repo, &["assign"])
+        .code(2)
+        .says("no client was named");
     assert_eq!(m.snapshot(), before);
 }
 
@@ -137,34 +211,64 @@ fn whatever_overrides_the_route_is_named() {
     let m = Machine::new();
     let repo = m.repo("api");
     let assign = || m.command(&repo).args(&["assign", "acme"]);
-    assign().env(OVERRIDE, "/pool").run().code(1).says("the shell").never_says("Routed");
-    assign().env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1").run().code(1).says("switches memory off");
+    assign()
+        .env(OVERRIDE, "/pool")
+        .run()
+        .code(1)
+        .says("the shell")
+        .never_says("Routed");
+    assign()
+        .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+        .run()
+        .code(1)
+        .says("switches memory off");
 
-    let user = m.write_json(".claude/settings.json", &json!({ "env": { OVERRIDE: "/pool" } }));
-    assign().run().code(1).says("~/.claude/settings.json").says("2.1.251 and later");
+    let user = m.write_json(
+        ".claude/settings.json",
+        &json!({ "env": { OVERRIDE: "/pool" } }),
+    );
+    assign()
+        .run()
+        .code(1)
+        .says("~/.claude/settings.json")
+        .says("2.1.251 and later");
     m.fake_claude("2.1.250");
     assign().run().ok();
     std::fs::remove_file(user).unwrap();
 
-    m.write_json(m.managed().join("managed-settings.json"), &json!({ "autoMemoryEnabled": false }));
+    m.write_json(
+        m.managed().join("managed-settings.json"),
+        &json!({ "autoMemoryEnabled": false }),
+    );
     assign().run().code(1).says("managed-settings.json");
 }
 
 #[test]
 fn a_route_whose_index_would_not_load_is_not_called_routed() {
     let m = Machine::new();
-    m.write_json(".claude/settings.json", &json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } }));
+    m.write_json(
+        ".claude/settings.json",
+        &json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } }),
+    );
     m.memroute(m.repo("api"), &["assign", "acme"]).ok();
     let folder = m.mkdir("papers");
-    m.memroute(&folder, &["assign", "acme"]).code(1).says("keeps the index from loading");
-    m.memroute(&folder, &["status"]).ok().says("keeps the index from loading").never_says("(routed)");
+    m.memroute(&folder, &["assign", "acme"])
+        .code(1)
+        .says("keeps the index from loading");
+    m.memroute(&folder, &["status"])
+        .ok()
+        .says("keeps the index from loading")
+        .never_says("(routed)");
 }
 
 #[test]
 fn a_layer_that_cannot_be_read_is_unchecked() {
     let m = Machine::new();
     m.mkdir(".claude/settings.json");
-    m.memroute(m.repo("api"), &["assign", "acme"]).code(1).says("unchecked").never_says("Routed");
+    m.memroute(m.repo("api"), &["assign", "acme"])
+        .code(1)
+        .says("unchecked")
+        .never_says("Routed");
 }
 
 #[test]
@@ -173,7 +277,10 @@ fn unassign_keeps_what_was_added_since_and_the_notes() {
     let repo = m.routed("api", "acme");
     let note = m.save_note(m.store().join("acme"), "plan", "ship it");
     m.edit_local(&repo, |it| {
-        it["permissions"]["allow"].as_array_mut().unwrap().push(json!("Bash(make)"));
+        it["permissions"]["allow"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!("Bash(make)"));
         it["hooks"]["PreToolUse"][0]["hooks"]
             .as_array_mut()
             .unwrap()
@@ -183,7 +290,10 @@ fn unassign_keeps_what_was_added_since_and_the_notes() {
 
     let settings = m.local(&repo);
     assert_eq!(settings["permissions"], json!({ "allow": ["Bash(make)"] }));
-    assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"], json!([{ "type": "command", "command": "lint" }]));
+    assert_eq!(
+        settings["hooks"]["PreToolUse"][0]["hooks"],
+        json!([{ "type": "command", "command": "lint" }])
+    );
     assert_eq!(settings.as_object().unwrap().len(), 2);
     assert!(m.exists(note));
     m.git(&repo, &["status", "--porcelain"]).silent();
@@ -215,7 +325,9 @@ fn guards_can_be_left_out_and_that_is_remembered() {
 #[test]
 fn eight_assigns_at_once_lose_no_client() {
     let m = Machine::new();
-    let repos: Vec<_> = (0..8).map(|at| (m.repo(format!("repo{at}")), format!("client{at}"))).collect();
+    let repos: Vec<_> = (0..8)
+        .map(|at| (m.repo(format!("repo{at}")), format!("client{at}")))
+        .collect();
     std::thread::scope(|scope| {
         for (repo, client) in &repos {
             let mut assign = m.command(repo).args(&["assign", client]).into_command();

@@ -34,8 +34,19 @@ fn from_a_subfolder_of_a_worktree_the_whole_repo_is_routed_and_unrouted() {
 #[test]
 fn every_worktree_of_a_bare_repo_is_routed() {
     let m = Machine::new();
-    m.git("", &["clone", "--quiet", "--bare", &m.text_path(m.repo("origin")), "api.git"]);
-    m.memroute("api.git", &["assign", "acme"]).code(2).says("no worktree");
+    m.git(
+        "",
+        &[
+            "clone",
+            "--quiet",
+            "--bare",
+            &m.text_path(m.repo("origin")),
+            "api.git",
+        ],
+    );
+    m.memroute("api.git", &["assign", "acme"])
+        .code(2)
+        .says("no worktree");
     let worktrees = [m.worktree("api.git", "one"), m.worktree("api.git", "two")];
     m.save_note(m.default_folder("api.git"), "plan", "ship it");
     m.memroute("one", &["assign", "acme"]).ok();
@@ -64,7 +75,10 @@ fn a_submodule_that_cannot_be_routed_is_reported_and_the_rest_is_done() {
     let library = m.submodule(&repo, "library");
     m.write(library.join(LOCAL), "{}");
     m.git(&library, &["add", "--force", LOCAL]);
-    m.memroute(&repo, &["assign", "acme"]).code(1).says("library").says("tracked");
+    m.memroute(&repo, &["assign", "acme"])
+        .code(1)
+        .says("library")
+        .says("tracked");
     assert_eq!(m.client_at(&repo), "acme");
 }
 
@@ -72,9 +86,16 @@ fn a_submodule_that_cannot_be_routed_is_reported_and_the_rest_is_done() {
 fn repos_inside_are_mentioned_and_never_assumed() {
     let m = Machine::new();
     let (outer, nested) = (m.repo("work/api"), m.repo("work/api/vendor/tool"));
-    m.memroute(&outer, &["assign", "acme", "--yes"]).ok().says("memroute assign acme ~/work/api/vendor/tool");
-    m.memroute("work", &["assign", "acme", "--yes"]).ok().says("1 repo inside will not inherit");
-    assert_eq!((m.client_at("work"), m.client_at(&nested)), ("acme".into(), Value::Null));
+    m.memroute(&outer, &["assign", "acme", "--yes"])
+        .ok()
+        .says("memroute assign acme ~/work/api/vendor/tool");
+    m.memroute("work", &["assign", "acme", "--yes"])
+        .ok()
+        .says("1 repo inside will not inherit");
+    assert_eq!(
+        (m.client_at("work"), m.client_at(&nested)),
+        ("acme".into(), Value::Null)
+    );
 }
 
 #[test]
@@ -91,11 +112,18 @@ fn a_folder_in_a_home_that_is_a_repo_is_routed_alone_and_nothing_shows() {
 fn a_reused_path_does_not_keep_its_client() {
     for remote in [Some("https://git.invalid/zebra/web"), None] {
         let m = Machine::new();
-        let repo = if remote.is_some() { m.routed("app", "acme") } else { m.repo("app") };
+        let repo = if remote.is_some() {
+            m.routed("app", "acme")
+        } else {
+            m.repo("app")
+        };
         m.memroute(&repo, &["assign", "acme"]).ok();
         std::fs::remove_dir_all(&repo).unwrap();
         remote.map_or_else(|| m.repo("app"), |url| m.repo_with_remote("app", url));
-        m.memroute(&repo, &["status"]).ok().says("another repo").never_says("acme");
+        m.memroute(&repo, &["status"])
+            .ok()
+            .says("another repo")
+            .never_says("acme");
     }
 }
 
@@ -105,8 +133,14 @@ fn a_git_dir_inherited_from_a_git_hook_is_not_followed() {
     let (repo, other) = (m.repo("api"), m.repo("other"));
     m.write(other.join(LOCAL), "{}");
     m.git(&other, &["add", LOCAL]);
-    let run = m.command(&repo).env("GIT_DIR", other.join(".git")).env("GIT_INDEX_FILE", other.join(".git/index"));
-    run.env("GIT_WORK_TREE", &other).args(&["assign", "acme"]).run().ok();
+    let run = m
+        .command(&repo)
+        .env("GIT_DIR", other.join(".git"))
+        .env("GIT_INDEX_FILE", other.join(".git/index"));
+    run.env("GIT_WORK_TREE", &other)
+        .args(&["assign", "acme"])
+        .run()
+        .ok();
     m.git(&repo, &["status", "--porcelain"]).silent();
     assert!(!m.read(other.join(".git/info/exclude")).contains(".claude"));
 }
@@ -115,7 +149,15 @@ fn a_git_dir_inherited_from_a_git_hook_is_not_followed() {
 fn odd_paths_work_or_are_refused_by_name() {
     use std::os::unix::ffi::OsStrExt;
     let m = Machine::new();
-    for name in ["a b", "[x]*?", "it's \"q\"", "new\nline", "$(touch pwned)", "-n", "工作"] {
+    for name in [
+        "a b",
+        "[x]*?",
+        "it's \"q\"",
+        "new\nline",
+        "$(touch pwned)",
+        "-n",
+        "工作",
+    ] {
         let repo = m.repo(name);
         m.memroute(&repo, &["assign", "acme"]).ok();
         assert_eq!(m.client_at(&repo), "acme");
@@ -124,7 +166,9 @@ fn odd_paths_work_or_are_refused_by_name() {
     m.memroute("", &["list"]).ok().says("new\\nline");
     if cfg!(target_os = "linux") {
         let repo = m.repo(std::ffi::OsStr::from_bytes(b"caf\xe9"));
-        m.memroute(&repo, &["assign", "acme"]).code(2).says("not valid UTF-8");
+        m.memroute(&repo, &["assign", "acme"])
+            .code(2)
+            .says("not valid UTF-8");
         assert_eq!(m.client_at(&repo), Value::Null);
     }
 }
@@ -132,10 +176,24 @@ fn odd_paths_work_or_are_refused_by_name() {
 #[test]
 fn a_folder_whose_dot_git_leads_to_a_bare_repo_is_routed_with_its_worktrees() {
     let m = Machine::new();
-    m.git("", &["clone", "--quiet", "--bare", &m.text_path(m.repo("origin")), "api/.bare"]);
+    m.git(
+        "",
+        &[
+            "clone",
+            "--quiet",
+            "--bare",
+            &m.text_path(m.repo("origin")),
+            "api/.bare",
+        ],
+    );
     m.write("api/.git", "gitdir: ./.bare\n");
     let worktree = m.worktree("api", "api/main");
     m.save_note(m.default_folder("api/.bare"), "plan", "ship it");
-    m.memroute("api", &["assign", "acme"]).ok().says("Moved plan.md");
-    assert_eq!([m.client_at("api"), m.client_at(worktree)], ["acme", "acme"]);
+    m.memroute("api", &["assign", "acme"])
+        .ok()
+        .says("Moved plan.md");
+    assert_eq!(
+        [m.client_at("api"), m.client_at(worktree)],
+        ["acme", "acme"]
+    );
 }

@@ -5,7 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use crate::support::{LOCAL, Machine};
 
 fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[test]
@@ -24,7 +27,10 @@ fn every_file_that_claude_code_loads_is_routed_and_comes_back_whole() {
     for bytes in files {
         let file = m.write(repo.join(LOCAL), &bytes);
         m.memroute(&repo, &["assign", "acme"]).ok();
-        assert_eq!(std::fs::read(&file).unwrap().starts_with(b"\xff\xfe"), bytes.starts_with(b"\xff\xfe"));
+        assert_eq!(
+            std::fs::read(&file).unwrap().starts_with(b"\xff\xfe"),
+            bytes.starts_with(b"\xff\xfe")
+        );
         m.memroute(&repo, &["unassign"]).ok();
         assert_eq!(std::fs::read(&file).unwrap(), bytes);
     }
@@ -44,7 +50,11 @@ fn layout_line_ends_and_mode_stay() {
     assert!(text.starts_with(
         "{\r\n\t\"z\": 1.50,\r\n\t\"permissions\": {\r\n\t\t\"allow\": [\r\n\t\t\t\"Bash(ls)\",\r\n\t\t\t\"Read("
     ));
-    assert!(text.ends_with("\r\n}") && !text.replace("\r\n", "").contains('\n') && !text.contains("\n "));
+    assert!(
+        text.ends_with("\r\n}")
+            && !text.replace("\r\n", "").contains('\n')
+            && !text.contains("\n ")
+    );
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
@@ -53,12 +63,24 @@ fn a_file_that_claude_code_drops_is_left_alone_with_its_place_and_cause() {
     let m = Machine::new();
     let repo = m.repo("api");
     let cases: [(Vec<u8>, &str); 10] = [
-        (r#"{"hooks": {"SessionStart": {}}}"#.into(), "line 1, column 28: `hooks.SessionStart` is not a list"),
-        (r#"{"hooks": {"PreToolUse": [7]}}"#.into(), "hooks.PreToolUse"),
+        (
+            r#"{"hooks": {"SessionStart": {}}}"#.into(),
+            "line 1, column 28: `hooks.SessionStart` is not a list",
+        ),
+        (
+            r#"{"hooks": {"PreToolUse": [7]}}"#.into(),
+            "hooks.PreToolUse",
+        ),
         (r#"{"note": "\ud83d"}"#.into(), "cannot read"),
         ("{\n  // mine\n}".into(), "line 2, column 3: a comment"),
-        ("{\n  \"é\": 1,\n}".into(), "line 3, column 1: trailing comma"),
-        ("{\"permissions\": {\n  \"allow\": \"Bash\"}}".into(), "line 2, column 12: `permissions.allow` is not a list"),
+        (
+            "{\n  \"é\": 1,\n}".into(),
+            "line 3, column 1: trailing comma",
+        ),
+        (
+            "{\"permissions\": {\n  \"allow\": \"Bash\"}}".into(),
+            "line 2, column 12: `permissions.allow` is not a list",
+        ),
         ("[]".into(), "not an object"),
         (b"{\"model\": \"caf\xe9\"}".into(), "not valid text"),
         ("[".repeat(100_000).into(), "recursion limit"),
@@ -66,7 +88,10 @@ fn a_file_that_claude_code_drops_is_left_alone_with_its_place_and_cause() {
     ];
     for (bytes, cause) in cases {
         let file = m.write(repo.join(LOCAL), &bytes);
-        m.memroute(&repo, &["assign", "acme"]).code(2).says("settings.local.json").says(cause);
+        m.memroute(&repo, &["assign", "acme"])
+            .code(2)
+            .says("settings.local.json")
+            .says(cause);
         assert!(std::fs::read(file).unwrap() == bytes && !m.exists(m.store()));
     }
 }
@@ -75,7 +100,10 @@ fn a_file_that_claude_code_drops_is_left_alone_with_its_place_and_cause() {
 fn a_file_that_git_would_show_is_not_written() {
     type Arrange = fn(&Machine, &std::path::Path);
     let cases: [(Arrange, &str); 5] = [
-        (|m, repo| drop(m.git(repo, &["add", "--force", LOCAL])), "rm --cached"),
+        (
+            |m, repo| drop(m.git(repo, &["add", "--force", LOCAL])),
+            "rm --cached",
+        ),
         (
             |m, repo| {
                 m.git(repo, &["add", LOCAL]);
@@ -91,7 +119,10 @@ fn a_file_that_git_would_show_is_not_written() {
             },
             "tracked",
         ),
-        (|m, repo| drop(m.write(repo.join(".gitignore"), "*.log\n!*.json\n")), "line 2 of ~/api/.gitignore"),
+        (
+            |m, repo| drop(m.write(repo.join(".gitignore"), "*.log\n!*.json\n")),
+            "line 2 of ~/api/.gitignore",
+        ),
         (
             |m, repo| {
                 std::fs::rename(repo.join(LOCAL), repo.join("team.json")).unwrap();
@@ -107,7 +138,10 @@ fn a_file_that_git_would_show_is_not_written() {
         m.write(repo.join(LOCAL), "{}");
         arrange(&m, &repo);
         let before = m.snapshot();
-        m.memroute(&repo, &["assign", "acme"]).code(2).says(cause).says("claude --settings");
+        m.memroute(&repo, &["assign", "acme"])
+            .code(2)
+            .says(cause)
+            .says("claude --settings");
         assert_eq!(m.snapshot(), before);
     }
 }
@@ -115,10 +149,18 @@ fn a_file_that_git_would_show_is_not_written() {
 #[test]
 fn a_link_is_followed_only_while_the_file_is_this_repos_alone() {
     let m = Machine::new();
-    let (repo, private) = (m.repo("work/api"), m.write("private/claude/settings.local.json", "{}"));
+    let (repo, private) = (
+        m.repo("work/api"),
+        m.write("private/claude/settings.local.json", "{}"),
+    );
     m.symlink(&private, repo.join(LOCAL));
-    let other = m.symlink(private.parent().unwrap(), m.repo("elsewhere/web").join(".claude"));
-    m.memroute(&repo, &["assign", "acme"]).code(2).says("which ~/elsewhere/web shares");
+    let other = m.symlink(
+        private.parent().unwrap(),
+        m.repo("elsewhere/web").join(".claude"),
+    );
+    m.memroute(&repo, &["assign", "acme"])
+        .code(2)
+        .says("which ~/elsewhere/web shares");
 
     std::fs::remove_file(other).unwrap();
     m.symlink(&private, m.worktree(&repo, "work/api-fix").join(LOCAL));
@@ -141,14 +183,23 @@ fn a_file_that_changes_after_planning_is_planned_again() {
     m.write(next.join(".gitignore"), "![x].json\n");
     let git = m.bin().join("git").canonicalize().unwrap();
     std::fs::remove_file(m.bin().join("git")).unwrap();
-    m.script(m.bin().join("git"), &format!(r#"case $PWD in */next) : > {planned:?};; esac; exec {git:?} "$@""#));
+    m.script(
+        m.bin().join("git"),
+        &format!(r#"case $PWD in */next) : > {planned:?};; esac; exec {git:?} "$@""#),
+    );
     std::thread::scope(|scope| {
-        let assign = scope.spawn(|| m.memroute(&repo, &["assign", "acme", ".", &m.text_path(&next)]).ok());
+        let assign = scope.spawn(|| {
+            m.memroute(&repo, &["assign", "acme", ".", &m.text_path(&next)])
+                .ok()
+        });
         while !planned.exists() && !assign.is_finished() {
             std::thread::yield_now();
         }
         m.write(repo.join(LOCAL), r#"{"model": "second"}"#);
         drop(lock);
     });
-    assert_eq!((m.local(&repo)["model"].take(), m.client_at(&repo)), ("second".into(), "acme".into()));
+    assert_eq!(
+        (m.local(&repo)["model"].take(), m.client_at(&repo)),
+        ("second".into(), "acme".into())
+    );
 }

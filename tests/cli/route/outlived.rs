@@ -10,7 +10,15 @@ fn a_submodule_follows_its_parent_to_another_remote_and_client() {
     let repo = m.routed("api", "acme");
     let library = m.submodule(&repo, "library");
     m.memroute(&repo, &["assign", "acme"]).ok();
-    m.git(&repo, &["remote", "set-url", "origin", "https://git.invalid/zebra/api"]);
+    m.git(
+        &repo,
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            "https://git.invalid/zebra/api",
+        ],
+    );
 
     let route = m.read(library.join(LOCAL));
     std::fs::remove_file(library.join(LOCAL)).unwrap();
@@ -29,12 +37,23 @@ fn a_worktree_that_comes_back_has_the_repos_new_client() {
         let mut repo = m.repo_with_remote("api", "https://git.invalid/team/api");
         if is_bare {
             m.git("", &["clone", "--quiet", "--bare", "api", "api.git"]);
-            m.git("api.git", &["remote", "set-url", "origin", "https://git.invalid/team/api"]);
+            m.git(
+                "api.git",
+                &[
+                    "remote",
+                    "set-url",
+                    "origin",
+                    "https://git.invalid/team/api",
+                ],
+            );
             repo = m.worktree("api.git", "z-main");
         }
         m.worktree(&repo, "fix");
         m.memroute(&repo, &["assign", "acme"]).ok();
-        m.git(&repo, &["worktree", "remove", "--force", &m.text_path("fix")]);
+        m.git(
+            &repo,
+            &["worktree", "remove", "--force", &m.text_path("fix")],
+        );
         m.memroute(&repo, &["assign", "zebra", "--yes"]).ok();
 
         let clone = m.repo_with_remote("clone", "https://git.invalid/team/api");
@@ -52,10 +71,16 @@ fn notes_from_before_a_hook_routed_the_path_wait_for_the_user() {
     let clone = m.repo_with_remote("reused", "https://git.invalid/team/api");
     m.save_note(m.default_folder(&clone), "old", "whose?");
     m.hook(&clone, "start", json!({}));
-    let note = m.save_note(m.default_folder(&clone), "old", "touched by the window that was open");
+    let note = m.save_note(
+        m.default_folder(&clone),
+        "old",
+        "touched by the window that was open",
+    );
     m.hook(&clone, "start", json!({ "session_id": "s2" }));
     assert!(note.exists());
-    m.memroute(&clone, &["assign", "acme"]).ok().says("Moved old.md");
+    m.memroute(&clone, &["assign", "acme"])
+        .ok()
+        .says("Moved old.md");
 }
 
 #[test]
@@ -64,7 +89,9 @@ fn a_route_in_a_checkout_that_was_unassigned_blocks() {
     let (routed, declined) = (m.routed("api", "acme"), m.routed("shop", "zebra"));
     m.memroute(&declined, &["unassign"]).ok();
     m.write(declined.join(LOCAL), m.read(routed.join(LOCAL)));
-    m.hook(&declined, "guard-prompt", json!({})).says("block").never_says("acme");
+    m.hook(&declined, "guard-prompt", json!({}))
+        .says("block")
+        .never_says("acme");
 }
 
 #[test]
@@ -72,11 +99,15 @@ fn undo_leaves_a_hooks_later_route_whole() {
     let m = Machine::new();
     let worktree = m.worktree(m.routed("api", "acme"), "fix");
     m.hook(&worktree, "start", json!({}));
-    m.memroute("", &["undo"]).ok().says("a hook has since routed ~/fix");
+    m.memroute("", &["undo"])
+        .ok()
+        .says("a hook has since routed ~/fix");
     assert!(m.client_at(&worktree) == "acme" && m.store().join("acme").is_dir());
     m.git(&worktree, &["status", "--porcelain"]).silent();
 
     m.memroute("", &["store", "move", "vault"]).ok();
     m.hook(m.worktree("api", "other"), "start", json!({}));
-    m.memroute("", &["undo"]).code(2).says("memroute store move");
+    m.memroute("", &["undo"])
+        .code(2)
+        .says("memroute store move");
 }

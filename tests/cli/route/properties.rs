@@ -16,9 +16,15 @@ fn random_settings(rng: &mut Rng) -> Value {
     let mut entries = [
         ("env", json!({})),
         ("env", json!({ "A": "é\n", OVERRIDE: "relative" })),
-        ("permissions", json!({ "allow": ["Bash(ls)", "Read(//tmp/**)"], "deny": [] })),
+        (
+            "permissions",
+            json!({ "allow": ["Bash(ls)", "Read(//tmp/**)"], "deny": [] }),
+        ),
         ("permissions", json!({ "defaultMode": "plan" })),
-        ("hooks", json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": "lint" }] }] })),
+        (
+            "hooks",
+            json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": "lint" }] }] }),
+        ),
         ("mine", json!([[], {}, null, 1.5, "/* text */"])),
     ];
     rng.shuffle(&mut entries);
@@ -27,10 +33,23 @@ fn random_settings(rng: &mut Rng) -> Value {
 
 fn random_spelling(rng: &mut Rng, settings: &Value) -> String {
     let mut text = Vec::new();
-    let indented = serde_json::ser::PrettyFormatter::with_indent(one_of(rng, &["  ", "    ", "\t"]).as_bytes());
-    settings.serialize(&mut serde_json::Serializer::with_formatter(&mut text, indented)).unwrap();
-    let text = if rng.u8(..4) == 0 { settings.to_string() } else { String::from_utf8(text).unwrap() };
-    let (start, end) = (one_of(rng, &["", "", "\u{feff}", "\n"]), one_of(rng, &["", "\n", "\n\n"]));
+    let indented = serde_json::ser::PrettyFormatter::with_indent(
+        one_of(rng, &["  ", "    ", "\t"]).as_bytes(),
+    );
+    settings
+        .serialize(&mut serde_json::Serializer::with_formatter(
+            &mut text, indented,
+        ))
+        .unwrap();
+    let text = if rng.u8(..4) == 0 {
+        settings.to_string()
+    } else {
+        String::from_utf8(text).unwrap()
+    };
+    let (start, end) = (
+        one_of(rng, &["", "", "\u{feff}", "\n"]),
+        one_of(rng, &["", "\n", "\n\n"]),
+    );
     format!("{start}{text}{end}").replace('\n', one_of(rng, &["\n", "\r\n"]))
 }
 
@@ -41,8 +60,14 @@ fn assign_then_unassign_gives_back_the_bytes_or_with_a_later_edit_the_settings()
     for round in 0..60 {
         let mut settings = random_settings(&mut rng);
         let text = random_spelling(&mut rng, &settings);
-        let exclude = one_of(&mut rng, &["", "*.log", "*.log\r\n", "/.claude/settings.local.json\n"]);
-        let files = [m.write(repo.join(LOCAL), &text), m.write(repo.join(".git/info/exclude"), exclude)];
+        let exclude = one_of(
+            &mut rng,
+            &["", "*.log", "*.log\r\n", "/.claude/settings.local.json\n"],
+        );
+        let files = [
+            m.write(repo.join(LOCAL), &text),
+            m.write(repo.join(".git/info/exclude"), exclude),
+        ];
         m.memroute(&repo, &["assign", "acme"]).ok();
         if round % 3 == 0 {
             let routed = m.read(&files[0]);
@@ -51,7 +76,14 @@ fn assign_then_unassign_gives_back_the_bytes_or_with_a_later_edit_the_settings()
         }
         m.memroute(&repo, &["unassign"]).ok();
         let after = m.read(&files[0]);
-        assert_eq!(after.trim_start_matches('\u{feff}').parse::<Value>().unwrap(), settings, "{text:?}");
+        assert_eq!(
+            after
+                .trim_start_matches('\u{feff}')
+                .parse::<Value>()
+                .unwrap(),
+            settings,
+            "{text:?}"
+        );
         assert!(round % 3 == 0 || after == text, "{text:?} became {after:?}");
         assert_eq!(m.read(&files[1]), exclude);
     }
@@ -94,14 +126,36 @@ fn the_ignore_verdict_is_that_of_git() {
         let mut case = String::new();
         for name in [".git/info/exclude", ".gitignore", ".claude/.gitignore"] {
             let line_end = one_of(&mut rng, &["\n", "\r\n"]);
-            let line = |_| format!("{}{}{line_end}", one_of(&mut rng, &["", "!", "!"]), one_of(&mut rng, &PATTERNS));
+            let line = |_| {
+                format!(
+                    "{}{}{line_end}",
+                    one_of(&mut rng, &["", "!", "!"]),
+                    one_of(&mut rng, &PATTERNS)
+                )
+            };
             let lines: String = (0..2).map(line).collect();
-            let own = if name.ends_with("exclude") && rng.u8(..4) > 0 { "/.claude/settings.local.json\n" } else { "" };
+            let own = if name.ends_with("exclude") && rng.u8(..4) > 0 {
+                "/.claude/settings.local.json\n"
+            } else {
+                ""
+            };
             case += &m.read(m.write(root.join(name), format!("{own}{lines}")));
         }
-        let by_git = m.program("git", &root).args(&["check-ignore", "--quiet", LOCAL]).run().exit_code == Some(0);
-        assert_eq!(visibility::verdict(&repo, &file).unwrap() == Verdict::Ignored, by_git, "{case}");
+        let by_git = m
+            .program("git", &root)
+            .args(&["check-ignore", "--quiet", LOCAL])
+            .run()
+            .exit_code
+            == Some(0);
+        assert_eq!(
+            visibility::verdict(&repo, &file).unwrap() == Verdict::Ignored,
+            by_git,
+            "{case}"
+        );
         ignored += usize::from(by_git);
     }
-    assert!((50..250).contains(&ignored), "{ignored} of 300 were ignored, which tests too little");
+    assert!(
+        (50..250).contains(&ignored),
+        "{ignored} of 300 were ignored, which tests too little"
+    );
 }

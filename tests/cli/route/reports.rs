@@ -10,10 +10,19 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
     let repo = m.routed("api", "acme");
     m.fake_claude("2.1.358");
     let overridden = || m.command(&repo).env(OVERRIDE, "/pool").arg("status");
-    overridden().run().ok().says("the route has no effect").says("in the shell").says("autoMemoryDirectory (beaten)");
+    overridden()
+        .run()
+        .ok()
+        .says("the route has no effect")
+        .says("in the shell")
+        .says("autoMemoryDirectory (beaten)");
     let status = overridden().arg("--json").run().ok().json();
     assert_eq!(
-        [&status["client"], &status["assigned"], &status["memory_dir"]],
+        [
+            &status["client"],
+            &status["assigned"],
+            &status["memory_dir"]
+        ],
         [&Value::Null, &json!("acme"), &json!("/pool")]
     );
 }
@@ -22,7 +31,10 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
 fn status_says_that_old_versions_need_the_root() {
     let m = Machine::new();
     let subfolder = m.mkdir(m.routed("api", "acme").join("src"));
-    m.memroute(&subfolder, &["status"]).ok().says("2.1.157 to 2.1.210: ~/.claude/projects/").says("checkout's root");
+    m.memroute(&subfolder, &["status"])
+        .ok()
+        .says("2.1.157 to 2.1.210: ~/.claude/projects/")
+        .says("checkout's root");
     m.fake_claude("2.1.210");
     m.memroute(&subfolder, &["status"])
         .ok()
@@ -37,7 +49,10 @@ fn the_short_status_is_the_client_a_mark_or_nothing() {
     let repo = m.routed("api", "acme");
     let short = |dir| m.command(dir).args(&["status", "--short"]);
     assert_eq!(short(&repo).run().ok().stdout, "acme\n");
-    assert_eq!(short(&repo).env(OVERRIDE, "/pool").run().ok().stdout, "!acme\n");
+    assert_eq!(
+        short(&repo).env(OVERRIDE, "/pool").run().ok().stdout,
+        "!acme\n"
+    );
     short(&m.repo("web")).run().ok().silent();
 }
 
@@ -46,7 +61,10 @@ fn the_version_is_asked_once_until_the_program_changes() {
     let m = Machine::new();
     let (repo, calls) = (m.repo("api"), m.outside("calls"));
     let version = || m.memroute(&repo, &["status", "--json"]).ok().json()["claude_code"].take();
-    m.script(m.bin().join("claude"), &format!("echo x >> {calls:?}; echo '2.1.200 (Claude Code)'"));
+    m.script(
+        m.bin().join("claude"),
+        &format!("echo x >> {calls:?}; echo '2.1.200 (Claude Code)'"),
+    );
     assert_eq!([version(), version()], ["2.1.200", "2.1.200"]);
     assert_eq!(m.read(&calls), "x\n");
     m.fake_claude("2.1.999");
@@ -59,9 +77,16 @@ fn list_counts_notes_and_index_use() {
     let m = Machine::new();
     m.memroute("", &["list"]).ok().says("no clients");
     let repo = m.routed("api", "acme");
-    (0..20).for_each(|at| drop(m.save_note(m.store().join("acme"), &format!("note{at}"), "a fact")));
-    m.memroute("", &["list"]).ok().says("acme  20 notes, index 10% full").says("  ~/api");
-    assert_eq!(m.memroute("", &["list", "--json"]).ok().json()["clients"][0]["checkouts"], json!([repo]));
+    (0..20)
+        .for_each(|at| drop(m.save_note(m.store().join("acme"), &format!("note{at}"), "a fact")));
+    m.memroute("", &["list"])
+        .ok()
+        .says("acme  20 notes, index 10% full")
+        .says("  ~/api");
+    assert_eq!(
+        m.memroute("", &["list", "--json"]).ok().json()["clients"][0]["checkouts"],
+        json!([repo])
+    );
 }
 
 #[test]
@@ -69,9 +94,15 @@ fn verify_gives_up_on_a_claude_code_that_hangs() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     m.memroute(&repo, &["verify"]).code(2).says("no `claude`");
-    m.write_json(".claude.json", &json!({ "projects": { m.text_path(&repo): { "hasTrustDialogAccepted": true } } }));
+    m.write_json(
+        ".claude.json",
+        &json!({ "projects": { m.text_path(&repo): { "hasTrustDialogAccepted": true } } }),
+    );
     m.script(m.bin().join("claude"), "sleep 600");
-    m.memroute(&repo, &["verify", "--timeout", "1"]).code(1).says("Unchecked").says("no answer");
+    m.memroute(&repo, &["verify", "--timeout", "1"])
+        .code(1)
+        .says("Unchecked")
+        .says("no answer");
 }
 
 #[test]
@@ -80,6 +111,15 @@ fn a_closed_pipe_ends_the_output_quietly() {
     m.routed("api", "acme");
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = m.command("").arg("list").into_command().stdout(writer).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    let output = m
+        .command("")
+        .arg("list")
+        .into_command()
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{output:?}"
+    );
 }

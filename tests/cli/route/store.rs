@@ -5,9 +5,16 @@ fn a_chosen_store_is_used_from_then_on() {
     let m = Machine::new();
     m.memroute("", &["init", "--store=~/my [notes]"]).ok();
     let repo = m.routed("api", "acme");
-    assert_eq!(m.local(&repo)["autoMemoryDirectory"], m.text_path("my [notes]/acme"));
-    m.memroute("", &["init", "--store", "elsewhere"]).code(2).says("store move");
-    m.memroute("", &["init"]).ok().says("The store is in ~/my [notes]");
+    assert_eq!(
+        m.local(&repo)["autoMemoryDirectory"],
+        m.text_path("my [notes]/acme")
+    );
+    m.memroute("", &["init", "--store", "elsewhere"])
+        .code(2)
+        .says("store move");
+    m.memroute("", &["init"])
+        .ok()
+        .says("The store is in ~/my [notes]");
 }
 
 #[test]
@@ -15,7 +22,9 @@ fn a_store_that_is_not_mounted_is_not_made_anew() {
     let m = Machine::new();
     m.memroute("", &["init", "--store", "disk/notes"]).ok();
     std::fs::rename(m.path("disk"), m.path("unmounted")).unwrap();
-    m.memroute(m.repo("api"), &["assign", "acme"]).code(2).says("is not there");
+    m.memroute(m.repo("api"), &["assign", "acme"])
+        .code(2)
+        .says("is not there");
 }
 
 #[test]
@@ -24,9 +33,12 @@ fn moving_the_store_rewrites_every_route() {
     let repos = [m.routed("api", "acme"), m.routed("web", "zebra")];
     m.save_note(m.store().join("acme"), "plan", "ship it");
     for unfit in ["", "api/notes", "web"] {
-        m.memroute("", &["store", "move", &m.text_path(unfit)]).code(2);
+        m.memroute("", &["store", "move", &m.text_path(unfit)])
+            .code(2);
     }
-    m.memroute("", &["store", "move", "vault"]).ok().says("Mended 2 routes");
+    m.memroute("", &["store", "move", "vault"])
+        .ok()
+        .says("Mended 2 routes");
 
     assert!(m.exists("vault/acme/plan.md") && !m.exists(m.store()));
     for (repo, client) in repos.iter().zip(["acme", "zebra"]) {
@@ -44,17 +56,27 @@ fn moving_the_store_rewrites_every_route() {
 fn the_git_directory_of_a_store_that_is_a_submodule_is_denied() {
     let m = Machine::new();
     let store = m.submodule(m.repo("dotfiles"), "memory");
-    m.memroute("", &["init", "--store", &m.text_path(store)]).ok();
+    m.memroute("", &["init", "--store", &m.text_path(store)])
+        .ok();
     let rule = format!("Read(/{}/**)", m.text_path("dotfiles/.git/modules/memory"));
-    assert!(m.local(m.routed("api", "acme"))["permissions"]["deny"].to_string().contains(&rule));
+    assert!(
+        m.local(m.routed("api", "acme"))["permissions"]["deny"]
+            .to_string()
+            .contains(&rule)
+    );
 }
 
 #[test]
 fn a_manifest_from_a_newer_memroute_is_refused_untouched() {
     let m = Machine::new();
-    m.write(m.store().join("memroute.json"), r#"{"format": 2, "clients": []}"#);
+    m.write(
+        m.store().join("memroute.json"),
+        r#"{"format": 2, "clients": []}"#,
+    );
     let (repo, before) = (m.repo("api"), m.read(m.store().join("memroute.json")));
-    m.memroute(&repo, &["assign", "acme"]).code(2).says("format 2");
+    m.memroute(&repo, &["assign", "acme"])
+        .code(2)
+        .says("format 2");
     assert_eq!(m.read(m.store().join("memroute.json")), before);
 }
 
@@ -63,15 +85,25 @@ fn a_data_folder_like_that_of_macos_works() {
     let m = Machine::new();
     // There, the data folder has a space in it, and `/var` is a link.
     let linked_home = m.symlink(m.home(), m.outside("var"));
-    let data = m.symlink(m.mkdir("Application Support/renamed"), "data/memroute").with_file_name("");
+    let data = m
+        .symlink(m.mkdir("Application Support/renamed"), "data/memroute")
+        .with_file_name("");
     let repo = m.repo("api");
     let memroute = |args: &[&str]| {
-        m.command(linked_home.join("api")).env("HOME", &linked_home).env("XDG_DATA_HOME", &data).args(args).run().ok()
+        m.command(linked_home.join("api"))
+            .env("HOME", &linked_home)
+            .env("XDG_DATA_HOME", &data)
+            .args(args)
+            .run()
+            .ok()
     };
     memroute(&["assign", "zebra"]);
     memroute(&["assign", "acme", "--yes"]).says("~/api");
     let route = m.read(repo.join(LOCAL));
-    assert!(!route.contains(&m.text_path(&linked_home)) && !route.contains("zebr"), "{route}");
+    assert!(
+        !route.contains(&m.text_path(&linked_home)) && !route.contains("zebr"),
+        "{route}"
+    );
     assert_eq!(memroute(&["status", "--short"]).stdout, "acme\n");
     memroute(&["unassign"]);
     assert!(!m.exists(repo.join(LOCAL)));

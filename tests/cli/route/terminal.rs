@@ -18,9 +18,17 @@ fn the_picker_finds_a_client_by_a_few_letters() {
 fn the_first_assign_asks_for_a_name_and_offers_the_hooks() {
     let m = Machine::new();
     let repo = m.repo("api");
-    converse(&m, &repo, &["assign"], &[("Name of the new client", "acme\r"), ("Install hooks", "y")]);
+    converse(
+        &m,
+        &repo,
+        &["assign"],
+        &[("Name of the new client", "acme\r"), ("Install hooks", "y")],
+    );
     assert_eq!(m.client_at(&repo), "acme");
-    assert!(m.read(".claude/settings.json").contains("memroute hook start"));
+    assert!(
+        m.read(".claude/settings.json")
+            .contains("memroute hook start")
+    );
 }
 
 #[test]
@@ -28,7 +36,12 @@ fn a_likely_typo_is_questioned() {
     let m = Machine::new();
     m.routed("api", "acme");
     let repo = m.repo("web");
-    converse(&m, &repo, &["assign", "amce"], &[("Yes, create amce", "\r")]);
+    converse(
+        &m,
+        &repo,
+        &["assign", "amce"],
+        &[("Yes, create amce", "\r")],
+    );
     assert_eq!(m.client_at(&repo), "acme");
 }
 
@@ -37,7 +50,12 @@ fn a_move_waits_for_a_yes() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     for (answer, client) in [("n", "acme"), ("y", "zebra")] {
-        converse(&m, &repo, &["assign", "zebra"], &[("from acme to zebra?", answer)]);
+        converse(
+            &m,
+            &repo,
+            &["assign", "zebra"],
+            &[("from acme to zebra?", answer)],
+        );
         assert_eq!(m.client_at(&repo), client);
     }
 }
@@ -48,7 +66,12 @@ fn the_repos_in_a_plain_folder_are_offered() {
     m.routed("api", "acme");
     let nested = m.repo("work/web");
     for (answer, client) in [("n", Value::Null), ("y", "acme".into())] {
-        converse(&m, &m.path("work"), &["assign", "acme"], &[("Assign them to acme too?", answer)]);
+        converse(
+            &m,
+            &m.path("work"),
+            &["assign", "acme"],
+            &[("Assign them to acme too?", answer)],
+        );
         assert_eq!(m.client_at(&nested), client);
     }
 }

@@ -36,7 +36,9 @@ fn undo_refuses_to_overwrite_a_later_edit() {
     let repo = m.routed("api", "acme");
     m.edit_local(&repo, |it| it["model"] = json!("mine"));
     let before = m.user_files();
-    m.memroute("", &["undo"]).code(2).says("settings.local.json has changed since");
+    m.memroute("", &["undo"])
+        .code(2)
+        .says("settings.local.json has changed since");
     assert_eq!(m.user_files(), before);
 }
 
@@ -51,7 +53,11 @@ fn notes_that_have_synced_are_copied_back_and_not_deleted() {
     m.memroute("", &["sync"]).ok();
     m.memroute("", &["undo"]).ok().says("copied back");
     m.memroute("", &["sync"]).ok();
-    assert!(m.exists(note) && !m.exists(repo.join(".claude")) && m.files_on(&remote).contains("zebra/plan.md"));
+    assert!(
+        m.exists(note)
+            && !m.exists(repo.join(".claude"))
+            && m.files_on(&remote).contains("zebra/plan.md")
+    );
     m.memroute("", &["list"]).ok().says("newcomer");
 }
 
@@ -61,5 +67,8 @@ fn a_client_that_has_gained_notes_outlives_the_undo_of_its_assign() {
     m.routed("api", "acme");
     m.save_note(m.store().join("acme"), "plan", "ship it");
     m.memroute("", &["undo"]).ok();
-    m.memroute("", &["list"]).ok().says("acme  1 note").never_says("api");
+    m.memroute("", &["list"])
+        .ok()
+        .says("acme  1 note")
+        .never_says("api");
 }

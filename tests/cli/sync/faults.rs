@@ -25,11 +25,17 @@ fn write_during_syncs(add_line: impl Fn(&Laptop, &str) + Sync) {
                 let (laptop, name) = (laptops[writer % 2], name(writer, number));
                 save(laptop, &format!("acme/{name}.md"), note(&name, "Saved."));
                 add_line(laptop, &line(&name));
-                save(laptop, &format!("acme/log{writer}.md"), note("log", &format!("Up to {number}.")));
+                save(
+                    laptop,
+                    &format!("acme/log{writer}.md"),
+                    note("log", &format!("Up to {number}.")),
+                );
                 std::thread::sleep(Duration::from_millis(150));
             }
         };
-        let writers: Vec<_> = (0..8).map(|writer| scope.spawn(move || write(writer))).collect();
+        let writers: Vec<_> = (0..8)
+            .map(|writer| scope.spawn(move || write(writer)))
+            .collect();
         while !writers.iter().all(|writer| writer.is_finished()) {
             std::thread::scope(|scope| laptops.map(|laptop| drop(scope.spawn(|| laptop.sync()))));
         }
@@ -39,7 +45,11 @@ fn write_during_syncs(add_line: impl Fn(&Laptop, &str) + Sync) {
         assert_eq!(notes[&format!("log{writer}.md")], note("log", "Up to 19."));
         for name in (0..20).map(|number| name(writer, number)) {
             assert_eq!(notes[&format!("{name}.md")], note(&name, "Saved."));
-            assert_eq!(notes["MEMORY.md"].matches(&line(&name)).count(), 1, "{name}");
+            assert_eq!(
+                notes["MEMORY.md"].matches(&line(&name)).count(),
+                1,
+                "{name}"
+            );
         }
     }
     assert_eq!(notes.len(), 4 + 8 * 21);
@@ -48,7 +58,10 @@ fn write_during_syncs(add_line: impl Fn(&Laptop, &str) + Sync) {
 #[test]
 fn eight_writers_that_append_to_the_index_lose_nothing() {
     write_during_syncs(|laptop, line| {
-        let mut index = std::fs::File::options().append(true).open(laptop.file("acme/MEMORY.md")).unwrap();
+        let mut index = std::fs::File::options()
+            .append(true)
+            .open(laptop.file("acme/MEMORY.md"))
+            .unwrap();
         index.write_all(line.as_bytes()).unwrap();
     });
 }
@@ -68,11 +81,16 @@ fn a_write_through_a_file_opened_before_the_sync_is_kept() {
     let (_remote, a, b) = pair();
     b.replace("acme/one.md", "About one", "Described on B");
     b.sync().ok();
-    let mut open = std::fs::File::options().append(true).open(a.file("acme/one.md")).unwrap();
+    let mut open = std::fs::File::options()
+        .append(true)
+        .open(a.file("acme/one.md"))
+        .unwrap();
     a.sync().ok().says("received one.md");
     open.write_all(b"\nAppended late.\n").unwrap();
     let notes = converge(&a, &b);
-    assert!(notes["one.md"].contains("Described on B") && notes["one.md"].contains("Appended late."));
+    assert!(
+        notes["one.md"].contains("Described on B") && notes["one.md"].contains("Appended late.")
+    );
 }
 
 #[test]
@@ -97,18 +115,34 @@ fn after_a_kill_at_any_moment_files_are_whole_and_the_next_sync_finishes() {
         names().for_each(|name| b.put(&name, version(round)));
         b.sync().ok();
         a.remember("acme", "brief", "Gone after the kill.");
-        let mut sync = a.command("").arg("sync").into_command().stdout(Stdio::null()).spawn().unwrap();
+        let mut sync = a
+            .command("")
+            .arg("sync")
+            .into_command()
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(Duration::from_millis(3 * round));
         sync.kill().unwrap();
         let was_killed = !sync.wait().unwrap().success();
         for name in names().filter(|name| a.has(name)) {
-            assert!([version(round), version(round.saturating_sub(1))].contains(&a.get(&name)), "{name}");
+            assert!(
+                [version(round), version(round.saturating_sub(1))].contains(&a.get(&name)),
+                "{name}"
+            );
         }
         a.forget("acme", "brief");
         let notes = converge(&a, &b);
-        assert!(names().all(|name| a.get(&name) == version(round)), "round {round}");
+        assert!(
+            names().all(|name| a.get(&name) == version(round)),
+            "round {round}"
+        );
         assert_eq!(
-            (notes.len(), notes["MEMORY.md"].lines().count(), a.git_status()),
+            (
+                notes.len(),
+                notes["MEMORY.md"].lines().count(),
+                a.git_status()
+            ),
             (24, 3, String::new()),
             "{round}"
         );
@@ -129,7 +163,14 @@ fn a_full_disk_leaves_whole_files_and_the_next_sync_finishes() {
     a.remember("acme", "five", "From A.");
     let before = a.notes("acme");
     for blocks in ["0", "1", "64"] {
-        let limited = a.program("sh", "").args(&["-c", "trap '' XFSZ; ulimit -f $0; exec memroute sync", blocks]).run();
+        let limited = a
+            .program("sh", "")
+            .args(&[
+                "-c",
+                "trap '' XFSZ; ulimit -f $0; exec memroute sync",
+                blocks,
+            ])
+            .run();
         assert!(matches!(limited.exit_code, Some(1 | 2)), "{limited}");
         assert_eq!(a.notes("acme"), before);
     }
@@ -142,8 +183,12 @@ fn lost_or_damaged_state_loses_nothing_and_leaks_nothing() {
     let damages: [fn(&Laptop); 4] = [
         |a| std::fs::remove_dir_all(a.state()).unwrap(),
         |a| {
-            let files = walkdir::WalkDir::new(a.state().join("sync")).into_iter().flatten();
-            files.filter(|it| it.file_type().is_file()).for_each(|it| drop(a.write(it.path(), "\0{ damaged")));
+            let files = walkdir::WalkDir::new(a.state().join("sync"))
+                .into_iter()
+                .flatten();
+            files
+                .filter(|it| it.file_type().is_file())
+                .for_each(|it| drop(a.write(it.path(), "\0{ damaged")));
         },
         |a| a.put(".git/memroute-ledger.json", ""),
         |a| std::fs::remove_file(a.file(".git/memroute-ledger.json")).unwrap(),
@@ -162,9 +207,15 @@ fn lost_or_damaged_state_loses_nothing_and_leaks_nothing() {
         a.sync().code(1);
         a.forget("globex", "key");
         let notes = converge(&a, &b);
-        assert!(["From A.", "From B.", "Edited on B.", "Fact two."].iter().all(|fact| holds(&notes, fact)));
         assert!(
-            b.has("globex/late.md") && !remote.everything().contains("Apart.") && !own.everything().contains(&token())
+            ["From A.", "From B.", "Edited on B.", "Fact two."]
+                .iter()
+                .all(|fact| holds(&notes, fact))
+        );
+        assert!(
+            b.has("globex/late.md")
+                && !remote.everything().contains("Apart.")
+                && !own.everything().contains(&token())
         );
     }
 }
@@ -175,9 +226,21 @@ fn a_merge_that_the_user_began_in_the_store_is_not_synced() {
     b.replace("acme/one.md", "Fact one.", "From B.");
     b.sync().ok();
     a.replace("acme/one.md", "Fact one.", "From A.");
-    a.git(&a.root, &["commit", "--quiet", "--all", "--message", "By hand"]);
+    a.git(
+        &a.root,
+        &["commit", "--quiet", "--all", "--message", "By hand"],
+    );
     a.program("git", &a.root)
-        .args(&["-c", "user.name=T", "-c", "user.email=t@t.invalid", "pull", "--no-rebase", "origin", "main"])
+        .args(&[
+            "-c",
+            "user.name=T",
+            "-c",
+            "user.email=t@t.invalid",
+            "pull",
+            "--no-rebase",
+            "origin",
+            "main",
+        ])
         .run()
         .code(1);
     a.sync().code(1).says("a merge or rebase is under way");

@@ -5,7 +5,12 @@ use std::fs::{remove_dir_all, remove_file};
 use super::{Laptop, converge, holds, line, note, pair, token};
 
 fn local_objects(laptop: &Laptop) -> String {
-    laptop.git(&laptop.root, &["cat-file", "--batch-all-objects", "--batch"]).stdout
+    laptop
+        .git(
+            &laptop.root,
+            &["cat-file", "--batch-all-objects", "--batch"],
+        )
+        .stdout
 }
 
 #[test]
@@ -13,11 +18,23 @@ fn a_secret_is_held_with_its_line_and_the_rest_syncs() {
     let (remote, a, b) = pair();
     a.remember("acme", "deploy", &format!("The token is {}", token()));
     a.remember("acme", "clean", "Nothing to hide.");
-    let output = a.sync().code(1).says("deploy.md:7").says("GitHub token").never_says(&token());
-    output.says("memroute notes allow deploy.md --client acme").says("sent clean.md");
-    a.run(&["sync", "--json"]).code(1).says("\"line\": 7").never_says(&token());
+    let output = a
+        .sync()
+        .code(1)
+        .says("deploy.md:7")
+        .says("GitHub token")
+        .never_says(&token());
+    output
+        .says("memroute notes allow deploy.md --client acme")
+        .says("sent clean.md");
+    a.run(&["sync", "--json"])
+        .code(1)
+        .says("\"line\": 7")
+        .never_says(&token());
     b.sync().ok();
-    assert!(b.has("acme/clean.md") && !b.has("acme/deploy.md") && !b.index("acme").contains("deploy"));
+    assert!(
+        b.has("acme/clean.md") && !b.has("acme/deploy.md") && !b.index("acme").contains("deploy")
+    );
     assert!(!remote.everything().contains("deploy") && !local_objects(&a).contains(&token()));
     assert!(a.get("acme/deploy.md").contains(&token()) && a.index("acme").contains("deploy.md"));
 
@@ -28,7 +45,11 @@ fn a_secret_is_held_with_its_line_and_the_rest_syncs() {
 #[test]
 fn a_cleaned_note_merges_with_what_changed_meanwhile() {
     let (remote, a, b) = pair();
-    a.replace("acme/one.md", "Fact one.", &format!("Fact one.\n\nLog in with {}", token()));
+    a.replace(
+        "acme/one.md",
+        "Fact one.",
+        &format!("Fact one.\n\nLog in with {}", token()),
+    );
     a.replace("acme/MEMORY.md", "about one", "how to log in");
     a.sync().code(1);
     b.replace("acme/one.md", "About one", "Described on B");
@@ -36,7 +57,10 @@ fn a_cleaned_note_merges_with_what_changed_meanwhile() {
     b.sync().ok();
     a.sync().code(1).says("received four.md");
     b.sync().ok();
-    assert!(b.get("acme/one.md").contains("Described on B") && !remote.everything().contains("how to log in"));
+    assert!(
+        b.get("acme/one.md").contains("Described on B")
+            && !remote.everything().contains("how to log in")
+    );
 
     a.replace("acme/one.md", &token(), "the vault");
     let notes = converge(&a, &b);
@@ -61,8 +85,16 @@ fn a_held_note_outlives_its_deletion_elsewhere() {
 
 #[test]
 fn a_secret_in_the_index_holds_only_itself() {
-    let key = ["-----BEGIN RSA PRI", "VATE KEY-----\nMIIEowIBAAKCAQEA7bq8Zk3Qw8Rt5Yu1Io9Pa7Sd2Fg6\n"].concat();
-    for secret in [format!("- [x](x.md) — {}\n", token()), format!("Use {}\n", token()), key] {
+    let key = [
+        "-----BEGIN RSA PRI",
+        "VATE KEY-----\nMIIEowIBAAKCAQEA7bq8Zk3Qw8Rt5Yu1Io9Pa7Sd2Fg6\n",
+    ]
+    .concat();
+    for secret in [
+        format!("- [x](x.md) — {}\n", token()),
+        format!("Use {}\n", token()),
+        key,
+    ] {
         let (remote, a, b) = pair();
         a.put("acme/MEMORY.md", a.index("acme") + &secret);
         a.remember("acme", "four", "From A.");
@@ -80,8 +112,12 @@ fn a_secret_in_the_index_holds_only_itself() {
 fn a_false_alarm_is_allowed_once_for_every_laptop() {
     let (remote, a, b) = pair();
     a.remember("acme", "sample", &token());
-    a.run(&["notes", "allow", "one.md"]).code(2).says("not held back");
-    a.run(&["notes", "allow", "sample.md"]).ok().never_says(&token());
+    a.run(&["notes", "allow", "one.md"])
+        .code(2)
+        .says("not held back");
+    a.run(&["notes", "allow", "sample.md"])
+        .ok()
+        .never_says(&token());
     a.run(&["undo"]).ok();
     a.sync().code(1);
     a.run(&["notes", "allow", "sample.md"]).ok();
@@ -118,21 +154,35 @@ fn a_missing_folder_is_restored_with_what_was_only_in_a_snapshot() {
         a.sync().ok().says("restored its missing folder");
         let notes = converge(&a, &b);
         assert!(before.keys().all(|name| notes.contains_key(name)));
-        assert_eq!(notes["MEMORY.md"].lines().count(), 4 + usize::from(is_made_again));
+        assert_eq!(
+            notes["MEMORY.md"].lines().count(),
+            4 + usize::from(is_made_again)
+        );
     }
 }
 
 #[test]
 fn deleting_most_notes_is_held_until_it_is_allowed() {
     let (remote, a, b) = pair();
-    ["one", "two", "three"].into_iter().for_each(|name| a.forget("acme", name));
+    ["one", "two", "three"]
+        .into_iter()
+        .for_each(|name| a.forget("acme", name));
     a.remember("acme", "four", "New.");
-    a.sync().code(1).says("the deletion of 3 of 3 notes").says("memroute sync acme --allow-delete");
+    a.sync()
+        .code(1)
+        .says("the deletion of 3 of 3 notes")
+        .says("memroute sync acme --allow-delete");
     a.sync().code(1);
     b.sync().ok();
-    assert_eq!((b.notes("acme").len(), b.index("acme").lines().count()), (5, 4));
+    assert_eq!(
+        (b.notes("acme").len(), b.index("acme").lines().count()),
+        (5, 4)
+    );
     a.run(&["sync", "acme", "--allow-delete"]).ok();
-    assert_eq!(Vec::from_iter(converge(&a, &b).keys()), ["MEMORY.md", "four.md"]);
+    assert_eq!(
+        Vec::from_iter(converge(&a, &b).keys()),
+        ["MEMORY.md", "four.md"]
+    );
     assert_eq!(remote.read("acme/MEMORY.md"), line("four"));
 }
 
@@ -140,9 +190,14 @@ fn deleting_most_notes_is_held_until_it_is_allowed() {
 fn an_emptied_folder_is_held_and_can_be_taken_back() {
     let (_remote, a, _b) = pair();
     let before = a.notes("globex");
-    before.keys().for_each(|name| remove_file(a.file("globex").join(name)).unwrap());
-    a.sync().code(1).says("memroute notes restore --deleted --client globex");
-    a.run(&["notes", "restore", "--deleted", "--client", "globex"]).ok();
+    before
+        .keys()
+        .for_each(|name| remove_file(a.file("globex").join(name)).unwrap());
+    a.sync()
+        .code(1)
+        .says("memroute notes restore --deleted --client globex");
+    a.run(&["notes", "restore", "--deleted", "--client", "globex"])
+        .ok();
     assert_eq!(a.notes("globex"), before);
     a.sync().ok();
 }
@@ -175,13 +230,21 @@ fn local_links_are_not_followed() {
     a.symlink("private", a.file("globex"));
     a.sync().code(1).says("is a link or a file");
     assert_eq!(a.read("private/diary.md"), "Dear diary.\n");
-    assert!(!remote.everything().contains("Dear diary") && remote.paths().contains(&"globex/plan.md".into()));
+    assert!(
+        !remote.everything().contains("Dear diary")
+            && remote.paths().contains(&"globex/plan.md".into())
+    );
 }
 
 #[test]
 fn saves_in_progress_and_settings_do_not_sync() {
     let (remote, a, _b) = pair();
-    for path in ["acme/one.md.tmp.4242.9f3ac1", "acme/.DS_Store", "acme/.claude/settings.json", "stray.md"] {
+    for path in [
+        "acme/one.md.tmp.4242.9f3ac1",
+        "acme/.DS_Store",
+        "acme/.claude/settings.json",
+        "stray.md",
+    ] {
         a.put(path, "Litter.\n");
     }
     a.sync().ok();
@@ -191,10 +254,18 @@ fn saves_in_progress_and_settings_do_not_sync() {
 #[test]
 fn a_file_past_the_limit_is_held_and_the_rest_syncs() {
     let (remote, a, _b) = pair();
-    std::fs::File::create(a.file("acme/huge.md")).unwrap().set_len((16 << 20) + 1).unwrap();
+    std::fs::File::create(a.file("acme/huge.md"))
+        .unwrap()
+        .set_len((16 << 20) + 1)
+        .unwrap();
     a.remember("acme", "four", "New.");
-    a.sync().code(1).says("huge.md is larger than the limit of 16 MiB");
-    assert!(remote.paths().contains(&"acme/four.md".into()) && !remote.paths().contains(&"acme/huge.md".into()));
+    a.sync()
+        .code(1)
+        .says("huge.md is larger than the limit of 16 MiB");
+    assert!(
+        remote.paths().contains(&"acme/four.md".into())
+            && !remote.paths().contains(&"acme/huge.md".into())
+    );
 }
 
 #[test]
@@ -207,7 +278,10 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
     for fact in ["Fact uno.", "Fact une.", "Fact ein."] {
         let time = file.metadata().unwrap().modified().unwrap();
         a.put("acme/one.md", note("one", fact));
-        std::fs::File::open(&file).unwrap().set_modified(time).unwrap();
+        std::fs::File::open(&file)
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
         a.sync().ok();
         assert_eq!(remote.read("acme/one.md"), note("one", fact));
     }

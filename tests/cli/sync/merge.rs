@@ -12,8 +12,15 @@ fn outcome(on_a: impl Fn(&Laptop), on_b: impl Fn(&Laptop)) -> Notes {
         let (_remote, a, b) = pair();
         on_a(&a);
         on_b(&b);
-        let notes = if b_first { converge(&b, &a) } else { converge(&a, &b) };
-        assert_eq!((a.git_status(), b.git_status()), (String::new(), String::new()));
+        let notes = if b_first {
+            converge(&b, &a)
+        } else {
+            converge(&a, &b)
+        };
+        assert_eq!(
+            (a.git_status(), b.git_status()),
+            (String::new(), String::new())
+        );
         notes
     });
     assert_eq!(results[0], results[1]);
@@ -27,16 +34,30 @@ fn lines(names: &[&str]) -> String {
 
 #[test]
 fn two_new_notes_both_arrive() {
-    let notes = outcome(|a| a.remember("acme", "x", "From A."), |b| b.remember("acme", "y", "From B."));
-    assert_eq!((&notes["x.md"], &notes["y.md"]), (&note("x", "From A."), &note("y", "From B.")));
-    assert_eq!(notes["MEMORY.md"], lines(&["one", "two", "three", "x", "y"]));
+    let notes = outcome(
+        |a| a.remember("acme", "x", "From A."),
+        |b| b.remember("acme", "y", "From B."),
+    );
+    assert_eq!(
+        (&notes["x.md"], &notes["y.md"]),
+        (&note("x", "From A."), &note("y", "From B."))
+    );
+    assert_eq!(
+        notes["MEMORY.md"],
+        lines(&["one", "two", "three", "x", "y"])
+    );
 }
 
 #[test]
 fn two_edits_of_an_index_line_make_one_entry() {
-    let notes =
-        outcome(|a| a.replace(INDEX, "about two", "ship Mondays"), |b| b.replace(INDEX, "about two", "use pnpm"));
-    let entries: Vec<&str> = notes["MEMORY.md"].lines().filter(|line| line.contains("two.md")).collect();
+    let notes = outcome(
+        |a| a.replace(INDEX, "about two", "ship Mondays"),
+        |b| b.replace(INDEX, "about two", "use pnpm"),
+    );
+    let entries: Vec<&str> = notes["MEMORY.md"]
+        .lines()
+        .filter(|line| line.contains("two.md"))
+        .collect();
     assert!(
         matches!(entries[..], [entry] if entry.contains("ship Mondays") && entry.contains("use pnpm")),
         "{entries:?}"
@@ -45,33 +66,54 @@ fn two_edits_of_an_index_line_make_one_entry() {
 
 #[test]
 fn a_deleted_note_stays_deleted_beside_a_new_line() {
-    let notes = outcome(|a| a.forget("acme", "three"), |b| b.remember("acme", "four", "New."));
+    let notes = outcome(
+        |a| a.forget("acme", "three"),
+        |b| b.remember("acme", "four", "New."),
+    );
     assert!(!notes.contains_key("three.md"));
     assert_eq!(notes["MEMORY.md"], lines(&["one", "two", "four"]));
 }
 
 #[test]
 fn an_edit_beats_a_deletion() {
-    let notes = outcome(|a| a.forget("acme", "two"), |b| b.replace("acme/two.md", "Fact two.", "Still true."));
+    let notes = outcome(
+        |a| a.forget("acme", "two"),
+        |b| b.replace("acme/two.md", "Fact two.", "Still true."),
+    );
     assert_eq!(notes["two.md"], note("two", "Still true."));
     assert_eq!(notes["MEMORY.md"], lines(&["one", "two", "three"]));
 }
 
 #[test]
 fn two_notes_of_one_name_both_stay_whole_and_indexed() {
-    let notes = outcome(|a| a.remember("acme", "x", "From A."), |b| b.remember("acme", "x", "From B."));
+    let notes = outcome(
+        |a| a.remember("acme", "x", "From A."),
+        |b| b.remember("acme", "x", "From B."),
+    );
     for fact in ["From A.", "From B."] {
-        let (name, _) = notes.iter().find(|(_, text)| **text == note("x", fact)).unwrap();
-        assert!(notes["MEMORY.md"].contains(&format!("]({name})")), "{notes:?}");
+        let (name, _) = notes
+            .iter()
+            .find(|(_, text)| **text == note("x", fact))
+            .unwrap();
+        assert!(
+            notes["MEMORY.md"].contains(&format!("]({name})")),
+            "{notes:?}"
+        );
     }
 }
 
 #[test]
 fn two_descriptions_are_both_findable_in_valid_front_matter() {
-    let edit = |text: &'static str| move |laptop: &Laptop| laptop.replace("acme/one.md", "About one", text);
+    let edit = |text: &'static str| {
+        move |laptop: &Laptop| laptop.replace("acme/one.md", "About one", text)
+    };
     let notes = outcome(edit("Deploy steps"), edit("Release rules"));
     assert!(holds(&notes, "Deploy steps") && holds(&notes, "Release rules"));
-    assert!(notes.values().all(|text| text.matches("description:").count() <= 1));
+    assert!(
+        notes
+            .values()
+            .all(|text| text.matches("description:").count() <= 1)
+    );
 }
 
 #[test]
@@ -83,13 +125,22 @@ fn a_line_added_in_two_places_is_there_once() {
             b.put(INDEX, line("x") + &b.index("acme"));
         },
     );
-    assert_eq!((notes["MEMORY.md"].matches("x.md").count(), notes.len()), (1, 5));
+    assert_eq!(
+        (notes["MEMORY.md"].matches("x.md").count(), notes.len()),
+        (1, 5)
+    );
 }
 
 #[test]
 fn a_reordered_index_takes_an_edited_line() {
-    let notes = outcome(|a| a.put(INDEX, lines(&["three", "two", "one"])), |b| b.replace(INDEX, "about one", "new"));
-    assert_eq!(notes["MEMORY.md"], lines(&["three", "two", "one"]).replace("about one", "new"));
+    let notes = outcome(
+        |a| a.put(INDEX, lines(&["three", "two", "one"])),
+        |b| b.replace(INDEX, "about one", "new"),
+    );
+    assert_eq!(
+        notes["MEMORY.md"],
+        lines(&["three", "two", "one"]).replace("about one", "new")
+    );
 }
 
 #[test]
@@ -102,8 +153,10 @@ fn edits_to_different_parts_both_apply_whatever_the_stamps() {
             &format!("type: project\nmodified: {stamp}\noriginSessionId: {stamp}"),
         );
     };
-    let notes =
-        outcome(|a| save(a, "About one", "Renamed", "2026-01-01"), |b| save(b, "Fact one.", "Changed.", "2026-01-02"));
+    let notes = outcome(
+        |a| save(a, "About one", "Renamed", "2026-01-01"),
+        |b| save(b, "Fact one.", "Changed.", "2026-01-02"),
+    );
     assert_eq!(notes.len(), 4);
     assert!(notes["one.md"].contains("Renamed") && notes["one.md"].contains("Changed."));
 }
@@ -125,9 +178,16 @@ fn a_change_of_line_ends_is_no_edit() {
 
 #[test]
 fn other_files_merge_whole() {
-    let notes = outcome(|a| a.put("acme/data/x.json", "[1,\n2]"), |b| b.put("acme/data/x.json", "[1,\n3]"));
+    let notes = outcome(
+        |a| a.put("acme/data/x.json", "[1,\n2]"),
+        |b| b.put("acme/data/x.json", "[1,\n3]"),
+    );
     for text in ["[1,\n2]", "[1,\n3]"] {
-        assert!(notes.iter().any(|(name, content)| name.starts_with("data/x") && content == text));
+        assert!(
+            notes
+                .iter()
+                .any(|(name, content)| name.starts_with("data/x") && content == text)
+        );
     }
 }
 
@@ -148,12 +208,25 @@ fn a_file_and_a_folder_can_take_each_others_name() {
 fn names_that_differ_by_case_or_unicode_form_lose_nothing() {
     let notes = outcome(
         |a| {
-            [("Deploy", "Upper."), ("caf\u{e9}", "Composed.")].into_iter().for_each(|it| a.remember("acme", it.0, it.1))
+            [("Deploy", "Upper."), ("caf\u{e9}", "Composed.")]
+                .into_iter()
+                .for_each(|it| a.remember("acme", it.0, it.1))
         },
-        |b| [("deploy", "Lower."), ("cafe\u{301}", "Apart.")].into_iter().for_each(|it| b.remember("acme", it.0, it.1)),
+        |b| {
+            [("deploy", "Lower."), ("cafe\u{301}", "Apart.")]
+                .into_iter()
+                .for_each(|it| b.remember("acme", it.0, it.1))
+        },
     );
-    assert!(["Upper.", "Lower.", "Composed.", "Apart."].iter().all(|fact| holds(&notes, fact)));
-    let folded: std::collections::BTreeSet<_> = notes.keys().map(|name| memroute::notes::fold_name(name)).collect();
+    assert!(
+        ["Upper.", "Lower.", "Composed.", "Apart."]
+            .iter()
+            .all(|fact| holds(&notes, fact))
+    );
+    let folded: std::collections::BTreeSet<_> = notes
+        .keys()
+        .map(|name| memroute::notes::fold_name(name))
+        .collect();
     assert_eq!(folded.len(), notes.len());
 }
 
@@ -164,18 +237,39 @@ fn a_clash_is_reported_on_both_laptops_until_it_is_settled() {
         a.replace("acme/one.md", "Fact one.", "Use npm.");
         b.replace("acme/one.md", "Fact one.", "Use yarn.");
         let before = converge(&a, &b);
-        let copy = before.iter().find(|(name, _)| name.contains(".clash-")).unwrap().1;
+        let copy = before
+            .iter()
+            .find(|(name, _)| name.contains(".clash-"))
+            .unwrap()
+            .1;
         for laptop in [&a, &b] {
-            laptop.sync().ok().says("one.md has two versions").says("memroute notes resolve one.md --client acme");
+            laptop
+                .sync()
+                .ok()
+                .says("one.md has two versions")
+                .says("memroute notes resolve one.md --client acme");
         }
         a.run(&["notes", "resolve"]).code(1).says("one.clash-");
-        a.run(&["notes", "resolve", "one.md"]).code(2).says("--keep");
+        a.run(&["notes", "resolve", "one.md"])
+            .code(2)
+            .says("--keep");
         a.run(&["notes", "resolve", "one.md", "--keep", keep]).ok();
 
         let notes = converge(&a, &b);
         b.sync().ok().never_says("two versions");
-        assert_eq!((notes.len(), notes["MEMORY.md"].lines().count()), (files, files - 1), "{notes:?}");
-        assert_eq!(&notes["one.md"], if keep == "copy" { copy } else { &before["one.md"] });
+        assert_eq!(
+            (notes.len(), notes["MEMORY.md"].lines().count()),
+            (files, files - 1),
+            "{notes:?}"
+        );
+        assert_eq!(
+            &notes["one.md"],
+            if keep == "copy" {
+                copy
+            } else {
+                &before["one.md"]
+            }
+        );
         assert_eq!(notes.get("one-2.md"), (keep == "both").then_some(copy));
         assert!(!holds(&notes, ".clash-"));
     }
@@ -194,7 +288,10 @@ fn a_repo_given_to_two_clients_keeps_each_laptops_route() {
     let before = routes();
     converge(&a, &b);
     for laptop in [&a, &b] {
-        laptop.sync().ok().says("git.example.invalid/shared/api is given to acme and globex");
+        laptop
+            .sync()
+            .ok()
+            .says("git.example.invalid/shared/api is given to acme and globex");
         assert_eq!(
             laptop.read_json(laptop.file("memroute.json"))["clients"]["acme"]["rules"],
             json!(["~/one/**", "~/two/**"])

@@ -37,8 +37,14 @@ impl Remote {
 
     fn made_with(options: &[&str]) -> Self {
         let host = Machine::new();
-        host.git("", &[&["init", "--quiet", "--bare"], options, &["notes.git"]].concat());
-        let remote = Self { url: host.text_path("notes.git"), host };
+        host.git(
+            "",
+            &[&["init", "--quiet", "--bare"], options, &["notes.git"]].concat(),
+        );
+        let remote = Self {
+            url: host.text_path("notes.git"),
+            host,
+        };
         remote.git(&["config", "receive.denyNonFastForwards", "true"]);
         remote
     }
@@ -53,7 +59,10 @@ impl Remote {
     }
 
     fn paths(&self) -> Vec<String> {
-        self.git(&["ls-tree", "-r", "--name-only", "HEAD"]).lines().map(String::from).collect()
+        self.git(&["ls-tree", "-r", "--name-only", "HEAD"])
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     fn read(&self, path: &str) -> String {
@@ -77,7 +86,10 @@ impl Remote {
         other.git("", &["clone", "--quiet", &self.url, "."]);
         edit(&other);
         other.git("", &["add", "--all", "--force"]);
-        other.git("", &["commit", "--quiet", "--allow-empty", "--message", "Edit"]);
+        other.git(
+            "",
+            &["commit", "--quiet", "--allow-empty", "--message", "Edit"],
+        );
         other.git("", &["push", "--quiet", "origin", "HEAD"]);
     }
 }
@@ -98,7 +110,10 @@ impl Deref for Laptop {
 impl Laptop {
     fn new() -> Self {
         let machine = Machine::new();
-        Self { root: machine.store(), machine }
+        Self {
+            root: machine.store(),
+            machine,
+        }
     }
 
     fn with_clients(clients: &[&str]) -> Self {
@@ -112,7 +127,10 @@ impl Laptop {
     /// A remote on the same machine is pushed to in another way. So this laptop reaches each one over ssh.
     fn far_away() -> Self {
         let laptop = Self::new();
-        laptop.write(".config/git/config", "[url \"ssh://127.0.0.1/\"]\n\tinsteadOf = /\n");
+        laptop.write(
+            ".config/git/config",
+            "[url \"ssh://127.0.0.1/\"]\n\tinsteadOf = /\n",
+        );
         laptop.fake_ssh("");
         laptop
     }
@@ -174,21 +192,43 @@ impl Laptop {
     /// Writes `NAME.md` and adds its line, as Claude Code would.
     fn remember(&self, client: &str, name: &str, fact: &str) {
         self.put(&format!("{client}/{name}.md"), note(name, fact));
-        self.put(&format!("{client}/MEMORY.md"), self.index(client) + &line(name));
+        self.put(
+            &format!("{client}/MEMORY.md"),
+            self.index(client) + &line(name),
+        );
     }
 
     fn forget(&self, client: &str, name: &str) {
         std::fs::remove_file(self.file(&format!("{client}/{name}.md"))).unwrap();
         let (index, link) = (self.index(client), format!("]({name}.md)"));
-        let kept: String = index.split_inclusive('\n').filter(|line| !line.contains(&link)).collect();
+        let kept: String = index
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(&link))
+            .collect();
         self.put(&format!("{client}/MEMORY.md"), kept);
     }
 
     fn notes(&self, client: &str) -> Notes {
         let folder = self.file(client);
-        let files = walkdir::WalkDir::new(&folder).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-        let files = files.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-        files.map(|file| (file.strip_prefix(&folder).unwrap().to_str().unwrap().to_owned(), self.read(&file))).collect()
+        let files = walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git");
+        let files = files
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path);
+        files
+            .map(|file| {
+                (
+                    file.strip_prefix(&folder)
+                        .unwrap()
+                        .to_str()
+                        .unwrap()
+                        .to_owned(),
+                    self.read(&file),
+                )
+            })
+            .collect()
     }
 
     fn git_status(&self) -> String {

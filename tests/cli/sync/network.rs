@@ -11,12 +11,25 @@ use super::{Laptop, Remote, converge, pair};
 fn serve(remote: &Remote) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("git://{}/notes.git", listener.local_addr().unwrap());
-    let git = remote.host.program("git", "").args(&["daemon", "--inetd", "--export-all", "--enable=receive-pack"]);
-    let mut daemon = git.arg(format!("--base-path={}", remote.host.text_path(""))).into_command();
-    let socket = |stream: &TcpStream| Stdio::from(std::os::fd::OwnedFd::from(stream.try_clone().unwrap()));
+    let git = remote.host.program("git", "").args(&[
+        "daemon",
+        "--inetd",
+        "--export-all",
+        "--enable=receive-pack",
+    ]);
+    let mut daemon = git
+        .arg(format!("--base-path={}", remote.host.text_path("")))
+        .into_command();
+    let socket =
+        |stream: &TcpStream| Stdio::from(std::os::fd::OwnedFd::from(stream.try_clone().unwrap()));
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            daemon.stdin(socket(&stream)).stdout(socket(&stream)).stderr(Stdio::null()).status().unwrap();
+            daemon
+                .stdin(socket(&stream))
+                .stdout(socket(&stream))
+                .stderr(Stdio::null())
+                .status()
+                .unwrap();
             let _ = stream.shutdown(std::net::Shutdown::Both);
         }
     });
@@ -39,16 +52,24 @@ fn locked_server() -> String {
 #[test]
 fn notes_travel_over_git_daemon() {
     let (remote, own) = (Remote::with_branch("trunk"), Remote::new());
-    let (a, b, url) = (Laptop::with_clients(&["acme"]), Laptop::new(), serve(&remote));
+    let (a, b, url) = (
+        Laptop::with_clients(&["acme"]),
+        Laptop::new(),
+        serve(&remote),
+    );
     a.run(&["init", "--remote", &url]).ok();
-    a.run(&["client", "add", "globex", "--remote", &serve(&own)]).ok();
+    a.run(&["client", "add", "globex", "--remote", &serve(&own)])
+        .ok();
     b.run(&["init", "--remote", &url]).ok();
     for (laptop, name) in [(&a, "x"), (&b, "y")] {
         laptop.remember("acme", name, "Shared.");
         laptop.remember("globex", name, "Apart.");
     }
     assert_eq!(converge(&a, &b).len(), 3);
-    assert_eq!((a.notes("globex"), own.paths().len()), (b.notes("globex"), 3));
+    assert_eq!(
+        (a.notes("globex"), own.paths().len()),
+        (b.notes("globex"), 3)
+    );
     assert!(!remote.everything().contains("Apart."));
 }
 
@@ -58,18 +79,42 @@ fn remotes_that_hang_or_want_a_password_block_no_other() {
     a.give_remote("globex", &own).ok();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let silent_url = format!("git://{}/x.git", silent.local_addr().unwrap());
-    for (client, url) in [("silent", &silent_url), ("locked", &format!("http://{}/locked.git", locked_server()))] {
+    for (client, url) in [
+        ("silent", &silent_url),
+        ("locked", &format!("http://{}/locked.git", locked_server())),
+    ] {
         a.run(&["client", "add", client]).ok();
         a.set(client, "remote", json!(url));
     }
     let askpass = a.script("askpass", "touch \"$HOME/asked\"");
-    let sync = || a.command("").args(&["sync", "--timeout", "4"]).env("GIT_ASKPASS", &askpass).run().code(1);
+    let sync = || {
+        a.command("")
+            .args(&["sync", "--timeout", "4"])
+            .env("GIT_ASKPASS", &askpass)
+            .run()
+            .code(1)
+    };
     a.remember("acme", "four", "New.");
     a.remember("globex", "budget", "Small.");
-    sync().says("silent: cannot reach").says("no answer within").says("locked: cannot reach");
-    assert!(remote.paths().contains(&"acme/four.md".into()) && own.paths().len() == 3 && !a.exists("asked"));
+    sync()
+        .says("silent: cannot reach")
+        .says("no answer within")
+        .says("locked: cannot reach");
+    assert!(
+        remote.paths().contains(&"acme/four.md".into())
+            && own.paths().len() == 3
+            && !a.exists("asked")
+    );
 
-    a.git(&a.root, &["remote", "set-url", "origin", &silent_url.replace("x.git", "store.git")]);
+    a.git(
+        &a.root,
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            &silent_url.replace("x.git", "store.git"),
+        ],
+    );
     a.remember("globex", "more", "While the store's remote hangs.");
     sync().says("sent more.md").says("acme: not in sync");
 }
@@ -79,7 +124,14 @@ fn remotes_are_contacted_at_the_same_time() {
     let (a, remotes) = (Laptop::new(), [Remote::new(), Remote::new(), Remote::new()]);
     a.fake_ssh("");
     for (client, remote) in ["acme", "globex", "initech"].iter().zip(&remotes) {
-        a.run(&["client", "add", client, "--remote", &format!("ssh://127.0.0.1{}", remote.url)]).ok();
+        a.run(&[
+            "client",
+            "add",
+            client,
+            "--remote",
+            &format!("ssh://127.0.0.1{}", remote.url),
+        ])
+        .ok();
     }
     a.mkdir("waiting");
     // Each connection waits for the other two, so one after the other they would never end.
@@ -94,15 +146,30 @@ fn credentials_stay_on_this_laptop() {
     let ((remote, a, _b), own) = (pair(), Remote::new());
     let password = ["hunter", "2x9"].concat();
     let url = format!("https://me:{password}@127.0.0.1/notes.git");
-    a.write(".gitconfig", format!("[url \"{}\"]\n\tinsteadOf = {url}\n", own.url));
-    a.run(&["client", "add", "acme", "--remote", &url, "--yes"]).ok().never_says(&password);
+    a.write(
+        ".gitconfig",
+        format!("[url \"{}\"]\n\tinsteadOf = {url}\n", own.url),
+    );
+    a.run(&["client", "add", "acme", "--remote", &url, "--yes"])
+        .ok()
+        .never_says(&password);
     a.remember("acme", "four", "New.");
     a.sync().ok();
     assert_eq!(own.paths().len(), 5);
-    assert!(remote.read(".gitmodules").contains("https://127.0.0.1/notes.git"));
-    assert!(!(remote.everything() + &a.get("memroute.json") + &a.get(".gitmodules")).contains(&password));
+    assert!(
+        remote
+            .read(".gitmodules")
+            .contains("https://127.0.0.1/notes.git")
+    );
+    assert!(
+        !(remote.everything() + &a.get("memroute.json") + &a.get(".gitmodules"))
+            .contains(&password)
+    );
     let locked = format!("http://me:{password}@{}/x.git", locked_server());
-    a.run(&["client", "add", "globex", "--remote", &locked]).code(2).says("cannot reach").never_says(&password);
+    a.run(&["client", "add", "globex", "--remote", &locked])
+        .code(2)
+        .says("cannot reach")
+        .never_says(&password);
 }
 
 #[test]
@@ -117,17 +184,30 @@ fn a_lost_push_race_is_run_again() {
         folder = b.text_path(b.file("acme")),
     );
     a.fake_ssh(&race);
-    a.git(&a.root, &["remote", "set-url", "origin", &format!("ssh://127.0.0.1{}", remote.url)]);
+    a.git(
+        &a.root,
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            &format!("ssh://127.0.0.1{}", remote.url),
+        ],
+    );
     a.sync().ok().says("received b3.md").says("sent x.md");
     assert_eq!(converge(&a, &b).len(), 8);
-    assert_eq!(remote.git(&["log", "--merges"]) + &a.git(&a.root, &["stash", "list"]).stdout, "");
+    assert_eq!(
+        remote.git(&["log", "--merges"]) + &a.git(&a.root, &["stash", "list"]).stdout,
+        ""
+    );
 }
 
 #[test]
 fn a_push_whose_answer_is_lost_does_not_bring_a_deleted_note_back() {
     let (remote, a, b) = pair();
     a.remember("acme", "brief", "Here today.");
-    let hook = remote.host.script("notes.git/hooks/post-receive", "sleep 30");
+    let hook = remote
+        .host
+        .script("notes.git/hooks/post-receive", "sleep 30");
     a.run(&["sync", "--timeout", "3"]).code(1);
     std::fs::remove_file(hook).unwrap();
     assert!(remote.paths().contains(&"acme/brief.md".into()));
@@ -141,9 +221,20 @@ fn a_teammate_who_may_only_read_still_receives() {
     b.remember("acme", "x", "From B.");
     b.sync().ok();
     a.fake_ssh("case $last in *receive-pack*) echo 'Permission denied' >&2; exit 1;; esac");
-    a.git(&a.root, &["remote", "set-url", "origin", &format!("ssh://127.0.0.1{}", remote.url)]);
+    a.git(
+        &a.root,
+        &[
+            "remote",
+            "set-url",
+            "origin",
+            &format!("ssh://127.0.0.1{}", remote.url),
+        ],
+    );
     a.remember("acme", "y", "From A.");
-    a.sync().code(1).says("Permission denied").says("received x.md");
+    a.sync()
+        .code(1)
+        .says("Permission denied")
+        .says("received x.md");
 }
 
 #[test]
@@ -151,9 +242,18 @@ fn many_syncs_at_once_are_safe() {
     let (_remote, a, b) = pair();
     let start = |(laptop, name): (&Laptop, String)| {
         laptop.put(&format!("acme/{name}.md"), &name);
-        laptop.command("").arg("sync").into_command().stdout(Stdio::null()).spawn().unwrap()
+        laptop
+            .command("")
+            .arg("sync")
+            .into_command()
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap()
     };
-    let running: Vec<Child> = (0..8).map(|number| ([&a, &b][number % 2], format!("n{number}"))).map(start).collect();
+    let running: Vec<Child> = (0..8)
+        .map(|number| ([&a, &b][number % 2], format!("n{number}")))
+        .map(start)
+        .collect();
     for mut sync in running {
         assert!(sync.wait().unwrap().success());
     }

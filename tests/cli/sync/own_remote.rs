@@ -8,7 +8,16 @@ use crate::support::Machine;
 #[track_caller]
 fn cloned(remote: &Remote) -> Machine {
     let other = Machine::new();
-    other.git("", &["clone", "--quiet", "--recurse-submodules", &remote.url, "store"]);
+    other.git(
+        "",
+        &[
+            "clone",
+            "--quiet",
+            "--recurse-submodules",
+            &remote.url,
+            "store",
+        ],
+    );
     other
 }
 
@@ -17,24 +26,50 @@ fn existing_notes_are_listed_and_go_only_with_consent() {
     let ((remote, a, _b), own) = (pair(), Remote::new());
     let before = a.snapshot();
     let add = ["client", "add", "acme", "--remote", &own.url];
-    a.run(&add).code(2).says("one.md").says("three.md").says("others may read").says("--yes");
-    a.run(&[&add[..], &["--dry-run"]].concat()).ok().says("two.md");
+    a.run(&add)
+        .code(2)
+        .says("one.md")
+        .says("three.md")
+        .says("others may read")
+        .says("--yes");
+    a.run(&[&add[..], &["--dry-run"]].concat())
+        .ok()
+        .says("two.md");
     assert_eq!((a.snapshot(), own.everything()), (before, String::new()));
 
-    a.give_remote("acme", &own).ok().says(&format!("earlier notes of acme stay in the history of {}", remote.url));
+    a.give_remote("acme", &own).ok().says(&format!(
+        "earlier notes of acme stay in the history of {}",
+        remote.url
+    ));
     assert_eq!(own.paths(), ["MEMORY.md", "one.md", "three.md", "two.md"]);
-    assert_eq!(own.git(&["log", "--format=%an %ae %s"]), "memroute memroute@invalid Sync notes\n");
-    for foreign in ["globex", "Launch in May", "plan.md", &remote.url, "memroute.json"] {
+    assert_eq!(
+        own.git(&["log", "--format=%an %ae %s"]),
+        "memroute memroute@invalid Sync notes\n"
+    );
+    for foreign in [
+        "globex",
+        "Launch in May",
+        "plan.md",
+        &remote.url,
+        "memroute.json",
+    ] {
         assert!(!own.everything().contains(foreign), "{foreign}");
     }
-    assert_eq!(a.git(&a.root, &["submodule", "status"]).stdout.split(' ').nth(1), Some(&*own.tip()));
+    assert_eq!(
+        a.git(&a.root, &["submodule", "status"])
+            .stdout
+            .split(' ')
+            .nth(1),
+        Some(&*own.tip())
+    );
     assert_eq!(a.git_status(), "");
 }
 
 #[test]
 fn a_recursive_clone_works_after_every_sync() {
     let ((remote, a, b), own) = (pair(), Remote::new());
-    a.run(&["client", "add", "initech", "--remote", &own.url]).ok();
+    a.run(&["client", "add", "initech", "--remote", &own.url])
+        .ok();
     assert!(cloned(&remote).exists("store/initech/.git"));
     b.sync().ok();
     b.remember("initech", "tps", "Cover sheets.");
@@ -58,7 +93,10 @@ fn a_new_url_gets_a_fresh_history_and_enters_the_store_with_its_pointer() {
     assert!(cloned(&remote).exists("store/acme/two.md"));
     std::fs::remove_file(hook).unwrap();
     a.sync().ok();
-    assert!(remote.read(".gitmodules").contains(&second.url) && cloned(&remote).exists("store/acme/two.md"));
+    assert!(
+        remote.read(".gitmodules").contains(&second.url)
+            && cloned(&remote).exists("store/acme/two.md")
+    );
     assert!(!second.everything().contains("Fact one."));
 }
 
@@ -67,12 +105,18 @@ fn a_recursive_clone_can_be_the_store() {
     let ((remote, a, _b), own) = (pair(), Remote::new());
     a.give_remote("acme", &own).ok();
     let machine = cloned(&remote);
-    let c = Laptop { root: machine.path("store"), machine };
+    let c = Laptop {
+        root: machine.path("store"),
+        machine,
+    };
     c.run(&["init", "--store", "store"]).ok();
     a.forget("acme", "one");
     c.remember("acme", "four", "From C.");
     let notes = converge(&a, &c);
-    assert_eq!(Vec::from_iter(notes.keys()), ["MEMORY.md", "four.md", "three.md", "two.md"]);
+    assert_eq!(
+        Vec::from_iter(notes.keys()),
+        ["MEMORY.md", "four.md", "three.md", "two.md"]
+    );
     c.git("store/acme", &["checkout", "--quiet", "HEAD~2"]);
     assert_eq!(converge(&c, &a), notes);
 }
@@ -88,10 +132,15 @@ fn a_laptop_that_was_offline_sends_nothing_more_to_the_stores_remote() {
     a.replace("acme/three.md", "Fact three.", "After the move.");
 
     let notes = converge(&a, &b);
-    assert_eq!(Vec::from_iter(notes.keys()), ["MEMORY.md", "late.md", "one.md", "three.md"]);
+    assert_eq!(
+        Vec::from_iter(notes.keys()),
+        ["MEMORY.md", "late.md", "one.md", "three.md"]
+    );
     for fact in ["Written offline.", "Edited offline.", "After the move."] {
         assert!(
-            holds(&notes, fact) && own.everything().contains(fact) && !remote.everything().contains(fact),
+            holds(&notes, fact)
+                && own.everything().contains(fact)
+                && !remote.everything().contains(fact),
             "{fact}"
         );
     }
@@ -123,14 +172,18 @@ fn a_move_that_one_laptop_could_not_finish_is_finished_by_another() {
 fn a_teammate_gets_that_client_alone_under_any_name() {
     let ((remote, a, _b), own, mate) = (pair(), Remote::new(), Laptop::new());
     a.give_remote("acme", &own).ok();
-    mate.run(&["client", "add", "roadrunner", "--remote", &own.url]).ok();
+    mate.run(&["client", "add", "roadrunner", "--remote", &own.url])
+        .ok();
     assert_eq!(mate.notes("roadrunner"), a.notes("acme"));
     mate.remember("roadrunner", "team", "From a teammate.");
     mate.sync().ok().never_says("no remote");
     a.sync().ok();
     assert_eq!(mate.notes("roadrunner"), a.notes("acme"));
     assert!(cloned(&remote).exists("store/acme/team.md"));
-    assert!(!format!("{:?}", mate.snapshot()).contains("globex") && !own.everything().contains("roadrunner"));
+    assert!(
+        !format!("{:?}", mate.snapshot()).contains("globex")
+            && !own.everything().contains("roadrunner")
+    );
 }
 
 #[test]
@@ -140,7 +193,11 @@ fn joining_a_team_keeps_the_notes_of_both() {
     mate.give_remote("acme", &own).ok();
     a.give_remote("acme", &own).ok();
     let notes = converge(&a, &b);
-    assert!(["The team's own.", "Fact one.", "Fact three."].iter().all(|fact| holds(&notes, fact)));
+    assert!(
+        ["The team's own.", "Fact one.", "Fact three."]
+            .iter()
+            .all(|fact| holds(&notes, fact))
+    );
     assert_eq!(notes["MEMORY.md"].lines().count(), 4);
 }
 
@@ -149,7 +206,10 @@ fn notes_from_before_a_laptop_joined_wait_for_consent() {
     let ((remote, a, _b), own, c) = (pair(), Remote::new(), Laptop::with_clients(&["acme"]));
     a.give_remote("acme", &own).ok();
     c.remember("acme", "private", "Not for the team.");
-    c.join(&remote).code(1).says("private.md").says("memroute sync acme --yes");
+    c.join(&remote)
+        .code(1)
+        .says("private.md")
+        .says("memroute sync acme --yes");
     c.sync().code(1);
     assert!(!(own.everything() + &remote.everything()).contains("Not for the team."));
     c.run(&["sync", "acme", "--yes"]).ok();
@@ -177,11 +237,21 @@ fn the_stores_remote_cannot_redirect_a_clients_notes() {
 fn one_remote_never_serves_two() {
     let ((remote, a, _b), own) = (pair(), Remote::new());
     a.give_remote("acme", &own).ok();
-    a.give_remote("globex", &own).code(2).says("the remote of another client");
-    a.give_remote("globex", &remote).code(2).says("the store's remote");
+    a.give_remote("globex", &own)
+        .code(2)
+        .says("the remote of another client");
+    a.give_remote("globex", &remote)
+        .code(2)
+        .says("the store's remote");
     a.join(&own).code(2).says("a client's own remote");
-    Laptop::new().give_remote("acme", &remote).code(2).says("holds a whole store");
-    Laptop::with_clients(&["globex"]).join(&own).code(2).says("client add");
+    Laptop::new()
+        .give_remote("acme", &remote)
+        .code(2)
+        .says("holds a whole store");
+    Laptop::with_clients(&["globex"])
+        .join(&own)
+        .code(2)
+        .says("client add");
     a.git(&a.root, &["remote", "set-url", "origin", &own.url]);
     a.sync().code(1).says("not the store's");
     a.git(&a.root, &["remote", "set-url", "origin", &remote.url]);
@@ -196,34 +266,62 @@ fn an_unreachable_client_is_skipped_and_not_deleted() {
     a.give_remote("acme", &own).ok();
     b.remember("globex", "budget", "Small.");
     let c = own.while_down(|| {
-        b.sync().code(1).says("acme: cannot reach").says("sent budget.md");
+        b.sync()
+            .code(1)
+            .says("acme: cannot reach")
+            .says("sent budget.md");
         let c = Laptop::new();
         c.join(&remote).code(1).says("acme: not in sync");
         c.sync().code(1);
         c
     });
-    assert!(c.has("globex/budget.md") && b.has("acme/one.md") && cloned(&remote).exists("store/acme/one.md"));
+    assert!(
+        c.has("globex/budget.md")
+            && b.has("acme/one.md")
+            && cloned(&remote).exists("store/acme/one.md")
+    );
     assert_eq!((converge(&c, &a).len(), converge(&b, &a).len()), (4, 4));
 }
 
 #[test]
 fn a_note_that_names_another_client_stays_off_a_clients_own_remote() {
     let ((_remote, a, b), own) = (pair(), Remote::new());
-    a.set("globex", "repos", json!(["git.example.invalid/hank/rockets"]));
+    a.set(
+        "globex",
+        "repos",
+        json!(["git.example.invalid/hank/rockets"]),
+    );
     a.remember("acme", "name", "Same trick as at Globex.");
     converge(&a, &b);
-    a.remember("acme", "repo", "See git@git.example.invalid:hank/rockets.git for it.");
+    a.remember(
+        "acme",
+        "repo",
+        "See git@git.example.invalid:hank/rockets.git for it.",
+    );
     a.put("acme/globex-style.md", "Harmless text.\n");
     a.remember("acme", "code", "Copy the retries from `GlobexClient`.");
     a.put("acme/globexDeploy.md", "Harmless text.\n");
-    let held = a.give_remote("acme", &own).code(1).says("name.md:7 names another client").says("repo.md:7");
-    held.says("the name of globex-style.md").says("code.md:7").says("the name of globexDeploy.md");
+    let held = a
+        .give_remote("acme", &own)
+        .code(1)
+        .says("name.md:7 names another client")
+        .says("repo.md:7");
+    held.says("the name of globex-style.md")
+        .says("code.md:7")
+        .says("the name of globexDeploy.md");
     b.sync().code(1).says("name.md:7");
     assert!(b.get("acme/MEMORY.md").contains("name.md"));
-    assert_eq!(own.read("MEMORY.md"), [line("one"), line("two"), line("three")].concat());
-    assert!(!own.everything().to_lowercase().contains("globex") && !own.everything().contains("rockets"));
+    assert_eq!(
+        own.read("MEMORY.md"),
+        [line("one"), line("two"), line("three")].concat()
+    );
+    assert!(
+        !own.everything().to_lowercase().contains("globex")
+            && !own.everything().contains("rockets")
+    );
 
-    a.run(&["notes", "allow", "name.md", "--client", "acme"]).ok();
+    a.run(&["notes", "allow", "name.md", "--client", "acme"])
+        .ok();
     a.sync().code(1).says("sent name.md");
     a.replace("acme/name.md", "Globex.", "Globex.\nGlobex pays late.");
     a.sync().code(1).says("name.md:8");
@@ -240,7 +338,10 @@ fn undo_brings_a_client_back_into_the_store() {
     b.sync().code(1).says("the store's remote");
     b.run(&["sync", "--yes"]).ok();
     assert_eq!((converge(&a, &b).len(), own.paths().len()), (4, 4));
-    assert_eq!((remote.paths().len(), a.git_status(), b.git_status()), (7, String::new(), String::new()));
+    assert_eq!(
+        (remote.paths().len(), a.git_status(), b.git_status()),
+        (7, String::new(), String::new())
+    );
 }
 
 #[test]
@@ -256,25 +357,40 @@ fn a_removed_client_leaves_other_laptops_and_can_come_back() {
         std::fs::rename(a.file("acme"), a.path("away")).unwrap();
         let own_before = own.everything();
         a.sync().ok();
-        assert_eq!(remote.paths(), ["globex/MEMORY.md", "globex/plan.md", "memroute.json"]);
+        assert_eq!(
+            remote.paths(),
+            ["globex/MEMORY.md", "globex/plan.md", "memroute.json"]
+        );
 
         b.remember("acme", "late", "Too late.");
         b.sync().ok().says("never synced: MEMORY.md, late.md");
-        assert!(!b.has("acme") && b.read(b.state().join("removed/acme/late.md")).contains("Too late."));
+        assert!(
+            !b.has("acme")
+                && b.read(b.state().join("removed/acme/late.md"))
+                    .contains("Too late.")
+        );
         assert!(own.everything() == own_before && !remote.everything().contains("Too late."));
 
         a.set("acme", "removed", json!(false));
         std::fs::rename(a.path("away"), a.file("acme")).unwrap();
         a.run(&["sync", "globex"]).ok();
         let notes = converge(&b, &a);
-        assert!(["Fact one.", "never pulled by A"].iter().all(|fact| holds(&notes, fact)), "{notes:?}");
+        assert!(
+            ["Fact one.", "never pulled by A"]
+                .iter()
+                .all(|fact| holds(&notes, fact)),
+            "{notes:?}"
+        );
     }
 }
 
 #[test]
 fn a_client_removed_here_is_neither_restored_nor_deleted() {
     let (remote, a, b) = pair();
-    b.write_json(b.state().join("preferences.json"), &json!({ "format": 1, "removed_here": ["acme"] }));
+    b.write_json(
+        b.state().join("preferences.json"),
+        &json!({ "format": 1, "removed_here": ["acme"] }),
+    );
     std::fs::rename(b.file("acme"), b.path("away")).unwrap();
     a.remember("acme", "four", "New.");
     a.sync().ok();

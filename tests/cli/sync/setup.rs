@@ -8,8 +8,15 @@ use super::{Laptop, Remote, converge, holds, line, note, pair};
 fn the_first_laptop_pushes_and_says_once_that_history_is_shared() {
     let (remote, a) = (Remote::new(), Laptop::with_clients(&["acme"]));
     a.remember("acme", "one", "Fact.");
-    a.join(&remote).ok().says("none can be purged").says("acme: sent 2 changes").says("sent one.md (added)");
-    assert_eq!(remote.paths(), ["acme/MEMORY.md", "acme/one.md", "memroute.json"]);
+    a.join(&remote)
+        .ok()
+        .says("none can be purged")
+        .says("acme: sent 2 changes")
+        .says("sent one.md (added)");
+    assert_eq!(
+        remote.paths(),
+        ["acme/MEMORY.md", "acme/one.md", "memroute.json"]
+    );
     a.join(&remote).ok().never_says("purged");
     a.sync().ok().says("acme: up to date").never_says("purged");
     assert!(!remote.everything().contains(&a.text_path("")));
@@ -24,8 +31,15 @@ fn a_laptop_joins_with_clients_and_notes_of_its_own() {
     c.sync().ok();
     c.join(&remote).ok().says("doctor --fix");
     let notes = converge(&c, &a);
-    assert!(["Another one.", "Fact one.", "Fact two."].iter().all(|fact| holds(&notes, fact)));
-    assert_eq!((a.notes("initech"), a.notes("globex")), (c.notes("initech"), c.notes("globex")));
+    assert!(
+        ["Another one.", "Fact one.", "Fact two."]
+            .iter()
+            .all(|fact| holds(&notes, fact))
+    );
+    assert_eq!(
+        (a.notes("initech"), a.notes("globex")),
+        (c.notes("initech"), c.notes("globex"))
+    );
     assert!(a.has("initech/tps.md") && c.has("globex/plan.md"));
 }
 
@@ -34,9 +48,13 @@ fn a_wrong_remote_changes_nothing() {
     let (code, a) = (Remote::new(), Laptop::with_clients(&["acme"]));
     code.edit(|clone| drop(clone.write("main.rs", "fn main() {}\n")));
     let (before, tip) = (a.snapshot(), code.tip());
-    a.join(&code).code(2).says("neither empty nor a memroute store");
+    a.join(&code)
+        .code(2)
+        .says("neither empty nor a memroute store");
     code.while_down(|| a.join(&code).code(2).says("cannot reach"));
-    a.run(&["init", "--remote", &Remote::new().url, "--dry-run"]).ok().says("Would use");
+    a.run(&["init", "--remote", &Remote::new().url, "--dry-run"])
+        .ok()
+        .says("Would use");
     assert_eq!((a.snapshot(), code.tip()), (before, tip));
     Laptop::new().sync().code(2).says("there is no store");
 }
@@ -59,16 +77,25 @@ fn undo_disconnects_the_remote_and_keeps_the_notes() {
 
 #[test]
 fn any_default_branch_works_and_may_be_renamed() {
-    let (remote, a) = (Remote::with_branch("trunk"), Laptop::with_clients(&["acme"]));
+    let (remote, a) = (
+        Remote::with_branch("trunk"),
+        Laptop::with_clients(&["acme"]),
+    );
     a.write(".gitconfig", "[init]\n\tdefaultBranch = other\n");
     a.remember("acme", "one", "Fact.");
     a.join(&remote).ok();
     let b = Laptop::joining(&remote);
-    assert_eq!(remote.git(&["branch", "--format=%(refname:short)"]), "trunk\n");
+    assert_eq!(
+        remote.git(&["branch", "--format=%(refname:short)"]),
+        "trunk\n"
+    );
     remote.git(&["branch", "--move", "trunk", "notes"]);
     b.remember("acme", "two", "More.");
     assert_eq!(converge(&b, &a).len(), 3);
-    assert_eq!(remote.git(&["branch", "--format=%(refname:short)"]), "notes\n");
+    assert_eq!(
+        remote.git(&["branch", "--format=%(refname:short)"]),
+        "notes\n"
+    );
 }
 
 #[test]
@@ -92,7 +119,10 @@ fn the_users_git_configuration_changes_nothing() {
     let b = Laptop::joining(&remote);
     b.put("acme/new.md", "Three.\n");
     let notes = converge(&b, &a);
-    assert_eq!(Vec::from_iter(notes.values()), ["One.\r\nTwo.\r\n", "Three.\n", "One.\nTwo.\n"]);
+    assert_eq!(
+        Vec::from_iter(notes.values()),
+        ["One.\r\nTwo.\r\n", "Three.\n", "One.\nTwo.\n"]
+    );
     assert!(!a.exists("hook-ran") && !remote.everything().contains("globex"));
 }
 
@@ -101,17 +131,32 @@ fn a_git_dir_inherited_from_a_hook_is_not_touched() {
     let (remote, a, _b) = pair();
     let project = a.repo("project").join(".git");
     a.remember("acme", "four", "New.");
-    a.command("").arg("sync").env("GIT_DIR", &project).env("GIT_INDEX_FILE", project.join("index")).run().ok();
+    a.command("")
+        .arg("sync")
+        .env("GIT_DIR", &project)
+        .env("GIT_INDEX_FILE", project.join("index"))
+        .run()
+        .ok();
     assert!(remote.paths().contains(&"acme/four.md".into()));
-    assert_eq!(a.git("project", &["for-each-ref", "--format=%(refname)"]).stdout, "refs/heads/main\n");
+    assert_eq!(
+        a.git("project", &["for-each-ref", "--format=%(refname)"])
+            .stdout,
+        "refs/heads/main\n"
+    );
 }
 
 /// A laptop whose store is the submodule `dotfiles/memory`, on a detached HEAD.
 fn in_dotfiles(remote: &Remote) -> Laptop {
     let mut laptop = Laptop::new();
     laptop.repo("dotfiles");
-    laptop.git("dotfiles", &["submodule", "--quiet", "add", &remote.url, "memory"]);
-    laptop.git("dotfiles", &["commit", "--quiet", "--message", "Add memory"]);
+    laptop.git(
+        "dotfiles",
+        &["submodule", "--quiet", "add", &remote.url, "memory"],
+    );
+    laptop.git(
+        "dotfiles",
+        &["commit", "--quiet", "--message", "Add memory"],
+    );
     laptop.git("dotfiles/memory", &["checkout", "--quiet", "--detach"]);
     laptop.root = laptop.path("dotfiles/memory");
     laptop.run(&["init", "--store", "dotfiles/memory"]).ok();
@@ -133,14 +178,28 @@ fn a_submodule_update_neither_loses_nor_deletes_notes() {
     c.git("dotfiles", &["submodule", "update"]);
     assert!(c.has("acme/two.md") && !c.has("acme/four.md") && !c.has("initech"));
     assert_eq!(converge(&c, &a), expected);
-    assert_eq!((c.notes("initech").len(), a.notes("initech").len(), c.git_status()), (2, 2, String::new()));
+    assert_eq!(
+        (
+            c.notes("initech").len(),
+            a.notes("initech").len(),
+            c.git_status()
+        ),
+        (2, 2, String::new())
+    );
 
     c.git("dotfiles", &["submodule", "update"]);
     c.remember("acme", "five", "Written on the old commit.");
     let notes = converge(&c, &a);
-    assert_eq!(Vec::from_iter(notes.keys()), ["MEMORY.md", "five.md", "four.md", "one.md", "three.md"]);
+    assert_eq!(
+        Vec::from_iter(notes.keys()),
+        ["MEMORY.md", "five.md", "four.md", "one.md", "three.md"]
+    );
     assert_eq!(c.git("dotfiles", &["rev-parse", "HEAD"]).stdout, outer);
-    assert_eq!(c.git("dotfiles", &["diff", "--cached", "--name-only"]).stdout, "");
+    assert_eq!(
+        c.git("dotfiles", &["diff", "--cached", "--name-only"])
+            .stdout,
+        ""
+    );
 }
 
 #[test]
@@ -151,7 +210,9 @@ fn a_submodule_update_to_before_a_client_moved_out_changes_no_note() {
     c.replace("acme/one.md", "Fact one.", "After the move.");
     c.forget("acme", "two");
     let expected = converge(&c, &a);
-    c.program("git", "dotfiles").args(&["submodule", "update", "--force"]).run();
+    c.program("git", "dotfiles")
+        .args(&["submodule", "update", "--force"])
+        .run();
     assert_eq!(converge(&c, &a), expected);
     assert!(!remote.everything().contains("After the move."));
 }
@@ -175,10 +236,20 @@ fn an_existing_clone_takes_pulls_and_commits_made_by_hand() {
     c.git("notes", &["add", "--all"]);
     c.git("notes", &["commit", "--quiet", "--message", "By hand"]);
     let notes = converge(&a, &c);
-    assert_eq!(Vec::from_iter(notes.keys()), ["MEMORY.md", "manual.md", "three.md", "two.md"]);
+    assert_eq!(
+        Vec::from_iter(notes.keys()),
+        ["MEMORY.md", "manual.md", "three.md", "two.md"]
+    );
     assert_eq!(notes["two.md"], note("two", "Fourth version."));
-    assert_eq!(c.git("notes", &["status", "--short", "--branch"]).stdout, "## main...origin/main\n");
-    assert!(c.git("notes", &["log", "--all", "--format=%s"]).stdout.contains("By hand"));
+    assert_eq!(
+        c.git("notes", &["status", "--short", "--branch"]).stdout,
+        "## main...origin/main\n"
+    );
+    assert!(
+        c.git("notes", &["log", "--all", "--format=%s"])
+            .stdout
+            .contains("By hand")
+    );
 }
 
 #[test]
@@ -187,7 +258,12 @@ fn a_repo_around_a_plain_store_is_left_alone() {
     a.repo_with_remote("dotfiles", &dotfiles.url);
     a.root = a.path("dotfiles/memory");
     a.remember("acme", "one", "Fact.");
-    let outer = || a.snapshot().into_iter().filter(|(path, _)| path.starts_with("dotfiles/.git/objects")).count();
+    let outer = || {
+        a.snapshot()
+            .into_iter()
+            .filter(|(path, _)| path.starts_with("dotfiles/.git/objects"))
+            .count()
+    };
     let before = outer();
     a.run(&["init", "--store", "dotfiles/memory"]).ok();
     a.sync().ok().says("there is no remote");
@@ -206,7 +282,10 @@ fn a_moved_store_goes_on_syncing() {
     a.forget("acme", "one");
     a.forget("globex", "plan");
     assert_eq!(converge(&a, &b).len(), 3);
-    assert_eq!((own.paths(), a.git_status()), (vec!["MEMORY.md".to_owned()], String::new()));
+    assert_eq!(
+        (own.paths(), a.git_status()),
+        (vec!["MEMORY.md".to_owned()], String::new())
+    );
 }
 
 #[test]
@@ -218,12 +297,24 @@ fn a_dry_run_shows_what_would_move_and_moves_nothing() {
     a.sync().ok();
     b.put("acme/out.md", "Outgoing.\n");
     let before = (b.snapshot(), remote.everything(), own.everything());
-    b.run(&["sync", "--dry-run"]).ok().says("would receive in.md (added)").says("would send out.md (added)");
-    assert_eq!((b.snapshot(), remote.everything(), own.everything()), before);
+    b.run(&["sync", "--dry-run"])
+        .ok()
+        .says("would receive in.md (added)")
+        .says("would send out.md (added)");
+    assert_eq!(
+        (b.snapshot(), remote.everything(), own.everything()),
+        before
+    );
 
     let report = b.run(&["sync", "--json"]).ok().json();
-    assert_eq!(report["clients"][0]["received"], json!([{ "note": "in.md", "kind": "added" }]));
-    assert_eq!(report["clients"][0]["sent"], json!([{ "note": "out.md", "kind": "added" }]));
+    assert_eq!(
+        report["clients"][0]["received"],
+        json!([{ "note": "in.md", "kind": "added" }])
+    );
+    assert_eq!(
+        report["clients"][0]["sent"],
+        json!([{ "note": "out.md", "kind": "added" }])
+    );
     assert_eq!(report["clients"][1]["converged"], true);
 }
 
@@ -238,7 +329,9 @@ fn naming_a_client_leaves_the_others_for_later() {
     assert!(b.get("globex/plan.md").contains("May") && !remote.everything().contains("Small."));
     converge(&b, &a);
     assert!(b.get("globex/plan.md").contains("June") && a.has("globex/budget.md"));
-    b.run(&["sync", "nobody"]).code(2).says("no client named nobody");
+    b.run(&["sync", "nobody"])
+        .code(2)
+        .says("no client named nobody");
 }
 
 #[test]
@@ -248,10 +341,20 @@ fn inside_claude_code_only_the_checkouts_client_is_spoken_of() {
     a.memroute("work/api", &["assign", "acme"]).ok();
     a.remember("globex", "leak", &super::token());
     a.remember("acme", "four", "New.");
-    let inside = |args: &[&str]| a.command("work/api").args(args).env("CLAUDECODE", "1").run();
+    let inside = |args: &[&str]| {
+        a.command("work/api")
+            .args(args)
+            .env("CLAUDECODE", "1")
+            .run()
+    };
     inside(&["sync"]).ok().says("four.md").never_says("globex");
-    inside(&["notes", "log", "--json"]).ok().says("four.md").never_says("globex");
-    inside(&["sync", "globex"]).code(2).says("this checkout's client only");
+    inside(&["notes", "log", "--json"])
+        .ok()
+        .says("four.md")
+        .never_says("globex");
+    inside(&["sync", "globex"])
+        .code(2)
+        .says("this checkout's client only");
     inside(&["notes", "restore", "plan.md", "--client", "globex"]).code(2);
 }
 

@@ -10,7 +10,10 @@ fn a_remote_that_has_moved_on_gets_nothing_from_a_push() {
         remote.edit(|clone| drop(clone.write("README.md", remote.tip())));
         late.remember("acme", &remote.tip(), "New.");
         late.sync().ok();
-        assert_eq!(remote.git(&["fsck", "--strict", "--unreachable", "--no-reflogs"]), "");
+        assert_eq!(
+            remote.git(&["fsck", "--strict", "--unreachable", "--no-reflogs"]),
+            ""
+        );
         other.sync().ok().says("received");
     }
 }
@@ -20,9 +23,17 @@ fn the_remotes_hooks_have_their_say() {
     let (remote, a, b) = pair();
     for (laptop, name) in [(&a, "x"), (&b, "y")] {
         converge(&a, &b);
-        let (tip, hook) = (remote.tip(), remote.host.script("notes.git/hooks/pre-receive", "echo Frozen; exit 1"));
+        let (tip, hook) = (
+            remote.tip(),
+            remote
+                .host
+                .script("notes.git/hooks/pre-receive", "echo Frozen; exit 1"),
+        );
         laptop.remember("acme", name, "New.");
-        laptop.sync().code(1).says("took no push: [remote rejected] (pre-receive hook declined): Frozen");
+        laptop
+            .sync()
+            .code(1)
+            .says("took no push: [remote rejected] (pre-receive hook declined): Frozen");
         assert_eq!(remote.tip(), tip);
         std::fs::remove_file(hook).unwrap();
         laptop.sync().ok().says(&format!("sent {name}.md"));
@@ -36,16 +47,28 @@ fn a_push_goes_where_the_users_configuration_sends_it() {
         ("[url \"MIRROR\"]\ninsteadOf = REMOTE", false, true),
         ("[remote \"origin\"]\npushurl = MIRROR", false, true),
         ("[remote \"origin\"]\nurl = MIRROR", true, true),
-        ("[remote \"origin\"]\nreceivepack = \"git receive-pack MIRROR #\"", false, true),
+        (
+            "[remote \"origin\"]\nreceivepack = \"git receive-pack MIRROR #\"",
+            false,
+            true,
+        ),
     ] {
         let ((remote, a, _b), mirror) = (pair(), Remote::new());
         remote.git(&["push", "--quiet", &mirror.url, "main"]);
         // Only git itself knows of this file.
-        let config = a.write("elsewhere", setting.replace("MIRROR", &mirror.url).replace("REMOTE", &remote.url));
+        let config = a.write(
+            "elsewhere",
+            setting
+                .replace("MIRROR", &mirror.url)
+                .replace("REMOTE", &remote.url),
+        );
         a.remember("acme", "x", "New.");
         let [key, value] = ["include.path".into(), a.text_path(config)];
         let sync = a.command("").arg("sync").env("GIT_CONFIG_COUNT", "1");
-        sync.env("GIT_CONFIG_KEY_0", key).env("GIT_CONFIG_VALUE_0", value).run().ok();
+        sync.env("GIT_CONFIG_KEY_0", key)
+            .env("GIT_CONFIG_VALUE_0", value)
+            .run()
+            .ok();
         let reached = [&remote, &mirror].map(|it| it.everything().contains("New."));
         assert_eq!(reached, [reaches_remote, reaches_mirror], "{setting}");
     }
@@ -55,7 +78,10 @@ fn a_push_goes_where_the_users_configuration_sends_it() {
 fn a_remote_with_two_urls_is_fetched_from_the_first() {
     let ((remote, a, b), mirror) = (pair(), Remote::new());
     remote.git(&["push", "--quiet", &mirror.url, "main"]);
-    a.git(&a.root, &["remote", "set-url", "--add", "origin", &mirror.url]);
+    a.git(
+        &a.root,
+        &["remote", "set-url", "--add", "origin", &mirror.url],
+    );
     b.remember("acme", "x", "From B.");
     b.sync().ok();
     a.sync().ok().says("received x.md");
@@ -65,14 +91,25 @@ fn a_remote_with_two_urls_is_fetched_from_the_first() {
 fn a_share_that_hangs_is_given_up_on() {
     let (remote, a, _b) = pair();
     std::fs::remove_file(remote.host.path("notes.git/refs/heads/main")).unwrap();
-    remote.host.program(which::which("mkfifo").unwrap(), "").arg("notes.git/packed-refs").run().ok();
-    a.run(&["sync", "--timeout", "1"]).code(1).says("no answer within");
+    remote
+        .host
+        .program(which::which("mkfifo").unwrap(), "")
+        .arg("notes.git/packed-refs")
+        .run()
+        .ok();
+    a.run(&["sync", "--timeout", "1"])
+        .code(1)
+        .says("no answer within");
 }
 
 #[test]
 fn copies_folders_and_an_emptied_store_reach_the_remote_whole() {
     let (remote, a, b) = pair();
-    for path in ["acme/deep/er/one.md", "acme/deep/one.md", "globex/deep/one.md"] {
+    for path in [
+        "acme/deep/er/one.md",
+        "acme/deep/one.md",
+        "globex/deep/one.md",
+    ] {
         a.put(path, a.get("acme/one.md"));
     }
     assert_eq!(converge(&a, &b).len(), 6);
@@ -80,19 +117,31 @@ fn copies_folders_and_an_emptied_store_reach_the_remote_whole() {
         a.run(&["client", "remove", client, "--yes"]).ok();
     }
     a.sync().ok();
-    assert_eq!((remote.paths(), remote.git(&["fsck", "--strict"])), (vec!["memroute.json".into()], String::new()));
+    assert_eq!(
+        (remote.paths(), remote.git(&["fsck", "--strict"])),
+        (vec!["memroute.json".into()], String::new())
+    );
 }
 
 #[test]
 fn a_store_may_be_a_clone_with_sha256_ids() {
-    let (remote, a) = (Remote::made_with(&["--object-format=sha256"]), Laptop::new());
+    let (remote, a) = (
+        Remote::made_with(&["--object-format=sha256"]),
+        Laptop::new(),
+    );
     a.git("", &["init", "--quiet", "--object-format=sha256", "first"]);
-    a.git("first", &["commit", "--quiet", "--allow-empty", "--message", "Start"]);
+    a.git(
+        "first",
+        &["commit", "--quiet", "--allow-empty", "--message", "Start"],
+    );
     a.git("first", &["push", "--quiet", &remote.url, "main"]);
     let laptops = [a, Laptop::far_away()].map(|laptop| {
         laptop.git("", &["clone", "--quiet", &remote.url, "notes"]);
         laptop.run(&["init", "--store", "notes"]).ok();
-        Laptop { root: laptop.path("notes"), ..laptop }
+        Laptop {
+            root: laptop.path("notes"),
+            ..laptop
+        }
     });
     for (laptop, name) in laptops.iter().cycle().zip(["w", "x", "y", "z"]) {
         laptop.run(&["client", "add", "acme"]).ok();
@@ -106,13 +155,20 @@ fn a_store_may_be_a_clone_with_sha256_ids() {
 fn a_remote_on_this_machine_is_still_packed() {
     let (remote, a, _b) = pair();
     // Each push arrives as a pack, and two are too many.
-    for setting in [["receive.unpackLimit", "1"], ["gc.autoPackLimit", "1"], ["gc.autoDetach", "false"]] {
+    for setting in [
+        ["receive.unpackLimit", "1"],
+        ["gc.autoPackLimit", "1"],
+        ["gc.autoDetach", "false"],
+    ] {
         remote.git(&[&["config"], &setting[..]].concat());
     }
     let is_packed = |edit: usize| {
         a.put("acme/one.md", edit.to_string());
         a.sync().ok();
-        edit > 0 && remote.git(&["count-objects", "-v"]).starts_with("count: 0\n")
+        edit > 0
+            && remote
+                .git(&["count-objects", "-v"])
+                .starts_with("count: 0\n")
     };
     assert!((0..400).any(is_packed));
 }

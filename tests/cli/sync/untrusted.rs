@@ -5,18 +5,38 @@ use serde_json::json;
 use super::{Laptop, Remote, converge, pair};
 
 fn object(remote: &Remote, kind: &str, bytes: &[u8]) -> String {
-    let git =
-        remote.host.program("git", &remote.url).args(&["hash-object", "-w", "--literally", "--stdin", "-t", kind]);
+    let git = remote.host.program("git", &remote.url).args(&[
+        "hash-object",
+        "-w",
+        "--literally",
+        "--stdin",
+        "-t",
+        kind,
+    ]);
     git.stdin(bytes).run().ok().stdout.trim().to_owned()
 }
 
 /// A tree of `(mode, name, id)`, which git itself would refuse to make.
 fn tree(remote: &Remote, entries: &[(&str, &str, &str)]) -> String {
     let mut entries = entries.to_vec();
-    entries.sort_by_key(|(mode, name, _)| format!("{name}{}", if *mode == "40000" { "/" } else { "" }));
-    let encode =
-        |(mode, name, id): &(&str, &str, &str)| [format!("{mode} {name}\0").into_bytes(), hex::decode(id).unwrap()];
-    object(remote, "tree", &entries.iter().flat_map(encode).flatten().collect::<Vec<u8>>())
+    entries.sort_by_key(|(mode, name, _)| {
+        format!("{name}{}", if *mode == "40000" { "/" } else { "" })
+    });
+    let encode = |(mode, name, id): &(&str, &str, &str)| {
+        [
+            format!("{mode} {name}\0").into_bytes(),
+            hex::decode(id).unwrap(),
+        ]
+    };
+    object(
+        remote,
+        "tree",
+        &entries
+            .iter()
+            .flat_map(encode)
+            .flatten()
+            .collect::<Vec<u8>>(),
+    )
 }
 
 fn commit(remote: &Remote, tree: &str) {
@@ -26,18 +46,35 @@ fn commit(remote: &Remote, tree: &str) {
 
 /// Puts an entry in place of `acme` on the store's remote.
 fn commit_as_acme(remote: &Remote, mode: &str, id: &str) {
-    let [manifest, globex] = ["HEAD:memroute.json", "HEAD:globex"].map(|path| remote.git(&["rev-parse", path]));
-    let entries =
-        [(mode, "acme", id), ("40000", "globex", globex.trim()), ("100644", "memroute.json", manifest.trim())];
+    let [manifest, globex] =
+        ["HEAD:memroute.json", "HEAD:globex"].map(|path| remote.git(&["rev-parse", path]));
+    let entries = [
+        (mode, "acme", id),
+        ("40000", "globex", globex.trim()),
+        ("100644", "memroute.json", manifest.trim()),
+    ];
     commit(remote, &tree(remote, &entries));
 }
 
 fn hostile_folder(remote: &Remote) -> String {
-    let (planted, fine) = (object(remote, "blob", b"Planted.\n"), object(remote, "blob", b"Fine.\n"));
-    let inner = tree(remote, &[("100644", "plan.md", &planted), ("100644", "config", &planted)]);
+    let (planted, fine) = (
+        object(remote, "blob", b"Planted.\n"),
+        object(remote, "blob", b"Fine.\n"),
+    );
+    let inner = tree(
+        remote,
+        &[
+            ("100644", "plan.md", &planted),
+            ("100644", "config", &planted),
+        ],
+    );
     let upward = tree(remote, &[("40000", "globex", &inner)]);
     let (link, tip) = (object(remote, "blob", b"../globex"), remote.tip());
-    let mut entries = vec![("100755", "fine.md", &*fine), ("120000", "link", &link), ("160000", "nested", &tip)];
+    let mut entries = vec![
+        ("100755", "fine.md", &*fine),
+        ("120000", "link", &link),
+        ("160000", "nested", &tip),
+    ];
     entries.extend([".git", ".GIT", "git~1", ".claude"].map(|name| ("40000", name, &*inner)));
     entries.extend([
         ("40000", "..", &*upward),
@@ -59,10 +96,22 @@ fn no_link_submodule_or_reserved_path_reaches_the_disk() {
         }
         let globex = a.notes("globex");
         a.sync().ok().says("left 9 paths on the remote");
-        let on_disk = std::fs::read_dir(a.file("acme")).unwrap().map(|entry| entry.unwrap().file_name());
-        assert_eq!(on_disk.filter(|name| name != ".git").collect::<Vec<_>>(), ["fine.md"]);
-        assert!(!a.snapshot().values().any(|content| content == "Planted.\n") && a.notes("globex") == globex);
-        assert_eq!(std::os::unix::fs::MetadataExt::mode(&a.file("acme/fine.md").metadata().unwrap()) & 0o111, 0);
+        let on_disk = std::fs::read_dir(a.file("acme"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
+        assert_eq!(
+            on_disk.filter(|name| name != ".git").collect::<Vec<_>>(),
+            ["fine.md"]
+        );
+        assert!(
+            !a.snapshot().values().any(|content| content == "Planted.\n")
+                && a.notes("globex") == globex
+        );
+        assert_eq!(
+            std::os::unix::fs::MetadataExt::mode(&a.file("acme/fine.md").metadata().unwrap())
+                & 0o111,
+            0
+        );
         a.remember("acme", "after", "Still syncs.");
         a.sync().ok().says("sent after.md");
     }
@@ -71,7 +120,10 @@ fn no_link_submodule_or_reserved_path_reaches_the_disk() {
 #[test]
 fn a_link_in_place_of_a_clients_folder_is_no_deletion() {
     let (remote, a, _b) = pair();
-    for (mode, id) in [("120000", object(&remote, "blob", b"globex")), ("160000", remote.tip())] {
+    for (mode, id) in [
+        ("120000", object(&remote, "blob", b"globex")),
+        ("160000", remote.tip()),
+    ] {
         commit_as_acme(&remote, mode, &id);
         a.sync().code(1).says("globex: up to date");
         assert_eq!(a.notes("acme").len(), 4);
@@ -81,9 +133,15 @@ fn a_link_in_place_of_a_clients_folder_is_no_deletion() {
 #[test]
 fn a_tree_past_the_limits_is_refused() {
     let (remote, a, _b) = pair();
-    let mut bomb = tree(&remote, &[("100644", "x.md", &object(&remote, "blob", b"x"))]);
+    let mut bomb = tree(
+        &remote,
+        &[("100644", "x.md", &object(&remote, "blob", b"x"))],
+    );
     for _ in 0..12 {
-        bomb = tree(&remote, &["a", "b", "c", "d", "e", "f", "g", "h"].map(|name| ("40000", name, &*bomb)));
+        bomb = tree(
+            &remote,
+            &["a", "b", "c", "d", "e", "f", "g", "h"].map(|name| ("40000", name, &*bomb)),
+        );
     }
     commit_as_acme(&remote, "40000", &bomb);
     a.sync().code(1).says("more than 50000 files");
@@ -94,11 +152,21 @@ fn a_tree_past_the_limits_is_refused() {
 fn a_file_past_the_limit_stays_on_the_remote() {
     let (remote, a, _b) = pair();
     remote.edit(|clone| {
-        drop((clone.write("acme/huge.md", vec![b'x'; (16 << 20) + 1]), clone.write("acme/ok.md", "Ok.\n")))
+        drop((
+            clone.write("acme/huge.md", vec![b'x'; (16 << 20) + 1]),
+            clone.write("acme/ok.md", "Ok.\n"),
+        ))
     });
     a.remember("acme", "four", "New.");
-    a.sync().code(1).says("huge.md was not taken").says("sent four.md");
-    assert!(a.has("acme/ok.md") && !a.has("acme/huge.md") && remote.paths().contains(&"acme/huge.md".into()));
+    a.sync()
+        .code(1)
+        .says("huge.md was not taken")
+        .says("sent four.md");
+    assert!(
+        a.has("acme/ok.md")
+            && !a.has("acme/huge.md")
+            && remote.paths().contains(&"acme/huge.md".into())
+    );
 }
 
 #[test]
@@ -106,7 +174,11 @@ fn no_url_from_a_remote_runs_a_command() {
     let (remote, a, _b) = pair();
     a.write(".gitconfig", "[protocol]\n\tallow = always\n");
     let trap = a.script(a.bin().join("git-remote-trap"), "touch \"$HOME/ran\"");
-    let (trap, inside, checkout) = (trap.display(), a.text_path(a.file("globex")), a.text_path(a.repo("project")));
+    let (trap, inside, checkout) = (
+        trap.display(),
+        a.text_path(a.file("globex")),
+        a.text_path(a.repo("project")),
+    );
     let urls = [
         format!("ext::{trap}"),
         "trap::x".into(),
@@ -118,13 +190,25 @@ fn no_url_from_a_remote_runs_a_command() {
     remote.edit(|clone| {
         let mut manifest = clone.read_json("memroute.json");
         for (number, url) in urls.iter().enumerate() {
-            manifest["clients"][format!("c{number}")] = json!({ "name": format!("c{number}"), "remote": url });
+            manifest["clients"][format!("c{number}")] =
+                json!({ "name": format!("c{number}"), "remote": url });
         }
         clone.write_json("memroute.json", &manifest);
-        clone.write(".gitmodules", format!("[submodule \"x\"]\n\tpath = x\n\turl = ext::{trap}\n\tupdate = !{trap}\n"));
+        clone.write(
+            ".gitmodules",
+            format!("[submodule \"x\"]\n\tpath = x\n\turl = ext::{trap}\n\tupdate = !{trap}\n"),
+        );
     });
     let report = a.run(&["sync", "--json"]).code(1).json();
-    assert_eq!(report["problems"].as_array().unwrap().iter().filter(|it| it["kind"] == "failed").count(), urls.len());
+    assert_eq!(
+        report["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["kind"] == "failed")
+            .count(),
+        urls.len()
+    );
     assert!(!a.exists("ran") && !a.has(".gitmodules"));
 }
 
@@ -132,14 +216,25 @@ fn no_url_from_a_remote_runs_a_command() {
 fn a_manifest_that_cannot_be_taken_is_left_untouched() {
     let newer = json!({ "format": 2, "clients": {} });
     let escaping = json!({ "format": 1, "clients": { "../x": { "name": "x" } } });
-    for (manifest, complaint) in [(newer, "install a newer memroute"), (escaping, "cannot name a client's folder")] {
+    for (manifest, complaint) in [
+        (newer, "install a newer memroute"),
+        (escaping, "cannot name a client's folder"),
+    ] {
         let (remote, a, b) = pair();
         let good = a.get("memroute.json");
-        remote.edit(|clone| drop((clone.write_json("memroute.json", &manifest), clone.write("acme/new.md", "New.\n"))));
+        remote.edit(|clone| {
+            drop((
+                clone.write_json("memroute.json", &manifest),
+                clone.write("acme/new.md", "New.\n"),
+            ))
+        });
         let tip = remote.tip();
         a.remember("acme", "four", "New.");
         a.sync().code(1).says(complaint);
-        assert_eq!((a.get("memroute.json"), remote.tip(), a.has("acme/new.md")), (good.clone(), tip, false));
+        assert_eq!(
+            (a.get("memroute.json"), remote.tip(), a.has("acme/new.md")),
+            (good.clone(), tip, false)
+        );
         remote.edit(|clone| drop(clone.write("memroute.json", &good)));
         assert_eq!(converge(&a, &b).len(), 6);
     }
@@ -156,7 +251,11 @@ fn a_rewound_or_emptied_remote_deletes_nothing_and_gets_no_old_history() {
     remote.git(&["update-ref", "HEAD", &start]);
     a.remember("acme", "five", "New.");
     assert_eq!(converge(&a, &b).len(), 6);
-    assert!(!remote.git(&["log", "--patch"]).contains("Purged from history."));
+    assert!(
+        !remote
+            .git(&["log", "--patch"])
+            .contains("Purged from history.")
+    );
 
     remote.git(&["update-ref", "-d", "refs/heads/main"]);
     assert_eq!(converge(&b, &a).len(), 6);

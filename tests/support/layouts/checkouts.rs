@@ -3,7 +3,10 @@
 use super::*;
 
 pub fn all() -> Vec<Layout> {
-    [subfolders(), worktrees(), apart()].into_iter().flatten().collect()
+    [subfolders(), worktrees(), apart()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn subfolders() -> Vec<Layout> {
@@ -11,8 +14,12 @@ fn subfolders() -> Vec<Layout> {
     let own = "app/src/api";
     vec![
         below("with no settings"),
-        below("of a routed repo").local(route("$HOME/a")).since(211, folder("a")),
-        below("with its own route").local_in(own, route("$HOME/b")).gives(folder("b")),
+        below("of a routed repo")
+            .local(route("$HOME/a"))
+            .since(211, folder("a")),
+        below("with its own route")
+            .local_in(own, route("$HOME/b"))
+            .gives(folder("b")),
         below("with its own route, in a routed repo")
             .local(route("$HOME/a"))
             .local_in(own, route("$HOME/b"))
@@ -50,13 +57,19 @@ fn subfolders() -> Vec<Layout> {
             .file("shared/settings.local.json", route("$HOME/a"))
             .with(|machine| machine.symlink("shared", "app/.claude"))
             .since(211, folder("a")),
-        layout("the .git folder of a routed repo").local(route("$HOME/a")).start("app/.git").since(211, folder("a")),
+        layout("the .git folder of a routed repo")
+            .local(route("$HOME/a"))
+            .start("app/.git")
+            .since(211, folder("a")),
     ]
 }
 
 fn worktrees() -> Vec<Layout> {
-    let linked =
-        |name: &str| layout(format!("a worktree {name}")).with(|machine| machine.worktree("app", "fix")).start("fix");
+    let linked = |name: &str| {
+        layout(format!("a worktree {name}"))
+            .with(|machine| machine.worktree("app", "fix"))
+            .start("fix")
+    };
     let of_bare = |name: &str, bare: &'static str| {
         layout(format!("a worktree of {name}"))
             .with(move |machine| {
@@ -68,17 +81,28 @@ fn worktrees() -> Vec<Layout> {
     };
     vec![
         linked("with no settings"),
-        linked("of a routed repo").local(route("$HOME/a")).since(211, folder("a")),
-        linked("with its own route").local_in("fix", route("$HOME/b")).gives(folder("b")),
+        linked("of a routed repo")
+            .local(route("$HOME/a"))
+            .since(211, folder("a")),
+        linked("with its own route")
+            .local_in("fix", route("$HOME/b"))
+            .gives(folder("b")),
         linked("with its own route, of a routed repo")
             .local(route("$HOME/a"))
             .local_in("fix", route("$HOME/b"))
             .gives(folder("b"))
             .since(211, folder("a")),
         linked("of a repo routed in project").project(route("$HOME/a")),
-        linked("of a routed repo, from a subfolder").local(route("$HOME/a")).start("fix/src").since(211, folder("a")),
-        linked("with its own route, from a subfolder").local_in("fix", route("$HOME/b")).start("fix/src"),
-        linked("with its own route, from the main checkout").local_in("fix", route("$HOME/b")).start("app"),
+        linked("of a routed repo, from a subfolder")
+            .local(route("$HOME/a"))
+            .start("fix/src")
+            .since(211, folder("a")),
+        linked("with its own route, from a subfolder")
+            .local_in("fix", route("$HOME/b"))
+            .start("fix/src"),
+        linked("with its own route, from the main checkout")
+            .local_in("fix", route("$HOME/b"))
+            .start("app"),
         linked("moved behind git's back")
             .local(route("$HOME/a"))
             .with(|machine| machine.program("mv", "").args(&["fix", "moved"]).run().ok())
@@ -94,10 +118,15 @@ fn worktrees() -> Vec<Layout> {
             .start("app/.claude/worktrees/fix")
             .since(211, folder("a")),
         of_bare("a bare repo", "hub.git"),
-        of_bare("a bare repo, with its own route", "hub.git").local_in("hub/fix", route("$HOME/b")).gives(folder("b")),
-        of_bare("a bare repo, with its own route, from a subfolder", "hub.git")
+        of_bare("a bare repo, with its own route", "hub.git")
             .local_in("hub/fix", route("$HOME/b"))
-            .start("hub/fix/src"),
+            .gives(folder("b")),
+        of_bare(
+            "a bare repo, with its own route, from a subfolder",
+            "hub.git",
+        )
+        .local_in("hub/fix", route("$HOME/b"))
+        .start("hub/fix/src"),
         of_bare("a bare repo that holds a route", "hub.git").local_in("hub.git", route("$HOME/a")),
         of_bare("a bare repo in .bare, beside a route", "hub/.bare")
             .file("hub/.git", "gitdir: ./.bare\n")
@@ -122,11 +151,16 @@ fn apart() -> Vec<Layout> {
             .start("app/lib")
             .gives(default_of("app/lib"))
     };
-    let home_repo =
-        |name: &str| layout(format!("a home that is a repo, {name}")).repo("").local_in(".", route("$HOME/a"));
+    let home_repo = |name: &str| {
+        layout(format!("a home that is a repo, {name}"))
+            .repo("")
+            .local_in(".", route("$HOME/a"))
+    };
     vec![
         submodule("of a routed repo"),
-        submodule("with its own route").local_in("app/lib", route("$HOME/b")).gives(folder("b")),
+        submodule("with its own route")
+            .local_in("app/lib", route("$HOME/b"))
+            .gives(folder("b")),
         submodule("with its own route, from a subfolder")
             .local_in("app/lib", route("$HOME/b"))
             .start("app/lib/src")
@@ -161,15 +195,25 @@ fn apart() -> Vec<Layout> {
             .local(route("$HOME/a"))
             .start("app/src")
             .since(211, folder("a")),
-        layout("a folder that is no repo").start("plain").gives(default_of("plain")),
-        layout("a routed folder that is no repo").local_in("plain", route("$HOME/a")).start("plain").gives(folder("a")),
+        layout("a folder that is no repo")
+            .start("plain")
+            .gives(default_of("plain")),
+        layout("a routed folder that is no repo")
+            .local_in("plain", route("$HOME/a"))
+            .start("plain")
+            .gives(folder("a")),
         layout("a subfolder of a routed folder that is no repo")
             .local_in("plain", route("$HOME/a"))
             .start("plain/src")
             .gives(default_of("plain/src")),
         home_repo("from the home").start("").gives(folder("a")),
-        home_repo("from a subfolder").start("notes").gives(default_of("")),
-        layout("the home, with the override in user").user(overriding("$HOME/a")).start("").gives(folder("a")),
+        home_repo("from a subfolder")
+            .start("notes")
+            .gives(default_of("")),
+        layout("the home, with the override in user")
+            .user(overriding("$HOME/a"))
+            .start("")
+            .gives(folder("a")),
         layout("GIT_DIR names another repo")
             .repo("other")
             .local_in("other", route("$HOME/b"))

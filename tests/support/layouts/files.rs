@@ -8,7 +8,9 @@ pub fn all() -> Vec<Layout> {
 
 /// A route to `~/a`, followed by more members.
 fn route_and(members: &str) -> String {
-    format!(r#"{{"env": {{"{OVERRIDE}": "$HOME/a"}}, "autoMemoryDirectory": "$HOME/a", {members}}}"#)
+    format!(
+        r#"{{"env": {{"{OVERRIDE}": "$HOME/a"}}, "autoMemoryDirectory": "$HOME/a", {members}}}"#
+    )
 }
 
 fn encoded(name: &str, encode: fn(&str) -> Vec<u8>) -> Layout {
@@ -23,13 +25,21 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 }
 
 fn loaded() -> Vec<Layout> {
-    let beside = |members: &str| layout(format!("a route beside {members}")).local(route_and(members));
+    let beside =
+        |members: &str| layout(format!("a route beside {members}")).local(route_and(members));
     let routed = [
         encoded("UTF-8 with a BOM", |text| format!("\u{feff}{text}").into()),
-        encoded("UTF-16LE with a BOM", |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)),
-        encoded("Latin-1", |text| [b"{\"note\": \"caf\xe9\",", &text.as_bytes()[1..]].concat()),
-        layout("a route with tabs and CRLF")
-            .local(format!("{:#}\n", route("$HOME/a")).replace("  ", "\t").replace('\n', "\r\n")),
+        encoded("UTF-16LE with a BOM", |text| {
+            utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)
+        }),
+        encoded("Latin-1", |text| {
+            [b"{\"note\": \"caf\xe9\",", &text.as_bytes()[1..]].concat()
+        }),
+        layout("a route with tabs and CRLF").local(
+            format!("{:#}\n", route("$HOME/a"))
+                .replace("  ", "\t")
+                .replace('\n', "\r\n"),
+        ),
         layout("a route behind a link")
             .file("shared.json", route("$HOME/a"))
             .with(|machine| machine.symlink("shared.json", format!("app/{LOCAL}"))),
@@ -38,11 +48,19 @@ fn loaded() -> Vec<Layout> {
                 .replace(r#""x": 1}"#, &route("$HOME/a").to_string()[1..])
                 .replacen("$HOME/a", "$HOME/b", 2),
         ),
-        layout("a route with odd values in env")
-            .local(merged(route("$HOME/a"), json!({ "env": { "A": 1, "B": true, "C": [], "D": {} } }))),
-        layout("an empty local over user").local("").user(setting("$HOME/a")),
-        layout("a route over a broken user").local(route("$HOME/a")).user("{"),
-        layout("a route over a broken project").local(route("$HOME/a")).project("{"),
+        layout("a route with odd values in env").local(merged(
+            route("$HOME/a"),
+            json!({ "env": { "A": 1, "B": true, "C": [], "D": {} } }),
+        )),
+        layout("an empty local over user")
+            .local("")
+            .user(setting("$HOME/a")),
+        layout("a route over a broken user")
+            .local(route("$HOME/a"))
+            .user("{"),
+        layout("a route over a broken project")
+            .local(route("$HOME/a"))
+            .project("{"),
         beside(r#""unknownKey": [1, null]"#),
         beside(r#""permissions": {"allow": ["Read(", 7, "Bash(ls)"]}"#),
         beside(r#""hooks": {"NoSuchEvent": [1], "Stop": 1}"#),
@@ -52,9 +70,12 @@ fn loaded() -> Vec<Layout> {
 }
 
 fn dropped() -> Vec<Layout> {
-    let beside = |members: &str| layout(format!("a route beside {members:?}")).local(route_and(members));
+    let beside =
+        |members: &str| layout(format!("a route beside {members:?}")).local(route_and(members));
     vec![
-        encoded("UTF-16BE with a BOM", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
+        encoded("UTF-16BE with a BOM", |text| {
+            utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)
+        }),
         encoded("UTF-16LE with no BOM", |text| utf16(text, u16::to_le_bytes)),
         beside("\"x\": 1 // why\n"),
         beside("\"x\": 1 /* why */"),
@@ -74,7 +95,11 @@ fn dropped() -> Vec<Layout> {
         layout("a local that is a link to nothing")
             .with(|machine| machine.symlink("gone.json", format!("app/{LOCAL}"))),
         layout("a .claude that is a file").file("app/.claude", ""),
-        layout("a dropped local over user").local(route_and("")).user(setting("$HOME/b")).gives(folder("b")),
-        layout("a key of the wrong type in user").user(merged(route("$HOME/b"), json!({ "model": 1 }))),
+        layout("a dropped local over user")
+            .local(route_and(""))
+            .user(setting("$HOME/b"))
+            .gives(folder("b")),
+        layout("a key of the wrong type in user")
+            .user(merged(route("$HOME/b"), json!({ "model": 1 }))),
     ]
 }

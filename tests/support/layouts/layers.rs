@@ -3,36 +3,68 @@
 use super::*;
 
 pub fn all() -> Vec<Layout> {
-    [single(), contests(), invalid(), managed(), config_folder()].into_iter().flatten().collect()
+    [single(), contests(), invalid(), managed(), config_folder()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn single() -> Vec<Layout> {
     vec![
         layout("no settings"),
-        layout("both keys in local").local(route("$HOME/a")).gives(folder("a")),
-        layout("both keys in project").project(route("$HOME/a")).gives(folder("a")),
-        layout("the override in local").local(overriding("$HOME/a")).gives(folder("a")).since(251, default_of("app")),
+        layout("both keys in local")
+            .local(route("$HOME/a"))
+            .gives(folder("a")),
+        layout("both keys in project")
+            .project(route("$HOME/a"))
+            .gives(folder("a")),
+        layout("the override in local")
+            .local(overriding("$HOME/a"))
+            .gives(folder("a"))
+            .since(251, default_of("app")),
         layout("the override in project")
             .project(overriding("$HOME/a"))
             .gives(folder("a"))
             .since(251, default_of("app")),
-        layout("the override in user").user(overriding("$HOME/a")).gives(folder("a")),
-        layout("the override in .claude.json").file(".claude.json", overriding("$HOME/a")).gives(folder("a")),
-        layout("the override in the shell").shell(OVERRIDE, "$HOME/a").gives(folder("a")),
-        layout("the setting in local").local(setting("$HOME/a")).since(157, folder("a")),
-        layout("the setting in project").project(setting("$HOME/a")).since(157, folder("a")),
-        layout("the setting in user").user(setting("$HOME/a")).gives(folder("a")),
+        layout("the override in user")
+            .user(overriding("$HOME/a"))
+            .gives(folder("a")),
+        layout("the override in .claude.json")
+            .file(".claude.json", overriding("$HOME/a"))
+            .gives(folder("a")),
+        layout("the override in the shell")
+            .shell(OVERRIDE, "$HOME/a")
+            .gives(folder("a")),
+        layout("the setting in local")
+            .local(setting("$HOME/a"))
+            .since(157, folder("a")),
+        layout("the setting in project")
+            .project(setting("$HOME/a"))
+            .since(157, folder("a")),
+        layout("the setting in user")
+            .user(setting("$HOME/a"))
+            .gives(folder("a")),
         layout("the setting in .claude.json").file(".claude.json", setting("$HOME/a")),
         layout("a local file beside user").local_in(".", route("$HOME/a")),
     ]
 }
 
 fn contests() -> Vec<Layout> {
-    let routed = |name: &str| layout(format!("a route against {name}")).local(route("$HOME/a")).gives(folder("a"));
+    let routed = |name: &str| {
+        layout(format!("a route against {name}"))
+            .local(route("$HOME/a"))
+            .gives(folder("a"))
+    };
     vec![
-        routed("the override in the shell").shell(OVERRIDE, "$HOME/b").since(251, folder("b")),
-        routed("the override in user").user(overriding("$HOME/b")).since(251, folder("b")),
-        routed("the override in .claude.json").file(".claude.json", overriding("$HOME/b")).since(251, folder("b")),
+        routed("the override in the shell")
+            .shell(OVERRIDE, "$HOME/b")
+            .since(251, folder("b")),
+        routed("the override in user")
+            .user(overriding("$HOME/b"))
+            .since(251, folder("b")),
+        routed("the override in .claude.json")
+            .file(".claude.json", overriding("$HOME/b"))
+            .since(251, folder("b")),
         routed("the setting in user").user(setting("$HOME/b")),
         routed("both keys in project").project(route("$HOME/b")),
         layout("the two keys of local disagree")
@@ -142,11 +174,21 @@ fn config_folder() -> Vec<Layout> {
     let in_env = || env("CLAUDE_CONFIG_DIR", "$HOME/work");
     vec![
         moved("alone"),
-        moved("with a route").local(route("$HOME/a")).gives(folder("a")),
-        moved("with user settings in it").file("work/settings.json", setting("$HOME/a")).gives(folder("a")),
-        moved("with .claude.json in it").file("work/.claude.json", overriding("$HOME/a")).gives(folder("a")),
-        moved("with settings left in the home").user(route("$HOME/a")).file(".claude.json", overriding("$HOME/b")),
-        layout("CLAUDE_CONFIG_DIR in user").user(in_env()).gives(default_in("work", "app")),
+        moved("with a route")
+            .local(route("$HOME/a"))
+            .gives(folder("a")),
+        moved("with user settings in it")
+            .file("work/settings.json", setting("$HOME/a"))
+            .gives(folder("a")),
+        moved("with .claude.json in it")
+            .file("work/.claude.json", overriding("$HOME/a"))
+            .gives(folder("a")),
+        moved("with settings left in the home")
+            .user(route("$HOME/a"))
+            .file(".claude.json", overriding("$HOME/b")),
+        layout("CLAUDE_CONFIG_DIR in user")
+            .user(in_env())
+            .gives(default_in("work", "app")),
         layout("CLAUDE_CONFIG_DIR in local")
             .local(in_env())
             .gives(default_in("work", "app"))

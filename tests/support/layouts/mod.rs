@@ -27,11 +27,17 @@ pub const LOCAL: &str = ".claude/settings.local.json";
 /// The whole table, or the layouts whose name matches the regex in `MEMROUTE_LAYOUTS`.
 pub fn all() -> Vec<Layout> {
     let wanted = Regex::new(&std::env::var("MEMROUTE_LAYOUTS").unwrap_or_default()).unwrap();
-    [layers::all, switches::all, checkouts::all, paths::all, files::all]
-        .iter()
-        .flat_map(|part| part())
-        .filter(|layout| wanted.is_match(&layout.name))
-        .collect()
+    [
+        layers::all,
+        switches::all,
+        checkouts::all,
+        paths::all,
+        files::all,
+    ]
+    .iter()
+    .flat_map(|part| part())
+    .filter(|layout| wanted.is_match(&layout.name))
+    .collect()
 }
 
 /// A memory folder, `None` when memory is off, or the output of a run that gave no answer.
@@ -40,7 +46,11 @@ pub type Answer = Result<Option<PathBuf>, String>;
 /// Builds each layout for each version, and reports every one where `ask` gives another folder.
 /// The last argument of `ask` starts a program in the layout's folder, with its variables.
 #[track_caller]
-pub fn check(table: &[Layout], versions: &[&str], ask: impl Fn(&Machine, &str, &dyn Fn(&str) -> Run) -> Answer + Sync) {
+pub fn check(
+    table: &[Layout],
+    versions: &[&str],
+    ask: impl Fn(&Machine, &str, &dyn Fn(&str) -> Run) -> Answer + Sync,
+) {
     assert!(!table.is_empty(), "no layout has such a name");
     let disagreement = |layout: &Layout, version: &str| {
         let machine = layout.build();
@@ -49,22 +59,34 @@ pub fn check(table: &[Layout], versions: &[&str], ask: impl Fn(&Machine, &str, &
             Memory::Off => None,
             Memory::Folder(path) => Some(machine.path(path)),
             Memory::Outside(path) => Some(machine.outside(path)),
-            Memory::Default { config, checkout } => Some(machine.default_folder_in(config, checkout)),
+            Memory::Default { config, checkout } => {
+                Some(machine.default_folder_in(config, checkout))
+            }
         });
-        let found = ask(&machine, version, &|program| layout.command(&machine, program));
+        let found = ask(&machine, version, &|program| {
+            layout.command(&machine, program)
+        });
         let name = &layout.name;
-        (found != expected).then(|| format!("{name}, on {version}:\n  expected {expected:?}\n  found    {found:?}"))
+        (found != expected).then(|| {
+            format!("{name}, on {version}:\n  expected {expected:?}\n  found    {found:?}")
+        })
     };
     let disagreements: Vec<_> = table
         .par_iter()
-        .flat_map_iter(|layout| versions.iter().filter_map(|version| disagreement(layout, version)))
+        .flat_map_iter(|layout| {
+            versions
+                .iter()
+                .filter_map(|version| disagreement(layout, version))
+        })
         .collect();
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 }
 
 /// Whether `version` is `2.1.<patch>` or later.
 pub fn is_from(version: &str, patch: u32) -> bool {
-    let numbers = version.split('.').map(|number| number.parse::<u32>().unwrap());
+    let numbers = version
+        .split('.')
+        .map(|number| number.parse::<u32>().unwrap());
     numbers.ge([2, 1, patch])
 }
 
@@ -91,7 +113,10 @@ fn default_of(checkout: &str) -> Memory {
 }
 
 fn default_in(config: &'static str, checkout: &str) -> Memory {
-    Memory::Default { config, checkout: checkout.to_owned() }
+    Memory::Default {
+        config,
+        checkout: checkout.to_owned(),
+    }
 }
 
 fn setting(folder: &str) -> Value {
@@ -142,7 +167,8 @@ fn layout(name: impl ToString) -> Layout {
 
 impl Layout {
     fn with<T>(mut self, step: impl Fn(&Machine) -> T + Send + Sync + 'static) -> Self {
-        self.steps.push(Box::new(move |machine| drop(step(machine))));
+        self.steps
+            .push(Box::new(move |machine| drop(step(machine))));
         self
     }
 
@@ -175,7 +201,9 @@ impl Layout {
     fn managed_in(mut self, file: &'static str, content: impl ToString) -> Self {
         self.managed = true;
         let content = content.to_string();
-        self.with(move |machine| machine.write(machine.managed().join(file), expand(machine, &content)))
+        self.with(move |machine| {
+            machine.write(machine.managed().join(file), expand(machine, &content))
+        })
     }
 
     fn managed(self, content: impl ToString) -> Self {
@@ -214,11 +242,20 @@ impl Layout {
 
     fn command(&self, machine: &Machine, program: &str) -> Run {
         let command = machine.program(program, &self.start);
-        self.variables.iter().fold(command, |command, (name, value)| command.env(name, expand(machine, value)))
+        self.variables
+            .iter()
+            .fold(command, |command, (name, value)| {
+                command.env(name, expand(machine, value))
+            })
     }
 
     fn answer(&self, version: &str) -> &Memory {
-        &self.answers.iter().rfind(|(patch, _)| is_from(version, *patch)).unwrap().1
+        &self
+            .answers
+            .iter()
+            .rfind(|(patch, _)| is_from(version, *patch))
+            .unwrap()
+            .1
     }
 }
 

@@ -10,14 +10,21 @@ pub fn all() -> Vec<Layout> {
 }
 
 fn slugs() -> Vec<Layout> {
-    let repo_at = |path: &str| layout(format!("a repo at {path:?}")).repo(path).start(path).gives(default_of(path));
+    let repo_at = |path: &str| {
+        layout(format!("a repo at {path:?}"))
+            .repo(path)
+            .start(path)
+            .gives(default_of(path))
+    };
     vec![
         repo_at("my app (v2.0)_[old]"),
         repo_at("a/b").gives(default_of("a-b")),
         repo_at("客户甲").gives(default_of("客户乙")),
         repo_at("Khách hàng"),
         repo_at("rocket🚀"),
-        repo_at(DECOMPOSED).gives(Memory::NoStart).since(210, default_of(DECOMPOSED)),
+        repo_at(DECOMPOSED)
+            .gives(Memory::NoStart)
+            .since(210, default_of(DECOMPOSED)),
         repo_at(&"long/".repeat(45)),
         repo_at(&format!("{0}/{0}/{0}", "長🚀".repeat(24))),
         layout("a repo reached by a link")
@@ -29,19 +36,27 @@ fn slugs() -> Vec<Layout> {
 
 fn values() -> Vec<Layout> {
     let routed = |value: &str| layout(format!("a route to {value:?}")).local(route(value));
-    let in_user = |value: &str| layout(format!("the setting in user as {value:?}")).user(setting(value));
+    let in_user =
+        |value: &str| layout(format!("the setting in user as {value:?}")).user(setting(value));
     vec![
         routed("$HOME/a/").gives(folder("a")),
         routed("$HOME//x/../a/.").gives(folder("a")),
         routed("/$HOME/a").gives(folder("a")),
         routed("$HOME/a\\").gives(folder("a")),
-        routed("$HOME/a ").gives(folder("a ")).since(228, folder("a")).since(251, folder("a ")),
-        routed(" $HOME/a").since(228, folder("a")).since(251, default_of("app")),
+        routed("$HOME/a ")
+            .gives(folder("a "))
+            .since(228, folder("a"))
+            .since(251, folder("a ")),
+        routed(" $HOME/a")
+            .since(228, folder("a"))
+            .since(251, default_of("app")),
         routed("$HOME/../outside").gives(Memory::Outside("outside")),
         routed("$HOME/my notes [1] (*)").gives(folder("my notes [1] (*)")),
         routed("$HOME/客户").gives(folder("客户")),
         routed(&format!("$HOME/{DECOMPOSED}")).gives(folder(COMPOSED)),
-        routed("$HOME/link/a").with(|machine| machine.symlink(machine.mkdir("real"), "link")).gives(folder("link/a")),
+        routed("$HOME/link/a")
+            .with(|machine| machine.symlink(machine.mkdir("real"), "link"))
+            .gives(folder("link/a")),
         routed("$HOME/store").repo("store").gives(folder("store")),
         routed("$HOME/app/notes").gives(folder("app/notes")),
         routed("$HOME/.claude/memory/a").gives(folder(".claude/memory/a")),
@@ -57,7 +72,9 @@ fn values() -> Vec<Layout> {
         in_user("~/"),
         in_user("~/../a"),
         in_user("$HOME/a\0b"),
-        layout("the override in the shell, between spaces").shell(OVERRIDE, " $HOME/a ").since(228, folder("a")),
+        layout("the override in the shell, between spaces")
+            .shell(OVERRIDE, " $HOME/a ")
+            .since(228, folder("a")),
         layout("the override in the shell as \"~/a\"").shell(OVERRIDE, "~/a"),
     ]
 }

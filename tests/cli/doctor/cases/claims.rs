@@ -2,7 +2,8 @@ use serde_json::json;
 
 use crate::doctor::harness::{Case, described, mended};
 use crate::doctor::{
-    API, SHOP, both_keys, by_hand, doctor, folder_of, local_file, record_of, remove, remove_acme, rename,
+    API, SHOP, both_keys, by_hand, doctor, folder_of, local_file, record_of, remove, remove_acme,
+    rename,
 };
 use crate::support::Machine;
 
@@ -22,7 +23,10 @@ fn clone(m: &Machine, url: &str) {
 }
 
 fn copy(m: &Machine, from: &str) {
-    m.program("cp", "").args(&["-R", from, "work/new"]).run().ok();
+    m.program("cp", "")
+        .args(&["-R", from, "work/new"])
+        .run()
+        .ok();
 }
 
 fn set_remote(m: &Machine, checkout: &str, url: &str) {
@@ -34,7 +38,12 @@ fn move_store(m: &Machine) {
 }
 
 pub const CASES: &[Case] = &[
-    mended("unrouted", |m| clone(m, API_URL), |m| clone(m, "git@git.invalid:team/api-docs.git")).at("work/new"),
+    mended(
+        "unrouted",
+        |m| clone(m, API_URL),
+        |m| clone(m, "git@git.invalid:team/api-docs.git"),
+    )
+    .at("work/new"),
     mended(
         "unrouted",
         |m| {
@@ -76,7 +85,10 @@ pub const CASES: &[Case] = &[
         |m| {
             rule(m, "github.com/acme/*", "acme");
             clone(m, "https://github.com/acme/fork");
-            m.git("work/new", &["remote", "add", "upstream", "https://git.invalid/team/shop"]);
+            m.git(
+                "work/new",
+                &["remote", "add", "upstream", "https://git.invalid/team/shop"],
+            );
         },
         |m| drop(m.git(m.repo("work/new"), &["remote", "add", "upstream", API_URL])),
     ),
@@ -105,16 +117,34 @@ pub const CASES: &[Case] = &[
         },
         |_| (),
     ),
-    mended("route-unrecorded", |m| remove(m, record_of(m, API)), |m| remove(m, m.state().join("journal"))),
-    mended("route-unrecorded", |m| drop(m.write(record_of(m, API), "{\"format\": 1, \"check")), |_| ()),
+    mended(
+        "route-unrecorded",
+        |m| remove(m, record_of(m, API)),
+        |m| remove(m, m.state().join("journal")),
+    ),
+    mended(
+        "route-unrecorded",
+        |m| drop(m.write(record_of(m, API), "{\"format\": 1, \"check")),
+        |_| (),
+    ),
     mended("route-unrecorded", |m| copy(m, API), |_| ()),
     described(
         "route-hand-made",
-        |m| by_hand(m, "work/old", &both_keys(&m.text_path(m.mkdir(".claude/memory/acme")))),
+        |m| {
+            by_hand(
+                m,
+                "work/old",
+                &both_keys(&m.text_path(m.mkdir(".claude/memory/acme"))),
+            )
+        },
         |m| by_hand(m, "work/old", &json!({ "model": "opus" })),
     )
     .says("memroute assign acme ~/work/old"),
-    described("route-hand-made", |m| by_hand(m, "work/old", &both_keys(&folder_of(m, "acme"))), |_| ()),
+    described(
+        "route-hand-made",
+        |m| by_hand(m, "work/old", &both_keys(&folder_of(m, "acme"))),
+        |_| (),
+    ),
     mended(
         "checkout-moved",
         |m| rename(m, API, "work/renamed"),
@@ -136,10 +166,16 @@ pub const CASES: &[Case] = &[
     described(
         "checkout-gone",
         |m| {
-            m.memroute(m.repo(m.outside("disk/work/x")), &["assign", "acme"]).ok();
+            m.memroute(m.repo(m.outside("disk/work/x")), &["assign", "acme"])
+                .ok();
             remove(m, m.outside("disk/work"));
         },
-        |m| drop(m.memroute(m.repo(m.outside("disk/work/x")), &["assign", "acme"]).ok()),
+        |m| {
+            drop(
+                m.memroute(m.repo(m.outside("disk/work/x")), &["assign", "acme"])
+                    .ok(),
+            )
+        },
     ),
     described(
         "checkout-replaced",
@@ -169,7 +205,12 @@ pub const CASES: &[Case] = &[
     }),
     mended(
         "client-removed",
-        |m| drop(m.write_json(m.state().join("preferences.json"), &json!({ "format": 1, "removed_here": ["acme"] }))),
+        |m| {
+            drop(m.write_json(
+                m.state().join("preferences.json"),
+                &json!({ "format": 1, "removed_here": ["acme"] }),
+            ))
+        },
         |_| (),
     ),
     described(

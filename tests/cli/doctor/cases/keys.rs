@@ -76,20 +76,50 @@ pub const CASES: &[Case] = &[
     mended("route-incomplete", drop_override, |_| ()),
     described(
         "keys-differ",
-        |m| hand_made(m, json!({ SETTING: notes(m), "env": { OVERRIDE: m.text_path("notes") } })),
-        |m| hand_made(m, json!({ SETTING: "~/notes/initech/", "env": { OVERRIDE: notes(m) } })),
+        |m| {
+            hand_made(
+                m,
+                json!({ SETTING: notes(m), "env": { OVERRIDE: m.text_path("notes") } }),
+            )
+        },
+        |m| {
+            hand_made(
+                m,
+                json!({ SETTING: "~/notes/initech/", "env": { OVERRIDE: notes(m) } }),
+            )
+        },
     ),
-    mended("keys-differ", |m| m.edit_local(API, |it| it["env"][OVERRIDE] = notes(m).into()), |_| ()),
-    described("setting-relative", |m| hand_made(m, json!({ SETTING: "../notes" })), whole_by_hand),
+    mended(
+        "keys-differ",
+        |m| m.edit_local(API, |it| it["env"][OVERRIDE] = notes(m).into()),
+        |_| (),
+    ),
+    described(
+        "setting-relative",
+        |m| hand_made(m, json!({ SETTING: "../notes" })),
+        whole_by_hand,
+    ),
     mended(
         "setting-relative",
         |m| m.edit_local(API, |it| it[SETTING] = "memory".into()),
         |m| m.edit_local(API, |it| it[SETTING] = (folder_of(m, "acme") + "/").into()),
     ),
-    described("override-relative", |m| hand_made(m, both_keys("~/notes/initech")), whole_by_hand),
-    described("override-relative", |m| user(m, json!({ "env": { OVERRIDE: "notes" } })), |m| user(m, other_variable())),
-    described("setting-nested", |m| hand_made(m, json!({ "env": { SETTING: notes(m) } })), whole_by_hand)
-        .says("inside `env`"),
+    described(
+        "override-relative",
+        |m| hand_made(m, both_keys("~/notes/initech")),
+        whole_by_hand,
+    ),
+    described(
+        "override-relative",
+        |m| user(m, json!({ "env": { OVERRIDE: "notes" } })),
+        |m| user(m, other_variable()),
+    ),
+    described(
+        "setting-nested",
+        |m| hand_made(m, json!({ "env": { SETTING: notes(m) } })),
+        whole_by_hand,
+    )
+    .says("inside `env`"),
     mended(
         "setting-nested",
         |m| {
@@ -99,8 +129,17 @@ pub const CASES: &[Case] = &[
         |_| (),
     )
     .says("inside `permissions`"),
-    described("override-outside-env", |m| hand_made(m, json!({ OVERRIDE: notes(m) })), whole_by_hand).at(":2"),
-    mended("override-outside-env", |m| m.edit_local(API, |it| it[OVERRIDE] = notes(m).into()), |_| ()),
+    described(
+        "override-outside-env",
+        |m| hand_made(m, json!({ OVERRIDE: notes(m) })),
+        whole_by_hand,
+    )
+    .at(":2"),
+    mended(
+        "override-outside-env",
+        |m| m.edit_local(API, |it| it[OVERRIDE] = notes(m).into()),
+        |_| (),
+    ),
     described(
         "key-case",
         |m| hand_made(m, json!({ "AutoMemoryDirectory": notes(m) })),
@@ -108,7 +147,12 @@ pub const CASES: &[Case] = &[
     ),
     described(
         "setting-committed",
-        |m| drop(m.write_json(m.repo("work/new").join(".claude/settings.json"), &json!({ SETTING: notes(m) }))),
+        |m| {
+            drop(m.write_json(
+                m.repo("work/new").join(".claude/settings.json"),
+                &json!({ SETTING: notes(m) }),
+            ))
+        },
         |m| shared(m, other_variable()),
     )
     .at("new/.claude/settings.json:2"),
@@ -119,8 +163,18 @@ pub const CASES: &[Case] = &[
     ),
     described(
         "key-in-subfolder",
-        |m| drop(m.write_json("work/api/web/.claude/settings.local.json", &json!({ SETTING: folder_of(m, "globex") }))),
-        |m| drop(m.write_json("work/api/web/.claude/settings.local.json", &both_keys(&folder_of(m, "acme")))),
+        |m| {
+            drop(m.write_json(
+                "work/api/web/.claude/settings.local.json",
+                &json!({ SETTING: folder_of(m, "globex") }),
+            ))
+        },
+        |m| {
+            drop(m.write_json(
+                "work/api/web/.claude/settings.local.json",
+                &both_keys(&folder_of(m, "acme")),
+            ))
+        },
     )
     .at("web/.claude/settings.local.json:2"),
     described(
@@ -141,8 +195,18 @@ pub const CASES: &[Case] = &[
     .says("beats every route"),
     described(
         "override-global",
-        |m| drop(m.write_json(".claude.json", &json!({ "a": 1, "b": 2, "env": { OVERRIDE: notes(m) } }))),
-        |m| drop(m.write_json(".claude.json", &json!({ "history": [format!("what is {OVERRIDE}?")] }))),
+        |m| {
+            drop(m.write_json(
+                ".claude.json",
+                &json!({ "a": 1, "b": 2, "env": { OVERRIDE: notes(m) } }),
+            ))
+        },
+        |m| {
+            drop(m.write_json(
+                ".claude.json",
+                &json!({ "history": [format!("what is {OVERRIDE}?")] }),
+            ))
+        },
     )
     .at(".claude.json:5"),
     described(
@@ -150,8 +214,22 @@ pub const CASES: &[Case] = &[
         |m| managed(m, json!({ "env": { OVERRIDE: notes(m) } })),
         |m| managed(m, other_variable()),
     ),
-    described("setting-global", |m| user(m, json!({ SETTING: notes(m) })), |m| user(m, other_variable()))
-        .says("every unrouted repo"),
-    described("setting-global", |m| managed(m, json!({ SETTING: notes(m) })), |_| ()).says("beats every route"),
-    described("claude-untested", |m| m.fake_claude("2.9.0"), |m| m.fake_claude("2.1.300")).says("memroute verify"),
+    described(
+        "setting-global",
+        |m| user(m, json!({ SETTING: notes(m) })),
+        |m| user(m, other_variable()),
+    )
+    .says("every unrouted repo"),
+    described(
+        "setting-global",
+        |m| managed(m, json!({ SETTING: notes(m) })),
+        |_| (),
+    )
+    .says("beats every route"),
+    described(
+        "claude-untested",
+        |m| m.fake_claude("2.9.0"),
+        |m| m.fake_claude("2.1.300"),
+    )
+    .says("memroute verify"),
 ];

@@ -15,11 +15,16 @@ fn note_from(m: &Machine, folder: &str) {
 
 fn own_note(m: &Machine, fact: &str) {
     m.save_note(m.store().join("acme"), "deploy", "");
-    m.write(m.store().join("acme/deploy.md"), format!("# Deploy\n{fact}\n"));
+    m.write(
+        m.store().join("acme/deploy.md"),
+        format!("# Deploy\n{fact}\n"),
+    );
 }
 
 fn notes(m: &Machine, count: usize) {
-    (1..=count).for_each(|number| drop(m.save_note(m.store().join("acme"), &format!("n{number}"), "a fact")));
+    (1..=count).for_each(|number| {
+        drop(m.save_note(m.store().join("acme"), &format!("n{number}"), "a fact"))
+    });
 }
 
 fn dotfiles(m: &Machine, ignored: &str) {
@@ -34,11 +39,19 @@ fn store_in_dotfiles(m: &Machine) {
 
 fn transcript(m: &Machine, folder: &str) {
     let line = json!({ "cwd": m.path(folder) });
-    m.write(m.default_folder(folder).with_file_name("s1.jsonl"), format!("{{}}\n{line}\n"));
+    m.write(
+        m.default_folder(folder).with_file_name("s1.jsonl"),
+        format!("{{}}\n{line}\n"),
+    );
 }
 
 pub const CASES: &[Case] = &[
-    mended("notes-stranded", |m| note_from(m, API), |m| drop(m.mkdir(m.default_folder(API)))).at("work-api/memory"),
+    mended(
+        "notes-stranded",
+        |m| note_from(m, API),
+        |m| drop(m.mkdir(m.default_folder(API))),
+    )
+    .at("work-api/memory"),
     described(
         "notes-stranded",
         |m| save_old_note(m, &m.default_folder(API), "old"),
@@ -53,7 +66,8 @@ pub const CASES: &[Case] = &[
         |m| {
             m.repo("work/web");
             save_old_note(m, &m.default_folder("work/web"), "old");
-            m.memroute("work/web", &["assign", "acme", "--no-import"]).ok();
+            m.memroute("work/web", &["assign", "acme", "--no-import"])
+                .ok();
         },
         |m| drop(m.symlink(m.store().join("acme"), m.default_folder(API))),
     )
@@ -67,7 +81,11 @@ pub const CASES: &[Case] = &[
         |m| transcript(m, "work/gone"),
     )
     .says("~/work/gone, which moved or is gone"),
-    described("notes-outside-repo", |m| note_from(m, ""), |m| drop(m.mkdir(m.default_folder("")))),
+    described(
+        "notes-outside-repo",
+        |m| note_from(m, ""),
+        |m| drop(m.mkdir(m.default_folder(""))),
+    ),
     described(
         "notes-outside-repo",
         |m| {
@@ -107,7 +125,9 @@ pub const CASES: &[Case] = &[
             m.save_note("work/api/.claude/agent-memory-local/x", "a", "b");
         },
     ),
-    described("index-cut", |m| notes(m, 202), |m| notes(m, 200)).at("MEMORY.md:201").says("n201.md"),
+    described("index-cut", |m| notes(m, 202), |m| notes(m, 200))
+        .at("MEMORY.md:201")
+        .says("n201.md"),
     described("index-nearly-full", |m| notes(m, 190), |m| notes(m, 170)),
     described(
         "index-dead-link",
@@ -115,7 +135,12 @@ pub const CASES: &[Case] = &[
             notes(m, 2);
             remove(m, m.store().join("acme/n2.md"));
         },
-        |m| drop(m.write(m.store().join("acme/MEMORY.md"), "- [Docs](https://example.invalid/a.md)\n`[a](b.md)`\n")),
+        |m| {
+            drop(m.write(
+                m.store().join("acme/MEMORY.md"),
+                "- [Docs](https://example.invalid/a.md)\n`[a](b.md)`\n",
+            ))
+        },
     )
     .at("MEMORY.md:2"),
     described(
@@ -151,7 +176,10 @@ pub const CASES: &[Case] = &[
         |m| {
             store_in_dotfiles(m);
             m.repo("dotfiles/memory");
-            m.git("dotfiles", &["submodule", "--quiet", "add", "./memory", "memory"]);
+            m.git(
+                "dotfiles",
+                &["submodule", "--quiet", "add", "./memory", "memory"],
+            );
         },
     )
     .says("rm -r --cached memory"),

@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
 
 use crate::doctor::harness::{Case, described, mended};
-use crate::doctor::{API, SETTING, SHOP, both_keys, by_hand, folder_of, local_file, record_of, remove, rename, trust};
+use crate::doctor::{
+    API, SETTING, SHOP, both_keys, by_hand, folder_of, local_file, record_of, remove, rename, trust,
+};
 use crate::support::{LOCAL, Machine, OVERRIDE};
 
 #[test]
@@ -10,7 +12,9 @@ fn routes_fire_mend_and_undo() {
 }
 
 fn point(m: &Machine, folder: &str) {
-    m.edit_local(API, |it| (it[SETTING], it["env"][OVERRIDE]) = (folder.into(), folder.into()));
+    m.edit_local(API, |it| {
+        (it[SETTING], it["env"][OVERRIDE]) = (folder.into(), folder.into())
+    });
 }
 
 fn set(m: &Machine, key: &str, value: Value) {
@@ -18,12 +22,16 @@ fn set(m: &Machine, key: &str, value: Value) {
 }
 
 fn rules(m: &Machine, list: &str, edit: impl FnOnce(&mut Vec<Value>)) {
-    m.edit_local(API, |it| edit(it["permissions"][list].as_array_mut().unwrap()));
+    m.edit_local(API, |it| {
+        edit(it["permissions"][list].as_array_mut().unwrap())
+    });
 }
 
 /// What Claude Code does when the user approves a tool.
 fn approve(m: &Machine) {
-    rules(m, "allow", |it| it.extend([json!("Bash(cargo test:*)"), json!("Read(/src/**)")]));
+    rules(m, "allow", |it| {
+        it.extend([json!("Bash(cargo test:*)"), json!("Read(/src/**)")])
+    });
 }
 
 fn user(m: &Machine, settings: Value) {
@@ -39,12 +47,18 @@ fn install_hooks(m: &Machine) {
 }
 
 fn second_account(m: &Machine) {
-    m.command("").arg("doctor").env("CLAUDE_CONFIG_DIR", m.mkdir(".claude-second")).run();
+    m.command("")
+        .arg("doctor")
+        .env("CLAUDE_CONFIG_DIR", m.mkdir(".claude-second"))
+        .run();
 }
 
 fn container(m: &Machine, mounted: &str) {
     let mount = format!("source={mounted},target={mounted},type=bind");
-    m.write_json("work/api/.devcontainer/devcontainer.json", &json!({ "image": "rust", "mounts": [mount] }));
+    m.write_json(
+        "work/api/.devcontainer/devcontainer.json",
+        &json!({ "image": "rust", "mounts": [mount] }),
+    );
 }
 
 /// A Claude Code that is trusted in both checkouts, and names this folder in that of acme.
@@ -60,12 +74,24 @@ fn answering(m: &Machine, folder: &str) {
 }
 
 fn blocks_outside_reads(m: &Machine) {
-    user(m, json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } }));
+    user(
+        m,
+        json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } }),
+    );
 }
 
 pub const CASES: &[Case] = &[
-    mended("route-missing", |m| remove(m, local_file(API)), |m| drop(m.repo("work/hobby"))).at(LOCAL),
-    mended("route-missing", |m| drop(m.write_json(local_file(API), &json!({ "model": "opus" }))), approve),
+    mended(
+        "route-missing",
+        |m| remove(m, local_file(API)),
+        |m| drop(m.repo("work/hobby")),
+    )
+    .at(LOCAL),
+    mended(
+        "route-missing",
+        |m| drop(m.write_json(local_file(API), &json!({ "model": "opus" }))),
+        approve,
+    ),
     mended(
         "route-not-inherited",
         |m| drop(m.worktree(API, m.path("work/fix"))),
@@ -75,24 +101,52 @@ pub const CASES: &[Case] = &[
         },
     )
     .says("2.1.210"),
-    mended("route-not-inherited", |m| drop(m.submodule(API, "vendor/lib")), |m| drop(m.repo("work/api/tools")))
-        .says("submodule"),
+    mended(
+        "route-not-inherited",
+        |m| drop(m.submodule(API, "vendor/lib")),
+        |m| drop(m.repo("work/api/tools")),
+    )
+    .says("submodule"),
     mended(
         "route-overwritten",
         |m| point(m, &m.text_path("notes")),
         |m| {
-            point(m, &m.text_path(m.symlink(m.store().join("acme"), "shortcut")));
+            point(
+                m,
+                &m.text_path(m.symlink(m.store().join("acme"), "shortcut")),
+            );
         },
     ),
-    mended("route-wrong-client", |m| drop(m.write(local_file(API), m.read(local_file(SHOP)))), approve)
-        .says("assigned to acme, but routed to the folder of globex"),
+    mended(
+        "route-wrong-client",
+        |m| drop(m.write(local_file(API), m.read(local_file(SHOP)))),
+        approve,
+    )
+    .says("assigned to acme, but routed to the folder of globex"),
     mended(
         "route-other-machine",
-        |m| drop(m.write(local_file(API), m.read(local_file(API)).replace(&m.text_path(""), "/Users/someone"))),
+        |m| {
+            drop(
+                m.write(
+                    local_file(API),
+                    m.read(local_file(API))
+                        .replace(&m.text_path(""), "/Users/someone"),
+                ),
+            )
+        },
         approve,
     ),
-    described("route-other-machine", |m| by_hand(m, "work/old", &both_keys("/Users/someone/notes")), approve),
-    mended("folder-gone", |m| remove(m, m.store().join("acme")), approve).at("store/acme"),
+    described(
+        "route-other-machine",
+        |m| by_hand(m, "work/old", &both_keys("/Users/someone/notes")),
+        approve,
+    ),
+    mended(
+        "folder-gone",
+        |m| remove(m, m.store().join("acme")),
+        approve,
+    )
+    .at("store/acme"),
     described(
         "folder-gone",
         |m| by_hand(m, "work/old", &both_keys(&m.text_path("notes"))),
@@ -101,11 +155,26 @@ pub const CASES: &[Case] = &[
     described(
         "route-beaten",
         |m| {
-            m.memroute(m.worktree(m.repo("work/main"), "work/side"), &["assign", "acme"]).ok();
+            m.memroute(
+                m.worktree(m.repo("work/main"), "work/side"),
+                &["assign", "acme"],
+            )
+            .ok();
             remove(m, record_of(m, "work/main"));
-            m.write_json(local_file("work/main"), &both_keys(&m.text_path(m.mkdir("notes"))));
+            m.write_json(
+                local_file("work/main"),
+                &both_keys(&m.text_path(m.mkdir("notes"))),
+            );
         },
-        |m| drop(m.memroute(m.worktree(m.repo("work/main"), "work/side"), &["assign", "acme"]).ok()),
+        |m| {
+            drop(
+                m.memroute(
+                    m.worktree(m.repo("work/main"), "work/side"),
+                    &["assign", "acme"],
+                )
+                .ok(),
+            )
+        },
     )
     .at("work/side")
     .beside("route-hand-made"),
@@ -116,7 +185,12 @@ pub const CASES: &[Case] = &[
     ),
     described(
         "memory-off",
-        |m| user(m, json!({ "env": { "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1" } })),
+        |m| {
+            user(
+                m,
+                json!({ "env": { "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1" } }),
+            )
+        },
         |m| by_hand(m, "work/hobby", &json!({ "autoMemoryEnabled": false })),
     )
     .says("every client"),
@@ -131,8 +205,18 @@ pub const CASES: &[Case] = &[
     .at("work/papers"),
     described(
         "settings-dropped",
-        |m| drop(m.write(local_file(API), m.read(local_file(API)).replacen('{', "{\n  // mine", 1))),
-        |m| drop(m.write(local_file(API), format!("\u{feff}{}", m.read(local_file(API)).replace('\n', "\r\n")))),
+        |m| {
+            drop(m.write(
+                local_file(API),
+                m.read(local_file(API)).replacen('{', "{\n  // mine", 1),
+            ))
+        },
+        |m| {
+            drop(m.write(
+                local_file(API),
+                format!("\u{feff}{}", m.read(local_file(API)).replace('\n', "\r\n")),
+            ))
+        },
     )
     .at("settings.local.json:2"),
     described(
@@ -141,26 +225,48 @@ pub const CASES: &[Case] = &[
         |m| drop(m.write(m.repo("work/hobby").join(LOCAL), "{,}")),
     )
     .says("cleanupPeriodDays"),
-    mended("deny-missing", |m| rules(m, "deny", |it| drop(it.remove(1))), approve).says("1 deny rule"),
+    mended(
+        "deny-missing",
+        |m| rules(m, "deny", |it| drop(it.remove(1))),
+        approve,
+    )
+    .says("1 deny rule"),
     mended("allow-missing", |m| rules(m, "allow", Vec::clear), approve),
     mended(
         "permission-stale",
-        |m| rules(m, "allow", |it| it.push(format!("Read(/{}/**)", folder_of(m, "globex")).into())),
+        |m| {
+            rules(m, "allow", |it| {
+                it.push(format!("Read(/{}/**)", folder_of(m, "globex")).into())
+            })
+        },
         approve,
     ),
     mended(
         "permission-one-slash",
-        |m| rules(m, "allow", |it| it[0] = it[0].as_str().unwrap().replace("(//", "(/").into()),
+        |m| {
+            rules(m, "allow", |it| {
+                it[0] = it[0].as_str().unwrap().replace("(//", "(/").into()
+            })
+        },
         approve,
     ),
     described(
         "permission-one-slash",
-        |m| rules(m, "deny", |it| it.push(format!("Edit({}/**)", folder_of(m, "globex")).into())),
+        |m| {
+            rules(m, "deny", |it| {
+                it.push(format!("Edit({}/**)", folder_of(m, "globex")).into())
+            })
+        },
         approve,
     ),
     described(
         "deny-too-wide",
-        |m| drop(m.write_json(".claude/settings.json", &json!({ "permissions": { "deny": ["Read(~/**)"] } }))),
+        |m| {
+            drop(m.write_json(
+                ".claude/settings.json",
+                &json!({ "permissions": { "deny": ["Read(~/**)"] } }),
+            ))
+        },
         |m| {
             drop(m.write_json(
                 ".claude/settings.json",
@@ -169,7 +275,11 @@ pub const CASES: &[Case] = &[
         },
     ),
     #[cfg(target_os = "linux")]
-    described("deny-gap", |m| drop(m.mkdir(m.store().join("ACME"))), |m| drop(m.mkdir(m.store().join("ACME Ü")))),
+    described(
+        "deny-gap",
+        |m| drop(m.mkdir(m.store().join("ACME"))),
+        |m| drop(m.mkdir(m.store().join("ACME Ü"))),
+    ),
     described(
         "deny-gap",
         |m| {
@@ -188,12 +298,21 @@ pub const CASES: &[Case] = &[
         |m| set(m, "disableAllHooks", true.into()),
         |m| set(m, "disableAllHooks", false.into()),
     ),
-    described("hooks-disabled", |m| user(m, json!({ "disableAllHooks": true })), install_hooks).at("settings.json:2"),
+    described(
+        "hooks-disabled",
+        |m| user(m, json!({ "disableAllHooks": true })),
+        install_hooks,
+    )
+    .at("settings.json:2"),
     described(
         "hooks-stale",
         |m| {
             install_hooks(m);
-            m.write(".claude/settings.json", m.read(".claude/settings.json").replace("hook stop", "hook old"));
+            m.write(
+                ".claude/settings.json",
+                m.read(".claude/settings.json")
+                    .replace("hook stop", "hook old"),
+            );
         },
         install_hooks,
     )
@@ -210,8 +329,12 @@ pub const CASES: &[Case] = &[
         },
     )
     .at(".claude-second/settings.json"),
-    described("devcontainer", |m| container(m, &m.text_path(m.store())), |m| container(m, &folder_of(m, "acme")))
-        .says("store/acme,type=bind"),
+    described(
+        "devcontainer",
+        |m| container(m, &m.text_path(m.store())),
+        |m| container(m, &folder_of(m, "acme")),
+    )
+    .says("store/acme,type=bind"),
     described(
         "local-tracked",
         |m| drop(m.git(API, &["add", "--force", LOCAL])),
@@ -235,9 +358,13 @@ pub const CASES: &[Case] = &[
         |m| drop(m.write("work/api/.gitignore", "!package.json\n")),
     )
     .says(".gitignore:2"),
-    described("verify-failed", |m| answering(m, "/somewhere/new"), |m| answering(m, &folder_of(m, "acme")))
-        .with(&["--verify"])
-        .says("/somewhere/new"),
+    described(
+        "verify-failed",
+        |m| answering(m, "/somewhere/new"),
+        |m| answering(m, &folder_of(m, "acme")),
+    )
+    .with(&["--verify"])
+    .says("/somewhere/new"),
     described(
         "verify-untrusted",
         |m| {

@@ -10,13 +10,21 @@ fn sync_fires() {
 #[test]
 fn a_new_laptop_takes_two_commands() {
     let first = laptop();
-    first.memroute("", &["rule", "add", "~/work/acme/**", "acme"]).ok();
+    first
+        .memroute("", &["rule", "add", "~/work/acme/**", "acme"])
+        .ok();
     connect(&first);
     let second = join(&first);
     second.repo_with_remote("work/elsewhere", "git@git.invalid:team/shop.git");
     second.repo("work/acme/new");
     doctor(&second, &["--fix", "work"]).ok();
-    assert_eq!([second.client_at("work/elsewhere"), second.client_at("work/acme/new")], ["globex", "acme"]);
+    assert_eq!(
+        [
+            second.client_at("work/elsewhere"),
+            second.client_at("work/acme/new")
+        ],
+        ["globex", "acme"]
+    );
 }
 
 #[test]
@@ -41,7 +49,9 @@ fn connect(m: &Machine) {
 
 fn join(first: &Machine) -> Machine {
     let second = Machine::new();
-    second.memroute("", &["init", "--remote", &remote(first)]).ok();
+    second
+        .memroute("", &["init", "--remote", &remote(first)])
+        .ok();
     second
 }
 
@@ -51,15 +61,24 @@ fn sync(m: &Machine) {
 
 fn note(m: &Machine, fact: &str) {
     m.write(m.store().join("acme/MEMORY.md"), "- [Deploy](deploy.md)\n");
-    m.write(m.store().join("acme/deploy.md"), format!("# Deploy\n\n{fact}\n"));
+    m.write(
+        m.store().join("acme/deploy.md"),
+        format!("# Deploy\n\n{fact}\n"),
+    );
 }
 
 fn last_synced(m: &Machine, days_ago: i64) {
     connect(m);
     let file = m.state().join("sync/last.json");
-    let (mut last, time) =
-        (m.read_json(&file), jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days_ago));
-    last["converged"].as_object_mut().unwrap().values_mut().for_each(|it| *it = time.to_string().into());
+    let (mut last, time) = (
+        m.read_json(&file),
+        jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days_ago),
+    );
+    last["converged"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(|it| *it = time.to_string().into());
     m.write_json(file, &last);
 }
 
@@ -109,7 +128,10 @@ pub const CASES: &[Case] = &[
         "notes-held",
         |m| {
             connect(m);
-            note(m, &["postgres://app:", "Xk29", "fjq0Lm@db.invalid/app"].concat());
+            note(
+                m,
+                &["postgres://app:", "Xk29", "fjq0Lm@db.invalid/app"].concat(),
+            );
         },
         |m| {
             connect(m);
@@ -122,7 +144,16 @@ pub const CASES: &[Case] = &[
         |m| both_write(m, "on Mondays", "on Sundays"),
         |m| both_write(m, "on Mondays", "on Mondays"),
     ),
-    described("notes-set-aside", |m| off_board(m, "a late fact"), |m| off_board(m, "on Fridays")).at("removed/acme"),
-    described("repo-contested", |m| assigned_elsewhere(m, "globex"), |m| assigned_elsewhere(m, "acme"))
-        .says(r#""severity": "warning""#),
+    described(
+        "notes-set-aside",
+        |m| off_board(m, "a late fact"),
+        |m| off_board(m, "on Fridays"),
+    )
+    .at("removed/acme"),
+    described(
+        "repo-contested",
+        |m| assigned_elsewhere(m, "globex"),
+        |m| assigned_elsewhere(m, "acme"),
+    )
+    .says(r#""severity": "warning""#),
 ];
