@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::path::show;
-use super::patience::patiently;
+use super::retry::retry_while_busy;
 use crate::error::{Context, Error, Result};
 
 /// The most that is read of a note or a settings file.
@@ -61,7 +61,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    if_present(patiently(|| fs::remove_file(path)))
+    if_present(retry_while_busy(|| fs::remove_file(path)))
         .cannot("remove", path)
         .map(drop)
 }

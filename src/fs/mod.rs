@@ -4,12 +4,12 @@ mod digest;
 mod draft;
 mod file;
 pub mod json;
-mod litter;
 mod lock;
 pub mod path;
-mod patience;
 pub mod record;
+mod retry;
 pub mod swap;
+mod temp_files;
 pub mod tree;
 
 pub use digest::Digest;
@@ -18,6 +18,6 @@ pub use file::{
     MAX_FILE_BYTES, birth, create_private_dir, decode, decode_to_edit, if_present, read,
     read_at_most, read_text, remove,
 };
-pub use litter::is_temporary;
 pub use lock::Lock;
-pub use patience::rename;
+pub use retry::rename;
+pub use temp_files::is_temporary;

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use super::patience::patiently;
+use super::retry::retry_while_busy;
 use super::{if_present, rename};
 
 /// Gives each path what the other held, where either may hold nothing. Both must be on one disk.
@@ -72,7 +72,7 @@ fn exchange_in_steps(slot: &Path, live: &Path) -> io::Result<()> {
 }
 
 pub(super) fn move_unless_taken(from: &Path, to: &Path) -> io::Result<bool> {
-    patiently(|| {
+    retry_while_busy(|| {
         let mut source = TempPath::try_from_path(from)?;
         source.disable_cleanup(true);
         match source.persist_noclobber(to) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::folder::{Survey, delivery::Deliveries};
+use super::folder::{LocalChanges, pending_writes::PendingWrites};
 use super::replica::Replica;
 use super::session::Session;
 use super::{Problem, ProblemKind, layout, standing};
@@ -94,14 +94,14 @@ pub fn set_aside(session: &Session, store: &Store) -> Vec<Problem> {
 fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem> {
     let is_real = !session.options.dry_run;
     if is_real {
-        Deliveries {
+        PendingWrites {
             root: &store.root,
             client,
         }
         .settle()?;
     }
     let replica = Replica::of(store, &client.id)?;
-    let survey = Survey::of(
+    let survey = LocalChanges::of(
         store,
         client,
         &replica.objects,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::exchange::{self, Cargo};
-use super::folder::{Folder, Guard, Listing, index_to_send, same_but_for_line_ends};
+use super::folder::{Folder, LeakCheck, Listing, index_to_send, same_but_for_line_ends};
 use super::ledger::Push;
 use super::replica::Replica;
 use super::session::Session;
@@ -43,7 +43,7 @@ impl Inheritance {
     }
 
     /// Leaves out what the guard kept from the new remote, whose absence there is no deletion.
-    fn screened(self, guard: &Guard) -> Result<Files> {
+    fn screened(self, guard: &LeakCheck) -> Result<Files> {
         let (mut files, mut held) = (self.files, Paths::new());
         let index = files.remove(INDEX_FILE);
         for (path, bytes) in &files {
@@ -169,7 +169,7 @@ impl OwnCargo<'_, '_> {
         }
         let (base, files) = (
             replica.ledger.base(&client.id),
-            inheritance.screened(&Guard::new(self.store, client))?,
+            inheritance.screened(&LeakCheck::new(self.store, client))?,
         );
         let mut patch = Vec::new();
         for (path, bytes) in &files {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::{Listing, delivery};
+use super::folder::{Listing, pending_writes};
 use super::ledger::{Ledger, Push, TIP_REF};
 use super::session::Session;
 use super::{joined, layout};
@@ -56,7 +56,7 @@ impl Replica {
             .ledger
             .delivery
             .iter()
-            .try_for_each(|draft| delivery::release(&root.join(draft)))?;
+            .try_for_each(|draft| pending_writes::release(&root.join(draft)))?;
         if let (Some(_), Some(remote), Some(branch)) = (
             replica.ledger.next_head,
             &replica.remote,

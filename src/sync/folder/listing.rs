@@ -16,7 +16,7 @@ const MAX_NAME_BYTES: usize = 255;
 const MAX_PATH_BYTES: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub enum NameKind {
     Fine,
     /// A save in progress, or an editor's litter.
     Litter,
@@ -27,7 +27,7 @@ pub enum Verdict {
 }
 
 /// Judges the last part of a path whose other parts are fine.
-pub fn judge(folder: &str, name: &str) -> Verdict {
+pub fn judge(folder: &str, name: &str) -> NameKind {
     let is_unsafe = matches!(name, "" | "." | "..")
         || name.contains(|it| it == '/' || it == '\\' || is_disruptive(it))
         || name.len() > MAX_NAME_BYTES
@@ -39,10 +39,10 @@ pub fn judge(folder: &str, name: &str) -> Verdict {
                 || name.contains([':', '*', '?', '"', '<', '>', '|'])
                 || name.ends_with(['.', ' '])));
     match () {
-        () if is_unsafe => Verdict::Unsafe,
-        () if is_reserved(name) => Verdict::Reserved,
-        () if is_temporary(name) => Verdict::Litter,
-        () => Verdict::Fine,
+        () if is_unsafe => NameKind::Unsafe,
+        () if is_reserved(name) => NameKind::Reserved,
+        () if is_temporary(name) => NameKind::Litter,
+        () => NameKind::Fine,
     }
 }
 
@@ -71,7 +71,7 @@ pub fn is_note_path(path: &str) -> bool {
     let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
     starts
         .zip(path.split('/'))
-        .all(|(start, name)| judge(&path[..start], name) == Verdict::Fine)
+        .all(|(start, name)| judge(&path[..start], name) == NameKind::Fine)
 }
 
 pub fn too_many() -> Error {
@@ -99,12 +99,12 @@ impl Listing {
                     return Err(too_many());
                 }
                 let verdict =
-                    str::from_utf8(&name).map_or(Verdict::Unsafe, |name| judge(&folder, name));
+                    str::from_utf8(&name).map_or(NameKind::Unsafe, |name| judge(&folder, name));
                 let path = [&*folder, &String::from_utf8_lossy(&name)].concat();
                 match (verdict, entry) {
-                    (Verdict::Litter, _) => {}
-                    (Verdict::Fine, Entry::File(blob)) => files.push((path, blob)),
-                    (Verdict::Fine, Entry::Folder(tree)) => folders.push((path + "/", Some(tree))),
+                    (NameKind::Litter, _) => {}
+                    (NameKind::Fine, Entry::File(blob)) => files.push((path, blob)),
+                    (NameKind::Fine, Entry::Folder(tree)) => folders.push((path + "/", Some(tree))),
                     _ => refused.push(path),
                 }
             }

@@ -1,19 +1,19 @@
 //! One client's live folder through a sync.
 
-pub mod delivery;
-mod guard;
+mod leak_check;
 mod listing;
-mod pull;
+mod local_changes;
+pub mod pending_writes;
+mod remote_changes;
 mod scan;
-mod sightings;
 mod snapshot;
-mod survey;
+mod stat_cache;
 
-pub use guard::{Guard, index_to_send};
+pub use leak_check::{LeakCheck, index_to_send};
 pub use listing::{Listing, is_note_path};
+pub use local_changes::{LocalChanges, same_but_for_line_ends};
 pub use scan::Scan;
 pub use snapshot::Snapshot;
-pub use survey::{Survey, same_but_for_line_ends};
 
 use super::replica::Replica;
 use super::session::Session;
@@ -25,15 +25,15 @@ use crate::notes::INDEX_FILE;
 use crate::notes::merge::Files;
 use crate::store::{Client, Store, arrivals};
 use crate::text::count;
-use delivery::{Deliveries, Update};
-use pull::Pull;
+use pending_writes::{PendingWrites, Update};
+use remote_changes::RemoteChanges;
 
 /// A failure here stops this client alone, and is kept for the report.
 pub struct Folder<'a> {
     session: &'a Session<'a>,
     pub client: Client,
     /// With the tree that it makes of its base.
-    survey: Option<(Survey, Option<ObjectId>)>,
+    survey: Option<(LocalChanges, Option<ObjectId>)>,
     /// What the remote changed, and could not be taken.
     deferred: Paths,
     pull_problems: Vec<Problem>,
@@ -109,8 +109,8 @@ impl<'a> Folder<'a> {
             .filter(|_| !objects.read_only)
             .unwrap_or(objects);
         let survey = match is_there {
-            true => Survey::of(store, client, objects, base, options.allow_delete)?,
-            false => Survey::unchanged(base),
+            true => LocalChanges::of(store, client, objects, base, options.allow_delete)?,
+            false => LocalChanges::unchanged(base),
         };
         let tree = objects.patch(base, &survey.patch())?;
         if !self.is_leaving {
@@ -125,7 +125,7 @@ impl<'a> Folder<'a> {
     fn prepare(&mut self, store: &Store, replica: &mut Replica) -> Result<bool> {
         let (client, options) = (&self.client, self.session.options);
         let (live, folder) = (
-            Deliveries {
+            PendingWrites {
                 root: &store.root,
                 client,
             },
@@ -210,13 +210,13 @@ impl<'a> Folder<'a> {
             return Ok(());
         };
         let (live, id) = (
-            Deliveries {
+            PendingWrites {
                 root: &store.root,
                 client: &self.client,
             },
             &self.client.id,
         );
-        let pull = Pull::of(&live, &replica.objects, survey, theirs)?;
+        let pull = RemoteChanges::of(&live, &replica.objects, survey, theirs)?;
         self.pull_problems.extend(pull.problems.iter().cloned());
         self.deferred.clone_from(&pull.deferred);
         if self.session.options.dry_run {
@@ -256,12 +256,12 @@ impl<'a> Folder<'a> {
             .ledger
             .delivery
             .iter()
-            .try_for_each(|earlier| delivery::release(&store.root.join(earlier)))?;
+            .try_for_each(|earlier| pending_writes::release(&store.root.join(earlier)))?;
         ledger.save(&replica.objects)?;
         (replica.ledger, self.survey) = (ledger, None);
         draft
             .iter()
-            .try_for_each(|draft| delivery::release(draft))?;
+            .try_for_each(|draft| pending_writes::release(draft))?;
         self.report.received.extend(
             updates
                 .iter()

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
-use super::listing::{MAX_FILES, Verdict, judge, too_many};
+use super::listing::{MAX_FILES, NameKind, judge, too_many};
 use crate::error::{Context, Result};
 use crate::fs;
 
@@ -47,11 +47,11 @@ impl Scan {
                 let path = [&*folder, &name.to_string_lossy()].concat();
                 match name
                     .to_str()
-                    .map_or(Verdict::Unsafe, |name| judge(&folder, name))
+                    .map_or(NameKind::Unsafe, |name| judge(&folder, name))
                 {
-                    Verdict::Litter | Verdict::Reserved => continue,
-                    Verdict::Unsafe => scan.misnamed.push(path),
-                    Verdict::Fine => wanted.push((path, entry)),
+                    NameKind::Litter | NameKind::Reserved => continue,
+                    NameKind::Unsafe => scan.misnamed.push(path),
+                    NameKind::Fine => wanted.push((path, entry)),
                 }
                 seen += 1;
                 if seen > MAX_FILES {

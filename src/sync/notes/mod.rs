@@ -8,7 +8,7 @@ pub use history::{History, Revision};
 pub use resolve::{Keep, clashes, resolve};
 pub use restore::{restore, restore_deleted};
 
-use super::folder::{Guard, is_note_path};
+use super::folder::{LeakCheck, is_note_path};
 use super::standing::survey_of;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, slashed};
@@ -43,7 +43,7 @@ pub fn allow(store: &Store, client: &Client, note: &str) -> Result<Plan> {
                 .hint("`memroute sync --dry-run` shows what is"),
         );
     };
-    let (mut guard, mut plan) = (Guard::new(store, client), Plan::default());
+    let (mut guard, mut plan) = (LeakCheck::new(store, client), Plan::default());
     for finding in findings {
         let place = finding.place(note);
         let what = finding.secret.unwrap_or("another client's name");

@@ -8,13 +8,13 @@ use crate::git::ObjectId;
 use crate::sync::layout;
 
 /// Which file, with which stamp, held which blob; and which whole folder held which tree.
-pub struct Sightings {
+pub struct StatCache {
     file: PathBuf,
     known: Vec<u64>,
     current: Vec<u64>,
 }
 
-impl Sightings {
+impl StatCache {
     pub fn load(file: PathBuf) -> Self {
         let bytes = fs::read(&file).ok().flatten().unwrap_or_default();
         let known = bytes

@@ -63,7 +63,7 @@ struct Contents {
     arriving: Vec<(String, String)>,
 }
 
-pub struct Deliveries<'a> {
+pub struct PendingWrites<'a> {
     pub root: &'a Path,
     pub client: &'a Client,
 }
@@ -75,7 +75,7 @@ pub fn release(draft: &Path) -> Result<()> {
         .map(drop)
 }
 
-impl Deliveries<'_> {
+impl PendingWrites<'_> {
     /// Writes all that the updates need, so that a full disk stops them before the first.
     pub fn draft(&self, updates: &[Update]) -> Result<PathBuf> {
         let time = Timestamp::now();

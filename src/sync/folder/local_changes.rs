@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::guard::{Finding, Guard, index_to_send};
+use super::leak_check::{Leak, LeakCheck, index_to_send};
 use super::listing::Listing;
 use super::scan::Scan;
-use super::sightings::Sightings;
+use super::stat_cache::StatCache;
 use crate::error::Result;
 use crate::fs;
 use crate::git::{Entry, ObjectId, Objects};
@@ -20,7 +20,7 @@ use crate::text::count;
 const MANY_DELETIONS: usize = 3;
 
 #[derive(Debug, Default)]
-pub struct Survey {
+pub struct LocalChanges {
     pub base: Option<ObjectId>,
     /// The base's files. They are not listed for a folder that is known to hold just those.
     listing: Listing,
@@ -31,11 +31,11 @@ pub struct Survey {
     pub outgoing: BTreeMap<String, Option<ObjectId>>,
     /// What a sync must leave as it is, in both directions.
     frozen: Paths,
-    pub findings: BTreeMap<String, Vec<Finding>>,
+    pub findings: BTreeMap<String, Vec<Leak>>,
     pub problems: Vec<Problem>,
 }
 
-impl Survey {
+impl LocalChanges {
     pub fn unchanged(base: Option<ObjectId>) -> Self {
         Self {
             base,
@@ -57,11 +57,15 @@ impl Survey {
         };
         survey.leave_out(client);
         let mut sightings =
-            Sightings::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
+            StatCache::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
         if !sightings.has_folder(&survey.scan, base) {
             survey.listing = Listing::of(objects, base)?;
-            let index =
-                survey.take_edits(&Guard::new(store, client), client, objects, &mut sightings)?;
+            let index = survey.take_edits(
+                &LeakCheck::new(store, client),
+                client,
+                objects,
+                &mut sightings,
+            )?;
             let holds_deletions = survey.take_deletions(client, allow_delete)?;
             if let Some(index) = index {
                 survey.take_index(objects, index, holds_deletions)?;
@@ -86,10 +90,10 @@ impl Survey {
     /// Returns the index if it has changed, since what may go out of it depends on the notes.
     fn take_edits(
         &mut self,
-        guard: &Guard,
+        guard: &LeakCheck,
         client: &Client,
         objects: &Objects,
-        sightings: &mut Sightings,
+        sightings: &mut StatCache,
     ) -> Result<Option<Vec<u8>>> {
         let (files, mut index) = (std::mem::take(&mut self.scan.files), None);
         for (path, stamp) in &files {
@@ -161,7 +165,13 @@ impl Survey {
         bytes
     }
 
-    fn screen(&mut self, guard: &Guard, objects: &Objects, path: &str, bytes: &[u8]) -> Result<()> {
+    fn screen(
+        &mut self,
+        guard: &LeakCheck,
+        objects: &Objects,
+        path: &str,
+        bytes: &[u8],
+    ) -> Result<()> {
         let earlier = self
             .listing
             .get(path)

@@ -1,8 +1,8 @@
 //! Working out what a remote's version of a folder means for the live one.
 
-use super::delivery::{Deliveries, Update};
 use super::listing::Listing;
-use super::survey::{Survey, same_but_for_line_ends};
+use super::local_changes::{LocalChanges, same_but_for_line_ends};
+use super::pending_writes::{PendingWrites, Update};
 use crate::error::{Error, Result};
 use crate::fs::MAX_FILE_BYTES;
 use crate::git::{ObjectId, Objects};
@@ -15,7 +15,7 @@ use crate::text::count;
 /// What arrives for one client at once is held in memory.
 const MAX_INCOMING_BYTES: u64 = 512 << 20;
 
-pub struct Pull {
+pub struct RemoteChanges {
     pub base: Listing,
     pub listing: Listing,
     /// What the remote changed, and this laptop takes.
@@ -25,11 +25,11 @@ pub struct Pull {
     pub problems: Vec<Problem>,
 }
 
-impl Pull {
+impl RemoteChanges {
     pub fn of(
-        live: &Deliveries,
+        live: &PendingWrites,
         objects: &Objects,
-        survey: &Survey,
+        survey: &LocalChanges,
         theirs: Option<ObjectId>,
     ) -> Result<Self> {
         let base = Listing::of(objects, survey.base)?;
@@ -92,9 +92,9 @@ impl Pull {
 
     pub fn updates(
         &self,
-        live: &Deliveries,
+        live: &PendingWrites,
         objects: &Objects,
-        survey: &Survey,
+        survey: &LocalChanges,
     ) -> Result<Vec<Update>> {
         if self.incoming.is_empty() {
             return Ok(Vec::new());
@@ -150,7 +150,12 @@ impl Pull {
     }
 
     /// On a disk that ignores case, a path that the scan did not find could read as another's file.
-    fn live(&self, live: &Deliveries, survey: &Survey, path: &str) -> Result<Option<Vec<u8>>> {
+    fn live(
+        &self,
+        live: &PendingWrites,
+        survey: &LocalChanges,
+        path: &str,
+    ) -> Result<Option<Vec<u8>>> {
         if survey.scan.has(path) {
             live.read(path)
         } else {
@@ -160,7 +165,7 @@ impl Pull {
 }
 
 /// A held note outlives its deletion elsewhere, and so must its line.
-fn keep_lines_of_held(survey: &Survey, ours: &Files, merged: &mut Files) {
+fn keep_lines_of_held(survey: &LocalChanges, ours: &Files, merged: &mut Files) {
     let text =
         |files: &Files| String::from_utf8(files.get(INDEX_FILE).cloned().unwrap_or_default()).ok();
     let (false, Some(before), Some(after)) = (survey.findings.is_empty(), text(ours), text(merged))

@@ -10,10 +10,10 @@ const BUSY_ON_WINDOWS: [i32; 3] = [5, 32, 33];
 const PAUSES: u32 = 10;
 
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    patiently(|| std::fs::rename(from, to))
+    retry_while_busy(|| std::fs::rename(from, to))
 }
 
-pub(super) fn patiently<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+pub(super) fn retry_while_busy<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     retry(
         if cfg!(windows) { &BUSY_ON_WINDOWS } else { &[] },
         std::thread::sleep,

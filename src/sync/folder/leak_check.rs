@@ -15,7 +15,7 @@ use crate::sync::problem::notes_command;
 use crate::sync::{Paths, Problem, ProblemKind, layout};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct Leak {
     /// `None` for the file's name.
     pub line: Option<usize>,
     /// The kind of secret, or `None` for a mention.
@@ -23,7 +23,7 @@ pub struct Finding {
     pub fingerprint: String,
 }
 
-impl Finding {
+impl Leak {
     pub fn place(&self, path: &str) -> String {
         self.line.map_or_else(
             || format!("the name of {path}"),
@@ -38,7 +38,7 @@ pub struct Allowed {
     pub fingerprints: BTreeSet<String>,
 }
 
-pub struct Guard {
+pub struct LeakCheck {
     client: Client,
     /// The manifest's clients, where this one has a remote of its own.
     neighbours: Option<Store>,
@@ -47,7 +47,7 @@ pub struct Guard {
     pub allowed: Allowed,
 }
 
-impl Guard {
+impl LeakCheck {
     pub fn new(store: &Store, client: &Client) -> Self {
         let allowed_file = layout::machine_folder(&store.state, &client.id).join("allowed.json");
         Self {
@@ -68,7 +68,7 @@ impl Guard {
         path: &str,
         bytes: &[u8],
         earlier: impl FnOnce() -> Result<Option<Vec<u8>>>,
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Vec<Leak>> {
         let mut findings = self.all_in(path, bytes);
         findings.retain(|finding| !self.allowed.fingerprints.contains(&finding.fingerprint));
         if !findings.is_empty()
@@ -84,20 +84,20 @@ impl Guard {
         Ok(findings)
     }
 
-    fn all_in(&self, path: &str, bytes: &[u8]) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = self
+    fn all_in(&self, path: &str, bytes: &[u8]) -> Vec<Leak> {
+        let mut findings: Vec<Leak> = self
             .in_text(path)
             .into_iter()
-            .map(|it| Finding { line: None, ..it })
+            .map(|it| Leak { line: None, ..it })
             .collect();
         findings.extend(self.in_text(&fs::decode(bytes)));
         findings
     }
 
-    fn in_text(&self, text: &str) -> Vec<Finding> {
+    fn in_text(&self, text: &str) -> Vec<Leak> {
         let secrets = secrets::scan(text).into_iter();
-        let mut findings: Vec<Finding> = secrets
-            .map(|it| Finding {
+        let mut findings: Vec<Leak> = secrets
+            .map(|it| Leak {
                 line: Some(it.line),
                 secret: Some(it.kind),
                 fingerprint: it.fingerprint,
@@ -114,7 +114,7 @@ impl Guard {
                 text.lines().collect()
             };
             // One harmless line that holds a name says nothing for the next.
-            findings.extend(mentions.iter().map(|mention| Finding {
+            findings.extend(mentions.iter().map(|mention| Leak {
                 line: Some(mention.line),
                 secret: None,
                 fingerprint: format!(
@@ -127,7 +127,7 @@ impl Guard {
         findings
     }
 
-    pub fn problem(&self, path: &str, finding: &Finding) -> Problem {
+    pub fn problem(&self, path: &str, finding: &Leak) -> Problem {
         let place = finding.place(path);
         let (kind, why) = match finding.secret {
             Some(secret) => (ProblemKind::Secret, format!("holds a secret ({secret})")),
@@ -156,7 +156,7 @@ pub fn index_to_send(
     live: &[u8],
     base: &[u8],
     held: &Paths,
-    findings: &[Finding],
+    findings: &[Leak],
     keeps_all: bool,
 ) -> Option<Vec<u8>> {
     let (live, base) = (str::from_utf8(live).ok()?, str::from_utf8(base).ok()?);
@@ -167,7 +167,7 @@ pub fn index_to_send(
         .for_each(|entry| targets.entry(entry.line).or_default().push(&entry.target));
     let mut tainted: HashSet<usize> = findings.iter().filter_map(|finding| finding.line).collect();
     // Only an entry can be told from its earlier self, and a key runs on over the lines below.
-    let is_confined = |finding: &Finding| {
+    let is_confined = |finding: &Leak| {
         finding.line.is_some_and(|line| targets.contains_key(&line))
             && finding.secret != Some("private key")
     };
