@@ -38,23 +38,4 @@ impl Objects {
         }
         Ok(added)
     }
-
-    /// A pack of the commit, for a repo that has its parent.
-    pub(super) fn pack(&self, id: ObjectId) -> Result<Vec<u8>> {
-        let commit = self.commit(id)?;
-        let added = self.additions(self.tree_of(commit.parent)?, commit.tree)?;
-        // A submodule's commit belongs to another repo.
-        let contents = added
-            .into_iter()
-            .filter(|entry| entry.submodule().is_none())
-            .map(|entry| entry.parts().0);
-        self.attempt("read", |repo| {
-            let (mut builder, mut pack) = (repo.packbuilder()?, git2::Buf::new());
-            let top = [id.0, repo.find_commit(id.0)?.tree_id()];
-            top.into_iter()
-                .chain(contents)
-                .try_for_each(|object| builder.insert_object(object, None))?;
-            builder.write_buf(&mut pack).map(|()| pack.to_vec())
-        })
-    }
 }

@@ -6,7 +6,6 @@ pub mod config;
 pub mod discover;
 mod head;
 mod identity;
-mod nearby;
 mod objects;
 mod repo;
 mod transport;
@@ -15,7 +14,6 @@ pub mod visibility;
 
 pub use command::Git;
 pub use identity::{Identity, Remotes, without_credentials};
-pub use nearby::Nearby;
 pub use objects::{Commit, Entry, ObjectId, Objects};
 pub use repo::Repo;
 pub use transport::{Fetched, Scratch, Transport, Trouble};

@@ -21,17 +21,6 @@ const AUTHOR: (&str, &str) = ("memroute", "memroute@invalid");
 #[serde(try_from = "String", into = "String")]
 pub struct ObjectId(pub(super) Oid);
 
-impl ObjectId {
-    /// Its kind of hash, as git's protocol calls it.
-    pub(super) fn format(self) -> &'static str {
-        if self.0.object_format() == ObjectFormat::Sha256 {
-            "sha256"
-        } else {
-            "sha1"
-        }
-    }
-}
-
 impl TryFrom<String> for ObjectId {
     type Error = git2::Error;
 

@@ -6,7 +6,6 @@ use std::process::Output;
 use std::time::{Duration, Instant};
 
 use super::config::NamedRemote;
-use super::nearby::Nearby;
 use super::url::PROTOCOLS;
 use super::{Git, ObjectId, Objects, without_credentials};
 use crate::error::{Context, Error, Result};
@@ -80,8 +79,6 @@ pub struct Transport<'a> {
     /// What a relative URL is relative to.
     pub work_tree: &'a Path,
     pub remote: &'a NamedRemote,
-    /// What [`Self::look_nearby`] found.
-    pub nearby: Option<&'a Nearby>,
     /// Whether the user set the URL on this laptop, so that it may name a remote helper.
     pub trusted: bool,
     /// For each command.
@@ -90,16 +87,6 @@ pub struct Transport<'a> {
 }
 
 impl Transport<'_> {
-    pub fn look_nearby(&self) -> Option<Nearby> {
-        Nearby::at(self.remote, self.git())
-    }
-
-    /// The tip of `branch`, where that can be seen without a connection.
-    pub fn visible_tip(&self, branch: &str) -> Result<Option<ObjectId>, Trouble> {
-        self.nearby
-            .map_or(Ok(None), |nearby| nearby.tip(branch, self.time_left()))
-    }
-
     /// Fetches `branch`, or else the branch that the remote has in its stead.
     pub fn fetch(&self, branch: Option<&str>) -> Result<Fetched, Trouble> {
         if let Some(branch) = branch
@@ -211,20 +198,6 @@ impl Transport<'_> {
         commit: ObjectId,
         parent: Option<ObjectId>,
     ) -> Result<(), Trouble> {
-        if let (Some(nearby), Some(tip)) = (self.nearby, self.visible_tip(branch)?) {
-            // As with the lease, a remote that has moved on gets no object.
-            if Some(tip) != parent {
-                return Err(Trouble::Rejected("[rejected] (stale info)".into()));
-            }
-            let git = nearby
-                .receive(self.objects, branch, commit, tip)?
-                .limit(self.time_left());
-            let output = self.run(git)?;
-            return match Nearby::refusal(&succeeded(&output)?, branch) {
-                Some(reason) => Err(rejected(&reason, &output)),
-                None => Ok(()),
-            };
-        }
         // On a child of the expected tip, the lease forces nothing and is stricter than a plain push,
         // which would bring back any history that was taken off the remote.
         let lease = format!(

@@ -41,7 +41,6 @@ pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Resul
         objects,
         work_tree,
         remote,
-        nearby: None,
         trusted: false,
         timeout,
         deadline: None,

@@ -75,7 +75,6 @@ fn exchange(
     if replica.remote.is_none() {
         return Ok(cargo.record(replica)?);
     }
-    replica.nearby = replica.transport(session)?.look_nearby();
     let early = (!replica.knows_head()?).then(|| replica.fetch(session));
     cargo.record(replica)?;
     let mut is_fresh = early.transpose()?.is_some();

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::fs::path::{argument, show};
 use crate::git::config::{self, NamedRemote};
-use crate::git::{Entry, Fetched, Nearby, ObjectId, Objects, Scratch, Transport, Trouble};
+use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
 
 /// A remote that never takes a push would otherwise grow the ledger for ever.
@@ -23,7 +23,6 @@ pub struct Replica {
     pub remote: Option<NamedRemote>,
     /// The client whose own repo this is; `None` for the store's.
     pub owner: Option<ClientId>,
-    pub nearby: Option<Nearby>,
     root: PathBuf,
     /// What a dry run fetches into.
     scratch: Option<Scratch>,
@@ -99,7 +98,6 @@ impl Replica {
             ledger,
             remote,
             owner,
-            nearby: None,
             root,
             scratch: None,
             staged: None,
@@ -223,14 +221,7 @@ impl Replica {
             self.scratch = Some(scratch);
         }
         let branch = before.branch.clone().or(self.objects.upstream()?);
-        let transport = self.transport(session)?;
-        let Fetched { branch, tip } = match (branch, before.tip) {
-            (Some(branch), Some(tip)) if transport.visible_tip(&branch)? == Some(tip) => Fetched {
-                branch,
-                tip: Some(tip),
-            },
-            (branch, _) => transport.fetch(branch.as_deref())?,
-        };
+        let Fetched { branch, tip } = self.transport(session)?.fetch(branch.as_deref())?;
         let shared = self.objects.common_ancestor(before.tip, tip)?;
         if shared != before.tip {
             self.rewind_to(shared)?;
@@ -347,12 +338,11 @@ impl Replica {
             (None, None) => return Err(Error::new("there is no remote")),
         };
         let (timeout, deadline) = (session.options.timeout, session.deadline);
-        let (nearby, trusted) = (self.nearby.as_ref(), self.owner.is_none());
+        let trusted = self.owner.is_none();
         Ok(Transport {
             objects,
             work_tree: &self.root,
             remote,
-            nearby,
             trusted,
             timeout,
             deadline,

@@ -1,4 +1,4 @@
-//! A remote on this machine and one behind ssh are pushed to in different ways, which must behave alike.
+//! How `git fetch` and `git push` are used: leases, hooks, configuration and kinds of repo.
 
 use super::{Laptop, Remote, converge, pair};
 
@@ -149,26 +149,4 @@ fn a_store_may_be_a_clone_with_sha256_ids() {
         laptop.sync().ok();
     }
     assert_eq!(converge(&laptops[0], &laptops[1]).len(), 5);
-}
-
-#[test]
-fn a_remote_on_this_machine_is_still_packed() {
-    let (remote, a, _b) = pair();
-    // Each push arrives as a pack, and two are too many.
-    for setting in [
-        ["receive.unpackLimit", "1"],
-        ["gc.autoPackLimit", "1"],
-        ["gc.autoDetach", "false"],
-    ] {
-        remote.git(&[&["config"], &setting[..]].concat());
-    }
-    let is_packed = |edit: usize| {
-        a.put("acme/one.md", edit.to_string());
-        a.sync().ok();
-        edit > 0
-            && remote
-                .git(&["count-objects", "-v"])
-                .starts_with("count: 0\n")
-    };
-    assert!((0..400).any(is_packed));
 }
