@@ -16,5 +16,6 @@ mod machine;
 mod notes;
 mod route;
 mod rules;
+mod snapshots;
 mod stored;
 mod sync;
