@@ -4,6 +4,7 @@
 
 pub mod claude;
 pub mod cli;
+pub mod client;
 pub mod doctor;
 pub mod error;
 pub mod fs;
@@ -12,6 +13,7 @@ pub mod hooks;
 pub mod notes;
 pub mod plan;
 pub mod process;
+pub mod relocate;
 pub mod route;
 pub mod store;
 pub mod sync;

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let done = args.changing.carry_out(&state, "init", || {
         let mut planner = Planner::new(&state)?;
         let root = chosen.clone().unwrap_or_else(|| planner.store.root.clone());
-        planner.use_store(&root)?;
+        crate::relocate::use_store(&mut planner, &root)?;
         join.iter().try_for_each(|join| join.plan(&mut planner))?;
         let plan = planner.finish()?;
         let unchanged = plan.is_empty().then_some(root);

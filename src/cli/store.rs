@@ -28,7 +28,7 @@ pub fn run(Verb::Move { dir, changing }: &Verb) -> Result<Outcome> {
     let _no_sync = changing.hold_off_sync(&state)?;
     let skipped = changing.carry_out(&state, "store move", || {
         let mut planner = Planner::new(&state)?;
-        let skipped = planner.move_store(&root)?;
+        let skipped = crate::relocate::move_store(&mut planner, &root)?;
         Ok((planner.finish()?, skipped))
     })?;
     let Some(skipped) = skipped else {

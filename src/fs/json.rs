@@ -22,6 +22,8 @@ pub struct Flaw {
     pub cause: String,
 }
 
+impl std::error::Error for Flaw {}
+
 impl fmt::Display for Flaw {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Position { line, column } = self.position;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::path::show;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 
 pub const FORMAT: u32 = 1;
 
@@ -27,17 +27,28 @@ pub fn is_newer(bytes: &[u8]) -> bool {
     serde_json::from_str::<Stamp>(&super::decode(bytes)).is_ok_and(|stamp| stamp.format > FORMAT)
 }
 
+/// Fails with [`ErrorKind::Damaged`] or [`ErrorKind::NeedsNewerVersion`].
 pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     let text = super::decode(bytes);
-    let Stamp { format } = serde_json::from_str(&text).cannot("read", path)?;
+    let Stamp { format } = from_json(path, &text)?;
     if format > FORMAT {
         let message = format!(
             "{} is in format {format}, and this memroute reads up to {FORMAT}",
             show(path)
         );
-        return Err(Error::new(message).hint("install a newer memroute"));
+        return Err(Error::new(message)
+            .with_kind(ErrorKind::NeedsNewerVersion)
+            .with_path(path)
+            .hint("install a newer memroute"));
     }
-    serde_json::from_str(&text).cannot("read", path)
+    from_json(path, &text)
+}
+
+/// Parses JSON without looking at its format. Fails with [`ErrorKind::Damaged`].
+pub fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
+    serde_json::from_str(text)
+        .cannot("read", path)
+        .map_err(|error| error.with_kind(ErrorKind::Damaged))
 }
 
 pub fn to_bytes<T: Serialize>(path: &Path, body: &T) -> Result<Vec<u8>> {

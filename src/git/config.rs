@@ -33,7 +33,7 @@ pub fn upstream(file: &Path, branch: &str) -> Result<Option<String>> {
 
 /// The bytes of a configuration file, with `origin` at `url` and all else as it was.
 pub fn with_origin(file: &Path, bytes: &[u8], url: &str) -> Result<Vec<u8>> {
-    let edit = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let edit = || -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
         // libgit2 edits only files.
         let folder = tempfile::tempdir()?;
         let copy = folder.path().join("config");

@@ -138,7 +138,7 @@ impl Planner {
     }
 
     /// The checkouts known to be routed to `folder` alone: Claude Code's projects, and those under doctor's roots.
-    pub(super) fn routed_to(&self, folder: &Path) -> Result<Vec<Checkout>> {
+    pub fn routed_to(&self, folder: &Path) -> Result<Vec<Checkout>> {
         let mut known: Vec<PathBuf> = Vec::new();
         for account in &self.accounts {
             known.extend(account.projects()?.paths().map(real));

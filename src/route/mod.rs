@@ -11,9 +11,7 @@ pub mod hook_entry;
 mod import;
 mod judge;
 mod local_file;
-mod offboard;
 mod ownership;
-mod relocate;
 mod stranded;
 mod transfer;
 mod unassign;
@@ -29,7 +27,6 @@ pub use assign::{Assigned, Choices};
 pub use checkout::Checkout;
 pub use judge::{Judge, Verdict, installed_version};
 pub use local_file::LocalFile;
-pub use offboard::transcripts_of;
 pub use ownership::Ownership;
 pub use stranded::{Past, Stranded};
 pub use wanted::{Route, destinations, is_memroutes, listed_rules, wants_guards};
@@ -63,6 +60,11 @@ impl Planner {
             note_names: HashMap::new(),
             released: BTreeSet::new(),
         })
+    }
+
+    /// Keeps the repos of the checkouts that were unrouted so far in their client's manifest entry.
+    pub fn keep_released_repos(&mut self) {
+        self.released.clear();
     }
 
     pub fn finish(mut self) -> Result<Plan> {

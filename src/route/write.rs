@@ -81,7 +81,7 @@ impl Planner {
     }
 
     /// Rewrites a route for a store that has moved. A suspended assignment stays suspended.
-    pub(super) fn repoint(
+    pub fn repoint(
         &mut self,
         checkout: &Checkout,
         client: &Client,

@@ -1,6 +1,5 @@
 //! The store, which holds each client's folder and syncs, and the machine state, which does not.
 
-pub mod archive;
 pub mod arrivals;
 pub mod assignment;
 mod claim;

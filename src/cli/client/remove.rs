@@ -1,10 +1,11 @@
 use crate::cli::changing::Changing;
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, audience, completions};
+use crate::client::remove::{remove_client, transcripts_of};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::plan::Action;
-use crate::route::{Planner, transcripts_of};
+use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
 use crate::sync::{self, ProblemKind};
 use crate::text::count;
@@ -58,8 +59,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let _no_sync = args.changing.hold_off_sync(&state)?;
     let done = args.changing.carry_out(&state, "client remove", || {
         let mut planner = Planner::new(&state)?;
-        let skipped =
-            planner.remove_client(&client, args.here, &state.free_removed_folder(&client.id))?;
+        let skipped = remove_client(
+            &mut planner,
+            &client,
+            args.here,
+            &state.free_removed_folder(&client.id),
+        )?;
         if args.purge {
             planner
                 .plan

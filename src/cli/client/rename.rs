@@ -1,7 +1,8 @@
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, audience, completions};
+use crate::client::rename::rename;
 use crate::error::Result;
-use crate::plan::{Action, Plan};
+use crate::plan::Plan;
 use crate::store::{ClientName, State, Store};
 
 /// Give a client another name, on every laptop
@@ -22,19 +23,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     audience::require_everyone(&state)?;
     args.changing.carry_out(&state, "client rename", || {
-        let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
+        let mut store = Store::open(&state)?;
+        let mut plan = Plan::default();
         let client = store.require(&args.client)?;
-        store.check_name_is_free(&args.new_name, Some(&client.id))?;
-        if let Some(entry) = store.manifest.clients.get_mut(&client.id) {
-            entry
-                .former_names
-                .insert(std::mem::replace(&mut entry.name, args.new_name.clone()));
-            entry.former_names.remove(&args.new_name);
-        }
-        plan.step(
-            Action::Rename,
-            format!("{} to {}", client.name, args.new_name),
-        );
+        rename(&mut store, &mut plan, &client, &args.new_name)?;
         store.save(&mut plan)?;
         Ok((plan, ()))
     })?;

@@ -1,0 +1,7 @@
+//! What can be done with a whole client: import notes, rename, export, remove and purge.
+//!
+//! Whatever can be undone is a function that adds to a plan, which the caller shows and applies.
+
+pub mod export;
+pub mod remove;
+pub mod rename;
