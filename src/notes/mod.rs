@@ -2,6 +2,7 @@
 
 mod front_matter;
 pub mod index;
+pub mod layout;
 pub mod mentions;
 pub mod merge;
 pub mod note;

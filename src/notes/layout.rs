@@ -1,0 +1,96 @@
+//! Where notes and indexes lie within a client's folder.
+//!
+//! ```text
+//! MEMORY.md, deploy.md           shared by all of the client's repos
+//! repos/acme--api/MEMORY.md      the notes about one repo, with an index of their own
+//! repos/acme--api/imported/      an import whose file names were taken, kept whole
+//! ```
+//!
+//! Each of these folders is a *section*: it has one index, whose links are relative to it. Any
+//! other subfolder belongs to the section above it. Paths here are relative to the client's
+//! folder and use `/`.
+
+use super::INDEX_FILE;
+
+/// The folder that holds one subfolder for each repo.
+pub const REPOS_FOLDER: &str = "repos";
+const IMPORTED_FOLDER: &str = "imported";
+
+/// Splits a path into its section and the name by which that section's index links to it.
+///
+/// The section is empty for the client's own, and ends with `/` otherwise.
+pub fn split(path: &str) -> (&str, &str) {
+    let mut name = match split_repo(path) {
+        Some((_, name)) => name,
+        None => path,
+    };
+    if let Some((folder, rest)) = name.split_once('/')
+        && is_imported_folder(folder)
+    {
+        name = rest;
+    }
+    path.split_at(path.len() - name.len())
+}
+
+/// Whether the file is the index of a section.
+pub fn is_index(path: &str) -> bool {
+    split(path).1 == INDEX_FILE
+}
+
+/// The path of the index that should list the file.
+pub fn index_of(path: &str) -> String {
+    format!("{}{INDEX_FILE}", split(path).0)
+}
+
+/// The folder name of the repo that the file is about, or `None` if all repos share it.
+pub fn repo_of(path: &str) -> Option<&str> {
+    split_repo(path).map(|(repo, _)| repo)
+}
+
+/// `imported`, `imported-2` and so on, in the order in which imports use them.
+pub fn imported_folders() -> impl Iterator<Item = String> {
+    let numbered = (2_usize..).map(|number| format!("{IMPORTED_FOLDER}-{number}"));
+    std::iter::once(IMPORTED_FOLDER.to_owned()).chain(numbered)
+}
+
+fn split_repo(path: &str) -> Option<(&str, &str)> {
+    let below_repos = path.strip_prefix(REPOS_FOLDER)?.strip_prefix('/')?;
+    below_repos.split_once('/')
+}
+
+fn is_imported_folder(name: &str) -> bool {
+    match name.split_once('-') {
+        Some((stem, number)) => stem == IMPORTED_FOLDER && number.parse::<usize>().is_ok(),
+        None => name == IMPORTED_FOLDER,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_path_belongs_to_one_section() {
+        for (path, section, repo) in [
+            ("a.md", "", None),
+            ("team/MEMORY.md", "", None),
+            ("repos/a.md", "", None),
+            ("repository/x/a.md", "", None),
+            ("imported-notes/a.md", "", None),
+            ("imported/a.md", "imported/", None),
+            ("repos/api/a.md", "repos/api/", Some("api")),
+            ("repos/api/repos/web/a.md", "repos/api/", Some("api")),
+            ("repos/imported/a.md", "repos/imported/", Some("imported")),
+            (
+                "repos/api/imported-2/img/a.png",
+                "repos/api/imported-2/",
+                Some("api"),
+            ),
+        ] {
+            assert_eq!(split(path).0, section, "{path}");
+            assert_eq!(repo_of(path), repo, "{path}");
+            assert!(is_index(&index_of(path)), "{path}");
+            assert!(!is_index(path), "{path}");
+        }
+    }
+}
