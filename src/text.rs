@@ -1,7 +1,13 @@
-//! Wording shared by messages.
+//! Text for people: counting, listing, escaping and wrapping.
 
 use std::borrow::Cow;
 use std::fmt::Display;
+
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+/// The number of columns at which all text wraps.
+pub const WIDTH: usize = 80;
 
 /// `1 note`, `2 notes`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -28,14 +34,72 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_disruptive) {
         return Cow::Borrowed(text);
     }
-    let escape = |character: char| match is_disruptive(character) {
-        true => character.escape_default().to_string(),
-        false => character.to_string(),
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_disruptive(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+/// Wraps `text` at [`WIDTH`], with one indent for its first line and another for the rest.
+///
+/// A word is never cut, and text in backticks counts as one word, so a line can be longer.
+pub fn wrap(text: &str, first_indent: usize, later_indent: usize) -> String {
+    wrap_at(WIDTH, text, first_indent, later_indent)
+}
+
+/// Like [`wrap`], for another width.
+pub fn wrap_at(width: usize, text: &str, first_indent: usize, later_indent: usize) -> String {
+    let first_indent = " ".repeat(first_indent);
+    let later_indent = " ".repeat(later_indent);
+    let options = Options::new(width)
+        .initial_indent(&first_indent)
+        .subsequent_indent(&later_indent)
+        .break_words(false)
+        .word_separator(WordSeparator::Custom(words))
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(text, options)
+}
+
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let mut in_backticks = false;
+    let ends_word = move |character| {
+        in_backticks ^= character == '`';
+        character == ' ' && !in_backticks
     };
-    Cow::Owned(text.chars().map(escape).collect())
+    Box::new(line.split_inclusive(ends_word).map(Word::from))
 }
 
 /// One word of a shell command that the user may paste.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), Cow::into_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wraps_between_words_and_keeps_commands_and_paths_whole() {
+        let text = "to repair ~/a-long/path-name, run `memroute assign acme ~/api` once";
+        let expected = [
+            " to repair",
+            "   ~/a-long/path-name,",
+            "   run",
+            "   `memroute assign acme ~/api`",
+            "   once",
+        ];
+        assert_eq!(wrap_at(20, text, 1, 3), expected.join("\n"));
+    }
+
+    #[test]
+    fn counts_columns_and_not_bytes_or_colours() {
+        assert_eq!(wrap_at(9, "客户 客户 客户", 0, 0), "客户 客户\n客户");
+        let coloured = "\x1b[1mhint:\x1b[0m one";
+        assert_eq!(wrap_at(9, coloured, 0, 0), coloured);
+    }
 }

@@ -34,7 +34,7 @@ use crate::error::Result;
     name = "memroute",
     version,
     arg_required_else_help = true,
-    max_term_width = 100
+    max_term_width = 80
 )]
 #[command(
     after_help = "Start with `memroute assign CLIENT` in one of that client's repos.\n\

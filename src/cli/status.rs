@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         ownership,
     };
     match args {
-        Args { short: true, .. } => status.short().into_iter().for_each(ui::say),
+        Args { short: true, .. } => status.short().into_iter().for_each(ui::verbatim),
         Args { json: true, .. } => ui::json(&status.json())?,
         _ => status.explain(),
     }

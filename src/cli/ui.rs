@@ -1,4 +1,7 @@
-//! The terminal. Results go to stdout and all else to stderr, and no text reaches either unescaped.
+//! The terminal. Results go to stdout and all else to stderr.
+//!
+//! Text is escaped before it is shown, and wrapped between words at 80 columns. A command in
+//! backticks stays on one line, so that it can be copied.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -12,7 +15,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::git::without_credentials;
-use crate::text::{is_disruptive, printable};
+use crate::text::{self, is_disruptive, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -43,6 +46,13 @@ impl Line {
     pub fn then(self, text: impl Display) -> Self {
         self.with(Style::new(), text)
     }
+
+    /// The line at 80 columns. What does not fit goes on two columns further in.
+    fn wrapped(&self) -> String {
+        let text = self.0.trim_start_matches(' ');
+        let indent = self.0.len() - text.len();
+        text::wrap(text, indent, indent + 2)
+    }
 }
 
 impl<T: AsRef<str>> From<T> for Line {
@@ -55,14 +65,29 @@ fn safe(text: &str) -> String {
     printable(&without_credentials(text)).into_owned()
 }
 
-/// A line of the result.
+/// Prints a line of the result.
 pub fn say(line: impl Into<Line>) {
-    note_failure(writeln!(anstream::stdout(), "{}", line.into().0));
+    print_result(&line.into().wrapped());
 }
 
-/// Output that is for a program, and is passed on as it is.
+/// Prints a paragraph of the result, with every line indented alike.
+pub fn paragraph(indent: usize, line: impl Into<Line>) {
+    print_result(&text::wrap(&line.into().0, indent, indent));
+}
+
+/// Prints a line of the result that must not be wrapped: a table's row, a command to copy, or a
+/// line of a note.
+pub fn verbatim(line: impl Into<Line>) {
+    print_result(&line.into().0);
+}
+
+fn print_result(text: &str) {
+    keep_failure(writeln!(anstream::stdout(), "{text}"));
+}
+
+/// Prints output that is for a program, byte for byte.
 pub fn raw(bytes: &[u8]) {
-    note_failure(io::stdout().write_all(bytes));
+    keep_failure(io::stdout().write_all(bytes));
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
@@ -71,36 +96,36 @@ pub fn json(value: &impl Serialize) -> Result<()> {
     // JSON may carry C1 controls and direction marks as they are, and a terminal would obey them.
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars().chain(['\n']) {
-        match is_disruptive(character) && character != '\n' {
-            true => escaped += &format!("\\u{:04x}", u32::from(character)),
-            false => escaped.push(character),
+        if is_disruptive(character) && character != '\n' {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
         }
     }
     raw(escaped.as_bytes());
     Ok(())
 }
 
-fn note_failure(result: io::Result<()>) {
+fn keep_failure(result: io::Result<()>) {
     if let Err(error) = result {
         let _ = STDOUT_FAILURE.set(error);
     }
 }
 
-/// Fails if the result could not be written. A reader that has seen enough is no failure.
+/// Fails if the result could not be written. A closed pipe, as with `| head`, is not a failure.
 pub fn flush() -> Result<()> {
-    note_failure(io::stdout().flush());
-    match STDOUT_FAILURE
-        .get()
-        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
-    {
-        Some(error) => Err(Error::new(format!("cannot write the output: {error}"))),
-        None => Ok(()),
+    keep_failure(io::stdout().flush());
+    match STDOUT_FAILURE.get() {
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
     }
 }
 
-/// A line that is no result.
+/// Prints a line to stderr.
 pub fn aside(line: impl Into<Line>) {
-    let _ = writeln!(anstream::stderr(), "{}", line.into().0);
+    let _ = writeln!(anstream::stderr(), "{}", line.into().wrapped());
 }
 
 pub fn warn(text: impl Display) {
@@ -115,7 +140,7 @@ pub fn hint(text: impl Display) {
     aside(Line::styled(HINT, "hint: ").then(text));
 }
 
-/// Something that is left undone, though the command went on.
+/// Prints an error that did not stop the command.
 pub fn problem(error: &Error) {
     warn(&error.message);
     error.hints.iter().for_each(hint);
@@ -126,28 +151,27 @@ pub fn error(error: &Error) {
     error.hints.iter().for_each(hint);
 }
 
-/// Columns of the result, each as wide as its widest cell.
+/// Prints a table, with each column as wide as its widest cell.
 pub fn table(header: &[&str], rows: &[Vec<String>]) {
     let width_of = |cell: &str| textwrap::core::display_width(&safe(cell));
-    let header: Vec<String> = header.iter().map(ToString::to_string).collect();
-    let all = || std::iter::once(&header).chain(rows);
-    let widest = |column: usize| {
-        all()
-            .filter_map(|row| row.get(column))
-            .map(|cell| width_of(cell))
-            .max()
-            .unwrap_or(0)
+    let mut widths: Vec<usize> = header.iter().map(|title| width_of(title)).collect();
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = width_of(cell).max(*width);
+        }
+    }
+    let aligned = |cells: &[String]| {
+        let mut line = String::new();
+        for (cell, width) in cells.iter().zip(&widths) {
+            line += cell;
+            line += &" ".repeat(width + 2 - width_of(cell));
+        }
+        line.trim_end().to_owned()
     };
-    let widths: Vec<usize> = (0..header.len()).map(widest).collect();
-    for (at, row) in all().enumerate() {
-        let padded = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - width_of(cell))));
-        say(Line::styled(
-            if at == 0 { DIM } else { Style::new() },
-            padded.collect::<String>().trim_end(),
-        ));
+    let header: Vec<String> = header.iter().map(ToString::to_string).collect();
+    verbatim(Line::styled(DIM, aligned(&header)));
+    for row in rows {
+        verbatim(aligned(row));
     }
 }
 
@@ -160,8 +184,13 @@ pub fn confirm(question: &str, default: bool) -> Result<bool> {
     if !is_interactive() {
         return Ok(false);
     }
+    // dialoguer erases only the last line of its prompt, so any others are printed first.
+    let question = text::wrap_at(text::WIDTH - " [y/N] yes".len(), &safe(question), 0, 0);
+    let mut lines: Vec<&str> = question.lines().collect();
+    let last_line = lines.pop().unwrap_or_default();
+    lines.into_iter().for_each(aside);
     Confirm::new()
-        .with_prompt(safe(question))
+        .with_prompt(last_line)
         .default(default)
         .interact()
         .map_err(no_answer)

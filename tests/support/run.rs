@@ -95,7 +95,7 @@ impl Output {
         self
     }
 
-    /// Asserts that stdout or stderr holds `text`.
+    /// Asserts that stdout or stderr holds `text`, wherever its lines are wrapped.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.holds(text), "expected to see {text:?}\n{self}");
@@ -118,8 +118,15 @@ impl Output {
     }
 
     fn holds(&self, text: &str) -> bool {
-        self.stdout.contains(text) || self.stderr.contains(text)
+        [&self.stdout, &self.stderr]
+            .into_iter()
+            .any(|stream| stream.contains(text) || unwrapped(stream).contains(text))
     }
+}
+
+/// The text with one space in place of each line end and the indent after it.
+fn unwrapped(text: &str) -> String {
+    text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
 impl fmt::Display for Output {

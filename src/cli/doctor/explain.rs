@@ -27,10 +27,10 @@ pub fn run(id: Option<&str>) -> Result<()> {
             .then(" ")
             .with(style(check.severity), format!("({})", check.severity)),
     );
-    wrap(check.summary, 0).iter().for_each(ui::say);
+    ui::paragraph(0, check.summary);
     for paragraph in check.explanation.split("\n\n") {
         ui::say("");
-        wrap(paragraph, 0).iter().for_each(ui::say);
+        ui::paragraph(0, paragraph);
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ fn group(title: &str, findings: &[&Finding], manner: &Manner) {
             heading(block[0]).into_iter().for_each(ui::say);
             block
                 .iter()
-                .for_each(|finding| ui::say(format!("    at {}", place(finding))));
+                .for_each(|finding| ui::verbatim(format!("    at {}", place(finding))));
             if blocks.peek().is_none() && listed.len() < alike.len() {
                 let more = format!(
                     "    and {} more like this (--all lists them)",
@@ -132,7 +132,7 @@ fn remedies(block: &[&Finding], manner: &Manner) {
             Advice::Run(command) => vec![command.clone()],
         });
     for (at, line) in lines.enumerate() {
-        ui::say(Line::styled(DIM, if at == 0 { "    fix: " } else { "         " }).then(line));
+        ui::verbatim(Line::styled(DIM, if at == 0 { "    fix: " } else { "         " }).then(line));
     }
 }
 

@@ -56,7 +56,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
             } else {
                 String::new()
             };
-            ui::say(Line::styled(DIM, format!("{client}{}:{}: ", it.note, it.line)).then(&it.text));
+            ui::verbatim(
+                Line::styled(DIM, format!("{client}{}:{}: ", it.note, it.line)).then(&it.text),
+            );
         }
     }
     Ok(Outcome::fine_if(!matches.is_empty()))
