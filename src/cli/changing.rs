@@ -54,7 +54,7 @@ impl Changing {
                 .0
                 .questions
                 .iter()
-                .try_for_each(|question| self.agree(question))?;
+                .try_for_each(|question| self.agree(&question.text))?;
         }
         let (plan, outcome) = state.journal().apply(author, draft, make)?;
         for step in &plan.steps {

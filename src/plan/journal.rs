@@ -123,7 +123,7 @@ impl Journal {
                         .0
                         .questions
                         .iter()
-                        .any(|question| !agreed.contains(question))
+                        .any(|question| !agreed.iter().any(|known| known.id == question.id))
                     {
                         return Err(error);
                     }

@@ -4,12 +4,14 @@
 
 mod change;
 pub mod journal;
+mod question;
 mod settings;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use change::{Change, Content, FileChange};
+pub use question::{Question, QuestionId, Topic};
 use serde::{Deserialize, Serialize};
 pub use settings::{Footprint, SettingsEdit, Wanted};
 
@@ -52,7 +54,7 @@ pub struct Plan {
     /// What the user should know besides.
     pub remarks: Vec<String>,
     /// What the user must agree to before the plan is applied.
-    pub questions: Vec<String>,
+    pub questions: Vec<Question>,
 }
 
 impl Plan {
@@ -67,8 +69,12 @@ impl Plan {
         push_new(&mut self.remarks, remark.into());
     }
 
-    pub fn ask(&mut self, question: impl Into<String>) {
-        push_new(&mut self.questions, question.into());
+    /// Has the user asked before the plan is applied, once for each id.
+    pub fn ask(&mut self, id: QuestionId, text: impl Into<String>) {
+        if !self.questions.iter().any(|question| question.id == id) {
+            let text = text.into();
+            self.questions.push(Question { id, text });
+        }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {

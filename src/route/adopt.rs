@@ -10,6 +10,7 @@ use crate::fs::path::{argument, home, real, show};
 use crate::git::discover::{self, Sighting};
 use crate::git::{Repo, visibility};
 use crate::notes::INDEX_FILE;
+use crate::plan::Topic;
 use crate::store::{Client, MemoryFolder};
 
 impl Planner {
@@ -73,11 +74,14 @@ impl Planner {
             };
             routed.retain(|it| it.project_root() != site.checkout.project_root() && is_free(it));
             if !notes.is_empty() || !routed.is_empty() {
-                self.plan.ask(format!(
-                    "Adopt {} for {}, with every checkout routed there?",
-                    show(&folder),
-                    client.name
-                ));
+                self.plan.ask(
+                    Topic::Adopt.about(&folder).and(&client.id),
+                    format!(
+                        "Adopt {} for {}, with every checkout routed there?",
+                        show(&folder),
+                        client.name
+                    ),
+                );
             }
             self.move_folder(&notes, client, None)?;
             others.extend(routed);

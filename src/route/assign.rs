@@ -7,7 +7,7 @@ use super::write::Site;
 use super::{Checkout, Past, Planner, is_memroutes};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
-use crate::plan::Action;
+use crate::plan::{Action, Topic};
 use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientId};
 
@@ -196,8 +196,13 @@ impl Planner {
             .store
             .client_at(&former)
             .map_or_else(|| show(&former), |former| former.name.to_string());
-        self.plan
-            .ask(format!("Move {repo} from {from} to {}?", client.name));
+        self.plan.ask(
+            Topic::Reassign
+                .about(site.checkout.project_root())
+                .and(&former)
+                .and(&client.id),
+            format!("Move {repo} from {from} to {}?", client.name),
+        );
         if self.store.id_at(&former).is_none() && !is_memroutes(site.settings()) {
             self.plan.remark(format!(
                 "the notes in {from} stay there; if they are {}'s, `--adopt` brings them along",

@@ -127,6 +127,11 @@ impl ClientId {
         &self.0
     }
 
+    /// Stands for the client in the name of a ref or a file, whatever characters its id holds.
+    pub fn key(&self) -> String {
+        format!("{:.16}", Digest::of(&self.0))
+    }
+
     /// The folder directly in `store` that holds `path`.
     pub fn holding(store: &Path, path: &Path) -> Option<Self> {
         path.strip_prefix(store)

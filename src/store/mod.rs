@@ -4,6 +4,7 @@ pub mod arrivals;
 pub mod assignment;
 mod claim;
 mod client;
+pub mod inventory;
 mod manifest;
 mod memory;
 mod mentions;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ClientId, Pattern};
+use super::{ClientId, Pattern, inventory};
 use crate::error::{Error, Result};
 use crate::fs::{self, Lock, path::real, record};
 use crate::git::visibility::{self, IGNORE_ALL};
@@ -142,6 +142,17 @@ impl State {
     pub(super) fn has_snapshot_since(&self, time: Timestamp) -> bool {
         self.observation("last-snapshot.json")
             .is_some_and(|last: LastSnapshot| last.time >= time)
+    }
+
+    /// Reads a record that memroute can make again, so that a damaged one counts as none.
+    pub fn load<T: serde::de::DeserializeOwned>(&self, file: &Path) -> Option<T> {
+        record::load(file).ok()?
+    }
+
+    /// Writes a record outside any plan: for what memroute has observed, which is never undone.
+    pub fn save<T: Serialize>(&self, file: &Path, body: &T) -> Result<()> {
+        visibility::hide_all_beside(&self.path(inventory::DATA_GITIGNORE))?;
+        record::save(file, body)
     }
 
     /// A record that can be made anew, so that a damaged one counts as none.

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::git::{Entry, Objects, RemoteUrl, Scratch, Transport, Trouble, config};
 use crate::notes::INDEX_FILE;
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Plan, Topic};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::text::count;
 
@@ -186,10 +186,15 @@ pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Res
     plan.write(&file, bytes)?;
     plan.step(Action::Use, format!("{url} as the store's remote"));
     if let Some(remote) = before.filter(|remote| !url.is_same_repo(&remote.url)) {
-        plan.ask(format!(
-            "The store syncs with {}. Sync it with {url} instead?",
-            RemoteUrl::public(&remote.url)
-        ));
+        plan.ask(
+            Topic::ReplaceStoreRemote
+                .about(url.in_full())
+                .and(&remote.url),
+            format!(
+                "The store syncs with {}. Sync it with {url} instead?",
+                RemoteUrl::public(&remote.url)
+            ),
+        );
     }
     plan.remark(
         "clients without a remote of their own share this one's history, from which none can be purged; \
@@ -235,10 +240,14 @@ pub fn plan_own_remote(
         )
     });
     if !files.is_empty() {
-        plan.ask(format!(
-            "Send {} to {url}, where others may read them?",
-            count(files.len(), "file")
-        ));
+        let id = Topic::SendToRemote.about(&client.id).and(url.in_full());
+        plan.ask(
+            id.and_each(files.iter().map(|(path, _)| path)),
+            format!(
+                "Send {} to {url}, where others may read them?",
+                count(files.len(), "file")
+            ),
+        );
     }
     if let Some(remote) = remains(store, &client.id)?.store_remote {
         plan.remark(format!(

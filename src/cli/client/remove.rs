@@ -4,7 +4,7 @@ use crate::cli::{Outcome, audience, completions};
 use crate::client::remove::{remove_client, transcripts_of};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
-use crate::plan::Action;
+use crate::plan::{Action, Topic};
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
 use crate::sync::{self, ProblemKind};
@@ -71,7 +71,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 .steps
                 .retain(|step| step.action != Action::Move);
         } else if !planner.plan.steps.is_empty() {
-            planner.plan.ask(format!("Remove {}?", client.name));
+            planner.plan.ask(
+                Topic::RemoveClient.about(&client.id),
+                format!("Remove {}?", client.name),
+            );
         }
         if let Some(unsynced) = unsynced.as_ref().filter(|_| !args.purge) {
             planner.plan.write(&state.unsynced_mark(&client.id), "")?;

@@ -5,7 +5,7 @@ use crate::cli::{Outcome, audience, completions, place};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::notes::INDEX_FILE;
-use crate::plan::{Action, Step};
+use crate::plan::{Action, Step, Topic};
 use crate::route::{Account, Checkout, Planner, is_pooled};
 use crate::store::{ClientName, State};
 use crate::text::count;
@@ -66,11 +66,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
             ""
         };
         let notes = count(folder.notes.len(), "note");
-        planner.plan.ask(format!(
-            "Give {} the {notes} in {}{doubt}?",
-            client.name,
-            show(&path)
-        ));
+        let files = folder.notes.iter().map(|note| &note.path);
+        planner.plan.ask(
+            Topic::Import.about(&client.id).and_each(files),
+            format!(
+                "Give {} the {notes} in {}{doubt}?",
+                client.name,
+                show(&path)
+            ),
+        );
         Ok((planner.finish()?, ()))
     })?;
     Ok(Outcome::Fine)
