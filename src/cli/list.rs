@@ -7,7 +7,7 @@ use crate::fs::path::show;
 use crate::notes::index::Index;
 use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientName, MemoryFolder, State, Store};
-use crate::sync::{self, ClientStanding};
+use crate::sync::{self, ClientStatus};
 use crate::text::count;
 
 /// Show each client with its checkouts, its notes, how full its index is and what is unsynced
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     );
     let clients = store.clients().filter(|client| audience.admits(&client.id));
     let mut standing = if store.exists() {
-        sync::standing(&store)?.clients
+        sync::status(&store)?.clients
     } else {
         Default::default()
     };
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn row(standing: ClientStanding, client: Client, assignments: &[Assignment]) -> Result<Row> {
+fn row(standing: ClientStatus, client: Client, assignments: &[Assignment]) -> Result<Row> {
     let folder = MemoryFolder::list(&client.folder)?;
     let own = assignments
         .iter()

@@ -5,7 +5,8 @@ use super::{Outcome, audience, completions};
 use crate::error::Result;
 use crate::store::{Audience, ClientName, State, Store};
 use crate::sync::{
-    self, Change, ChangeKind, ClientReport, DEFAULT_TIMEOUT, Options, Problem, ProblemKind, Report,
+    self, ClientReport, DEFAULT_TIMEOUT, NoteChange, NoteChangeKind, Options, Problem, ProblemKind,
+    Report,
 };
 use crate::text::count;
 
@@ -109,7 +110,7 @@ fn tell(report: &Report) {
         complain(
             report,
             problem,
-            next.is_none_or(|next| next.mend != problem.mend),
+            next.is_none_or(|next| next.hint != problem.hint),
         );
     }
     if report.clients.is_empty() && report.problems.is_empty() {
@@ -161,11 +162,11 @@ fn summary(report: &Report, client: &ClientReport) -> String {
     parts.join(", ")
 }
 
-pub fn described(change: &Change) -> String {
+pub fn described(change: &NoteChange) -> String {
     let kind = match change.kind {
-        ChangeKind::Added => "added",
-        ChangeKind::Edited => "edited",
-        ChangeKind::Deleted => "deleted",
+        NoteChangeKind::Added => "added",
+        NoteChangeKind::Edited => "edited",
+        NoteChangeKind::Deleted => "deleted",
     };
     format!("{} ({kind})", change.note)
 }
@@ -188,5 +189,5 @@ fn complain(report: &Report, problem: &Problem, with_hint: bool) {
             .then(subject.unwrap_or_default())
             .then(&problem.message),
     );
-    problem.mend.iter().filter(|_| with_hint).for_each(ui::hint);
+    problem.hint.iter().filter(|_| with_hint).for_each(ui::hint);
 }

@@ -5,6 +5,7 @@ mod command;
 pub mod config;
 pub mod discover;
 mod head;
+mod history;
 mod identity;
 mod objects;
 mod repo;

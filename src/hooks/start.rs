@@ -38,7 +38,7 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
     };
 
     let store = Store::open(&call.state)?;
-    let standing = sync::standing(&store)?;
+    let standing = sync::status(&store)?;
     if standing
         .clients
         .get(&client.id)
@@ -69,7 +69,7 @@ fn describe(mut all: Vec<Problem>, client: &Client) -> Vec<String> {
     all.retain(|problem| problem.kind != ProblemKind::Remark);
     let audience = Audience::Only(client.id.clone());
     let spell = |it: Problem| {
-        it.mend
+        it.hint
             .map_or(it.message.clone(), |mend| format!("{}; {mend}", it.message))
     };
     let own = all

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::ledger::Push;
 use super::problem::Problem;
+use super::remote_state::Push;
 use super::replica::Replica;
 use super::session::{Session, random};
 use crate::error::{Error, Result};
@@ -111,10 +111,10 @@ fn exchange(
         if attempt > 1 {
             std::thread::sleep(Duration::from_millis(random() % (20 * attempt)));
         }
-        let tip = replica.ledger.tip;
+        let tip = replica.state.tip;
         replica.fetch(session)?;
-        (is_fresh, *is_merged) = (true, replica.ledger.tip == tip);
-        if let Some(trouble) = failure.filter(|_| replica.ledger.tip == tip) {
+        (is_fresh, *is_merged) = (true, replica.state.tip == tip);
+        if let Some(trouble) = failure.filter(|_| replica.state.tip == tip) {
             refusals += 1;
             if refusals == MAX_REFUSALS || matches!(trouble, Trouble::Broken(_)) {
                 return Err(trouble);

@@ -6,30 +6,32 @@
 
 pub mod connect;
 mod exchange;
+mod exposure;
 mod folder;
 pub mod gitmodules;
 mod layout;
-mod ledger;
 pub mod notes;
 mod offboard;
 mod own;
 mod problem;
+mod remote_state;
 mod replica;
 mod report;
 mod session;
 mod shared;
-mod standing;
+mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
+pub use exposure::{Exposure, Exposures};
 pub use folder::is_note_path;
 pub use offboard::{Remains, purge, remains};
 pub use problem::{Problem, ProblemKind};
-pub use report::{Change, ChangeKind, ClientReport, Report};
+pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};
 pub use session::{DEFAULT_TIMEOUT, Options};
-pub use standing::{ClientStanding, Standing, has_local_changes, standing};
+pub use status::{ClientStatus, SyncStatus, has_local_changes, status};
 
 use crate::error::{Error, Result};
 use crate::store::{Client, ClientId, State, Store};
@@ -80,7 +82,7 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
         report.problems.extend(problem::contested(&store));
         if !options.dry_run {
             report.problems.extend(
-                standing::save(&store, &report)
+                status::save(&store, &report)
                     .err()
                     .map(|error| Problem::failed(None, &error)),
             );

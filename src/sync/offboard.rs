@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::folder::{LocalChanges, pending_writes::PendingWrites};
 use super::replica::Replica;
 use super::session::Session;
-use super::{Problem, ProblemKind, layout, standing};
+use super::{Problem, ProblemKind, layout, status};
 use crate::error::Result;
 use crate::fs::{self, path::show};
 use crate::git::RemoteUrl;
@@ -31,7 +31,7 @@ pub fn remains(store: &Store, client: &ClientId) -> Result<Remains> {
     let mut was_pushed = false;
     for commit in replica
         .objects
-        .lineage(replica.ledger.tip.or(replica.objects.head()))
+        .lineage(replica.state.tip.or(replica.objects.head()))
     {
         was_pushed = replica.notes_in(Some(commit?.id), client)?.is_some();
         if was_pushed {
@@ -65,7 +65,7 @@ pub fn purge(store: &Store, client: &ClientId) -> Result<()> {
     folders
         .iter()
         .try_for_each(|folder| fs::tree::remove(folder))?;
-    standing::forget(state, client)
+    status::forget(state, client)
 }
 
 /// Moves the folders of removed clients out of the store. A problem's `note` is the name that one has now.
@@ -105,7 +105,7 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
         store,
         client,
         &replica.objects,
-        replica.ledger.base(&client.id),
+        replica.state.base(&client.id),
         true,
     )?;
     let late: Vec<&str> = survey
@@ -136,6 +136,6 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
     );
     Ok(
         Problem::about(ProblemKind::SetAside, client, &name, message)
-            .mend("take what you need, then delete that folder"),
+            .hint("take what you need, then delete that folder"),
     )
 }

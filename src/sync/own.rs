@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::exchange::{self, Cargo};
 use super::folder::{Folder, LeakCheck, Listing, index_to_send, same_but_for_line_ends};
-use super::ledger::Push;
+use super::remote_state::Push;
 use super::replica::Replica;
 use super::session::Session;
 use super::{Paths, Problem, Report, connect, joined, layout};
@@ -33,7 +33,7 @@ pub struct Inheritance {
 
 impl Inheritance {
     pub fn of(store: &Replica, client: &ClientId, pointer: ObjectId) -> Result<Self> {
-        let files = Listing::of(&store.objects, store.ledger.base(client))?
+        let files = Listing::of(&store.objects, store.state.base(client))?
             .files
             .into_iter();
         let files = files
@@ -114,7 +114,7 @@ fn sync<'a>(
             let troubles = exchange::converge(session, &mut replica, &mut cargo);
             let ended_well =
                 !cargo.folder.has_failed() && !troubles.iter().any(|problem| problem.kind.blocks());
-            (replica.ledger.tip.filter(|_| ended_well), troubles)
+            (replica.state.tip.filter(|_| ended_well), troubles)
         }
         Err(error) => (None, vec![Problem::failed(Some(&client.id), &error)]),
     };
@@ -163,12 +163,12 @@ impl OwnCargo<'_, '_> {
         let client = &self.folder.client;
         if !replica
             .objects
-            .descends(replica.ledger.tip, inheritance.pointer)?
+            .descends(replica.state.tip, inheritance.pointer)?
         {
             return Ok(());
         }
         let (base, files) = (
-            replica.ledger.base(&client.id),
+            replica.state.base(&client.id),
             inheritance.screened(&LeakCheck::new(self.store, client))?,
         );
         let mut patch = Vec::new();
@@ -188,7 +188,7 @@ impl OwnCargo<'_, '_> {
             }
         }
         replica
-            .ledger
+            .state
             .set_base(&client.id, replica.mixed_base(&client.id, base, &patch)?);
         replica.save()
     }
@@ -209,7 +209,7 @@ impl Cargo for OwnCargo<'_, '_> {
     }
 
     fn receive(&mut self, replica: &mut Replica) -> Result<()> {
-        if replica.manifest_in(replica.ledger.tip)?.is_some() {
+        if replica.manifest_in(replica.state.tip)?.is_some() {
             return Err(
                 Error::new("its remote holds a whole store, with other clients' notes").hint(
                     format!(
@@ -222,13 +222,13 @@ impl Cargo for OwnCargo<'_, '_> {
         if let Some(inheritance) = self.inheritance.take() {
             self.inherit(replica, inheritance)?;
         }
-        let theirs = replica.objects.tree_of(replica.ledger.tip)?;
+        let theirs = replica.objects.tree_of(replica.state.tip)?;
         self.folder.receive(self.store, replica, theirs);
         Ok(())
     }
 
     fn propose(&mut self, replica: &Replica) -> Result<Option<Push>> {
-        let tip = replica.ledger.tip;
+        let tip = replica.state.tip;
         let (tree, base) = match self.folder.propose(replica, replica.objects.tree_of(tip)?) {
             Some(proposal) => (proposal.tree, proposal.base),
             // A submodule needs a commit to point to.

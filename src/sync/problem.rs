@@ -55,7 +55,8 @@ pub struct Problem {
     /// One line. It holds no secret, and where it has a client it names no other.
     pub message: String,
     /// What to do, with any command in backticks.
-    pub mend: Option<String>,
+    #[serde(rename = "mend")]
+    pub hint: Option<String>,
 }
 
 impl Problem {
@@ -70,7 +71,7 @@ impl Problem {
             note: None,
             line: None,
             message: message.into(),
-            mend: None,
+            hint: None,
         }
     }
 
@@ -82,9 +83,9 @@ impl Problem {
     }
 
     #[must_use]
-    pub(super) fn mend(self, mend: impl Into<String>) -> Self {
+    pub(super) fn hint(self, hint: impl Into<String>) -> Self {
         Self {
-            mend: Some(mend.into()),
+            hint: Some(hint.into()),
             ..self
         }
     }
@@ -94,7 +95,7 @@ impl Problem {
             .hints
             .first()
             .map_or("mend that, then run `memroute sync`", String::as_str);
-        Self::new(ProblemKind::Failed, client, &error.message).mend(mend)
+        Self::new(ProblemKind::Failed, client, &error.message).hint(mend)
     }
 
     pub(super) fn remark(client: Option<&ClientId>, message: impl Into<String>) -> Self {
@@ -103,7 +104,7 @@ impl Problem {
 
     pub(super) fn busy() -> Self {
         Self::new(ProblemKind::Busy, None, "another sync is running")
-            .mend("run `memroute sync` when it has ended")
+            .hint("run `memroute sync` when it has ended")
     }
 
     pub(super) fn of_remote(replica: &Replica, trouble: Trouble) -> Self {
@@ -122,16 +123,16 @@ impl Problem {
         };
         match trouble {
             Trouble::Silent(cause) => {
-                unreachable(cause).mend("on a slow link, run `memroute sync --timeout 300`")
+                unreachable(cause).hint("on a slow link, run `memroute sync --timeout 300`")
             }
             Trouble::Broken(cause) => unreachable(cause)
-                .mend("run `memroute sync` once git can reach it without asking for a password"),
+                .hint("run `memroute sync` once git can reach it without asking for a password"),
             Trouble::Rejected(cause) => Self::new(
                 ProblemKind::Failed,
                 client,
                 format!("{url} took no push: {cause}"),
             )
-            .mend("mend that, or make sure that you may push to it, then run `memroute sync`"),
+            .hint("mend that, or make sure that you may push to it, then run `memroute sync`"),
             Trouble::Local(error) => Self::failed(client, &error),
         }
     }
@@ -144,7 +145,7 @@ impl Problem {
             None if self.kind == ProblemKind::Busy => Some(self),
             None if self.kind.blocks() => {
                 self.message = "the store could not be synced".into();
-                Some(self.mend("run `memroute sync` in a terminal of your own to see why"))
+                Some(self.hint("run `memroute sync` in a terminal of your own to see why"))
             }
             None => None,
         }
@@ -175,7 +176,7 @@ pub fn contested(store: &Store) -> Vec<Problem> {
             "{repo} is given to {names}; each checkout keeps its route, and a new one gets none"
         );
         Problem::new(ProblemKind::Contested, None, message)
-            .mend("if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client")
+            .hint("if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client")
     };
     let mut by_name: BTreeMap<String, Vec<Client>> = BTreeMap::new();
     store.clients().for_each(|client| {
@@ -196,7 +197,7 @@ pub fn contested(store: &Store) -> Vec<Problem> {
                         .map(|it| format!("{} (folder {})", it.name, it.id))
                 )
             );
-            Problem::remark(None, message).mend(
+            Problem::remark(None, message).hint(
                 "if they are one, `memroute notes import` the other's folder; if not, rename one",
             )
         });

@@ -1,10 +1,10 @@
-//! One repo and its remote, with the ledger kept true through fetches, pushes and moves of HEAD.
+//! One repo and its remote, with the state kept true through fetches, pushes and moves of HEAD.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::{Listing, pending_writes};
-use super::ledger::{Ledger, Push, TIP_REF};
+use super::remote_state::{Push, RemoteState, TIP_REF};
 use super::session::Session;
 use super::{joined, layout};
 use crate::error::{Error, Result};
@@ -14,12 +14,12 @@ use crate::git::config::{self, NamedRemote};
 use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
 
-/// A remote that never takes a push would otherwise grow the ledger for ever.
+/// A remote that never takes a push would otherwise grow the state for ever.
 const MAX_UNCONFIRMED: usize = 16;
 
 pub struct Replica {
     pub objects: Objects,
-    pub ledger: Ledger,
+    pub state: RemoteState,
     pub remote: Option<NamedRemote>,
     /// The client whose own repo this is; `None` for the store's.
     pub owner: Option<ClientId>,
@@ -52,14 +52,14 @@ impl Replica {
         }
         let replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
         replica
-            .ledger
+            .state
             .delivery
             .iter()
             .try_for_each(|draft| pending_writes::release(&root.join(draft)))?;
         if let (Some(_), Some(remote), Some(branch)) = (
-            replica.ledger.next_head,
+            replica.state.next_head,
             &replica.remote,
-            &replica.ledger.branch,
+            &replica.state.branch,
         ) {
             replica.objects.release_head(&remote.name, branch)?;
         }
@@ -85,17 +85,17 @@ impl Replica {
     }
 
     fn with(objects: Objects, root: &Path, owner: Option<&ClientId>) -> Result<Self> {
-        let (mut ledger, remote) = (
-            Ledger::load(&objects)?,
+        let (mut state, remote) = (
+            RemoteState::load(&objects)?,
             config::remote(&objects.git_dir.join("config"))?,
         );
-        if ledger.next_head.is_some() && ledger.next_head == objects.head() {
-            ledger.head = ledger.next_head;
+        if state.next_head.is_some() && state.next_head == objects.head() {
+            state.head = state.next_head;
         }
         let (owner, root) = (owner.cloned(), root.to_owned());
         Ok(Self {
             objects,
-            ledger,
+            state,
             remote,
             owner,
             root,
@@ -105,7 +105,7 @@ impl Replica {
     }
 
     pub fn save(&self) -> Result<()> {
-        self.ledger.save(&self.objects)
+        self.state.save(&self.objects)
     }
 
     /// What stands for the client's folder in a commit.
@@ -150,19 +150,19 @@ impl Replica {
 
     /// Whether the last exchange ended well, so that a push on the known tip is worth a try.
     pub fn is_current(&self) -> bool {
-        self.ledger.tip.is_some()
-            && self.ledger.head == self.ledger.tip
-            && self.ledger.unconfirmed.is_empty()
+        self.state.tip.is_some()
+            && self.state.head == self.state.tip
+            && self.state.unconfirmed.is_empty()
     }
 
     /// Takes account of a move of HEAD, unless only a fetch can tell how much of it the remote has.
     pub fn knows_head(&mut self) -> Result<bool> {
         let head = self.objects.head();
-        if head == self.ledger.head {
+        if head == self.state.head {
             return Ok(true);
         }
-        let known = self.objects.common_ancestor(self.ledger.tip, head)? == head
-            && self.ledger.unconfirmed.is_empty();
+        let known = self.objects.common_ancestor(self.state.tip, head)? == head
+            && self.state.unconfirmed.is_empty();
         if known {
             self.follow_checkout()?;
             self.save()?;
@@ -174,15 +174,15 @@ impl Replica {
     fn follow_checkout(&mut self) -> Result<()> {
         let head = self.objects.head();
         let [from, to] =
-            [self.ledger.head, head].map(|it| self.objects.common_ancestor(it, self.ledger.tip));
+            [self.state.head, head].map(|it| self.objects.common_ancestor(it, self.state.tip));
         let (from, to) = (from?, to?);
-        self.ledger.head = head;
+        self.state.head = head;
         if from == to {
             return Ok(());
         }
         for client in self.clients_in([from, to])? {
             let (old, new) = (self.notes_in(from, &client)?, self.notes_in(to, &client)?);
-            let base = match self.ledger.base(&client) {
+            let base = match self.state.base(&client) {
                 base if base == old => new,
                 base => {
                     let (old, new) = (
@@ -192,10 +192,10 @@ impl Replica {
                     self.mixed_base(&client, base, &new.versions_of(old.differences(&new)))?
                 }
             };
-            self.ledger.set_base(&client, base);
+            self.state.set_base(&client, base);
         }
         if self.manifest_in(from)? != self.manifest_in(to)? {
-            self.ledger.manifest = self.manifest_in(to)?;
+            self.state.manifest = self.manifest_in(to)?;
         }
         Ok(())
     }
@@ -214,7 +214,7 @@ impl Replica {
     }
 
     pub fn fetch(&mut self, session: &Session) -> Result<(), Trouble> {
-        let before = self.ledger.clone();
+        let before = self.state.clone();
         if let (true, None, Some(remote)) = (self.objects.read_only, &self.scratch, &self.remote) {
             let scratch = Scratch::like(&self.objects.git_dir, &remote.url)?;
             self.objects.borrow_from(&scratch.objects)?;
@@ -226,19 +226,19 @@ impl Replica {
         if shared != before.tip {
             self.rewind_to(shared)?;
         }
-        for push in std::mem::take(&mut self.ledger.unconfirmed) {
+        for push in std::mem::take(&mut self.state.unconfirmed) {
             if self.objects.descends(tip, push.commit)? {
-                self.ledger.confirm(&push);
+                self.state.confirm(&push);
             } else if push.parent == tip {
-                self.ledger.unconfirmed.push(push);
+                self.state.unconfirmed.push(push);
             }
         }
-        self.ledger.branch = Some(branch);
-        if std::mem::replace(&mut self.ledger.tip, tip) != tip {
+        self.state.branch = Some(branch);
+        if std::mem::replace(&mut self.state.tip, tip) != tip {
             self.objects.set_own_reference(TIP_REF, tip)?;
         }
         self.follow_checkout()?;
-        if self.ledger != before {
+        if self.state != before {
             self.save()?;
         }
         Ok(())
@@ -246,29 +246,25 @@ impl Replica {
 
     /// The remote was rewritten, restored or replaced. What it lacks now was not deleted by anyone.
     fn rewind_to(&mut self, shared: Option<ObjectId>) -> Result<()> {
-        for (client, base) in std::mem::take(&mut self.ledger.bases) {
-            if Some(base) == self.notes_in(self.ledger.tip, &client)? {
-                self.ledger
+        for (client, base) in std::mem::take(&mut self.state.bases) {
+            if Some(base) == self.notes_in(self.state.tip, &client)? {
+                self.state
                     .set_base(&client, self.notes_in(shared, &client)?);
             }
         }
-        self.ledger.manifest = self.manifest_in(shared)?;
+        self.state.manifest = self.manifest_in(shared)?;
         Ok(())
     }
 
     pub fn push(&mut self, session: &Session, push: Push) -> Result<(), Trouble> {
-        let excess = self
-            .ledger
-            .unconfirmed
-            .len()
-            .saturating_sub(MAX_UNCONFIRMED);
-        self.ledger.unconfirmed.drain(..excess);
-        self.ledger.unconfirmed.push(push.clone());
+        let excess = self.state.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
+        self.state.unconfirmed.drain(..excess);
+        self.state.unconfirmed.push(push.clone());
         let head = self.objects.head();
-        self.ledger.next_head = Some(push.commit);
+        self.state.next_head = Some(push.commit);
         self.save()?;
         let (branch, git_dir) = (
-            self.ledger.branch.as_deref().unwrap_or_default(),
+            self.state.branch.as_deref().unwrap_or_default(),
             &self.objects.git_dir,
         );
         // Most pushes succeed, so what would follow one is done meanwhile. The commit has the tip in its history.
@@ -291,34 +287,34 @@ impl Replica {
                 || fs::remove(&git_dir.join("index")),
                 |head| self.objects.stage(head),
             );
-            self.ledger.next_head = None;
+            self.state.next_head = None;
             return self.save().map_err(Trouble::Local).and(pushed);
         }
-        self.ledger.unconfirmed.clear();
-        self.ledger.confirm(&push);
-        self.ledger.tip = Some(push.commit);
+        self.state.unconfirmed.clear();
+        self.state.confirm(&push);
+        self.state.tip = Some(push.commit);
         self.staged = is_staged?.then_some(push.commit);
         Ok(())
     }
 
-    /// Saves the ledger, and brings HEAD to the tip so that `git status` in the store shows only what is unsynced.
+    /// Saves the state, and brings HEAD to the tip so that `git status` in the store shows only what is unsynced.
     pub fn settle_head(&mut self) -> Result<()> {
         let (Some(tip), Some(remote), Some(branch)) =
-            (self.ledger.tip, &self.remote, self.ledger.branch.clone())
+            (self.state.tip, &self.remote, self.state.branch.clone())
         else {
             return Ok(());
         };
         if self.objects.read_only
-            || (self.ledger.head == Some(tip) && self.ledger.next_head.is_none())
+            || (self.state.head == Some(tip) && self.state.next_head.is_none())
         {
             return Ok(());
         }
         // A checkout during the sync must be there for the next one to notice.
-        if self.objects.head() != self.ledger.head {
-            self.ledger.next_head = None;
+        if self.objects.head() != self.state.head {
+            self.state.next_head = None;
             return self.save();
         }
-        if self.ledger.next_head.replace(tip) != Some(tip) {
+        if self.state.next_head.replace(tip) != Some(tip) {
             self.save()?;
         }
         let staged = if self.staged == Some(tip) {
@@ -327,7 +323,7 @@ impl Replica {
             self.objects.stage(tip)
         };
         let moved = staged.and_then(|()| self.objects.follow(&remote.name, &branch, tip));
-        (self.ledger.head, self.ledger.next_head) = (self.objects.head(), None);
+        (self.state.head, self.state.next_head) = (self.objects.head(), None);
         self.save().and(moved)
     }
 

@@ -27,33 +27,33 @@ pub struct ClientReport {
     pub converged: bool,
     /// Whether its folder was missing, and was put back.
     pub restored: bool,
-    pub received: Vec<Change>,
-    pub sent: Vec<Change>,
+    pub received: Vec<NoteChange>,
+    pub sent: Vec<NoteChange>,
     /// What is in a snapshot on this laptop, and on no remote.
-    pub recorded: Vec<Change>,
+    pub recorded: Vec<NoteChange>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Change {
+pub struct NoteChange {
     /// The path in the client's folder.
     pub note: String,
-    pub kind: ChangeKind,
+    pub kind: NoteChangeKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum ChangeKind {
+pub enum NoteChangeKind {
     Added,
     Edited,
     Deleted,
 }
 
-impl Change {
+impl NoteChange {
     pub(super) fn new(note: &str, existed: bool, exists: bool) -> Self {
         let kind = match (existed, exists) {
-            (_, false) => ChangeKind::Deleted,
-            (true, true) => ChangeKind::Edited,
-            (false, true) => ChangeKind::Added,
+            (_, false) => NoteChangeKind::Deleted,
+            (true, true) => NoteChangeKind::Edited,
+            (false, true) => NoteChangeKind::Added,
         };
         Self {
             note: note.to_owned(),

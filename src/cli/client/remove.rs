@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
 /// What only this laptop has, of a client that syncs.
 fn unsynced(store: &Store, client: &Client) -> Result<Option<String>> {
-    let standing = sync::standing(store)?;
+    let standing = sync::status(store)?;
     let has_remote = standing.remote.is_some() || store.manifest.remote_of(&client.id).is_some();
     let late = standing
         .problems

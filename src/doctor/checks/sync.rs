@@ -7,7 +7,7 @@ use crate::doctor::Severity::{Note, Warning};
 use crate::doctor::context::Context;
 use crate::doctor::{Check, Concern, Finding};
 use crate::store::assignment::Assignment;
-use crate::sync::{self, Problem, ProblemKind, Standing};
+use crate::sync::{self, Problem, ProblemKind, SyncStatus};
 use crate::text::count;
 
 pub const CHECKS: &[&Check] = &[
@@ -75,7 +75,7 @@ pub fn check(cx: &Context) -> Vec<Finding> {
     if !cx.store.exists() {
         return Vec::new();
     }
-    let standing = match sync::standing(&cx.store) {
+    let standing = match sync::status(&cx.store) {
         Ok(standing) => standing,
         Err(error) => {
             return vec![
@@ -139,7 +139,7 @@ fn of_problem(cx: &Context, problem: Problem) -> Option<Finding> {
     Some(
         finding
             .says(problem.message)
-            .advise(problem.mend.unwrap_or_else(|| "run `memroute sync`".into())),
+            .advise(problem.hint.unwrap_or_else(|| "run `memroute sync`".into())),
     )
 }
 
@@ -160,7 +160,7 @@ fn laptops_disagree(cx: &Context) -> bool {
 }
 
 /// One finding for each remote. A client that is newer than the last sync is not stale.
-fn stale(cx: &Context, standing: &Standing) -> Vec<Finding> {
+fn stale(cx: &Context, standing: &SyncStatus) -> Vec<Finding> {
     let has_synced = standing
         .clients
         .values()

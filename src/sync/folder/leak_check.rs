@@ -144,7 +144,7 @@ impl LeakCheck {
             line: finding.line,
             ..problem
         }
-        .mend(format!("take it out, or allow a false alarm with {allow}"))
+        .hint(format!("take it out, or allow a false alarm with {allow}"))
     }
 }
 

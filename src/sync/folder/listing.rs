@@ -7,7 +7,7 @@ use crate::fs::is_temporary;
 use crate::git::{Entry, ObjectId, Objects};
 use crate::notes::fold_name;
 use crate::store::{MANIFEST_FILE, is_device_name};
-use crate::sync::Change;
+use crate::sync::NoteChange;
 use crate::text::is_disruptive;
 
 pub const MAX_FILES: usize = 50_000;
@@ -139,8 +139,8 @@ impl Listing {
             .map(String::as_str)
     }
 
-    pub fn change_to(&self, other: &Self, path: &str) -> Change {
-        Change::new(path, self.get(path).is_some(), other.get(path).is_some())
+    pub fn change_to(&self, other: &Self, path: &str) -> NoteChange {
+        NoteChange::new(path, self.get(path).is_some(), other.get(path).is_some())
     }
 
     /// The patch that gives each of `paths` its version here.

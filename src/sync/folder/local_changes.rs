@@ -13,7 +13,7 @@ use crate::notes::INDEX_FILE;
 use crate::notes::merge::clash_of;
 use crate::store::{Client, Store};
 use crate::sync::problem::notes_command;
-use crate::sync::{Change, Paths, Problem, ProblemKind, layout};
+use crate::sync::{NoteChange, Paths, Problem, ProblemKind, layout};
 use crate::text::count;
 
 /// Fewer deletions are everyday tidying, even where they are most of a small folder.
@@ -142,7 +142,7 @@ impl LocalChanges {
         for path in &self.scan.misnamed {
             let message = format!("held back: {path} has a name that cannot sync");
             self.problems.push(
-                Problem::about(ProblemKind::Unsyncable, client, path, message).mend("rename it"),
+                Problem::about(ProblemKind::Unsyncable, client, path, message).hint("rename it"),
             );
         }
     }
@@ -156,7 +156,7 @@ impl LocalChanges {
                 format!("held back: {error}"),
             );
             self.problems
-                .push(problem.mend("mend it, or move it out of the folder"));
+                .push(problem.hint("mend it, or move it out of the folder"));
             None
         });
         if bytes.is_none() {
@@ -218,7 +218,7 @@ impl LocalChanges {
                 count(all, "note")
             );
             self.problems.push(
-                Problem::new(ProblemKind::Deletion, Some(&client.id), message).mend(format!(
+                Problem::new(ProblemKind::Deletion, Some(&client.id), message).hint(format!(
                     "send it with `memroute sync {name} --allow-delete`, \
                  or take it back with `memroute notes restore --deleted --client {name}`"
                 )),
@@ -264,7 +264,7 @@ impl LocalChanges {
                 notes_command("resolve", client, &original)
             );
             self.problems
-                .push(Problem::about(ProblemKind::Clash, client, copy, message).mend(mend));
+                .push(Problem::about(ProblemKind::Clash, client, copy, message).hint(mend));
         }
     }
 
@@ -284,11 +284,11 @@ impl LocalChanges {
             .collect()
     }
 
-    pub fn describe(&self, patch: &[(&str, Option<Entry>)]) -> Vec<Change> {
+    pub fn describe(&self, patch: &[(&str, Option<Entry>)]) -> Vec<NoteChange> {
         patch
             .iter()
             .map(|(path, entry)| {
-                Change::new(path, self.listing.get(path).is_some(), entry.is_some())
+                NoteChange::new(path, self.listing.get(path).is_some(), entry.is_some())
             })
             .collect()
     }

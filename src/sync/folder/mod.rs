@@ -17,7 +17,7 @@ pub use snapshot::Snapshot;
 
 use super::replica::Replica;
 use super::session::Session;
-use super::{Change, ClientReport, Paths, Problem, ProblemKind, Report, layout};
+use super::{ClientReport, NoteChange, Paths, Problem, ProblemKind, Report, layout};
 use crate::error::{Context, Error, Result};
 use crate::fs::{self, birth, path::show};
 use crate::git::ObjectId;
@@ -38,7 +38,7 @@ pub struct Folder<'a> {
     deferred: Paths,
     pull_problems: Vec<Problem>,
     failure: Option<Problem>,
-    proposed: Vec<Change>,
+    proposed: Vec<NoteChange>,
     report: ClientReport,
     /// Whether the client is on its way out of this repo, which takes no more of its notes.
     pub is_leaving: bool,
@@ -148,7 +148,7 @@ impl<'a> Folder<'a> {
             fs::remove(&layout::unagreed_file(&store.root, &client.id))?;
         }
         // Claude Code makes a missing folder again, empty, when it starts.
-        let known_birth = replica.ledger.born.get(&client.id).copied();
+        let known_birth = replica.state.created_at.get(&client.id).copied();
         let is_new = metadata.as_ref().is_none_or(|it| {
             known_birth.is_some()
                 && birth(it).is_some()
@@ -184,7 +184,7 @@ impl<'a> Folder<'a> {
             .and_then(birth)
             .filter(|born| Some(*born) != known_birth)
         {
-            replica.ledger.born.insert(client.id.clone(), born);
+            replica.state.created_at.insert(client.id.clone(), born);
             replica.save()?;
         }
         Ok(true)
@@ -195,7 +195,7 @@ impl<'a> Folder<'a> {
         self.record(store, replica);
         self.deferred.clear();
         self.pull_problems.retain(|problem| !problem.kind.blocks());
-        if !self.has_failed() && theirs != replica.ledger.base(&self.client.id) {
+        if !self.has_failed() && theirs != replica.state.base(&self.client.id) {
             self.attempt(|folder| folder.pull(store, replica, theirs));
         }
     }
@@ -247,25 +247,25 @@ impl<'a> Folder<'a> {
         let draft = (!updates.is_empty())
             .then(|| live.draft(&updates))
             .transpose()?;
-        let mut ledger = replica.ledger.clone();
+        let mut ledger = replica.state.clone();
         ledger.set_base(id, base);
         ledger.delivery = draft
             .as_ref()
             .and_then(|draft| Some(draft.strip_prefix(&store.root).ok()?.to_owned()));
         replica
-            .ledger
+            .state
             .delivery
             .iter()
             .try_for_each(|earlier| pending_writes::release(&store.root.join(earlier)))?;
         ledger.save(&replica.objects)?;
-        (replica.ledger, self.survey) = (ledger, None);
+        (replica.state, self.survey) = (ledger, None);
         draft
             .iter()
             .try_for_each(|draft| pending_writes::release(draft))?;
         self.report.received.extend(
             updates
                 .iter()
-                .map(|it| Change::new(&it.path, it.old.is_some(), it.new.is_some())),
+                .map(|it| NoteChange::new(&it.path, it.old.is_some(), it.new.is_some())),
         );
         self.resurvey(store, replica)
     }
@@ -350,7 +350,7 @@ pub fn unagreed(store: &Store, client: &Client) -> Option<Problem> {
                 "this client now syncs with {remote}; {files} here would go there: {}",
                 names.join(", ")
             );
-            Problem::new(ProblemKind::Unagreed, Some(&client.id), message).mend(format!(
+            Problem::new(ProblemKind::Unagreed, Some(&client.id), message).hint(format!(
                 "agree with `memroute sync {} --yes`",
                 client.name.argument()
             ))

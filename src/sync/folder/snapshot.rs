@@ -41,7 +41,7 @@ impl Snapshot {
 
     /// The folder as it was last seen, as far as it may be in git.
     pub fn last_seen(replica: &Replica, client: &ClientId) -> Option<ObjectId> {
-        let base = replica.ledger.base(client);
+        let base = replica.state.base(client);
         Self::last(replica, client)
             .filter(|last| last.base == base)
             .map_or(base, |last| last.tree)
@@ -50,7 +50,7 @@ impl Snapshot {
     /// What the live folder is compared with: the base, or without a remote the last snapshot.
     pub fn reference(replica: &Replica, client: &ClientId) -> Option<ObjectId> {
         if replica.remote.is_some() {
-            replica.ledger.base(client)
+            replica.state.base(client)
         } else {
             Self::last_seen(replica, client)
         }
@@ -66,7 +66,7 @@ impl Snapshot {
             return Ok(());
         }
         let base = replica
-            .ledger
+            .state
             .base(client)
             .map(|base| format!("{BASE_TRAILER}: {base}\n"));
         let message = session.message("Take a snapshot")? + &base.unwrap_or_default();

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::git::{Commit, Entry, ObjectId};
 use crate::store::{Client, ClientId, ClientName, Store};
-use crate::sync::Change;
+use crate::sync::NoteChange;
 use crate::sync::folder::{Listing, Snapshot};
 use crate::sync::layout::snapshots_ref;
 use crate::sync::replica::Replica;
@@ -25,7 +25,7 @@ pub struct Revision {
     pub this_laptop: bool,
     /// False for what is only in a snapshot.
     pub synced: bool,
-    pub changes: Vec<Change>,
+    pub changes: Vec<NoteChange>,
     #[serde(skip)]
     repo: usize,
     /// The client's folder after the change, and before it.
@@ -108,7 +108,7 @@ impl Reader<'_> {
         let (id, mut latest): (&ClientId, _) = (&self.client.id, Timestamp::MAX);
         for commit in replica
             .objects
-            .lineage(replica.ledger.tip.or(replica.objects.head()))
+            .lineage(replica.state.tip.or(replica.objects.head()))
         {
             let commit = commit?;
             // A laptop with a wrong clock must not change the order.
@@ -148,7 +148,7 @@ impl Reader<'_> {
         for commit in objects.lineage(objects.reference(&snapshots_ref(id))) {
             let commit = commit?;
             let snapshot = Snapshot::from(&commit);
-            if snapshot.base != replica.ledger.base(id) {
+            if snapshot.base != replica.state.base(id) {
                 age = Age::Superseded;
             }
             // What arrived between two snapshots is in the base, and is no change made here.

@@ -9,7 +9,7 @@ pub use resolve::{Keep, clashes, resolve};
 pub use restore::{restore, restore_deleted};
 
 use super::folder::{LeakCheck, is_note_path};
-use super::standing::survey_of;
+use super::status::survey_of;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, slashed};
 use crate::notes::INDEX_FILE;

@@ -9,7 +9,7 @@ use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
 use crate::sync::folder::Listing;
 use crate::sync::replica::Replica;
-use crate::sync::standing::survey_of;
+use crate::sync::status::survey_of;
 
 /// Plans the note as it was at `from`, or else its newest version that is not the live one.
 pub fn restore(history: &History, client: &Client, note: &str, from: Option<&str>) -> Result<Plan> {

@@ -10,7 +10,7 @@ use crate::store::{Client, ClientEntry, ClientId, MANIFEST_FILE, Manifest, Store
 use crate::sync::exchange::Cargo;
 use crate::sync::folder::Folder;
 use crate::sync::gitmodules::Section;
-use crate::sync::ledger::Push;
+use crate::sync::remote_state::Push;
 use crate::sync::replica::Replica;
 use crate::sync::session::Session;
 use crate::sync::{Report, Versions, gitmodules};
@@ -67,9 +67,9 @@ impl<'a> StoreCargo<'a> {
     /// What the remote has for a client: at its tip, or before a removal that has been undone here.
     pub fn entry_of(&self, replica: &Replica, client: &ClientId) -> Result<Option<Entry>> {
         if !self.their_entry(client).is_some_and(|entry| entry.removed) {
-            return replica.entry_in(replica.ledger.tip, client);
+            return replica.entry_in(replica.state.tip, client);
         }
-        for commit in replica.objects.lineage(replica.ledger.tip) {
+        for commit in replica.objects.lineage(replica.state.tip) {
             let commit = Some(commit?.id);
             let manifest =
                 manifest::read(replica, replica.manifest_in(commit)?)?.unwrap_or_default();
@@ -123,7 +123,7 @@ impl<'a> StoreCargo<'a> {
         let theirs = self.entry_of(replica, client)?;
         let is_merged = theirs
             .and_then(Entry::folder)
-            .is_none_or(|tree| Some(tree) == replica.ledger.base(client));
+            .is_none_or(|tree| Some(tree) == replica.state.base(client));
         let had_remote = self
             .their_entry(client)
             .is_some_and(|it| it.remote.is_some());
@@ -146,7 +146,7 @@ impl<'a> StoreCargo<'a> {
             .values()
             .filter_map(|it| RemoteUrl::parse(it.remote.as_ref()?).ok());
         let tip = replica
-            .ledger
+            .state
             .tip
             .map(|tip| replica.objects.commit(tip))
             .transpose()?;
@@ -186,7 +186,7 @@ impl Cargo for StoreCargo<'_> {
     }
 
     fn receive(&mut self, replica: &mut Replica) -> Result<()> {
-        self.theirs = manifest::read(replica, replica.manifest_in(replica.ledger.tip)?)?;
+        self.theirs = manifest::read(replica, replica.manifest_in(replica.state.tip)?)?;
         if self.theirs.is_none() {
             self.check_is_no_clients(replica)?;
         }
@@ -211,7 +211,7 @@ impl Cargo for StoreCargo<'_> {
     }
 
     fn propose(&mut self, replica: &Replica) -> Result<Option<Push>> {
-        let (objects, tip) = (&replica.objects, replica.ledger.tip);
+        let (objects, tip) = (&replica.objects, replica.state.tip);
         let manifest = manifest::public(&self.store.manifest);
         let (mut entries, mut bases) = (BTreeMap::new(), Versions::new());
         for (client, entry) in &manifest.clients {

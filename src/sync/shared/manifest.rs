@@ -19,12 +19,12 @@ pub fn read(replica: &Replica, blob: Option<ObjectId>) -> Result<Option<Manifest
 
 /// Brings `store.manifest` and its file up to the known tip. Returns whether that changed them.
 pub fn receive(store: &mut Store, replica: &mut Replica) -> Result<bool> {
-    let blob = replica.manifest_in(replica.ledger.tip)?;
+    let blob = replica.manifest_in(replica.state.tip)?;
     let file = store.manifest_file();
-    if blob == replica.ledger.manifest && file.exists() {
+    if blob == replica.state.manifest && file.exists() {
         return Ok(false);
     }
-    let base = read(replica, replica.ledger.manifest)
+    let base = read(replica, replica.state.manifest)
         .ok()
         .flatten()
         .unwrap_or_default();
@@ -40,7 +40,7 @@ pub fn receive(store: &mut Store, replica: &mut Replica) -> Result<bool> {
         record::save(&file, &merged)?;
     }
     store.manifest = merged;
-    replica.ledger.manifest = blob;
+    replica.state.manifest = blob;
     replica.save().map(|()| is_changed)
 }
 

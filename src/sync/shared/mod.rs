@@ -56,7 +56,7 @@ impl<'a> Shared<'a> {
 
     /// Whether the client's live folder derives from a version on the store's remote.
     pub fn holds(&self, client: &ClientId) -> bool {
-        self.replica.ledger.base(client).is_some()
+        self.replica.state.base(client).is_some()
     }
 
     /// Whether the store's remote has notes of the client that this laptop has not merged.
@@ -67,7 +67,7 @@ impl<'a> Shared<'a> {
             .ok()
             .flatten()
             .and_then(Entry::folder);
-        theirs.is_some() && theirs != self.replica.ledger.base(client)
+        theirs.is_some() && theirs != self.replica.state.base(client)
     }
 
     /// Merges what the store's remote has of a client that is leaving it, or says what the client had there.
@@ -106,7 +106,7 @@ impl<'a> Shared<'a> {
             self.cargo.pointers.insert(client.clone(), pass.tip);
             if pass.tip.is_some() && self.inheriting.contains(client) {
                 self.inheriting.retain(|other| other != client);
-                self.replica.ledger.set_base(client, None);
+                self.replica.state.set_base(client, None);
                 self.problems.extend(
                     self.replica
                         .save()
@@ -142,7 +142,7 @@ impl<'a> Shared<'a> {
 
     /// From the manifest, whose URLs are checked, and never from the remote's file.
     fn write_gitmodules(&self) -> Result<()> {
-        let (store, tip) = (self.store(), self.replica.ledger.tip);
+        let (store, tip) = (self.store(), self.replica.state.tip);
         let file = store.root.join(gitmodules::FILE);
         let before = fs::read_text(&file)?.unwrap_or_default();
         let wanted = |client: &ClientId| match self.replica.entry_in(tip, client) {

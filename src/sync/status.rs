@@ -16,16 +16,16 @@ use crate::store::{Client, ClientId, State, Store};
 const FILE: &str = "sync/last.json";
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Standing {
+pub struct SyncStatus {
     /// The store's remote, without credentials.
     pub remote: Option<String>,
-    pub clients: BTreeMap<ClientId, ClientStanding>,
+    pub clients: BTreeMap<ClientId, ClientStatus>,
     /// The failures of the last sync, and all else as it is now.
     pub problems: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct ClientStanding {
+pub struct ClientStatus {
     /// Its own remote, or else the store's.
     pub remote: Option<String>,
     pub last_converged: Option<Timestamp>,
@@ -41,7 +41,7 @@ struct Last {
     problems: Vec<Problem>,
 }
 
-pub fn standing(store: &Store) -> Result<Standing> {
+pub fn status(store: &Store) -> Result<SyncStatus> {
     let Last {
         converged,
         mut problems,
@@ -53,7 +53,7 @@ pub fn standing(store: &Store) -> Result<Standing> {
         .map(|remote| RemoteUrl::public(&remote.url));
     let mut clients = BTreeMap::new();
     for client in store.clients() {
-        let mut standing = ClientStanding {
+        let mut standing = ClientStatus {
             remote: store
                 .manifest
                 .remote_of(&client.id)
@@ -74,7 +74,7 @@ pub fn standing(store: &Store) -> Result<Standing> {
         clients.insert(client.id, standing);
     }
     problems.extend(problem::contested(store));
-    Ok(Standing {
+    Ok(SyncStatus {
         remote,
         clients,
         problems,
@@ -137,7 +137,7 @@ pub fn save(store: &Store, report: &Report) -> Result<()> {
     let is_lasting = |problem: &&Problem| {
         use ProblemKind::{Failed, SetAside, Unreachable, Unsyncable};
         matches!(problem.kind, Unreachable | Failed | SetAside)
-            || (problem.kind == Unsyncable && problem.mend.is_none())
+            || (problem.kind == Unsyncable && problem.hint.is_none())
     };
     last.problems
         .extend(report.problems.iter().filter(is_lasting).cloned());

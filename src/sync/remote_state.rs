@@ -20,7 +20,7 @@ const FILE: &str = "memroute-ledger.json";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Ledger {
+pub struct RemoteState {
     pub branch: Option<String>,
     /// The remote's tip when it was last seen.
     pub tip: Option<ObjectId>,
@@ -33,7 +33,8 @@ pub struct Ledger {
     /// The tree that each live folder derives from.
     pub bases: BTreeMap<ClientId, ObjectId>,
     /// When each live folder was made, to tell a folder made anew from one that was emptied.
-    pub born: BTreeMap<ClientId, Timestamp>,
+    #[serde(rename = "born")]
+    pub created_at: BTreeMap<ClientId, Timestamp>,
     /// Pushes that may have landed, or may yet.
     pub unconfirmed: Vec<Push>,
     /// The delivery that `bases` counts on, by its path in the store.
@@ -49,7 +50,7 @@ pub struct Push {
     pub bases: Versions,
 }
 
-impl Ledger {
+impl RemoteState {
     pub fn load(objects: &Objects) -> Result<Self> {
         let file = objects.git_dir.join(FILE);
         let bytes = fs::read(&file)?.unwrap_or_default();
