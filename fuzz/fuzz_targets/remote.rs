@@ -31,6 +31,7 @@ fuzz_target!(|input: &str| {
     };
     let manifest = Manifest {
         clients: [("acme".parse().unwrap(), entry)].into(),
+        ..Manifest::default()
     };
     let [with, without] = [|| Section::FromManifest, || Section::Absent]
         .map(|section| move |text: &str, manifest| updated(text, manifest, |_| section()));

@@ -1,20 +1,46 @@
-//! The file in the store that lists clients, their repos and their rules. It holds no path of any machine.
+//! The file in the store that lists clients, their repos and their rules. It holds no path of any
+//! machine.
+//!
+//! Laptops may run different versions of memroute. A field that this version does not know is kept
+//! and merged like any other. A version that stores something which must not be ignored names a
+//! feature in `requires`, and a version that does not know that feature refuses the store.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{ClientId, ClientName, Pattern};
-use crate::error::Result;
-use crate::fs::record;
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::fs::path::show;
+use crate::fs::{self, record};
 use crate::git::Identity;
+use crate::text::{listed, printable};
 
 pub const MANIFEST_FILE: &str = "memroute.json";
 
+/// The entries of `requires` that this version understands.
+const KNOWN_FEATURES: &[&str] = &[];
+
+const PLAIN_FORMAT: u32 = 1;
+/// The format of a manifest with `requires`. Version 0.1.0 would ignore that field, but it refuses
+/// this number.
+const FORMAT_WITH_FEATURES: u32 = 2;
+
+/// Fields that a later version of memroute wrote.
+pub type UnknownFields = BTreeMap<String, Value>;
+
+/// Read it with [`Manifest::parse`] and write it with [`Manifest::to_bytes`], which check and set
+/// the format.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
+    /// The features that a version of memroute must know before it touches this store.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub requires: BTreeSet<String>,
     pub clients: BTreeMap<ClientId, ClientEntry>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,15 +53,65 @@ pub struct ClientEntry {
     pub repos: BTreeSet<Identity>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rules: BTreeSet<Pattern>,
-    /// Repos that a rule gave it. They claim a clone only where nothing else does.
+    /// Repos that a rule gave to the client. They claim a clone only where nothing else does.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub ruled_repos: BTreeSet<Identity>,
-    /// Other clients' notes must not hold these either.
+    /// Other clients' notes must not hold these names either.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub former_names: BTreeSet<ClientName>,
     /// A tombstone. Without one, a late note from another laptop would bring the client back.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+/// The part of a manifest that every version can read.
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+    #[serde(default)]
+    requires: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+struct WithFormat<'a> {
+    format: u32,
+    #[serde(flatten)]
+    manifest: &'a Manifest,
+}
+
+impl Header {
+    fn check(&self, file: &Path) -> Result<()> {
+        let unknown: Vec<_> = self
+            .requires
+            .iter()
+            .filter(|feature| !KNOWN_FEATURES.contains(&feature.as_str()))
+            .map(|feature| format!("`{:.40}`", printable(feature)))
+            .collect();
+        let reason = if !unknown.is_empty() {
+            format!("requires {}, which this memroute lacks", listed(unknown))
+        } else if self.format > format_for(&self.requires) {
+            format!(
+                "is in format {}, which this memroute cannot read",
+                self.format
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("{} {reason}", show(file)))
+            .with_kind(ErrorKind::NeedsNewerVersion)
+            .with_path(file)
+            .hint("install a newer memroute"))
+    }
+}
+
+fn format_for(requires: &BTreeSet<String>) -> u32 {
+    if requires.is_empty() {
+        PLAIN_FORMAT
+    } else {
+        FORMAT_WITH_FEATURES
+    }
 }
 
 impl ClientEntry {
@@ -43,43 +119,64 @@ impl ClientEntry {
         Self {
             name,
             remote: None,
-            repos: [].into(),
-            rules: [].into(),
-            ruled_repos: [].into(),
-            former_names: [].into(),
+            repos: BTreeSet::new(),
+            rules: BTreeSet::new(),
+            ruled_repos: BTreeSet::new(),
+            former_names: BTreeSet::new(),
             removed: false,
+            unknown: UnknownFields::new(),
         }
     }
 
-    fn merge(base: Option<&Self>, ours: &Self, theirs: &Self) -> Self {
+    fn merge(sides: &Sides<Self>) -> Self {
         Self {
-            name: merge_value(base.map(|it| &it.name), &ours.name, &theirs.name),
-            remote: merge_value(base.map(|it| &it.remote), &ours.remote, &theirs.remote),
-            repos: merge_set(base.map(|it| &it.repos), &ours.repos, &theirs.repos),
-            rules: merge_set(base.map(|it| &it.rules), &ours.rules, &theirs.rules),
-            ruled_repos: merge_set(
-                base.map(|it| &it.ruled_repos),
-                &ours.ruled_repos,
-                &theirs.ruled_repos,
-            ),
-            former_names: merge_set(
-                base.map(|it| &it.former_names),
-                &ours.former_names,
-                &theirs.former_names,
-            ),
-            removed: merge_value(base.map(|it| &it.removed), &ours.removed, &theirs.removed),
+            name: sides.value(|entry| &entry.name),
+            remote: sides.value(|entry| &entry.remote),
+            repos: sides.set(|entry| &entry.repos),
+            rules: sides.set(|entry| &entry.rules),
+            ruled_repos: sides.set(|entry| &entry.ruled_repos),
+            former_names: sides.set(|entry| &entry.former_names),
+            removed: sides.value(|entry| &entry.removed),
+            unknown: sides.map(|entry| &entry.unknown, |sides| sides.whole()),
         }
     }
 }
 
 impl Manifest {
+    /// Fails with [`ErrorKind::NeedsNewerVersion`] if this version must leave the store alone.
     pub fn parse(file: &Path, bytes: &[u8]) -> Result<Self> {
-        record::parse(file, bytes)
+        let text = fs::decode(bytes);
+        record::from_json::<Header>(file, &text)?.check(file)?;
+        let mut manifest: Self = record::from_json(file, &text)?;
+        manifest.unknown.remove("format");
+        Ok(manifest)
     }
 
     /// A missing file is an empty manifest.
     pub fn parse_if_present(file: &Path, bytes: Option<&[u8]>) -> Result<Self> {
-        bytes.map_or(Ok(Self::default()), |bytes| Self::parse(file, bytes))
+        match bytes {
+            Some(bytes) => Self::parse(file, bytes),
+            None => Ok(Self::default()),
+        }
+    }
+
+    /// Returns `None` if the file does not exist.
+    pub fn load(file: &Path) -> Result<Option<Self>> {
+        match fs::read(file)? {
+            Some(bytes) => Ok(Some(Self::parse(file, &bytes)?)),
+            None => Ok(None),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let stored = WithFormat {
+            format: format_for(&self.requires),
+            manifest: self,
+        };
+        let mut bytes =
+            serde_json::to_vec_pretty(&stored).cannot("write", MANIFEST_FILE.as_ref())?;
+        bytes.push(b'\n');
+        Ok(bytes)
     }
 
     /// The URL of a client's own remote.
@@ -87,39 +184,145 @@ impl Manifest {
         self.clients.get(client)?.remote.as_deref()
     }
 
-    /// Three-way, entry by entry, with the same result whichever side is ours.
+    /// Merges three ways, field by field. Where both sides changed one value, or where `base` lacks
+    /// an entry that both sides have, the value of `theirs` wins.
     pub fn merge(base: &Self, ours: &Self, theirs: &Self) -> Self {
-        let ids: BTreeSet<&ClientId> = ours.clients.keys().chain(theirs.clients.keys()).collect();
-        let merge = |id: &ClientId| {
-            let base = base.clients.get(id);
-            let entry = match (ours.clients.get(id), theirs.clients.get(id)) {
-                (Some(ours), Some(theirs)) => ClientEntry::merge(base, ours, theirs),
-                (ours, theirs) => ours.or(theirs).filter(|kept| Some(*kept) != base)?.clone(),
-            };
-            Some((id.clone(), entry))
+        let sides = Sides {
+            base: Some(base),
+            ours,
+            theirs,
         };
         Self {
-            clients: ids.into_iter().filter_map(merge).collect(),
+            requires: sides.set(|manifest| &manifest.requires),
+            clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
+            unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }
     }
 }
 
-/// Where both sides changed it the greater wins: a tombstone over none, and a remote over none.
-fn merge_value<T: Ord + Clone>(base: Option<&T>, ours: &T, theirs: &T) -> T {
-    match base {
-        Some(base) if base == ours => theirs.clone(),
-        Some(base) if base == theirs => ours.clone(),
-        _ => ours.max(theirs).clone(),
+/// The three versions of something that is being merged. Each method merges one of its fields.
+struct Sides<'a, T> {
+    base: Option<&'a T>,
+    ours: &'a T,
+    theirs: &'a T,
+}
+
+impl<T: PartialEq + Clone> Sides<'_, T> {
+    /// Takes one side as it is: ours only if theirs did not change.
+    fn whole(&self) -> T {
+        self.value(|whole| whole)
     }
 }
 
-fn merge_set<T: Ord + Clone>(
-    base: Option<&BTreeSet<T>>,
-    ours: &BTreeSet<T>,
-    theirs: &BTreeSet<T>,
-) -> BTreeSet<T> {
-    let kept = |item: &&T| {
-        (ours.contains(item) && theirs.contains(item)) || !base.is_some_and(|it| it.contains(item))
-    };
-    ours.union(theirs).filter(kept).cloned().collect()
+impl<T> Sides<'_, T> {
+    fn value<V: PartialEq + Clone>(&self, field: fn(&T) -> &V) -> V {
+        if self.base.map(field) == Some(field(self.theirs)) {
+            field(self.ours).clone()
+        } else {
+            field(self.theirs).clone()
+        }
+    }
+
+    /// Keeps what either side added, and drops what either side removed.
+    fn set<V: Ord + Clone>(&self, field: fn(&T) -> &BTreeSet<V>) -> BTreeSet<V> {
+        let ours = field(self.ours);
+        let theirs = field(self.theirs);
+        let is_new = |item: &V| !self.base.is_some_and(|base| field(base).contains(item));
+        ours.union(theirs)
+            .filter(|item| is_new(item) || (ours.contains(item) && theirs.contains(item)))
+            .cloned()
+            .collect()
+    }
+
+    /// Merges key by key. An entry that one side removed stays if the other side changed it.
+    fn map<K: Ord + Clone, V: PartialEq + Clone>(
+        &self,
+        field: fn(&T) -> &BTreeMap<K, V>,
+        merge_entry: impl Fn(&Sides<V>) -> V,
+    ) -> BTreeMap<K, V> {
+        let ours = field(self.ours);
+        let theirs = field(self.theirs);
+        let keys: BTreeSet<&K> = ours.keys().chain(theirs.keys()).collect();
+        let mut merged = BTreeMap::new();
+        for key in keys {
+            let base = self.base.and_then(|base| field(base).get(key));
+            let entry = match (ours.get(key), theirs.get(key)) {
+                (Some(ours), Some(theirs)) => merge_entry(&Sides { base, ours, theirs }),
+                (Some(only), None) | (None, Some(only)) if base != Some(only) => only.clone(),
+                _ => continue,
+            };
+            merged.insert(key.clone(), entry);
+        }
+        merged
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn parse(value: &Value) -> Result<Manifest> {
+        Manifest::parse(MANIFEST_FILE.as_ref(), value.to_string().as_bytes())
+    }
+
+    fn stored(manifest: &Manifest) -> Value {
+        serde_json::from_slice(&manifest.to_bytes().unwrap()).unwrap()
+    }
+
+    fn with_acme(entry: &Value) -> Manifest {
+        parse(&json!({ "format": 1, "clients": { "acme": entry } })).unwrap()
+    }
+
+    #[test]
+    fn unknown_fields_are_written_back() {
+        let value = json!({
+            "format": 1,
+            "clients": { "acme": { "name": "acme", "colour": ["red", 1.5] } },
+            "quota": { "notes": 7 },
+        });
+        assert_eq!(stored(&parse(&value).unwrap()), value);
+    }
+
+    #[test]
+    fn unknown_fields_are_merged_one_by_one() {
+        let base = with_acme(&json!({ "name": "acme", "a": 1, "b": 1, "c": 1 }));
+        let ours = with_acme(&json!({ "name": "Acme", "a": 2, "b": 1, "c": 1 }));
+        let theirs = with_acme(&json!({ "name": "acme", "a": 1, "b": 3, "d": 4 }));
+        let merged = with_acme(&json!({ "name": "Acme", "a": 2, "b": 3, "d": 4 }));
+        assert_eq!(Manifest::merge(&base, &ours, &theirs), merged);
+    }
+
+    #[test]
+    fn theirs_wins_a_conflict_and_where_there_is_no_base() {
+        let base = with_acme(&json!({ "name": "acme", "remote": "m" }));
+        let ours = with_acme(&json!({ "name": "acme", "remote": "z" }));
+        let theirs = with_acme(&json!({ "name": "acme", "remote": "a" }));
+        assert_eq!(Manifest::merge(&base, &ours, &theirs), theirs);
+        assert_eq!(
+            Manifest::merge(&Manifest::default(), &ours, &theirs),
+            theirs
+        );
+    }
+
+    #[test]
+    fn an_unknown_feature_or_format_is_refused() {
+        for value in [
+            json!({ "format": 2, "requires": ["time-travel"], "clients": [] }),
+            json!({ "format": 1, "requires": ["time-travel"], "clients": {} }),
+            json!({ "format": 3, "clients": {} }),
+        ] {
+            let error = parse(&value).unwrap_err();
+            assert_eq!(error.kind, ErrorKind::NeedsNewerVersion, "{value}");
+        }
+    }
+
+    #[test]
+    fn a_required_feature_raises_the_format() {
+        let mut manifest = Manifest::default();
+        assert_eq!(stored(&manifest)["format"], 1);
+        manifest.requires.insert("time-travel".into());
+        assert_eq!(stored(&manifest)["format"], 2);
+    }
 }

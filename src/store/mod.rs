@@ -279,7 +279,7 @@ impl Store {
             plan.step(Action::Create, format!("the store in {}", show(&self.root)));
         }
         plan.create_folder(&self.root);
-        plan.write_record(&file, &self.manifest)
+        plan.write(&file, self.manifest.to_bytes()?)
     }
 
     /// Plans writing the manifest, if it changed.
@@ -289,7 +289,7 @@ impl Store {
             return Ok(());
         }
         plan.assume(&file, self.manifest_bytes.clone());
-        plan.write_record(&file, &self.manifest)?;
+        plan.write(&file, self.manifest.to_bytes()?)?;
         // Its changes are worked out from the other files, so after a kill those must still be as they were.
         plan.put_first(&file);
         Ok(())

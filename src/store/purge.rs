@@ -104,7 +104,7 @@ fn redacted(file: &Path, client: &ClientId) -> Option<Vec<u8>> {
         {
             let mut manifest = Manifest::parse(path, &content.bytes).ok()?;
             versions.push(manifest.clients.remove(client));
-            content.bytes = record::to_bytes(path, &manifest).ok()?;
+            content.bytes = manifest.to_bytes().ok()?;
         }
         if versions.first() != versions.last() {
             return None;

@@ -195,13 +195,13 @@ fn revert_manifest(
             before.clients.insert(id.clone(), emptied);
         }
     }
-    let reverted = Manifest::merge(&after, &current, &before);
+    let reverted = Manifest::merge(&after, &before, &current);
     if change.before.is_none() && reverted.clients.is_empty() && !must_stay(store) {
         plan.remove(file)?;
         plan.prune_folder(store);
         return Ok(());
     }
-    plan.write_record(file, &reverted)
+    plan.write(file, reverted.to_bytes()?)
 }
 
 fn keeps_notes(store: &Path, id: &ClientId, plan: &mut Plan) -> Result<bool> {
