@@ -1,3 +1,5 @@
+//! SHA-256 sums, for naming a thing without revealing it.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

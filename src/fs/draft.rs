@@ -1,93 +1,86 @@
-//! Writing a file whole: beside its place first, and then into it in one step.
+//! Writing a file whole: first to a draft beside it, which then takes its place in one step.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::NamedTempFile;
 
 use super::path::real;
-use super::swap::{exchange, move_unless_taken};
-use super::{Digest, create_private_dir, if_present, rename};
+use super::swap::{move_unless_taken, trade_if};
+use super::{Digest, create_private_dir, flush_all, if_present, rename};
 use crate::error::{Context, Result};
 
-/// The next content of a file. Dropped unused, it leaves nothing behind.
+/// The next content of a file. If it is dropped unused, it leaves nothing behind.
 pub struct Draft {
     staged: NamedTempFile,
     target: PathBuf,
 }
 
 impl Draft {
-    /// An empty one. The file keeps its mode, and a link to it stays.
+    /// Starts an empty draft. The file will keep its mode, and a link to it will stay a link.
     pub fn of(path: &Path) -> Result<Self> {
         let target = real(path);
         create_private_dir(folder_of(&target))?;
-        let start = || {
-            let staged = stage(&target)?;
-            if let Some(metadata) = if_present(target.metadata())? {
-                // Only root may give a file away, and under `sudo` it must.
-                #[cfg(unix)]
-                {
-                    use std::os::unix::fs::{MetadataExt, fchown};
-                    let _ = fchown(staged.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-                }
-                staged.as_file().set_permissions(metadata.permissions())?;
-            }
-            io::Result::Ok(staged)
-        };
-        Ok(Self {
-            staged: start().cannot("write", path)?,
-            target,
-        })
+        let staged = stage(&target).cannot("write", path)?;
+        copy_owner_and_mode(&target, staged.as_file()).cannot("write", path)?;
+        Ok(Self { staged, target })
     }
 
     pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
         let draft = Self::of(path)?;
-        draft
-            .file()
-            .write_all(bytes)
-            .cannot("write", path)
-            .map(|()| draft)
+        draft.file().write_all(bytes).cannot("write", path)?;
+        Ok(draft)
     }
 
     pub fn file(&self) -> &File {
         self.staged.as_file()
     }
 
-    /// Takes the file's place if that holds `expected` at the very moment, and says whether it did.
+    /// Replaces the file if it holds `expected` at that very moment, where `None` expects no
+    /// file. Returns whether it did.
     pub fn replace_if(self, expected: Option<&[u8]>) -> Result<bool> {
-        self.put(|staged, target| match expected {
+        self.place_durably(|staged, target| match expected {
             None if target.is_symlink() => Err(io::Error::other("it is a link to nothing")),
             None => move_unless_taken(staged, target),
-            Some(expected) => exchange_if(staged, target, expected),
+            Some(expected) => trade_if(staged, target, expected),
         })
     }
 
-    fn put<T>(self, step: impl FnOnce(&Path, &Path) -> io::Result<T>) -> Result<T> {
-        let (file, staged) = self.staged.into_parts();
-        let outcome = file.sync_all().and_then(|()| {
-            drop(file);
-            let outcome = step(&staged, &self.target)?;
-            if_present(staged.close())?;
-            // What a caller writes next must not reach the disk before this does.
-            #[cfg(unix)]
-            File::open(folder_of(&self.target))?.sync_all()?;
-            Ok(outcome)
-        });
-        outcome.cannot("write", &self.target)
+    /// Like [`Self::place`], but the file is on the disk before the caller writes anything else.
+    fn place_durably<T>(self, move_in: impl FnOnce(&Path, &Path) -> io::Result<T>) -> Result<T> {
+        let folder = folder_of(&self.target).to_owned();
+        self.file().sync_all().cannot("write", &self.target)?;
+        let outcome = self.place(move_in)?;
+        flush_all(&[folder])?;
+        Ok(outcome)
+    }
+
+    /// Calls `move_in` with the paths of the draft and the file, then removes what is left at the
+    /// draft's path.
+    fn place<T>(self, move_in: impl FnOnce(&Path, &Path) -> io::Result<T>) -> Result<T> {
+        let staged = self.staged.into_temp_path();
+        let outcome = move_in(&staged, &self.target).cannot("write", &self.target)?;
+        if_present(staged.close()).cannot("write", &self.target)?;
+        Ok(outcome)
     }
 }
 
-/// Replaces a file that only memroute writes.
+/// Replaces a file that only memroute writes, and waits until it is on the disk.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Draft::holding(path, bytes)?.put(rename)
+    Draft::holding(path, bytes)?.place_durably(rename)
 }
 
-/// Removes the file if it holds `expected` at the very moment, and says whether it did.
+/// Like [`write`], without waiting for the disk. After a power cut the file may be old or empty.
+pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
+    Draft::holding(path, bytes)?.place(rename)
+}
+
+/// Removes the file if it holds `expected` at that very moment. Returns whether it did.
 pub fn remove_if(path: &Path, expected: &[u8]) -> Result<bool> {
     let attempt = || {
-        let aside: TempPath = stage(path)?.into_temp_path();
+        let aside = stage(path)?.into_temp_path();
         if if_present(rename(path, &aside))?.is_none() {
             return Ok(false);
         }
@@ -95,88 +88,76 @@ pub fn remove_if(path: &Path, expected: &[u8]) -> Result<bool> {
         if !is_expected {
             move_unless_taken(&aside, path)?;
         }
-        if_present(aside.close()).map(|_| is_expected)
+        if_present(aside.close())?;
+        io::Result::Ok(is_expected)
     };
     attempt().cannot("remove", path)
 }
 
-/// A check and a rename would overwrite a save that lands in between. This looks at what it displaced.
-fn exchange_if(staged: &Path, target: &Path, expected: &[u8]) -> io::Result<bool> {
-    let mut placed = fs::read(staged)?;
-    match exchange(staged, target) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        Err(error) if error.kind() == ErrorKind::Unsupported => {
-            return rename(staged, target).map(|()| true);
-        }
-        other => other?,
-    }
-    let mut displaced = fs::read(staged)?;
-    if displaced == expected {
-        return Ok(true);
-    }
-    // The save goes back, and so does each later one that this displaces in its turn.
-    while if_present(exchange(staged, target))?.is_some() {
-        let next = fs::read(staged)?;
-        if next == placed {
-            break;
-        }
-        (placed, displaced) = (displaced, next);
-    }
-    Ok(false)
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().unwrap_or(file)
-}
-
-/// A staged copy has no name that a user's file could have, and a short one whatever its file is called.
-fn prefix_for(target: &Path) -> String {
-    format!(
-        ".memroute-{:.12}-",
-        Digest::of(target.file_name().unwrap_or_default().as_encoded_bytes())
-    )
-}
-
-fn stage(target: &Path) -> io::Result<NamedTempFile> {
-    let create = |path: &Path| File::create_new(path);
-    tempfile::Builder::new()
-        .prefix(&prefix_for(target))
-        .suffix(".tmp")
-        .make_in(folder_of(target), create)
-}
-
-/// Removes the staged copies that killed writes of these files left beside them.
+/// Removes the drafts that killed writes of these files left beside them.
 pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
     let prefixes: HashSet<(&Path, String)> = files
         .map(|file| (folder_of(file), prefix_for(file)))
         .collect();
-    for folder in prefixes
-        .iter()
-        .map(|(folder, _)| *folder)
-        .collect::<HashSet<_>>()
-    {
+    let folders: HashSet<&Path> = prefixes.iter().map(|(folder, _)| *folder).collect();
+    for folder in folders {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name
-                .rfind('-')
-                .is_some_and(|end| prefixes.contains(&(folder, name[..=end].to_owned())))
-            {
+            let Some(last_dash) = name.rfind('-') else {
+                continue;
+            };
+            if prefixes.contains(&(folder, name[..=last_dash].to_owned())) {
                 let _ = fs::remove_file(entry.path());
             }
         }
     }
 }
 
+fn copy_owner_and_mode(from: &Path, to: &File) -> io::Result<()> {
+    let Some(metadata) = if_present(from.metadata())? else {
+        return Ok(());
+    };
+    // This fails unless the process is root, and only root can be replacing another user's file.
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(to, Some(metadata.uid()), Some(metadata.gid()));
+    }
+    // A disk without modes, such as exFAT, gives every file the same one and may refuse to set it.
+    if to.metadata()?.permissions() != metadata.permissions() {
+        to.set_permissions(metadata.permissions())?;
+    }
+    Ok(())
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// The start of a draft's name. It is short however long the file's own name is.
+fn prefix_for(target: &Path) -> String {
+    let name = target.file_name().unwrap_or_default();
+    format!(".memroute-{:.12}-", Digest::of(name.as_encoded_bytes()))
+}
+
+fn stage(target: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(&prefix_for(target))
+        .suffix(".tmp")
+        .make_in(folder_of(target), |path| File::create_new(path))
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
-    /// Runs `change` on a file that holds `live`, and gives its answer and all that the folder holds afterwards.
+    /// Runs `change` on a file that holds `live`. Returns its answer, and the folder's contents.
     fn run(live: Option<&str>, change: impl Fn(&Path) -> Result<bool>) -> (bool, Vec<String>) {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("MEMORY.md");
-        live.into_iter()
-            .for_each(|live| fs::write(&file, live).unwrap());
+        if let Some(live) = live {
+            fs::write(&file, live).unwrap();
+        }
         let is_done = change(&file).unwrap();
         let files = crate::fs::tree::children(folder.path()).unwrap();
         (

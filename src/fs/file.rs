@@ -21,6 +21,7 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Reads a file of at most [`MAX_FILE_BYTES`]. Returns `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     read_at_most(path, MAX_FILE_BYTES)
 }
@@ -50,16 +51,18 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Bytes as text that will be written back, so none may be lost on the way.
 pub fn decode_to_edit(path: &Path, bytes: &[u8]) -> Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (_, _, true) => Err("it is not valid UTF-8").cannot("edit", path),
-        (text, ..) => Ok(text.into_owned()),
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err("it is not valid UTF-8").cannot("edit", path);
     }
+    Ok(text.into_owned())
 }
 
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read(path)?.as_deref().map(decode))
 }
 
+/// Removes a file, if there is one.
 pub fn remove(path: &Path) -> Result<()> {
     if_present(retry_while_busy(|| fs::remove_file(path)))
         .cannot("remove", path)
@@ -67,11 +70,11 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 /// When a file or folder was made, on a disk that knows.
-pub fn birth(metadata: &fs::Metadata) -> Option<jiff::Timestamp> {
+pub fn created_at(metadata: &fs::Metadata) -> Option<jiff::Timestamp> {
     metadata.created().ok()?.try_into().ok()
 }
 
-/// Makes the folder and any missing parents, for the user's eyes only.
+/// Makes the folder and any missing parents, readable by the user alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

@@ -36,9 +36,9 @@ pub struct Document {
     text: String,
     value: Value,
     /// The encoding that a byte order mark declares.
-    marked: Option<&'static Encoding>,
+    bom_encoding: Option<&'static Encoding>,
     /// Whether `text` holds all that the bytes did.
-    faithful: bool,
+    is_lossless: bool,
 }
 
 impl Default for Document {
@@ -46,8 +46,8 @@ impl Default for Document {
         Self {
             text: String::new(),
             value: Value::Object(Map::new()),
-            marked: None,
-            faithful: true,
+            bom_encoding: None,
+            is_lossless: true,
         }
     }
 }
@@ -56,16 +56,17 @@ impl Document {
     /// Reads strict JSON. A blank file is an empty object, and of a repeated key the last counts.
     pub fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
         let (text, _, malformed) = UTF_8.decode(bytes);
-        let value = match text.trim().is_empty() {
-            true => Value::Object(Map::new()),
-            false => serde_json::from_str(&text).map_err(|error| syntax_flaw(&text, &error))?,
+        let value = if text.trim().is_empty() {
+            Value::Object(Map::new())
+        } else {
+            serde_json::from_str(&text).map_err(|error| syntax_flaw(&text, &error))?
         };
-        let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        let bom_encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
         Ok(Self {
             text: text.into_owned(),
             value,
-            marked,
-            faithful: !malformed,
+            bom_encoding,
+            is_lossless: !malformed,
         })
     }
 
@@ -97,8 +98,8 @@ impl Document {
                 ast::Value::Object(object) => object
                     .properties
                     .iter()
-                    .rfind(|it| it.name.as_str() == key)
-                    .map(|it| &it.value),
+                    .rfind(|property| property.name.as_str() == key)
+                    .map(|property| &property.value),
                 ast::Value::Array(array) => key
                     .parse()
                     .ok()
@@ -117,7 +118,7 @@ impl Document {
             position: position_at(&self.text, at),
             cause,
         };
-        if !self.faithful {
+        if !self.is_lossless {
             let at = self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
             return Err(flaw(
                 at,
@@ -138,10 +139,10 @@ impl Document {
         Ok(self.encode(&root.to_string()))
     }
 
-    /// Other text in this file's encoding.
+    /// Encodes `text` in this file's encoding.
     pub fn encode(&self, text: &str) -> Vec<u8> {
         let marked = format!("\u{feff}{text}");
-        match self.marked {
+        match self.bom_encoding {
             None => text.into(),
             Some(encoding) if encoding == UTF_16LE => {
                 marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -176,9 +177,10 @@ fn syntax_flaw(text: &str, error: &serde_json::Error) -> Flaw {
         .unwrap_or_default();
     let (before, rest) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
     let message = error.to_string();
-    let cause = match rest.starts_with("//") || rest.starts_with("/*") {
-        true => "a comment",
-        false => message.split(" at line ").next().unwrap_or(&message),
+    let cause = if rest.starts_with("//") || rest.starts_with("/*") {
+        "a comment"
+    } else {
+        message.split(" at line ").next().unwrap_or(&message)
     };
     Flaw {
         position: Position {
@@ -189,14 +191,15 @@ fn syntax_flaw(text: &str, error: &serde_json::Error) -> Flaw {
     }
 }
 
-fn named(object: &CstObject, key: &str) -> Vec<CstObjectProp> {
+fn properties_named(object: &CstObject, key: &str) -> Vec<CstObjectProp> {
     object
         .properties()
         .into_iter()
-        .filter(|it| it.decoded_name().as_deref() == Some(key))
+        .filter(|property| property.decoded_name().as_deref() == Some(key))
         .collect()
 }
 
+/// Returns `None` if the document has no place for the operation's path.
 fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
     let value = match operation {
         PatchOperation::Add(add) => Some(input(&add.value)),
@@ -210,7 +213,7 @@ fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
         .try_fold(root.value()?, |node, token| child(&node, &token.decoded()))?;
     let key = last.decoded();
     if let Some(object) = parent.as_object() {
-        let mut existing = named(&object, &key);
+        let mut existing = properties_named(&object, &key);
         match (value, existing.last()) {
             (Some(value), Some(effective)) => effective.set_value(value),
             (Some(value), None) => drop(object.append(&key, value)),
@@ -235,7 +238,7 @@ fn apply(root: &CstRootNode, operation: &PatchOperation) -> Option<()> {
 
 fn child(node: &CstNode, key: &str) -> Option<CstNode> {
     match node.as_object() {
-        Some(object) => named(&object, key).last()?.value(),
+        Some(object) => properties_named(&object, key).last()?.value(),
         None => node
             .as_array()?
             .elements()
@@ -253,7 +256,7 @@ fn input(value: &Value) -> CstInputValue {
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
         Value::Object(map) => CstInputValue::Object(
             map.iter()
-                .map(|(key, it)| (key.clone(), input(it)))
+                .map(|(key, value)| (key.clone(), input(value)))
                 .collect(),
         ),
     }

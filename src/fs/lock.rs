@@ -1,3 +1,5 @@
+//! Locks that keep two memroute processes from changing the same thing.
+
 use std::fs::{File, TryLockError};
 use std::path::Path;
 

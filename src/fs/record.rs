@@ -62,12 +62,13 @@ pub fn to_bytes<T: Serialize>(path: &Path, body: &T) -> Result<Vec<u8>> {
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    super::read(path)?
-        .map(|bytes| parse(path, &bytes))
-        .transpose()
+    match super::read(path)? {
+        Some(bytes) => parse(path, &bytes).map(Some),
+        None => Ok(None),
+    }
 }
 
-/// Writes outside any plan: for what memroute has observed, which there is no sense in undoing.
+/// Writes the record at once, outside any plan, so `undo` does not take it back.
 pub fn save<T: Serialize>(path: &Path, body: &T) -> Result<()> {
     super::write(path, &to_bytes(path, body)?)
 }

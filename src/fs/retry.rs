@@ -1,4 +1,5 @@
-//! On Windows, a file that a virus scanner or an indexer has open cannot be renamed for a moment.
+//! Retrying a rename or a removal. On Windows they fail for a moment while a virus scanner or an
+//! indexer has the file open.
 
 use std::io;
 use std::path::Path;
@@ -6,7 +7,7 @@ use std::time::Duration;
 
 /// `ERROR_ACCESS_DENIED`, `ERROR_SHARING_VIOLATION` and `ERROR_LOCK_VIOLATION`.
 const BUSY_ON_WINDOWS: [i32; 3] = [5, 32, 33];
-/// Each twice the last, and about a second in all.
+/// Each pause is twice as long as the last, which makes about a second in all.
 const PAUSES: u32 = 10;
 
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
@@ -47,7 +48,8 @@ mod tests {
 
     /// The error in the end, and the milliseconds waited, when the attempts fail with these codes.
     fn outcome(codes: impl IntoIterator<Item = i32>) -> (Option<i32>, u128) {
-        let (mut codes, mut waited) = (codes.into_iter(), 0);
+        let mut codes = codes.into_iter();
+        let mut waited = 0;
         let attempt = || {
             codes
                 .next()

@@ -1,7 +1,10 @@
-//! Replacing a file that another program may be saving.
+//! Moving a file into place while another program may be saving to that place.
 //!
-//! A check followed by a rename would overwrite a save that lands in between. So nothing here
-//! overwrites: the live file trades places with a private slot, where the caller can look at it.
+//! A check followed by a rename would overwrite a save that lands in between. So the live file
+//! trades places with a private *slot*, where the caller can look at what was displaced.
+//!
+//! A disk that cannot exchange two names does it in steps, through a third name, the *aside*. A
+//! disk that cannot even rename without replacing leaves only the check and the rename.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -28,38 +31,65 @@ pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
     }
 }
 
-/// Puts `draft` in the place of a file that only memroute writes. Unlike a rename, it does not wait for the disk.
-pub fn supersede(draft: &Path, file: &Path) -> io::Result<()> {
-    match file.is_file() && exchange(draft, file).is_ok() {
-        true => fs::remove_file(draft),
-        false => rename(draft, file),
+/// Trades a slot for a live file that holds `expected`, and returns whether it did. The live file
+/// is never absent, so Claude Code can read its settings at any moment.
+pub(super) fn trade_if(slot: &Path, live: &Path, expected: &[u8]) -> io::Result<bool> {
+    let mut placed = fs::read(slot)?;
+    match exchange(slot, live) {
+        Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+        Err(error) if error.kind() == ErrorKind::Unsupported => {
+            if if_present(fs::read(live))?.as_deref() != Some(expected) {
+                return Ok(false);
+            }
+            rename(slot, live)?;
+            return Ok(true);
+        }
+        Err(error) => return Err(error),
     }
+    let mut displaced = fs::read(slot)?;
+    if displaced == expected {
+        return Ok(true);
+    }
+    // Put the displaced save back. If that displaces a later save, put that one back too.
+    while if_present(exchange(slot, live))?.is_some() {
+        let next = fs::read(slot)?;
+        if next == placed {
+            break;
+        }
+        placed = std::mem::replace(&mut displaced, next);
+    }
+    Ok(false)
 }
 
 /// Completes or takes back a trade that a kill cut short. Call it before looking at the slot.
 pub fn recover(slot: &Path, live: &Path) -> io::Result<()> {
     let aside = slot.with_extension("aside");
-    match (aside.try_exists()?, slot.try_exists()?) {
-        (false, _) => Ok(()),
-        (true, false) => rename(&aside, slot),
-        (true, true) if move_unless_taken(&aside, live)? => Ok(()),
-        // A later save holds the name, and would have replaced this one in any case.
-        (true, true) => fs::remove_file(aside),
+    if !aside.try_exists()? {
+        return Ok(());
     }
+    if !slot.try_exists()? {
+        return rename(&aside, slot);
+    }
+    if !move_unless_taken(&aside, live)? {
+        // A later save has the live name, and would have replaced the aside in any case.
+        fs::remove_file(aside)?;
+    }
+    Ok(())
 }
 
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-pub(super) fn exchange(slot: &Path, live: &Path) -> io::Result<()> {
+fn exchange(slot: &Path, live: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     use rustix::io::Errno;
     match renameat_with(CWD, slot, CWD, live, RenameFlags::EXCHANGE) {
-        Err(Errno::NOTSUP | Errno::INVAL) => Err(ErrorKind::Unsupported.into()),
+        Err(Errno::NOTSUP | Errno::INVAL | Errno::NOSYS) => Err(ErrorKind::Unsupported.into()),
         other => Ok(other?),
     }
 }
 
 #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
-pub(super) fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
 }
 
@@ -71,15 +101,22 @@ fn exchange_in_steps(slot: &Path, live: &Path) -> io::Result<()> {
     moved.map(drop)
 }
 
+/// Renames a file unless the new name is in use. Returns whether it did.
 pub(super) fn move_unless_taken(from: &Path, to: &Path) -> io::Result<bool> {
-    retry_while_busy(|| {
+    let moved = retry_while_busy(|| {
         let mut source = TempPath::try_from_path(from)?;
         source.disable_cleanup(true);
-        match source.persist_noclobber(to) {
-            Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            other => other.map(|()| true).map_err(|refusal| refusal.error),
-        }
-    })
+        // This is a no-replace rename, or else a hard link and a removal.
+        source.persist_noclobber(to).map_err(|failed| failed.error)
+    });
+    match moved {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        // Disks that have neither report it with many different errors. If the error has another
+        // cause, the plain rename fails too.
+        Err(_) if if_present(to.symlink_metadata())?.is_some() => Ok(false),
+        Err(_) => rename(from, to).map(|()| true),
+    }
 }
 
 #[cfg(test)]
@@ -93,14 +130,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let paths = ["0.slot", "0.aside", "note.md"].map(|name| folder.path().join(name));
         for (path, content) in paths.iter().zip(before) {
-            content
-                .into_iter()
-                .for_each(|content| fs::write(path, content).unwrap());
+            if let Some(content) = content {
+                fs::write(path, content).unwrap();
+            }
         }
         step(&paths[0], &paths[2]).unwrap();
         assert_eq!(
             paths.map(|path| fs::read_to_string(path).ok()),
-            after.map(|it| it.map(String::from))
+            after.map(|content| content.map(String::from))
         );
     }
 

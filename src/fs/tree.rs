@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{create_private_dir, if_present};
+use super::{create_private_dir, flush_all, if_present};
 use crate::error::{Context, Result};
 
 /// What a folder holds directly, sorted. A missing folder holds nothing.
@@ -69,21 +69,21 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
+    let mut copies = Vec::new();
     for entry in WalkDir::new(from) {
         let entry = entry.cannot("list", from)?;
-        let (source, kind) = (entry.path(), entry.file_type());
+        let source = entry.path();
+        let kind = entry.file_type();
         let target = to.join(source.strip_prefix(from).cannot("copy", source)?);
         if kind.is_dir() {
             create_private_dir(&target)?;
         } else if kind.is_file() {
-            let copied = fs::copy(source, &target).and_then(|_| fs::File::open(&target));
-            // The original is removed next, so the copy must be on the disk.
-            copied
-                .and_then(|file| if cfg!(unix) { file.sync_all() } else { Ok(()) })
-                .cannot("copy", source)?;
+            fs::copy(source, &target).cannot("copy", source)?;
         } else {
             return Err("only files and folders can move to another disk").cannot("copy", source);
         }
+        copies.push(target);
     }
-    Ok(())
+    // The original is removed next, so the copy must be on the disk.
+    flush_all(&copies)
 }

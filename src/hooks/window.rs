@@ -126,7 +126,7 @@ fn former_client(call: &Call) -> Option<ClientId> {
         .input
         .seconds_since_last_response
         .and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
-    let born = || fs::birth(&call.input.transcript_path.as_ref()?.metadata().ok()?);
+    let born = || fs::created_at(&call.input.transcript_path.as_ref()?.metadata().ok()?);
     let witnessed = born().or_else(|| Timestamp::now().checked_sub(idle?).ok());
     assignment
         .former_client

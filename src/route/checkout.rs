@@ -109,7 +109,7 @@ impl Checkout {
             .repo
             .as_ref()
             .map_or(&self.root, |repo| &repo.common_dir);
-        crate::fs::birth(&folder.metadata().ok()?)
+        crate::fs::created_at(&folder.metadata().ok()?)
     }
 
     /// The main checkout and every worktree.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::fs::{self, Digest};
 use crate::git::{Repo, visibility};
 use crate::store::{ClientId, State};
@@ -58,10 +58,5 @@ pub fn base_ref(client: &ClientId) -> String {
 
 /// Replaces a file in one step, without waiting for the disk: for what a power cut may safely lose.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_added_extension("tmp");
-    fs::create_private_dir(path.parent().unwrap_or(path))?;
-    fs::remove(&draft)?;
-    std::fs::write(&draft, bytes)
-        .and_then(|()| fs::swap::supersede(&draft, path))
-        .cannot("write", path)
+    fs::write_cache(path, bytes)
 }

@@ -19,7 +19,7 @@ use super::replica::Replica;
 use super::session::Session;
 use super::{ClientReport, NoteChange, Paths, Problem, ProblemKind, Report, layout};
 use crate::error::{Context, Error, Result};
-use crate::fs::{self, birth, path::show};
+use crate::fs::{self, created_at as birth, path::show};
 use crate::git::ObjectId;
 use crate::notes::INDEX_FILE;
 use crate::notes::merge::Files;

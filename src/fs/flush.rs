@@ -1,0 +1,72 @@
+//! Making sure that what was written survives a power cut.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::if_present;
+use crate::error::{Context, Result};
+
+/// Past this many paths, one flush of the whole file system is quicker than one for each.
+#[cfg(target_os = "linux")]
+const MANY_PATHS: usize = 32;
+
+/// Waits until the contents of these files, and the names in these folders, are on the disk.
+///
+/// All paths must be on one disk. A path that does not exist is skipped.
+pub fn flush_all(paths: &[PathBuf]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if paths.len() > MANY_PATHS {
+        return with_last_present(paths, |file| Ok(rustix::fs::syncfs(file)?));
+    }
+    for path in paths {
+        if let Some(file) = open(path).cannot("write", path)? {
+            ignore_unsupported(send_to_drive(&file)).cannot("write", path)?;
+        }
+    }
+    if cfg!(target_vendor = "apple") {
+        with_last_present(paths, File::sync_all)?;
+    }
+    Ok(())
+}
+
+fn with_last_present(paths: &[PathBuf], flush: fn(&File) -> io::Result<()>) -> Result<()> {
+    for path in paths.iter().rev() {
+        if let Some(file) = open(path).cannot("write", path)? {
+            return ignore_unsupported(flush(&file)).cannot("write", path);
+        }
+    }
+    Ok(())
+}
+
+/// On macOS `sync_all` also empties the drive's own cache, which is slow and is needed only once.
+#[cfg(target_vendor = "apple")]
+fn send_to_drive(file: &File) -> io::Result<()> {
+    Ok(rustix::fs::fsync(file)?)
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn send_to_drive(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// Windows flushes only a file that is open for writing, and has no way to flush a folder.
+fn open(path: &Path) -> io::Result<Option<File>> {
+    if cfg!(windows) && !path.metadata().is_ok_and(|file| is_writable_file(&file)) {
+        return Ok(None);
+    }
+    if_present(File::options().read(true).write(cfg!(windows)).open(path))
+}
+
+fn is_writable_file(metadata: &std::fs::Metadata) -> bool {
+    metadata.is_file() && !metadata.permissions().readonly()
+}
+
+/// Some network and shared-folder file systems cannot flush a folder.
+fn ignore_unsupported(result: io::Result<()>) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    match result {
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        other => other,
+    }
+}
