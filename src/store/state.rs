@@ -56,6 +56,8 @@ struct LastSnapshot {
 
 impl State {
     pub fn locate() -> Result<Self> {
+        #[cfg(unix)]
+        refuse_root_in_foreign_home()?;
         let data_dir = real(&fs::path::user_dirs()?.data_local_dir().join("memroute"));
         Ok(Self {
             dir: data_dir.join("state"),
@@ -173,4 +175,23 @@ pub(super) fn rebuildable(error: Error) -> Error {
         }
         false => error,
     }
+}
+
+/// Under `sudo`, memroute would leave files of root's that stop the user's own commands.
+#[cfg(unix)]
+fn refuse_root_in_foreign_home() -> Result<()> {
+    use std::os::unix::fs::MetadataExt;
+
+    if !rustix::process::geteuid().is_root() {
+        return Ok(());
+    }
+    let home = fs::path::home()?;
+    if home.metadata().is_ok_and(|metadata| metadata.uid() != 0) {
+        let message = format!(
+            "memroute is running as root, but {} belongs to another user",
+            home.display()
+        );
+        return Err(Error::new(message).hint("run it as that user, without sudo"));
+    }
+    Ok(())
 }

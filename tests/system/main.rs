@@ -7,6 +7,7 @@ mod support;
 
 mod faults;
 mod limits;
+mod root;
 mod shells;
 mod ssh;
 mod waiting;
