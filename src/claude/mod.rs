@@ -1,5 +1,6 @@
 //! All that is known of Claude Code: its versions, its settings, and how it picks a memory folder.
 
+mod caller;
 mod config;
 mod layers;
 pub mod probe;
@@ -12,6 +13,7 @@ mod shape;
 mod version;
 mod withheld;
 
+pub use caller::Caller;
 pub use config::Config;
 pub use layers::{Layer, Layers, Scope, Surroundings};
 pub use resolve::{Candidate, Fate, Key, Resolution};

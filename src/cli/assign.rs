@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::changing::Changing;
 use super::ui::{self, GOOD, Line};
-use super::{Outcome, audience, completions, place};
+use super::{Outcome, completions, place};
 use crate::claude::{Config, Surroundings};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
@@ -12,7 +12,7 @@ use crate::git::visibility;
 use crate::route::{
     Account, Assigned, Checkout, Choices, Judge, LocalFile, Ownership, Planner, Verdict, hook_entry,
 };
-use crate::store::{Audience, Client, ClientName, State, Store};
+use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
 
 /// Route checkouts to a client's memory folder
@@ -50,13 +50,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&state)?;
     let checkouts = place::checkouts(&args.paths)?;
     let name = choose(args, &store)?;
-    let audience = audience::current(&state)?;
-    if audience != Audience::Everyone {
-        audience::client(&store, &audience, &name)?;
-        checkouts
-            .iter()
-            .try_for_each(|checkout| audience::check_checkout(&store, &audience, checkout))?;
-    }
     let is_first = !state.has_assignments();
     let outcome = assign(args, &state, &name, &checkouts)?;
     if is_first {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::claude::Version;
+use crate::claude::Caller;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::hooks::window;
@@ -14,7 +14,7 @@ pub const WITHHELD: &str = "another client's folder";
 
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
 pub fn current(state: &State) -> Result<Audience> {
-    if Version::running().is_none() && std::env::var_os("CLAUDECODE").is_none() {
+    if Caller::current() == Caller::Person {
         return Ok(Audience::Everyone);
     }
     // The model may have changed to another folder, and the conversation is still one client's.
@@ -61,16 +61,7 @@ pub fn check_checkout(store: &Store, audience: &Audience, checkout: &Checkout) -
     }
 }
 
-/// Refuses a command that cannot help speaking of other clients.
-pub fn require_everyone(state: &State) -> Result<()> {
-    if current(state)? == Audience::Everyone {
-        Ok(())
-    } else {
-        Err(confined())
-    }
-}
-
 pub fn confined() -> Error {
     Error::new("inside Claude Code, memroute works on this checkout's client only")
-        .hint("run the command in a terminal of your own")
+        .hint("ask the user to run the command in a terminal of their own")
 }

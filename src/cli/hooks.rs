@@ -1,5 +1,5 @@
 use super::changing::Changing;
-use super::{Outcome, audience, ui};
+use super::{Outcome, ui};
 use crate::error::Result;
 use crate::hooks::install;
 use crate::plan::Plan;
@@ -21,7 +21,6 @@ pub enum Verb {
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     match verb {
         Verb::Install(changing) => add(&state, *changing)?,
         Verb::Uninstall(changing) => {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::join::Join;
-use super::{Outcome, audience, place, ui};
+use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::route::Planner;
@@ -25,7 +25,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     let chosen = args.store.as_deref().map(place::absolute).transpose()?;
     let join = args
         .remote

@@ -1,5 +1,6 @@
 //! The command line: arguments, prompts and rendering, with one file a verb.
 
+mod access;
 mod assign;
 mod audience;
 mod changing;
@@ -24,7 +25,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
 
@@ -95,7 +96,7 @@ pub fn command() -> clap::Command {
 
 pub fn main() -> ExitCode {
     completions::answer_shell();
-    match run(Cli::parse().verb).and_then(|outcome| ui::flush().map(|()| outcome)) {
+    match run() {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Unfinished) => ExitCode::from(1),
         Err(error) => {
@@ -105,7 +106,17 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(verb: Verb) -> Result<Outcome> {
+fn run() -> Result<Outcome> {
+    let mut command = command();
+    let matches = command.get_matches_mut();
+    access::enforce(&command, &matches)?;
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = dispatch(cli.verb)?;
+    ui::flush()?;
+    Ok(outcome)
+}
+
+fn dispatch(verb: Verb) -> Result<Outcome> {
     match verb {
         Verb::Assign(args) => assign::run(&args),
         Verb::Unassign(args) => unassign::run(&args),

@@ -59,7 +59,6 @@ fn parse(text: &str) -> Result<Pattern> {
 
 fn add(state: &State, pattern: &Pattern, name: &ClientName, changing: Changing) -> Result<()> {
     // A rule reaches checkouts that are not this client's yet.
-    audience::require_everyone(state)?;
     let is_new = changing.carry_out(state, "rule add", || {
         let (mut store, mut plan) = (Store::open(state)?, Plan::default());
         let client = store.find_or_add(name, &mut plan)?;
@@ -101,7 +100,6 @@ fn list(state: &State, as_json: bool) -> Result<()> {
 }
 
 fn remove(state: &State, text: &str, changing: Changing) -> Result<()> {
-    audience::require_everyone(state)?;
     // One that came from another laptop may not parse, and must be removable all the same.
     let parsed = parse(text).ok();
     let removed = changing.carry_out(state, "rule remove", || {

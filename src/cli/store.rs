@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::changing::Changing;
-use super::{Outcome, audience, place, ui};
+use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::route::Planner;
 use crate::store::State;
@@ -23,7 +23,6 @@ pub enum Verb {
 
 pub fn run(Verb::Move { dir, changing }: &Verb) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     let root = place::absolute(dir)?;
     let _no_sync = changing.hold_off_sync(&state)?;
     let skipped = changing.carry_out(&state, "store move", || {

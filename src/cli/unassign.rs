@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::changing::Changing;
-use super::{Outcome, audience, place, ui};
+use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::route::{Checkout, Planner};
@@ -34,12 +34,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
             None => Checkout::containing(&Checkout::existing_folder(&path)?),
         });
     }
-    let audience = audience::current(&state)?;
     let done = args.changing.carry_out(&state, "unassign", || {
         let mut planner = Planner::new(&state)?;
         let mut changed = false;
         for checkout in &checkouts {
-            audience::check_checkout(&planner.store, &audience, checkout)?;
             match planner.unassign(checkout)? {
                 true => changed = true,
                 false => planner.plan.remark(format!(

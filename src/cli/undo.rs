@@ -1,8 +1,8 @@
 use serde_json::json;
 
+use super::Outcome;
 use super::changing::{Changing, words};
 use super::ui::{self, BOLD, DIM, Line};
-use super::{Outcome, audience};
 use crate::error::Result;
 use crate::plan::journal::{Author, Journal};
 use crate::store::{State, Store, undo};
@@ -27,7 +27,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     if args.list {
         return list(&state, args.json);
     }

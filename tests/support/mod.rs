@@ -16,5 +16,5 @@ mod usage;
 pub use generated::assert_current;
 pub use machine::{Machine, Snapshot};
 pub use run::{Output, Run};
-pub use terminal::converse;
+pub use terminal::{converse, on_terminal};
 pub use usage::{LOCAL, OVERRIDE, two_laptops, wait_until};

@@ -73,7 +73,7 @@ impl Run {
 /// What a program did. Each assertion returns it, so that they chain.
 #[derive(Clone, Debug)]
 pub struct Output {
-    line: String,
+    pub(super) line: String,
     /// `None` when a signal ended the program.
     pub exit_code: Option<i32>,
     pub stdout: String,

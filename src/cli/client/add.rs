@@ -1,5 +1,5 @@
 use crate::cli::changing::Changing;
-use crate::cli::{Outcome, audience, completions, sync, ui};
+use crate::cli::{Outcome, completions, sync, ui};
 use crate::error::Result;
 use crate::git::RemoteUrl;
 use crate::plan::Plan;
@@ -24,7 +24,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     let remote = args
         .remote
         .as_deref()

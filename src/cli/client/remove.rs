@@ -1,6 +1,6 @@
 use crate::cli::changing::Changing;
 use crate::cli::ui::{self, BOLD, GOOD, Line};
-use crate::cli::{Outcome, audience, completions};
+use crate::cli::{Outcome, completions};
 use crate::client::remove::{remove_client, transcripts_of};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
@@ -35,7 +35,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     let store = Store::open(&state)?;
     let client = store.find_even_if_removed(&args.client)?;
     let unsynced = unsynced(&store, &client)?;

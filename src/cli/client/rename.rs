@@ -1,5 +1,5 @@
 use crate::cli::changing::Changing;
-use crate::cli::{Outcome, audience, completions};
+use crate::cli::{Outcome, completions};
 use crate::client::rename::rename;
 use crate::error::Result;
 use crate::plan::Plan;
@@ -21,7 +21,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     args.changing.carry_out(&state, "client rename", || {
         let mut store = Store::open(&state)?;
         let mut plan = Plan::default();

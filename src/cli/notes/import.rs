@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::cli::changing::Changing;
-use crate::cli::{Outcome, audience, completions, place};
+use crate::cli::{Outcome, completions, place};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::notes::INDEX_FILE;
@@ -28,7 +28,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     let named = Checkout::existing_folder(&place::absolute(&args.folder)?)?;
     // One of Claude Code's project folders holds its transcripts beside the notes.
     let is_project = !named.join(INDEX_FILE).exists() && named.join("memory").is_dir();

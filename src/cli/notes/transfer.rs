@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::scope;
 use crate::cli::changing::Changing;
-use crate::cli::{Outcome, audience, completions, place};
+use crate::cli::{Outcome, completions, place};
 use crate::error::{Error, Result};
 use crate::fs::path::{show, slashed};
 use crate::route::Planner;
@@ -25,7 +25,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    audience::require_everyone(&state)?;
     args.changing.carry_out(&state, "notes move", || {
         let mut planner = Planner::new(&state)?;
         let (to, (from, name)) = (

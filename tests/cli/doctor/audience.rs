@@ -141,7 +141,7 @@ fn claude_code_hears_its_own_clients_rules_and_decides_nothing() {
     ] {
         is_discreet(in_claude_code(&m, args))
             .code(2)
-            .says("a terminal of your own");
+            .says("a terminal of their own");
     }
     assert!(m.snapshot() == before);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Machine;
+use crate::support::{LOCAL, Machine, on_terminal};
 
 #[test]
 fn no_command_speaks_of_another_client() {
@@ -51,26 +51,61 @@ fn no_command_speaks_of_another_client() {
         }
     }
     let before = m.user_files();
-    for refused in [
+    for about_another_client in [
         "status ../shop",
         "notes list zebra",
         "notes list nobody",
         "client export zebra",
-        "notes move plan zebra",
-        "assign zebra --yes",
-        "assign acme ../shop --yes",
-        "unassign ../shop",
-        "undo --list",
-        "undo",
         "sync zebra",
         "notes log zebra",
-        "client add zebra",
-        "client remove zebra --yes",
         "doctor --client zebra",
     ] {
-        by_claude(&repo, refused)
+        by_claude(&repo, about_another_client)
             .code(2)
             .says("this checkout's client only");
     }
+    for the_users_decision in [
+        "assign zebra --yes",
+        "assign acme ../shop --yes",
+        "unassign",
+        "notes allow plan.md",
+        "notes move plan zebra",
+        "sync --yes",
+        "sync --allow-delete",
+        "doctor --accept guards-missing .",
+        "undo --list",
+        "client remove zebra --yes",
+    ] {
+        by_claude(&repo, the_users_decision)
+            .code(2)
+            .says("only a person");
+    }
     assert_eq!(m.user_files(), before);
+}
+
+#[test]
+fn a_model_with_no_client_hears_of_none() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let unassigned = m.repo("new");
+    let by_claude = |args: &[&str]| {
+        let run = m.command(&unassigned).env("CLAUDE_CODE_CHILD_SESSION", "1");
+        run.args(args).run().never_says("acme")
+    };
+    by_claude(&["list"]).code(2);
+    by_claude(&["notes", "list", "--all"]).code(2);
+    by_claude(&["status", "../api"]).code(2);
+    by_claude(&["assign", "someone"]).code(2);
+    by_claude(&["status", "--short"]).ok().silent();
+}
+
+#[test]
+fn a_terminal_in_an_editor_is_the_users() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.routed("shop", "zebra");
+    let in_editor = |args: &[&str]| m.command(&repo).env("CLAUDECODE", "1").args(args);
+    on_terminal(in_editor(&["list"]), &[]).ok().says("zebra");
+    on_terminal(in_editor(&["unassign"]), &[]).ok();
+    assert!(!m.exists(repo.join(LOCAL)));
 }
