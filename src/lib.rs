@@ -13,6 +13,7 @@ pub mod hooks;
 pub mod notes;
 pub mod plan;
 pub mod process;
+pub mod redact;
 pub mod relocate;
 pub mod route;
 pub mod store;
