@@ -28,8 +28,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
     // A BOM counts only at the start of a file, so a line that holds one changes by moving there.
     let other = other.replace('\u{feff}', "");
-    let absorbed = index::absorb(text, "Other", &other);
-    assert_eq!(index::absorb(&absorbed, "Other", &other), absorbed);
+    let appended = index::appended(text, &other);
+    assert_eq!(index::appended(&appended, &other), appended);
     let new = [other];
     let added = index::with_lines(text, None, &new);
     assert_eq!(index::with_lines(&added, None, &new), added);

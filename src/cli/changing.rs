@@ -102,6 +102,7 @@ pub fn words(action: Action) -> (&'static str, &'static str) {
         Action::Accept => ("accept", "Accepted"),
         Action::Add => ("add", "Added"),
         Action::Assign => ("assign", "Assigned"),
+        Action::Copy => ("copy", "Copied"),
         Action::Create => ("create", "Created"),
         Action::Mend => ("mend", "Mended"),
         Action::Move => ("move", "Moved"),

@@ -3,5 +3,6 @@
 //! Whatever can be undone is a function that adds to a plan, which the caller shows and applies.
 
 pub mod export;
+pub mod import;
 pub mod remove;
 pub mod rename;

@@ -7,10 +7,11 @@ use json_patch::jsonptr::PointerBuf;
 
 use super::Audit;
 use crate::claude::Settings;
+use crate::client::import::{self, Destination};
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
 use crate::git::Repo;
-use crate::notes::{INDEX_FILE, index};
+use crate::notes::{index, layout};
 use crate::plan::{Action, Plan, SettingsEdit};
 use crate::route::{Checkout, Choices, LocalFile, Planner, exclude};
 use crate::store::assignment::Assignment;
@@ -120,11 +121,27 @@ impl Edit {
             Self::Unroute(checkout) => {
                 return planner.unroute(std::slice::from_ref(checkout)).map(drop);
             }
-            Self::Rescue(checkout, client) => return planner.rescue(checkout, client).map(drop),
+            Self::Rescue(checkout, client) => {
+                let Planner {
+                    plan,
+                    store,
+                    accounts,
+                    ..
+                } = planner;
+                return import::rescue(plan, store, accounts, checkout, client).map(drop);
+            }
             Self::Import(folder, client) => {
-                return planner
-                    .import(&MemoryFolder::list(folder)?, client)
-                    .map(drop);
+                let Planner {
+                    plan,
+                    store,
+                    accounts,
+                    ..
+                } = planner;
+                let to = Destination {
+                    repo: import::likely_repo(store, accounts, folder, client)?,
+                    client: client.clone(),
+                };
+                return import::folder(plan, store, &MemoryFolder::list(folder)?, &to).map(drop);
             }
             Self::RemoveKey(file, key) => return remove_key(&mut planner.plan, file, key),
             Self::Carry(from, assignment) => {
@@ -183,13 +200,19 @@ impl Edit {
                 (Action::Create, show(folder))
             }
             Self::Index(client, notes) => {
-                let line = |note: &NoteFile| Ok(index::line_for(&note.name, &note.text()?));
-                let (lines, file) = (
-                    notes.iter().map(line).collect::<Result<Vec<_>>>()?,
-                    client.folder.join(INDEX_FILE),
-                );
-                let text = index::with_lines(&planner.plan.text(&file)?, None, &lines);
-                planner.plan.write(&file, text)?;
+                let mut lines = BTreeMap::<String, Vec<String>>::new();
+                for note in notes {
+                    let line = index::line_for(layout::split(&note.name).1, &note.text()?);
+                    lines
+                        .entry(layout::index_of(&note.name))
+                        .or_default()
+                        .push(line);
+                }
+                for (index_path, lines) in lines {
+                    let file = client.folder.join(index_path);
+                    let text = index::with_lines(&planner.plan.text(&file)?, None, &lines);
+                    planner.plan.write(&file, text)?;
+                }
                 (
                     Action::Add,
                     format!(

@@ -1,6 +1,7 @@
 //! At the start of a session: the route that this checkout should have, and notes that were stranded.
 
 use super::{Call, container};
+use crate::client::import;
 use crate::error::Result;
 use crate::fs::path::{home, show};
 use crate::plan::{Action, Plan};
@@ -115,7 +116,13 @@ impl Upkeep {
     }
 
     fn rescue(&mut self, planner: &mut Planner, call: &Call, client: Client) -> Result<()> {
-        if planner.rescue(&call.checkout, &client)? {
+        let Planner {
+            plan,
+            store,
+            accounts,
+            ..
+        } = planner;
+        if import::rescue(plan, store, accounts, &call.checkout, &client)? {
             self.messages.push(format!(
                 "moved notes that were saved outside the route to {}",
                 client.name

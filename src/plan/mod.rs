@@ -24,6 +24,7 @@ pub enum Action {
     Accept,
     Add,
     Assign,
+    Copy,
     Create,
     Mend,
     Move,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::destinations;
+use super::redirect::{self, Redirect};
 use crate::claude::projects::Projects;
 use crate::claude::{Config, Surroundings};
 use crate::error::Result;
@@ -13,6 +14,7 @@ use crate::store::State;
 pub struct Account {
     pub surroundings: Surroundings,
     projects: OnceLock<Result<Projects>>,
+    redirects: OnceLock<Vec<Redirect>>,
 }
 
 impl Account {
@@ -21,6 +23,7 @@ impl Account {
         let observe = |config| Self {
             surroundings: Surroundings::observe(config).outside_claude_code(),
             projects: OnceLock::new(),
+            redirects: OnceLock::new(),
         };
         Ok(Config::all(&state.seen().config_dirs)?
             .into_iter()
@@ -44,6 +47,14 @@ impl Account {
             .get_or_init(|| Projects::load(self.config()))
             .as_ref()
             .map_err(Clone::clone)
+    }
+
+    /// The links and routes by which its projects save notes outside their default folders.
+    pub fn redirects(&self) -> &[Redirect] {
+        self.redirects.get_or_init(|| {
+            let projects = self.projects().into_iter().flat_map(Projects::paths);
+            redirect::find_all(self.config(), &projects.collect::<Vec<_>>())
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::write::Site;
 use super::{Checkout, Choices, Planner, destinations, is_memroutes, is_pooled};
 use crate::claude::{PROJECT_FILE, Settings};
+use crate::client::import::{self, Destination};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, home, real, show};
 use crate::git::discover::{self, Sighting};
@@ -83,7 +84,16 @@ impl Planner {
                     ),
                 );
             }
-            self.move_folder(&notes, client, None)?;
+            // A folder inside the checkout is about that repo, unless other repos use it too.
+            let is_repos_own = routed.is_empty() && folder.starts_with(&site.checkout.root);
+            let mut to = Destination {
+                client: client.clone(),
+                repo: None,
+            };
+            if is_repos_own {
+                to.repo = Some(super::repo_folder(&self.store.state, &site.checkout)?);
+            }
+            import::folder(&mut self.plan, &self.store, &notes, &to)?;
             others.extend(routed);
         }
         Ok(others)
@@ -122,6 +132,8 @@ impl Planner {
                 Error::new(format!("{} holds more than notes", show(folder))).hint(leave_it),
             );
         }
+        import::check_holds_only_notes(&MemoryFolder::list(folder)?)
+            .map_err(|error| error.hint(leave_it))?;
         let Some(repo) = Repo::containing(folder).filter(|_| !choices.adopt) else {
             return Ok(());
         };
@@ -137,7 +149,7 @@ impl Planner {
             "to keep it and its history, run `memroute init --store {}` first",
             argument(store)
         ))
-        .hint("to move its notes out of that repo, pass --adopt")
+        .hint("to copy its notes out of that repo, pass --adopt")
         .hint(leave_it))
     }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::write::Site;
-use super::{Checkout, Past, Planner, is_memroutes};
+use super::{Checkout, Planner, is_memroutes};
+use crate::client::import::{self, Past};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::plan::{Action, Topic};
@@ -101,8 +102,15 @@ impl Planner {
         for same in
             sites.chunk_by(|one, next| one.checkout.project_root() == next.checkout.project_root())
         {
-            job.done.changed |=
-                self.import_stranded(&same[0].checkout, client, &mut assignments, Past::Included)?;
+            job.done.changed |= import::from_default_folders(
+                &mut self.plan,
+                &self.store,
+                &self.accounts,
+                &same[0].checkout,
+                client,
+                &mut assignments,
+                Past::Included,
+            )?;
         }
         self.learn_repo(&main, client, &assignments[0]);
 

@@ -8,18 +8,17 @@ mod assign;
 mod checkout;
 pub mod exclude;
 pub mod hook_entry;
-mod import;
 mod judge;
 mod local_file;
 mod ownership;
-mod stranded;
-mod transfer;
+mod redirect;
+mod repo_folder;
 mod unassign;
 pub mod verify;
 mod wanted;
 mod write;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use account::{Account, is_pooled};
@@ -28,20 +27,18 @@ pub use checkout::Checkout;
 pub use judge::{Judge, Verdict, installed_version};
 pub use local_file::LocalFile;
 pub use ownership::Ownership;
-pub use stranded::{Past, Stranded};
+pub use repo_folder::repo_folder;
 pub use wanted::{Route, destinations, is_memroutes, listed_rules, wants_guards};
 
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::store::{ClientId, State, Store};
+use crate::store::{State, Store};
 
 /// Gathers the changes of one command. Each step sees the files as the steps before it will leave them.
 pub struct Planner {
     pub store: Store,
     pub plan: Plan,
-    accounts: Vec<Account>,
-    /// For each client that notes are planned into: its notes' names, by their folded form.
-    note_names: HashMap<ClientId, HashMap<String, String>>,
+    pub accounts: Vec<Account>,
     /// Checkouts that this plan takes from their client.
     released: BTreeSet<PathBuf>,
 }
@@ -57,7 +54,6 @@ impl Planner {
             store,
             plan: Plan::default(),
             accounts,
-            note_names: HashMap::new(),
             released: BTreeSet::new(),
         })
     }

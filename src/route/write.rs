@@ -1,5 +1,6 @@
 //! Planning one checkout's route: its local file, git's exclusion of it, and the assignment.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -16,7 +17,7 @@ use crate::fs::json::Document;
 use crate::fs::path::{home, real, show, utf8};
 use crate::plan::{Footprint, SettingsEdit, Wanted};
 use crate::store::assignment::Assignment;
-use crate::store::{Client, ClientId};
+use crate::store::{Client, ClientId, MemoryFolder};
 
 /// A checkout as it stands, once it is known to be safe to route.
 pub(super) struct Site {
@@ -167,6 +168,7 @@ impl Planner {
                 .cloned(),
             identity: checkout.remotes()?.identity,
             born: checkout.born(),
+            repo_folder: Some(super::repo_folder(&self.store.state, checkout)?),
             follows_parent: site
                 .before
                 .as_ref()
@@ -198,6 +200,28 @@ impl Planner {
             self.leave_behind(checkout, &mut assignment)?;
         }
         Ok(assignment)
+    }
+
+    /// Marks everything in the checkout's default folders as not this client's.
+    pub(super) fn leave_behind(
+        &self,
+        checkout: &Checkout,
+        assignment: &mut Assignment,
+    ) -> Result<()> {
+        let files = self.in_default_folders(checkout)?;
+        assignment.left_behind.extend(files);
+        Ok(())
+    }
+
+    fn in_default_folders(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
+        let mut files = BTreeSet::new();
+        for root in BTreeSet::from([checkout.project_root(), &checkout.root]) {
+            for account in &self.accounts {
+                let folder = MemoryFolder::list(&account.config().default_folder(root))?;
+                files.extend(folder.files().map(|file| file.path));
+            }
+        }
+        Ok(files)
     }
 
     pub(super) fn write_route(

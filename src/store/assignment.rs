@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::rebuildable;
-use super::{ClientId, State};
+use super::{ClientId, RepoFolder, State};
 use crate::error::Result;
 use crate::fs::{self, Digest, record};
 use crate::git::Identity;
@@ -28,9 +28,13 @@ pub struct Assignment {
     pub identity: Option<Identity>,
     /// When its git directory was made, which tells repos without a remote apart.
     pub born: Option<Timestamp>,
+    /// Where the client keeps the notes about this repo. `None` in the records of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo_folder: Option<RepoFolder>,
     /// When it became this client's.
     pub since: Timestamp,
-    /// Files in the default folder that may be someone else's, whenever they were last written.
+    /// Files in the default folder that are never imported, whenever they were last written. They
+    /// may be someone else's, or git tracks them and they were copied already.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub left_behind: BTreeSet<PathBuf>,
     /// Files that were in the default folder when a rule or a remote routed it. Only the user imports those.
@@ -70,6 +74,7 @@ impl Assignment {
             former_client: None,
             identity: None,
             born: None,
+            repo_folder: None,
             // A file's time comes from a coarser clock, and can seem to lie just before now.
             since: Timestamp::now() - SignedDuration::from_millis(10),
             left_behind: BTreeSet::new(),

@@ -1,26 +1,41 @@
 //! A memory folder on the disk: a client's, or one that Claude Code or the user made.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::error::{Context, Result};
-use crate::fs::{self, path::slashed};
-use crate::notes::{INDEX_FILE, is_markdown};
+use super::{Client, Store};
+use crate::error::{Context, Error, Result};
+use crate::fs;
+use crate::fs::path::{show, slashed};
+use crate::notes::index::{self, Index};
+use crate::notes::{INDEX_FILE, is_markdown, layout};
+use crate::text::listed;
 
 #[derive(Debug, Clone)]
 pub struct MemoryFolder {
     pub path: PathBuf,
-    /// Every file but the index, sorted.
+    /// Every file that is not an index, sorted.
     pub notes: Vec<NoteFile>,
+    /// The indexes of the sections below it, such as `repos/api/MEMORY.md`, sorted.
+    pub section_indexes: Vec<NoteFile>,
     pub has_index: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NoteFile {
     pub path: PathBuf,
-    /// The path within the folder, as the index links to it.
+    /// The path within the memory folder, with `/`.
     pub name: String,
+}
+
+/// Where in an index a note is listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IndexPosition {
+    Loaded,
+    /// Past the part that Claude Code loads by itself.
+    CutOff,
 }
 
 impl MemoryFolder {
@@ -29,30 +44,54 @@ impl MemoryFolder {
         let mut folder = Self {
             path: path.to_owned(),
             notes: Vec::new(),
+            section_indexes: Vec::new(),
             has_index: false,
         };
         for file in fs::tree::files(path)? {
             let name = slashed(file.strip_prefix(path).unwrap_or(&file));
-            if name == INDEX_FILE {
-                folder.has_index = true;
-            } else if !fs::is_temporary(name.rsplit('/').next().unwrap_or(&name)) {
-                folder.notes.push(NoteFile { path: file, name });
+            if !fs::is_temporary(name.rsplit('/').next().unwrap_or(&name)) {
+                folder.add(NoteFile { path: file, name });
             }
         }
         Ok(folder)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.notes.is_empty() && !self.has_index
+    fn add(&mut self, file: NoteFile) {
+        if file.name == INDEX_FILE {
+            self.has_index = true;
+        } else if layout::is_index(&file.name) {
+            self.section_indexes.push(file);
+        } else {
+            self.notes.push(file);
+        }
     }
 
-    /// The index, if there is one, and the notes.
-    pub fn files(&self) -> impl Iterator<Item = NoteFile> {
-        let index = self.has_index.then(|| NoteFile {
+    /// Whether it has no file at all.
+    pub fn is_empty(&self) -> bool {
+        self.files().next().is_none()
+    }
+
+    /// Whether it has no file but, at most, a blank index.
+    pub fn holds_nothing(&self) -> Result<bool> {
+        Ok(self.files_besides_index().next().is_none() && self.index_text()?.trim().is_empty())
+    }
+
+    /// Its own index, if it has one, and then those of its sections.
+    pub fn indexes(&self) -> impl Iterator<Item = NoteFile> {
+        let own = self.has_index.then(|| NoteFile {
             path: self.index_file(),
             name: INDEX_FILE.into(),
         });
-        index.into_iter().chain(self.notes.iter().cloned())
+        own.into_iter().chain(self.section_indexes.iter().cloned())
+    }
+
+    /// The indexes and the notes.
+    pub fn files(&self) -> impl Iterator<Item = NoteFile> {
+        self.indexes().chain(self.notes.iter().cloned())
+    }
+
+    pub fn files_besides_index(&self) -> impl Iterator<Item = &NoteFile> {
+        self.notes.iter().chain(&self.section_indexes)
     }
 
     pub fn index_file(&self) -> PathBuf {
@@ -61,6 +100,50 @@ impl MemoryFolder {
 
     pub fn index_text(&self) -> Result<String> {
         Ok(fs::read_text(&self.index_file())?.unwrap_or_default())
+    }
+
+    /// The path of each file that some index lists. The path need not exist.
+    pub fn listed_notes(&self) -> Result<HashMap<String, IndexPosition>> {
+        let mut positions = HashMap::new();
+        for file in self.indexes() {
+            let text = file.text()?;
+            let (section, _) = layout::split(&file.name);
+            let first_cut_line = Index::parse(&text).load().first_cut_line;
+            for (name, line) in index::listed_files(&text) {
+                let path = format!("{section}{name}");
+                if first_cut_line.is_some_and(|cut| line >= cut) {
+                    positions.entry(path).or_insert(IndexPosition::CutOff);
+                } else {
+                    positions.insert(path, IndexPosition::Loaded);
+                }
+            }
+        }
+        Ok(positions)
+    }
+
+    /// The note that the user means by `name`. They may leave out `.md`, and also the note's
+    /// section if no other section has a note of that name.
+    pub fn find(&self, name: &str) -> Result<NoteFile> {
+        let is_meant = |other: &str| other == name || other.strip_suffix(".md") == Some(name);
+        if let Some(note) = self.notes.iter().find(|note| is_meant(&note.name)) {
+            return Ok(note.clone());
+        }
+        let in_sections: Vec<&NoteFile> = self
+            .notes
+            .iter()
+            .filter(|note| is_meant(layout::split(&note.name).1))
+            .collect();
+        match in_sections[..] {
+            [only] => Ok(only.clone()),
+            [] => {
+                let path = show(&self.path.join(name));
+                Err(Error::new(format!("there is no note {path}")))
+            }
+            _ => {
+                let names = listed(in_sections.iter().map(|note| show(Path::new(&note.name))));
+                Err(Error::new(format!("several notes have that name: {names}")))
+            }
+        }
     }
 }
 
@@ -75,8 +158,17 @@ impl NoteFile {
 
     pub fn modified(&self) -> Result<Timestamp> {
         let time = std::fs::metadata(&self.path)
-            .and_then(|it| it.modified())
+            .and_then(|metadata| metadata.modified())
             .cannot("read", &self.path)?;
         time.try_into().cannot("read", &self.path)
+    }
+}
+
+impl Store {
+    /// The client whose folder holds the file at `path`, and the file's name in that folder.
+    pub fn note_at(&self, path: &Path) -> Option<(Client, String)> {
+        let client = self.client_at(path).filter(|_| path.is_file())?;
+        let name = slashed(path.strip_prefix(&client.folder).ok()?);
+        Some((client, name))
     }
 }

@@ -10,6 +10,7 @@ mod memory;
 mod mentions;
 mod pattern;
 mod purge;
+mod repo_folder;
 mod state;
 pub mod undo;
 
@@ -18,9 +19,10 @@ use std::path::{Path, PathBuf};
 pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
 pub use manifest::{ClientEntry, MANIFEST_FILE, Manifest};
-pub use memory::{MemoryFolder, NoteFile};
+pub use memory::{IndexPosition, MemoryFolder, NoteFile};
 pub use mentions::{ClientTerms, ForeignMention};
 pub use pattern::Pattern;
+pub use repo_folder::RepoFolder;
 pub use state::{Exception, Preferences, Seen, State};
 
 use crate::error::{Error, Result};

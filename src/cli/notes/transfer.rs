@@ -1,21 +1,30 @@
+//! `memroute notes move`
+
 use std::path::PathBuf;
 
 use super::scope;
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, completions, place};
-use crate::error::{Error, Result};
-use crate::fs::path::{show, slashed};
-use crate::route::Planner;
-use crate::store::{Client, ClientName, MemoryFolder, State, Store};
+use crate::client::import::{self, Destination};
+use crate::error::Result;
+use crate::fs::path::slashed;
+use crate::plan::Plan;
+use crate::store::{Client, ClientName, State, Store};
 
-/// Move a note that was saved under the wrong client, with its index line
+/// Move a note, with its index line, to another client or between a repo and its client
+///
+/// Without `--repo`, the note goes to the top of the client's folder, where all of the client's
+/// repos load it.
 #[derive(clap::Args)]
 pub struct Args {
     /// The note's name, as `notes list` shows it, or its path
     note: PathBuf,
-    /// The client that it belongs to
+    /// The client that it belongs to [default: the client that has it]
     #[arg(add = completions::clients())]
-    client: ClientName,
+    client: Option<ClientName>,
+    /// The one repo that it is about: a checkout, or a name that `notes list` shows
+    #[arg(long, value_hint = clap::ValueHint::DirPath)]
+    repo: Option<PathBuf>,
     /// The client that has it now [default: the client of this checkout]
     #[arg(long, value_name = "CLIENT", add = completions::clients())]
     from: Option<ClientName>,
@@ -26,52 +35,37 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     args.changing.carry_out(&state, "notes move", || {
-        let mut planner = Planner::new(&state)?;
-        let (to, (from, name)) = (
-            planner.store.require(&args.client)?,
-            locate(&planner.store, args)?,
-        );
-        if from == to {
-            return Err(Error::new(format!("{name} is {}'s already", to.name)));
-        }
-        let folder = MemoryFolder::list(&from.folder)?;
-        let named = |name: &str| folder.notes.iter().find(|note| note.name == name);
-        let note = named(&name)
-            .or_else(|| named(&format!("{name}.md")))
-            .ok_or_else(|| {
-                Error::new(format!(
-                    "there is no note {}",
-                    show(&from.folder.join(&name))
-                ))
-                .hint(format!(
-                    "`memroute notes list {}` shows them",
-                    from.name.argument()
-                ))
-            })?;
-        planner.move_notes(&folder, std::slice::from_ref(note), &to, None)?;
-        if planner.store.manifest.remote_of(&from.id).is_some() {
-            planner.plan.remark(format!(
-                "if it has synced, it stays in the history of {}'s own remote",
-                from.name
-            ));
-        }
-        Ok((planner.finish()?, ()))
+        let store = Store::open(&state)?;
+        let (from, name) = named_note(&store, args)?;
+        let client = match &args.client {
+            Some(name) => store.require(name)?,
+            None => from.clone(),
+        };
+        let repo = match &args.repo {
+            Some(repo) => Some(import::find_repo(&store, &client, repo)?),
+            None => None,
+        };
+        let mut plan = Plan::default();
+        import::move_note(
+            &mut plan,
+            &store,
+            &from,
+            &name,
+            &Destination { client, repo },
+        )?;
+        Ok((plan, ()))
     })?;
     Ok(Outcome::Fine)
 }
 
-/// The client that has the note, and its name there.
-fn locate(store: &Store, args: &Args) -> Result<(Client, String)> {
-    let paths = [place::absolute(&args.note)?, store.root.join(&args.note)];
-    let in_store = |path: &PathBuf| {
-        let client = store
-            .client_at(path)
-            .filter(|_| args.from.is_none() && path.is_file())?;
-        let name = slashed(path.strip_prefix(&client.folder).ok()?);
-        Some((client, name))
-    };
-    paths.iter().find_map(in_store).map_or_else(
-        || Ok((scope::one(store, args.from.as_ref())?, slashed(&args.note))),
-        Ok,
-    )
+/// The client that has the note, and the note's name there.
+fn named_note(store: &Store, args: &Args) -> Result<(Client, String)> {
+    if args.from.is_none() {
+        for path in [place::absolute(&args.note)?, store.root.join(&args.note)] {
+            if let Some(found) = store.note_at(&path) {
+                return Ok(found);
+            }
+        }
+    }
+    Ok((scope::one(store, args.from.as_ref())?, slashed(&args.note)))
 }

@@ -11,6 +11,7 @@ use crate::doctor::fix::Edit;
 use crate::doctor::{Check, Concern, Finding, Fix};
 use crate::error::Result;
 use crate::notes::index::{Index, MAX_CHARS, MAX_LINES};
+use crate::notes::layout;
 use crate::store::{Audience, Client, ClientTerms, MemoryFolder, NoteFile};
 use crate::text::count;
 
@@ -89,31 +90,37 @@ pub fn check(cx: &Context) -> Vec<Finding> {
 
 fn of_client(cx: &Context, terms: &ClientTerms, client: &Client) -> Result<Vec<Finding>> {
     let folder = MemoryFolder::list(&client.folder)?;
-    let (text, concern) = (folder.index_text()?, Concern::Client(client.id.clone()));
-    let (index, file) = (Index::parse(&text), folder.index_file());
-    let mut found = Vec::from_iter(fullness(&index, |check| check.at(concern.clone(), &file)));
-
+    let concern = Concern::Client(client.id.clone());
     let names: HashSet<&str> = folder.notes.iter().map(|note| note.name.as_str()).collect();
     let is_there = |target: &str| names.contains(target) || client.folder.join(target).exists();
-    for entry in index
-        .entries()
-        .iter()
-        .filter(|entry| !is_there(&entry.target))
-    {
-        let finding = INDEX_DEAD_LINK
-            .at(concern.clone(), &file)
-            .on_line(entry.line);
-        let finding = finding.says(format!(
-            "the index links to {}, which is not there",
-            entry.target
-        ));
-        found.push(finding.advise("remove the line, or run `memroute notes restore`"));
+    let mut found = Vec::new();
+    for file in folder.indexes() {
+        let text = file.text()?;
+        let index = Index::parse(&text);
+        let (section, _) = layout::split(&file.name);
+        found.extend(fullness(&index, |check| {
+            check.at(concern.clone(), &file.path)
+        }));
+        for entry in index.entries() {
+            if !is_there(&format!("{section}{}", entry.target)) {
+                let message = format!("the index links to {}, which is not there", entry.target);
+                let finding = INDEX_DEAD_LINK
+                    .at(concern.clone(), &file.path)
+                    .on_line(entry.line);
+                found.push(
+                    finding
+                        .says(message)
+                        .advise("remove the line, or run `memroute notes restore`"),
+                );
+            }
+        }
+        found.extend(mentions(cx, terms, client, &file.path, &text));
     }
 
-    let linked = index.targets();
+    let listed = folder.listed_notes()?;
     let markdown = || folder.notes.iter().filter(|note| note.is_markdown());
     let unindexed: Vec<&NoteFile> = markdown()
-        .filter(|note| !linked.contains(note.name.as_str()))
+        .filter(|note| !listed.contains_key(&note.name))
         .collect();
     let question = format!(
         "Add {} to the index of {}?",
@@ -130,7 +137,6 @@ fn of_client(cx: &Context, terms: &ClientTerms, client: &Client) -> Result<Vec<F
         found.push(finding);
     }
 
-    found.extend(mentions(cx, terms, client, &file, &text));
     found.par_extend(
         markdown()
             .collect::<Vec<_>>()

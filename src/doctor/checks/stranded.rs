@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::Examined;
 use super::state::UNCHECKED;
 use crate::claude::Config;
+use crate::client::import::{Past, Stranded};
 use crate::doctor::Severity::{Note, Warning};
 use crate::doctor::context::Context;
 use crate::doctor::fix::Edit;
@@ -16,7 +17,7 @@ use crate::doctor::{Check, Concern, Finding, Fix};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::fs::tree;
-use crate::route::{Account, Checkout, Past, Stranded};
+use crate::route::{Account, Checkout};
 use crate::store::assignment::Assignment;
 use crate::store::{Audience, Client, MemoryFolder, NoteFile};
 use crate::text::count;
@@ -93,11 +94,14 @@ pub fn check(cx: &Context, survey: &Survey, examined: &[Examined]) -> Vec<Findin
         gone,
     };
     for it in examined {
-        namesakes
-            .checkouts
-            .entry(Config::slug(it.checkout.project_root()))
-            .or_default()
-            .push(it);
+        // Earlier versions of Claude Code gave each worktree a default folder of its own.
+        for root in [it.checkout.project_root(), &it.checkout.root] {
+            namesakes
+                .checkouts
+                .entry(Config::slug(root))
+                .or_default()
+                .push(it);
+        }
     }
     let mut found = Vec::new();
     for account in &cx.accounts {
@@ -149,7 +153,13 @@ fn of_project(
         if let Some(first) =
             first.filter(|it| it.checkout.repo.is_some() || it.has_route || it.client.is_some())
         {
-            return of_checkout(cx, account, first);
+            let root = &first.checkout.root;
+            let named_after = if Config::slug(root) == slug {
+                root
+            } else {
+                first.checkout.project_root()
+            };
+            return of_checkout(cx, account, first, named_after);
         }
     }
     let is_below = |root: &PathBuf| {
@@ -201,7 +211,12 @@ fn import(finding: Finding, folder: &MemoryFolder, client: Option<Client>) -> Fi
     ))
 }
 
-fn of_checkout(cx: &Context, account: &Account, examined: &Examined) -> Result<Vec<Finding>> {
+fn of_checkout(
+    cx: &Context,
+    account: &Account,
+    examined: &Examined,
+    named_after: &Path,
+) -> Result<Vec<Finding>> {
     let (checkout, client) = (
         examined.checkout,
         examined.client.as_ref().and_then(|id| cx.store.client(id)),
@@ -219,7 +234,14 @@ fn of_checkout(cx: &Context, account: &Account, examined: &Examined) -> Result<V
     if assignments.iter().any(|it| it.client != examined.client) {
         assignments.clear();
     }
-    let Some(stranded) = Stranded::find(account, checkout, &assignments, Past::Excluded)? else {
+    let Some(stranded) = Stranded::find(
+        named_after,
+        account,
+        &cx.accounts,
+        &assignments,
+        Past::Excluded,
+    )?
+    else {
         return Ok(Vec::new());
     };
     let Stranded {
@@ -313,8 +335,14 @@ fn without_checkout(
     }
     if let Some(owner) = owners.iter().find(|path| path.is_dir()) {
         let checkout = Checkout::at(owner);
-        let shared =
-            Stranded::find(account, &checkout, &[], Past::Excluded)?.and_then(|it| it.shared);
+        let shared = Stranded::find(
+            checkout.project_root(),
+            account,
+            &cx.accounts,
+            &[],
+            Past::Excluded,
+        )?
+        .and_then(|it| it.shared);
         let (check, message) = match shared {
             Some(reason) => (
                 &DEFAULT_FOLDER_SHARED,

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Index;
-use super::layout::{Kind, Layout, Line};
+use super::layout::{Layout, Line};
 use super::link;
 use crate::notes::note::Note;
 use crate::notes::text;
 
 const SECTION_LEVEL: usize = 2;
 /// The longest description that a new line carries, since the index has a budget of characters.
-const MAX_HOOK_CHARS: usize = 200;
+const MAX_DESCRIPTION_CHARS: usize = 200;
 
 /// Adds the lines that the index lacks: under `## heading`, which is made if missing, or at the end.
 pub fn with_lines(index: &str, heading: Option<&str>, lines: &[String]) -> String {
@@ -74,66 +74,26 @@ pub fn with_line(index: &str, target: &str, line: &str) -> String {
     }
 }
 
-/// Brings a whole other index in under `## heading`, with its headings moved down to fit.
-/// What the index says already is left out, so doing it again changes nothing.
-pub fn absorb(index: &str, heading: &str, other: &str) -> String {
+/// Adds the text of `other` at the end, as it was written, without the list items and links that
+/// the index has already. Doing it again changes nothing.
+pub fn appended(index: &str, other: &str) -> String {
+    if text::without_bom(index).trim().is_empty() {
+        return other.to_owned();
+    }
     let (layout, other) = (Layout::of(index), Layout::of(other));
     let present = lines_of(&layout);
-    let is_present = |line: &Line| line.is_blank() || present.contains(line.text.trim());
-    let titles: HashSet<_> = present
-        .iter()
-        .filter_map(|line| Some(line.strip_prefix('#')?.trim_start_matches('#').trim()))
-        .collect();
-    let top = other
+    let is_new = |line: &Line| !line.is_blank() && !present.contains(line.text.trim());
+    if !other.lines.iter().any(is_new) {
+        return index.to_owned();
+    }
+    let is_entry = |line: &Line| !line.links.is_empty() || line.text.starts_with("- ");
+    let kept: Vec<&str> = other
         .lines
         .iter()
-        .filter_map(Line::heading)
-        .map(|(level, _)| level)
-        .min()
-        .unwrap_or(1);
-
-    let mut blocks = Vec::new();
-    let mut known_heading = None;
-    for block in other.lines.chunk_by(in_one_block) {
-        if let Some((level, title)) = block[0].heading() {
-            let moved = format!(
-                "{} {title}",
-                "#".repeat((level - top + SECTION_LEVEL + 1).min(6))
-            );
-            // A heading that the index has is repeated only above something new.
-            known_heading = Some(moved);
-            blocks.extend(known_heading.take_if(|_| !titles.contains(title)));
-        } else if !block.iter().all(is_present) {
-            let kept = block
-                .iter()
-                .filter(|line| line.links.is_empty() || !is_present(line));
-            let kept = kept.map(|line| line.text).collect::<Vec<_>>().join("\n");
-            blocks.extend(known_heading.take());
-            // Front matter means something only at the top, and as a comment it still does not load.
-            blocks.push(if block[0].kind == Kind::FrontMatter {
-                format!("<!--\n{kept}\n-->")
-            } else {
-                kept
-            });
-        }
-    }
-    let blocks = blocks.join("\n\n");
-    let gap = (!blocks.is_empty()).then_some("");
-    insert(
-        index,
-        &layout,
-        Some(heading),
-        SECTION_LEVEL,
-        &gap.into_iter().chain(blocks.lines()).collect::<Vec<_>>(),
-    )
-}
-
-fn in_one_block(a: &Line, b: &Line) -> bool {
-    let ends_block =
-        |line: &Line| line.kind == Kind::Markdown && (line.is_blank() || line.heading().is_some());
-    !ends_block(a)
-        && !ends_block(b)
-        && (a.kind == Kind::FrontMatter) == (b.kind == Kind::FrontMatter)
+        .filter(|line| is_new(line) || !is_entry(line))
+        .map(|line| line.text)
+        .collect();
+    insert(index, &layout, None, 6, &kept)
 }
 
 fn lines_of<'a>(layout: &Layout<'a>) -> HashSet<&'a str> {
@@ -253,20 +213,25 @@ pub fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
 /// A new index line for a note, from its front matter or else its file name.
 pub fn line_for(target: &str, note_text: &str) -> String {
     let note = Note::parse(note_text);
-    let title = text::one_line(
-        note.name()
-            .unwrap_or(target.strip_suffix(".md").unwrap_or(target)),
-    );
-    let title = title
+    let file_stem = target.strip_suffix(".md").unwrap_or(target);
+    let title = note.name().unwrap_or(file_stem);
+    line(title, target, note.description().unwrap_or_default())
+}
+
+/// An index line in the form that Claude Code writes: `- [title](target) — description`.
+pub fn line(title: &str, target: &str, description: &str) -> String {
+    let title = text::one_line(title)
         .replace('[', "(")
         .replace(']', ")")
         .replace(['\\', '`', '<'], "");
     let link = format!("- [{title}]({})", link::escape(target));
-    let hook = text::one_line(note.description().unwrap_or_default());
-    match hook.char_indices().nth(MAX_HOOK_CHARS) {
-        _ if hook.is_empty() => link,
-        Some((cut, _)) => format!("{link} — {}…", &hook[..cut]),
-        None => format!("{link} — {hook}"),
+    let description = text::one_line(description);
+    if description.is_empty() {
+        return link;
+    }
+    match description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
+        Some((cut, _)) => format!("{link} — {}…", &description[..cut]),
+        None => format!("{link} — {description}"),
     }
 }
 

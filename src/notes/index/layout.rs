@@ -30,6 +30,11 @@ impl<'a> Line<'a> {
         self.text.trim().is_empty()
     }
 
+    /// Whether Claude Code passes the line on to the model, if there is room for it.
+    pub fn is_loaded(&self) -> bool {
+        !matches!(self.kind, Kind::FrontMatter | Kind::Comment)
+    }
+
     /// The level and title of a `#` heading.
     pub fn heading(&self) -> Option<(usize, &'a str)> {
         let title = self.text.trim_start_matches('#');

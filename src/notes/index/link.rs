@@ -158,7 +158,7 @@ fn wiki_link(line: &str, inner: Range<usize>) -> Option<Link> {
 }
 
 /// The plain form of a relative path to a file, unless it leaves the folder.
-fn inside_folder(path: &str) -> Option<String> {
+pub fn inside_folder(path: &str) -> Option<String> {
     if path.starts_with(['/', '\\']) || path.ends_with('/') {
         return None;
     }

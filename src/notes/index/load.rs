@@ -1,6 +1,6 @@
 //! How much of an index Claude Code loads.
 
-use super::layout::{Kind, Layout};
+use super::layout::Layout;
 
 pub const MAX_LINES: usize = 200;
 /// In UTF-16 units, as Claude Code counts.
@@ -23,9 +23,7 @@ impl Load {
         let mut load = Self::default();
         let (mut lines, mut chars) = (0, 0);
         for (line, number) in layout.lines.iter().zip(1..) {
-            if matches!(line.kind, Kind::FrontMatter | Kind::Comment)
-                || (lines == 0 && line.is_blank())
-            {
+            if !line.is_loaded() || (lines == 0 && line.is_blank()) {
                 continue;
             }
             lines += 1;

@@ -3,6 +3,7 @@
 mod edit;
 pub(super) mod layout;
 pub(super) mod link;
+mod listed;
 mod load;
 #[cfg(test)]
 mod tests;
@@ -10,10 +11,11 @@ mod tests;
 use std::collections::HashSet;
 
 pub use edit::{
-    absorb, line_for, line_of, retarget, retarget_all, with_entries_of, with_line, with_lines,
-    without, without_all,
+    appended, line, line_for, line_of, retarget, retarget_all, with_entries_of, with_line,
+    with_lines, without, without_all,
 };
 use layout::Layout;
+pub use listed::listed_files;
 pub use load::{Load, MAX_CHARS, MAX_LINES};
 
 /// A link from the index to a file in the same memory folder. A line may hold several.

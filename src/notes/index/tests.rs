@@ -121,16 +121,32 @@ fn retargeting_keeps_anchors_and_the_style_of_link() {
 }
 
 #[test]
-fn an_absorbed_index_keeps_its_shape_and_later_brings_only_what_is_new() {
-    let other = "# Memory\nProse.\n\n## Tools\n| a | b |\n|---|---|\n| [T](t.md) | x |\n\n```\n# code\n\nmore\n```\n- [A](a.md)\n";
-    let once = absorb("- [A](a.md)\n", "From api", other);
+fn an_appended_index_arrives_as_written_without_the_entries_that_are_there() {
+    let other = "# Memory\n## Tools\n| a | b |\n|---|---|\n\n- [A](a.md)\n- [B](b.md)\n";
+    assert_eq!(appended("", other), other);
     assert_eq!(
-        once,
-        "- [A](a.md)\n\n## From api\n\n### Memory\n\nProse.\n\n#### Tools\n\n| a | b |\n|---|---|\n| [T](t.md) | x |\n\n\
-         ```\n# code\n\nmore\n```\n"
+        appended("- [A](a.md)", other),
+        "- [A](a.md)\n# Memory\n## Tools\n| a | b |\n|---|---|\n\n- [B](b.md)\n"
     );
-    let grown = absorb(&once, "From api", &format!("{other}\n- [N](n.md)\n"));
-    assert_eq!(grown, format!("{once}\n#### Tools\n\n- [N](n.md)\n"));
+}
+
+#[test]
+fn a_note_is_listed_by_any_mention_that_loads() {
+    let index = "| File | About |\n|---|---|\n| `naming.md` | names |\n| **my note.md** | x |\n\
+        | stack | y |\n- `./sub/deep.md`: z, and see prose.md.\n<!-- hidden.md -->\n- [L](linked.md)\n";
+    let listed = listed_files(index);
+    for (name, line) in [
+        ("naming.md", Some(3)),
+        ("my note.md", Some(4)),
+        ("stack.md", Some(5)),
+        ("sub/deep.md", Some(6)),
+        ("prose.md", Some(6)),
+        ("linked.md", Some(8)),
+        ("hidden.md", None),
+        ("see.md", None),
+    ] {
+        assert_eq!(listed.get(name).copied(), line, "{name}");
+    }
 }
 
 #[test]
@@ -154,12 +170,12 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn absorbing_loses_no_line_and_repeats_as_nothing(index in any_index(), other in any_index()) {
-        let once = absorb(&index, "From", &other);
+    fn appending_loses_no_line_and_repeats_as_nothing(index in any_index(), other in any_index()) {
+        let once = appended(&index, &other);
         for line in index.lines().chain(other.lines()) {
-            prop_assert!(once.contains(line.trim_start_matches('#').trim()), "{line:?} is not in {once:?}");
+            prop_assert!(once.contains(line.trim()), "{line:?} is not in {once:?}");
         }
-        prop_assert_eq!(absorb(&once, "From", &other), once);
+        prop_assert_eq!(appended(&once, &other), once);
     }
 
     #[test]

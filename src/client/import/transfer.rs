@@ -1,0 +1,350 @@
+//! Moving notes, with their index lines, into a section of a client's folder.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::fs::path::{real, show, slashed};
+use crate::fs::{self, tree};
+use crate::git::{Repo, visibility};
+use crate::notes::index::{self, Index};
+use crate::notes::layout::{self, REPOS_FOLDER};
+use crate::notes::{INDEX_FILE, fold_name, is_markdown, note};
+use crate::plan::{Action, Change, Content, Plan};
+use crate::store::{Client, MemoryFolder, NoteFile, RepoFolder, Store};
+use crate::text::count;
+
+/// Where notes are to go.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Destination {
+    pub client: Client,
+    /// The repo that the notes are about, or `None` if all of the client's repos share them.
+    pub repo: Option<RepoFolder>,
+}
+
+impl Destination {
+    pub fn path(&self) -> PathBuf {
+        match &self.repo {
+            Some(repo) => repo.path_in(&self.client),
+            None => self.client.folder.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Imported {
+    Nothing,
+    Moved,
+    /// Git tracks the originals, so they stay where they are.
+    Copied,
+}
+
+/// A file on its way to the destination.
+struct Incoming<'a> {
+    file: &'a NoteFile,
+    content: Content,
+}
+
+/// Imports everything in `source`. Its index arrives as it was written.
+pub fn folder(
+    plan: &mut Plan,
+    store: &Store,
+    source: &MemoryFolder,
+    to: &Destination,
+) -> Result<Imported> {
+    let files: Vec<NoteFile> = source.files_besides_index().cloned().collect();
+    let incoming = read_all(plan, &files)?;
+    let source_index = plan.text(&source.index_file())?;
+    if incoming.is_empty() && source_index.trim().is_empty() {
+        return Ok(Imported::Nothing);
+    }
+    let section = copy(plan, source, &incoming, to)?;
+    edit_index(plan, &section, |own| index::appended(own, &source_index))?;
+
+    let imported = remove_originals(plan, store, source, &incoming)?;
+    if imported == Imported::Moved {
+        if source.has_index {
+            plan.remove(&source.index_file())?;
+        }
+        plan.prune_folder(&source.path);
+    }
+    for link in super::sharing::links_below(&source.path) {
+        plan.remark(format!(
+            "{} was not imported, because it is a link to {}",
+            show(&link),
+            show(&real(&link))
+        ));
+    }
+    describe(plan, store, imported, &incoming, source, &section);
+    Ok(imported)
+}
+
+/// Imports some of the notes in `source`, each with its index line.
+pub fn notes(
+    plan: &mut Plan,
+    store: &Store,
+    source: &MemoryFolder,
+    notes: &[NoteFile],
+    to: &Destination,
+) -> Result<Imported> {
+    let incoming = read_all(plan, notes)?;
+    if incoming.is_empty() {
+        return Ok(Imported::Nothing);
+    }
+    let source_index = plan.text(&source.index_file())?;
+    let section = copy(plan, source, &incoming, to)?;
+    edit_index(plan, &section, |own| {
+        index::with_lines(own, None, &index_lines(&incoming, &source_index, own))
+    })?;
+
+    let imported = remove_originals(plan, store, source, &incoming)?;
+    // Within one client, the source's index may have gained a line that leads to the destination.
+    let source_index = plan.text(&source.index_file())?;
+    let names = incoming.iter().map(|note| note.file.name.as_str());
+    let remaining = index::without_all(&source_index, names);
+    if imported == Imported::Moved && remaining != source_index {
+        plan.write(&source.index_file(), remaining)?;
+    }
+    describe(plan, store, imported, &incoming, source, &section);
+    Ok(imported)
+}
+
+/// Reads the files, except those that an earlier step of the plan has taken away.
+fn read_all<'a>(plan: &mut Plan, files: &'a [NoteFile]) -> Result<Vec<Incoming<'a>>> {
+    let mut incoming = Vec::new();
+    for file in files {
+        if let Some(content) = plan.content(&file.path)? {
+            incoming.push(Incoming { file, content });
+        }
+    }
+    Ok(incoming)
+}
+
+/// Writes the files into the destination, and returns the folder of the section that holds them.
+fn copy(
+    plan: &mut Plan,
+    source: &MemoryFolder,
+    incoming: &[Incoming],
+    to: &Destination,
+) -> Result<PathBuf> {
+    let base = to.path();
+    let source_path = real(&source.path);
+    let is_same_client = source_path.starts_with(&to.client.folder);
+    if source_path == base || (base.starts_with(&source_path) && !is_same_client) {
+        return Err(Error::new(format!(
+            "{} overlaps the folder of {}",
+            show(&source.path),
+            to.client.name
+        )));
+    }
+    let section = choose_section(plan, &base, &source_path, incoming)?;
+    create_folders(plan, &to.client.folder, &section);
+    for Incoming { file, content } in incoming {
+        let path = section.join(&file.name);
+        if plan.content(&path)?.is_none() {
+            create_folders(plan, &section, path.parent().unwrap_or(&section));
+            plan.import(&path, content.clone())?;
+        }
+    }
+    if let Some(repo) = &to.repo {
+        let description = format!("notes that are only about the repo {repo}");
+        let folder = format!("{REPOS_FOLDER}/{repo}");
+        link_to_section(plan, &to.client.folder, &folder, &description)?;
+    }
+    if section != base {
+        let folder = section.file_name().unwrap_or_default().to_string_lossy();
+        link_to_section(plan, &base, &folder, "more notes, with their own index")?;
+    }
+    Ok(section)
+}
+
+/// `base`, or else the first of its `imported` subfolders where no name is taken by another note.
+fn choose_section(
+    plan: &mut Plan,
+    base: &Path,
+    source: &Path,
+    incoming: &[Incoming],
+) -> Result<PathBuf> {
+    let subfolders = layout::imported_folders().map(|name| base.join(name));
+    let mut first_free = None;
+    for section in std::iter::once(base.to_owned()).chain(subfolders) {
+        let is_new = !plan.will_have_folder(&section);
+        if is_new && section.symlink_metadata().is_err() {
+            return Ok(first_free.unwrap_or(section));
+        }
+        let is_stray_link = section != base && section.is_symlink();
+        if is_new || is_stray_link || section == source {
+            continue;
+        }
+        match fit(plan, &section, incoming)? {
+            // An import that was killed continues where it had begun.
+            Fit::AlreadyThere => return Ok(section),
+            Fit::Free => drop(first_free.get_or_insert(section)),
+            Fit::NameTaken => {}
+        }
+    }
+    unreachable!("the names of subfolders never run out")
+}
+
+enum Fit {
+    AlreadyThere,
+    Free,
+    /// On some disk, an incoming file would be one file with a different one.
+    NameTaken,
+}
+
+fn fit(plan: &mut Plan, section: &Path, incoming: &[Incoming]) -> Result<Fit> {
+    let mut paths = tree::files(section)?;
+    for change in plan.changes() {
+        if let Change::File(change) = change
+            && change.after.is_some()
+            && change.path.starts_with(section)
+        {
+            paths.push(change.path.clone());
+        }
+    }
+    let folded = |path: &Path| fold_name(&slashed(path.strip_prefix(section).unwrap_or(path)));
+    let taken: HashSet<String> = paths.iter().map(|path| folded(path)).collect();
+
+    let mut fit = Fit::AlreadyThere;
+    for Incoming { file, content } in incoming {
+        let path = section.join(&file.name);
+        let mut parents = path.ancestors().skip(1).take_while(|dir| *dir != section);
+        let is_blocked = path.is_dir()
+            || path.is_symlink()
+            || parents.any(|parent| parent.is_symlink() || taken.contains(&folded(parent)));
+        if is_blocked {
+            return Ok(Fit::NameTaken);
+        }
+        match plan.read(&path)? {
+            Some(present) if note::same_content(&present, &content.bytes) => {}
+            None if !taken.contains(&folded(&path)) => fit = Fit::Free,
+            _ => return Ok(Fit::NameTaken),
+        }
+    }
+    Ok(fit)
+}
+
+/// Creates each folder from `top` down to `folder`, so that `undo` removes each of them again.
+fn create_folders(plan: &mut Plan, top: &Path, folder: &Path) {
+    let below_top = folder.ancestors().take_while(|path| path.starts_with(top));
+    for path in below_top.collect::<Vec<_>>().into_iter().rev() {
+        plan.create_folder(path);
+    }
+}
+
+/// Gives the index in `parent` one line that leads to the index in its subfolder `folder`.
+fn link_to_section(plan: &mut Plan, parent: &Path, folder: &str, description: &str) -> Result<()> {
+    let target = format!("{folder}/{INDEX_FILE}");
+    edit_index(plan, parent, |own| {
+        if Index::parse(own).entry(&target).is_some() {
+            return own.to_owned();
+        }
+        index::with_lines(own, None, &[index::line(folder, &target, description)])
+    })
+}
+
+fn edit_index(plan: &mut Plan, section: &Path, edit: impl FnOnce(&str) -> String) -> Result<()> {
+    let file = section.join(INDEX_FILE);
+    let exists = plan.content(&file)?.is_some();
+    let before = plan.text(&file)?;
+    let after = edit(&before);
+    // Even an empty index is written, because the section above may link to it.
+    if after != before || !exists {
+        plan.import(&file, after.into_bytes().into())?;
+    }
+    Ok(())
+}
+
+/// A line for each incoming note: its own from `source_index`, or else a new one.
+fn index_lines(incoming: &[Incoming], source_index: &str, own_index: &str) -> Vec<String> {
+    let source_index = Index::parse(source_index);
+    let mut source_lines = HashMap::new();
+    for entries in source_index.entries().chunk_by(|a, b| a.line == b.line) {
+        // A table row means nothing alone, and a line with two links would reveal the other note.
+        if let [entry] = entries
+            && !entry.text.starts_with('|')
+        {
+            source_lines.entry(&entry.target).or_insert(&entry.text);
+        }
+    }
+    let own_index = Index::parse(own_index);
+    let already_listed = own_index.targets();
+    let mut lines = Vec::new();
+    for Incoming { file, content } in incoming {
+        if let Some(line) = source_lines.get(&file.name) {
+            lines.push(line.to_string());
+        } else if is_markdown(&file.name) && !already_listed.contains(file.name.as_str()) {
+            lines.push(index::line_for(&file.name, &fs::decode(&content.bytes)));
+        }
+    }
+    lines
+}
+
+/// Whether removing files from `folder` would show in the `git status` of a repo.
+pub(super) fn is_tracked(folder: &Path) -> Result<bool> {
+    let folder = real(folder);
+    match Repo::containing(&folder) {
+        Some(repo) if repo.root == folder => Ok(true),
+        Some(repo) => visibility::is_tracked(&repo, &folder),
+        None => Ok(false),
+    }
+}
+
+fn remove_originals(
+    plan: &mut Plan,
+    store: &Store,
+    source: &MemoryFolder,
+    incoming: &[Incoming],
+) -> Result<Imported> {
+    // The store is a repo too, but sync commits what is removed there.
+    if store.client_at(&source.path).is_none() && is_tracked(&source.path)? {
+        return Ok(Imported::Copied);
+    }
+    let mut subfolders = BTreeSet::new();
+    for Incoming { file, .. } in incoming {
+        plan.remove(&file.path)?;
+        let parents = file.path.ancestors().skip(1);
+        subfolders.extend(parents.take_while(|parent| *parent != source.path));
+    }
+    for subfolder in subfolders.into_iter().rev() {
+        plan.prune_folder(subfolder);
+    }
+    Ok(Imported::Moved)
+}
+
+fn describe(
+    plan: &mut Plan,
+    store: &Store,
+    imported: Imported,
+    incoming: &[Incoming],
+    source: &MemoryFolder,
+    section: &Path,
+) {
+    let what = match incoming {
+        [] => "the index".to_owned(),
+        [only] => only.file.name.clone(),
+        _ => count(incoming.len(), "note"),
+    };
+    let from = place(store, &source.path);
+    let subject = format!("{what} from {from} to {}", place(store, section));
+    if imported == Imported::Copied {
+        plan.step(Action::Copy, subject);
+        plan.remark(format!(
+            "git tracks the notes in {from}, so the originals stay there"
+        ));
+    } else {
+        plan.step(Action::Move, subject);
+    }
+}
+
+/// `acme`, `acme (repos/api)`, or the path of a folder outside the store.
+fn place(store: &Store, folder: &Path) -> String {
+    let Some(client) = store.client_at(folder) else {
+        return show(folder);
+    };
+    match folder.strip_prefix(&client.folder) {
+        Ok(section) if section != "" => format!("{} ({})", client.name, slashed(section)),
+        _ => client.name.to_string(),
+    }
+}
