@@ -1,4 +1,4 @@
-//! What every changing command does with its plan: preview, confirm, apply, tell.
+//! What every changing command does with its plan: preview, confirm, apply and report.
 
 use super::ui::{self, BOLD, GOOD, Line};
 use crate::error::{Error, Result};
@@ -18,7 +18,9 @@ pub struct Changing {
 }
 
 impl Changing {
-    /// Applies what `make` plans, as `memroute VERB` in the journal. A dry run gives `None`.
+    /// Applies the plan that `make` returns, and records it in the journal as `memroute VERB`.
+    ///
+    /// Returns the value that `make` returned beside the plan, or `None` after a dry run.
     pub fn carry_out<T>(
         self,
         state: &State,
@@ -28,35 +30,33 @@ impl Changing {
         self.carry_out_as(state, Some(Author::Command(verb.into())), make)
     }
 
-    /// Without an author, the plan leaves no entry in the journal.
+    /// Like [`Self::carry_out`]. Without an `author`, the plan leaves no entry in the journal.
     pub fn carry_out_as<T>(
         self,
         state: &State,
         author: Option<Author>,
         mut make: impl FnMut() -> Result<(Plan, T)>,
     ) -> Result<Option<T>> {
-        // What was killed may have got so far that there is nothing to plan now.
+        // A killed command may have left temporary files, even if there is nothing left to plan.
         if !self.dry_run {
             state.journal().sweep()?;
         }
-        let draft = make()?;
+        let (plan, outcome) = make()?;
         if self.dry_run {
-            preview(&draft.0, ui::say);
-            draft.0.remarks.iter().for_each(ui::note);
-            if draft.0.is_empty() {
+            preview(&plan, ui::say);
+            plan.remarks.iter().for_each(ui::note);
+            if plan.is_empty() {
                 ui::say("Nothing would change.");
             }
             return Ok(None);
         }
-        if !self.yes && !draft.0.questions.is_empty() {
-            preview(&draft.0, ui::aside);
-            draft
-                .0
-                .questions
-                .iter()
-                .try_for_each(|question| self.agree(&question.text))?;
+        if !self.yes && !plan.questions.is_empty() {
+            preview(&plan, ui::aside);
+            for question in &plan.questions {
+                self.agree(&question.text)?;
+            }
         }
-        let (plan, outcome) = state.journal().apply(author, draft, make)?;
+        let (plan, outcome) = state.journal().apply(author, (plan, outcome), make)?;
         for step in &plan.steps {
             ui::say(
                 Line::styled(GOOD, words(step.action).1)
@@ -68,20 +68,23 @@ impl Changing {
         Ok(Some(outcome))
     }
 
-    /// Waits for a running sync, and keeps the next one waiting, while what it works on is changed.
+    /// Waits for a running sync to end. No other sync starts until the returned lock is dropped.
     pub fn hold_off_sync(self, state: &State) -> Result<Option<Lock>> {
-        (!self.dry_run && state.dir.is_dir())
-            .then(|| Lock::acquire(&state.sync_lock_file()))
-            .transpose()
+        if self.dry_run || !state.dir.is_dir() {
+            return Ok(None);
+        }
+        Lock::acquire(&state.sync_lock_file()).map(Some)
     }
 
     /// Fails unless the user says yes, on a terminal or with `--yes`.
     pub fn agree(self, question: &str) -> Result<()> {
-        match self.yes || ui::confirm(question, false)? {
-            true => Ok(()),
-            false if ui::is_interactive() => Err(Error::new("nothing was changed")),
-            false => Err(Error::new(format!("this needs a confirmation: {question}"))
-                .hint("pass --yes to agree")),
+        if self.yes || ui::confirm(question, false)? {
+            Ok(())
+        } else if ui::is_interactive() {
+            Err(Error::new("nothing was changed"))
+        } else {
+            Err(Error::new(format!("this needs a confirmation: {question}"))
+                .hint("pass --yes to agree"))
         }
     }
 }
@@ -96,7 +99,7 @@ fn preview(plan: &Plan, print: fn(Line)) {
     }
 }
 
-/// The verb before the deed, and after it.
+/// The verb for an action, as in "Would create" and as in "Created".
 pub fn words(action: Action) -> (&'static str, &'static str) {
     match action {
         Action::Accept => ("accept", "Accepted"),

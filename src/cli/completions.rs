@@ -1,3 +1,5 @@
+//! `memroute completions`, and the answers that a completion script asks for.
+
 use std::ffi::OsStr;
 use std::sync::OnceLock;
 
@@ -47,7 +49,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// The shell that is asking. The library takes the variable away before it wants any candidate.
+/// The shell that asks for candidates. clap removes [`VARIABLE`] before it calls a completer.
 static ASKING: OnceLock<Shell> = OnceLock::new();
 
 /// If a completion script started this process, answers it and exits.
@@ -67,7 +69,8 @@ pub fn answer_shell() {
 pub fn clients() -> ArgValueCompleter {
     let names = |typed: &str| -> Result<Vec<CompletionCandidate>> {
         let state = State::locate()?;
-        let (store, audience) = (Store::open(&state)?, audience::current(&state)?);
+        let store = Store::open(&state)?;
+        let audience = audience::current(&state)?;
         let fits = |client: &Client| {
             audience.admits(&client.id) && client.name.as_str().starts_with(typed)
         };
@@ -83,20 +86,22 @@ pub fn clients() -> ArgValueCompleter {
 /// zsh and fish quote a candidate themselves. The others put it on the command line as it is.
 fn as_inserted(name: &ClientName) -> String {
     const POWERSHELL_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201a}', '\u{201b}'];
-    let is_plain = name
-        .as_str()
-        .chars()
-        .all(|it| it.is_alphanumeric() || it == '-' || it == '_');
-    match ASKING.get().filter(|_| !is_plain) {
+    let is_plain = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    if name.as_str().chars().all(is_plain) {
+        return name.to_string();
+    }
+    match ASKING.get() {
         Some(Shell::Bash) => name.argument(),
         Some(Shell::Powershell) => {
-            let doubled = |it: char| {
-                std::iter::repeat_n(it, 1 + usize::from(POWERSHELL_QUOTES.contains(&it)))
-            };
-            format!(
-                "'{}'",
-                name.as_str().chars().flat_map(doubled).collect::<String>()
-            )
+            let mut quoted = String::new();
+            for character in name.as_str().chars() {
+                // Inside single quotes, PowerShell reads a doubled quote as one.
+                if POWERSHELL_QUOTES.contains(&character) {
+                    quoted.push(character);
+                }
+                quoted.push(character);
+            }
+            format!("'{quoted}'")
         }
         Some(Shell::Zsh | Shell::Fish) | None => name.to_string(),
     }

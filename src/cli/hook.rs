@@ -1,3 +1,5 @@
+//! `memroute hook`, the hidden verb that Claude Code runs for each hook.
+
 use super::{Outcome, ui};
 use crate::hooks::{self, Input, Reply};
 use crate::route::hook_entry::Hook;
@@ -6,15 +8,15 @@ use crate::route::hook_entry::Hook;
 #[derive(clap::Args)]
 #[command(hide = true)]
 pub struct Args {
-    /// Entries written by another version may say more than this one knows.
+    /// The hook's name. Later words are ignored, since a newer version may have written the entry.
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     words: Vec<String>,
 }
 
-/// Claude Code takes exit code 2 for a refusal, so no fault of memroute's own may end in one.
+/// Always succeeds. Claude Code reads exit code 2 as a refusal, so errors go into the reply.
 pub fn run(args: &Args) -> Outcome {
     if args.words == [hooks::background::NAME] {
-        // It keeps its failure for the next start, and has nobody to tell if even that fails.
+        // The sync records its own failure for the next session. There is no terminal to print to.
         let _ = hooks::background::run();
     } else if let Some(hook) = args.words.first().and_then(|name| Hook::named(name)) {
         let reply = Input::read(std::io::stdin()).and_then(|input| hooks::answer(hook, &input));

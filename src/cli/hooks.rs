@@ -1,3 +1,5 @@
+//! `memroute hooks install` and `uninstall`.
+
 use super::changing::Changing;
 use super::{Outcome, ui};
 use crate::error::Result;
@@ -12,7 +14,7 @@ pub enum Verb {
     /// Add the sync hooks to your Claude Code settings
     ///
     /// At its start, Claude Code then pulls the checkout's client, routes a clone that an identity or
-    /// a rule gives to one client, and mends a lost route. After a turn that changed notes, and at its
+    /// a rule gives to one client, and repairs a lost route. After a turn that changed notes, and at its
     /// end, it syncs in the background. Every config folder that memroute has seen gets the hooks.
     Install(Changing),
     /// Take the sync hooks out again. The guards in each checkout stay
@@ -24,10 +26,10 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
         Verb::Install(changing) => add(&state, *changing)?,
         Verb::Uninstall(changing) => {
-            if changing.carry_out(&state, "hooks uninstall", || {
+            let was_empty = changing.carry_out(&state, "hooks uninstall", || {
                 install::uninstall(&state).map(with_emptiness)
-            })? == Some(true)
-            {
+            })?;
+            if was_empty == Some(true) {
                 ui::say("The sync hooks are not installed.");
             }
         }
@@ -35,6 +37,7 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// Pairs a plan with whether it has no steps.
 fn with_emptiness(plan: Plan) -> (Plan, bool) {
     let is_empty = plan.steps.is_empty();
     (plan, is_empty)
@@ -54,7 +57,7 @@ fn add(state: &State, changing: Changing) -> Result<()> {
     Account::remember_current(state)
 }
 
-/// Asks on a terminal, once there is a store. `--yes` does not reach into the user's settings.
+/// Offers the hooks on a terminal. `--yes` is not taken as consent to edit the user's settings.
 pub fn offer(state: &State, changing: Changing) -> Result<()> {
     let question = "Install hooks, so that Claude Code syncs notes and routes new clones?";
     if changing.dry_run || changing.yes || !ui::is_interactive() || install::is_installed()? {

@@ -9,7 +9,8 @@ use crate::route::Checkout;
 /// The folders that the user named, or else the current one.
 pub fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let here = [PathBuf::from(".")];
-    (if paths.is_empty() { &here } else { paths })
+    let paths = if paths.is_empty() { &here } else { paths };
+    paths
         .iter()
         .map(|path| Checkout::existing_folder(path))
         .collect()
