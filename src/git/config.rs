@@ -16,10 +16,10 @@ pub struct NamedRemote {
 /// `origin`, or else the only remote. Among several others there is no telling which is the user's.
 pub fn remote(file: &Path) -> Result<Option<NamedRemote>> {
     let all = config_values(file, "remote.", ".url")?;
-    let chosen = all
-        .iter()
-        .find(|(name, _)| name == ORIGIN)
-        .or(all.first().filter(|_| all.len() == 1));
+    let chosen = match all.as_slice() {
+        [only] => Some(only),
+        _ => all.iter().find(|(name, _)| name == ORIGIN),
+    };
     Ok(chosen.cloned().map(|(name, url)| NamedRemote { name, url }))
 }
 

@@ -1,4 +1,4 @@
-//! How a repo lies on the disk.
+//! Where the parts of a repo are on the disk: its git directory, worktrees and submodules.
 //!
 //! This reads `.git` and `commondir` as Claude Code does, and not through libgit2, which refuses a
 //! repo with an extension that it does not know.
@@ -26,9 +26,10 @@ impl Repo {
     /// The work tree whose top is `root`.
     pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
-        let git_dir = match std::fs::metadata(&dot_git).ok()?.is_dir() {
-            true => dot_git,
-            false => follow(&dot_git, "gitdir:")?,
+        let git_dir = if dot_git.metadata().ok()?.is_dir() {
+            dot_git
+        } else {
+            follow(&dot_git, "gitdir:")?
         };
         let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         Some(Self {
@@ -74,6 +75,11 @@ impl Repo {
         }
     }
 
+    /// The work tree that holds the common git directory. A bare repo has none.
+    pub fn main_checkout(&self) -> Option<Self> {
+        Self::at(self.main_root()).filter(|main| !main.is_linked_worktree() && !main.is_bare())
+    }
+
     /// Every work tree of the repo that is on the disk, the main one first.
     pub fn worktrees(&self) -> Result<Vec<Self>> {
         let mut roots = vec![self.main_root().to_owned()];
@@ -110,12 +116,9 @@ impl Repo {
     /// The work tree that has this one as a submodule.
     pub fn superproject(&self) -> Option<Self> {
         let outer = Self::containing(self.root.parent()?)?;
-        outer
-            .submodules()
-            .ok()?
-            .iter()
-            .any(|it| it.root == self.root)
-            .then_some(outer)
+        let submodules = outer.submodules().ok()?;
+        let is_listed = submodules.iter().any(|listed| listed.root == self.root);
+        is_listed.then_some(outer)
     }
 
     pub fn exclude_file(&self) -> PathBuf {
@@ -131,6 +134,30 @@ fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     ))
 }
 
+/// The key and value of each entry in a git configuration file, with those of the files that it
+/// includes. Sections and names are in lower case. A missing file has no entries.
+pub(super) fn config_entries(file: &Path) -> Result<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    if !file.is_file() {
+        return Ok(found);
+    }
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let config = git2::Config::open(file).cannot("read", file)?;
+    let mut entries = config.entries(None).cannot("read", file)?;
+    while let Some(entry) = entries.next() {
+        let entry = entry.cannot("read", file)?;
+        if entry.has_value() {
+            found.push((text(entry.name_bytes()), text(entry.value_bytes())));
+        }
+    }
+    Ok(found)
+}
+
+/// The middle of a key that has the form `<prefix>SUBSECTION<suffix>`.
+pub(super) fn subsection<'a>(key: &'a str, prefix: &str, suffix: &str) -> Option<&'a str> {
+    key.strip_prefix(prefix)?.strip_suffix(suffix)
+}
+
 /// The subsection and value of each `<prefix>SUBSECTION<suffix>` in a git configuration file.
 pub(super) fn config_values(
     file: &Path,
@@ -138,26 +165,10 @@ pub(super) fn config_values(
     suffix: &str,
 ) -> Result<Vec<(String, String)>> {
     let mut values = Vec::new();
-    if !file.is_file() {
-        return Ok(values);
-    }
-    let config = git2::Config::open(file).cannot("read", file)?;
-    let collect = |entry: &git2::ConfigEntry<'_>| {
-        let name = String::from_utf8_lossy(entry.name_bytes());
-        if let Some(subsection) = name
-            .strip_prefix(prefix)
-            .and_then(|rest| rest.strip_suffix(suffix))
-            && entry.has_value()
-        {
-            values.push((
-                subsection.to_owned(),
-                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
-            ));
+    for (key, value) in config_entries(file)? {
+        if let Some(name) = subsection(&key, prefix, suffix) {
+            values.push((name.to_owned(), value));
         }
-    };
-    config
-        .entries(None)
-        .and_then(|entries| entries.for_each(collect))
-        .cannot("read", file)?;
+    }
     Ok(values)
 }

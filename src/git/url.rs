@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Identity, without_credentials};
+use super::{Remotes, without_credentials};
 use crate::error::{Error, Result};
 use crate::fs::path::{expand_home, home, real, utf8};
 use crate::text::is_disruptive;
@@ -83,13 +83,14 @@ impl RemoteUrl {
 
     /// One repo has other ports over ssh and over https, but two ports of one protocol are two servers.
     pub fn is_same_repo(&self, other: &str) -> bool {
-        let [ours, theirs] = [self.0.as_str(), other].map(|url| gix_url::parse(url).ok());
-        let is_apart = ours.zip(theirs).is_some_and(|(ours, theirs)| {
-            ours.scheme == theirs.scheme && ours.port_or_default() != theirs.port_or_default()
-        });
-        !is_apart
-            && Identity::of_url(&self.0)
-                .is_some_and(|identity| Some(identity) == Identity::of_url(other))
+        let scheme = |url: &str| gix_url::parse(url).ok().map(|parsed| parsed.scheme);
+        let ours = Remotes::of_url(&self.0);
+        let theirs = Remotes::of_url(other);
+        if scheme(&self.0) == scheme(other) {
+            ours.identity.is_some() && ours.identity == theirs.identity
+        } else {
+            theirs.all_names().any(|name| ours.may_be(name))
+        }
     }
 
     /// `text` without a password, a token or a query. Over ssh, the user is no secret and is needed.

@@ -52,6 +52,17 @@ pub fn exclude_line(repo: &Repo, file: &Path) -> String {
     )
 }
 
+/// Whether `info/exclude` has the [`exclude_line`] of this file.
+pub fn has_exclude_line(repo: &Repo, file: &Path) -> Result<bool> {
+    let bytes = fs::read(&repo.exclude_file())?.unwrap_or_default();
+    Ok(holds_line(&bytes, &exclude_line(repo, file)))
+}
+
+pub fn holds_line(patterns: &[u8], wanted: &str) -> bool {
+    let mut lines = patterns.split(|byte| *byte == b'\n');
+    lines.any(|line| line.trim_ascii_end() == wanted.as_bytes())
+}
+
 fn relative(repo: &Repo, path: &Path) -> String {
     slashed(path.strip_prefix(&repo.root).unwrap_or(path))
 }
@@ -70,10 +81,8 @@ pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
 
 /// What the user can run so that git no longer tracks a file or a folder.
 pub fn untrack_command(repo: &Repo, path: &Path) -> String {
-    let (relative, flag) = (
-        path.strip_prefix(&repo.root).unwrap_or(path),
-        if path.is_dir() { " -r" } else { "" },
-    );
+    let relative = path.strip_prefix(&repo.root).unwrap_or(path);
+    let flag = if path.is_dir() { " -r" } else { "" };
     format!(
         "git -C {} rm{flag} --cached {}",
         argument(&repo.root),
@@ -95,29 +104,26 @@ fn index_lacks(repo: &Repo, relative: &str) -> bool {
 /// What the ignore patterns say of a path in the work tree, whether it exists or not.
 pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
     let own_line = exclude_line(repo, path);
-    match plain_exclude(repo, path)
-        .is_some_and(|exclude| exclude.lines().any(|line| line == own_line))
+    if let Some(exclude) = plain_exclude(repo, path)
+        && exclude.lines().any(|line| line == own_line)
     {
-        true => Ok(Verdict::Ignored),
-        false => ask_git(repo, path),
+        return Ok(Verdict::Ignored);
     }
+    ask_git(repo, path)
 }
 
 /// The file and line of a `!` pattern of the repo's own that has the last word on a path.
 pub fn unignored_by(repo: &Repo, path: &Path) -> Result<Option<(PathBuf, usize)>> {
-    Ok(
-        match plain_exclude(repo, path)
-            .is_none()
-            .then(|| ask_git(repo, path))
-            .transpose()?
-        {
-            Some(Verdict::Unignored { file, line }) => Some((file, line)),
-            _ => None,
-        },
-    )
+    if plain_exclude(repo, path).is_some() {
+        return Ok(None);
+    }
+    match ask_git(repo, path)? {
+        Verdict::Unignored { file, line } => Ok(Some((file, line))),
+        Verdict::Ignored | Verdict::Unlisted => Ok(None),
+    }
 }
 
-/// The text of `info/exclude`, if no `!` pattern in it or above it in rank could match the file.
+/// The text of `info/exclude`, if no `!` pattern in it or in a `.gitignore` could match the file.
 fn plain_exclude(repo: &Repo, file: &Path) -> Option<String> {
     // Git reads these as bytes, so UTF-16 must not be decoded into patterns.
     let read = |path: &Path| {
@@ -155,15 +161,15 @@ fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {
             if !name.ends_with(&ending.to_lowercase()) {
                 return false;
             }
-            // Classes, braces and escapes are where the library and git part ways.
+            // Classes, braces and escapes can mean different things to the library and to git.
             if line.contains(['[', '{', '\\']) {
                 return true;
             }
             let mut builder = GitignoreBuilder::new(folder);
             let matcher = builder
                 .case_insensitive(true)
-                .and_then(|it| it.add_line(None, line))
-                .and_then(|it| it.build());
+                .and_then(|builder| builder.add_line(None, line))
+                .and_then(|builder| builder.build());
             matcher.map_or(true, |matcher| matcher.matched(file, false).is_whitelist())
         })
 }

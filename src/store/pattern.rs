@@ -1,27 +1,27 @@
 //! A rule's pattern: over a repo's remote, or over a checkout's path.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::fs::path::{expand_home, real, slashed, tidy};
-use crate::git::Identity;
+use crate::git::{Identity, Remotes};
 use crate::text::shell_word;
 
 const MAX_PATTERN_BYTES: usize = 1024;
 
 /// Each wildcard character, with a word that stands for it while a pattern is read as a URL.
-const WILDCARDS: [[&str; 2]; 7] = [
-    ["*", "q0star0q"],
-    ["?", "q0one0q"],
-    ["[", "q0any0q"],
-    ["]", "q0yna0q"],
-    ["{", "q0or0q"],
-    ["}", "q0ro0q"],
-    [",", "q0and0q"],
+const WILDCARDS: [(&str, &str); 7] = [
+    ("*", "q0star0q"),
+    ("?", "q0one0q"),
+    ("[", "q0any0q"),
+    ("]", "q0yna0q"),
+    ("{", "q0or0q"),
+    ("}", "q0ro0q"),
+    (",", "q0and0q"),
 ];
 
 /// `github.com/acme/*`, `~/work/acme/**` or `/srv/acme/**`.
@@ -39,11 +39,16 @@ impl Pattern {
         } else {
             Self::spell_remote(text, cwd)
         };
-        let pattern = Self(spelled.ok_or_else(|| {
-            Error::new(format!("the pattern {text:.80} is neither a remote nor a path"))
-                .hint("write a remote as 'github.com/acme/*', and a path as '~/work/acme/**' or './acme/**'")
-        })?);
-        pattern.globs().map(|_| pattern)
+        let Some(spelled) = spelled else {
+            let message = format!("the pattern {text:.80} is neither a remote nor a path");
+            return Err(Error::new(message).hint(
+                "write a remote as 'github.com/acme/*', and a path as '~/work/acme/**' or \
+                 './acme/**'",
+            ));
+        };
+        let pattern = Self(spelled);
+        pattern.globs()?;
+        Ok(pattern)
     }
 
     /// The folders that exist are taken letter for letter, with their links resolved.
@@ -53,7 +58,8 @@ impl Pattern {
             .ancestors()
             .find(|folder| folder.is_dir())
             .unwrap_or(Path::new(""));
-        let (start, rest) = (real(existing), path.strip_prefix(existing).unwrap_or(&path));
+        let rest = path.strip_prefix(existing).unwrap_or(&path);
+        let start = real(existing);
         let start = start
             .strip_prefix(home)
             .map_or(start.clone(), |below| Path::new("~").join(below));
@@ -68,22 +74,34 @@ impl Pattern {
         if !host.contains('.') && !text.contains(':') && cwd.join(host).is_dir() {
             return None;
         }
-        // In a URL these mean something else, or are not allowed.
-        let masked = |text: &str, from: usize| {
-            WILDCARDS.iter().fold(text.to_owned(), |text, pair| {
-                text.replace(pair[from], pair[1 - from])
-            })
+        let mut url = Self::as_url(text);
+        for (wildcard, word) in WILDCARDS {
+            url = url.replace(wildcard, word);
+        }
+        let identity = Remotes::of_url(&url)
+            .identity
+            .filter(Identity::is_portable)?;
+        let mut spelled = identity.as_str().trim_end_matches('/').to_owned();
+        for (wildcard, word) in WILDCARDS {
+            spelled = spelled.replace(word, wildcard);
+        }
+        Some(spelled)
+    }
+
+    /// Turns the form in which identities are shown, `[user@]host[:port]/path`, into a URL.
+    fn as_url(text: &str) -> String {
+        let (authority, path) = text.split_once('/').unwrap_or((text, ""));
+        let is_identity = match authority.split_once(':') {
+            Some((login, port)) => port.parse::<u16>().is_ok() && !login.starts_with("git@"),
+            None => true,
         };
-        let url = masked(
-            &if text.contains(':') {
-                text.to_owned()
-            } else {
-                format!("https://{text}")
-            },
-            0,
-        );
-        let identity = Identity::of_url(&url).filter(Identity::is_portable)?;
-        Some(masked(identity.as_str().trim_end_matches('/'), 1))
+        if !is_identity {
+            text.to_owned()
+        } else if authority.contains('@') {
+            format!("ssh://{authority}/~/{path}")
+        } else {
+            format!("https://{text}")
+        }
     }
 
     /// The pattern as one word of a command that the user may paste.
@@ -102,13 +120,28 @@ impl Pattern {
             .then_some(stem)
     }
 
+    /// For a path, the deepest folder that it names without a wildcard.
+    pub fn folder(&self, home: &Path) -> Option<PathBuf> {
+        if !self.is_path() {
+            return None;
+        }
+        let mut folder = PathBuf::new();
+        for part in Path::new(&self.0) {
+            match literal(&part.to_string_lossy()) {
+                Some(name) => folder.push(name),
+                None => break,
+            }
+        }
+        Some(expand_home(&folder, home))
+    }
+
     /// Whether it can mean the same on another laptop.
     pub fn is_portable(&self) -> bool {
         self.0.starts_with('~') || !self.is_path()
     }
 
     /// `folder/**` covers the folder too, and a pattern with no `*` or `?` covers what is below it.
-    pub(super) fn globs(&self) -> Result<Vec<Glob>> {
+    pub fn globs(&self) -> Result<Vec<Glob>> {
         let invalid =
             |cause: String| Error::new(format!("the pattern {:.80} is not valid: {cause}", self.0));
         if self.0.len() > MAX_PATTERN_BYTES {
@@ -116,17 +149,14 @@ impl Pattern {
                 "it is longer than {MAX_PATTERN_BYTES} bytes"
             )));
         }
-        let literal = !self
-            .0
-            .replace("[*]", "")
-            .replace("[?]", "")
-            .contains(['*', '?']);
-        let spellings = match self
-            .0
-            .strip_suffix("/**")
-            .or(literal.then_some(self.0.trim_end_matches('/')))
-        {
-            Some(stem) => vec![stem.to_owned(), format!("{stem}/**")],
+        let unescaped = self.0.replace("[*]", "").replace("[?]", "");
+        let folder = if unescaped.contains(['*', '?']) {
+            self.0.strip_suffix("/**")
+        } else {
+            Some(self.0.trim_end_matches('/'))
+        };
+        let spellings = match folder {
+            Some(folder) => vec![folder.to_owned(), format!("{folder}/**")],
             None => vec![self.0.clone()],
         };
         let build = |text: &String| GlobBuilder::new(text).literal_separator(true).build();
@@ -135,6 +165,23 @@ impl Pattern {
             .map(|text| build(text).map_err(|error| invalid(error.kind().to_string())))
             .collect()
     }
+}
+
+/// The one name that a part of a glob matches, unless it has a wildcard. `[x]` is an escaped `x`.
+fn literal(part: &str) -> Option<String> {
+    let mut name = String::new();
+    let mut characters = part.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '*' | '?' | '{' => return None,
+            '[' => {
+                name.push(characters.next()?);
+                characters.next().filter(|end| *end == ']')?;
+            }
+            _ => name.push(character),
+        }
+    }
+    Some(name)
 }
 
 impl fmt::Display for Pattern {
@@ -176,6 +223,26 @@ mod tests {
             spelled("dev.azure.com/acme/web/_git/*"),
             "dev.azure.com/acme/web/*"
         );
+    }
+
+    #[test]
+    fn a_port_or_a_user_is_kept_and_can_be_typed_as_it_is_shown() {
+        for (text, shown) in [
+            ("ssh://git@box.test:2222/team/*", "box.test:2222/team/*"),
+            ("acme@box.test:*", "acme@box.test/*"),
+        ] {
+            assert_eq!(spelled(text), shown);
+            assert_eq!(spelled(shown), shown);
+        }
+    }
+
+    #[test]
+    fn the_folder_of_a_path_ends_before_its_first_wildcard() {
+        let folder = |text: &str| Pattern(text.into()).folder(Path::new("/me"));
+        assert_eq!(folder("~/work/acme/**"), Some("/me/work/acme".into()));
+        assert_eq!(folder("/srv/[[]a[]]/n*/x"), Some("/srv/[a]".into()));
+        assert_eq!(folder("/srv/[ab]/x"), Some("/srv".into()));
+        assert_eq!(folder("github.com/acme/*"), None);
     }
 
     #[test]
