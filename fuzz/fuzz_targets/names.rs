@@ -17,7 +17,7 @@ fuzz_target!(|text: &str| {
             Path::new(id.as_str()).components().collect::<Vec<_>>()[..],
             [Component::Normal(_)]
         ));
-        assert!(!rules::all_but(root, id.as_str()).is_empty());
+        assert!(!rules::all_but(root, id.as_str(), ["acme"]).is_empty());
     }
     if let Ok(name) = text.parse::<ClientName>() {
         assert_eq!(name.as_str().parse::<ClientName>().unwrap(), name);

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::fs::path::{real, show};
 use crate::fs::{Digest, record};
 use crate::plan::{Action, Footprint, Plan, SettingsEdit};
-use crate::route::hook_entry::{self, SYNC_HOOKS};
+use crate::route::hook_entry::{self, USER_HOOKS};
 use crate::store::State;
 
 /// Whether the Claude Code of this shell has them.
@@ -22,7 +22,7 @@ pub fn install(state: &State) -> Result<Plan> {
     let mut plan = Plan::default();
     for file in settings_files(state)? {
         let mut edit = start_edit(state, &file, &mut plan)?;
-        hook_entry::settle(&mut edit, &SYNC_HOOKS)?;
+        hook_entry::settle(&mut edit, &USER_HOOKS)?;
         let rendered = edit.render()?;
         if rendered.is_some() {
             state.shield(&mut plan)?;
@@ -71,7 +71,7 @@ fn start_edit(state: &State, file: &Path, plan: &mut Plan) -> Result<SettingsEdi
     let document = Settings::editable(file, bytes.as_deref())?;
     // The entries may have come from another machine, with the file.
     let assumed = || Footprint {
-        containers: hook_entry::containers(&SYNC_HOOKS).collect(),
+        containers: hook_entry::containers(&USER_HOOKS).collect(),
         ..Footprint::default()
     };
     let recorded = || {

@@ -68,6 +68,9 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
         Hook::GuardTool => tool::guard(&call),
+        Hook::GuardInsights => Ok(Reply::refuse(
+            "/insights would send the transcripts of every project, also those of other clients.",
+        )),
         Hook::Stop => background::after_turn(&call),
         Hook::End => background::launch(&call),
     }

@@ -6,49 +6,71 @@ use json_patch::jsonptr::PointerBuf;
 use serde_json::{Value, json};
 
 use super::hook_entry::{self, GUARDS, Hook};
-use crate::claude::{OVERRIDE, SETTING, rules};
+use crate::claude::{OVERRIDE, SETTING, Settings, rules};
 use crate::error::Result;
 use crate::fs::path::{ends_before, expand_home, home, real, slashed, tidy, utf8};
-use crate::git::Repo;
-use crate::plan::{Footprint, Wanted};
-use crate::store::{ClientId, Store};
+use crate::plan::{Footprint, SettingsEdit, Wanted};
+use crate::store::{ClientId, MANIFEST_FILE, Store};
 
 /// Every route denies the machine state, on whichever machine it was written.
 const STATE_RULE_ENDING: &str = "/memroute/state/**)";
 
-/// The list under `permissions` that a rule is in, and the rule.
+/// An allow rule for `Cd` makes `/cd` refuse every other folder. This one is for the project's own.
+/// A Claude Code that moves keeps its memory, and would take it into another client's checkout.
+const STAY_IN_CHECKOUT: &str = "Cd(/**)";
+
+/// The lists under `sandbox.filesystem`. They have no effect until the user turns the sandbox on.
+const SANDBOX_HIDDEN: &str = "denyRead";
+const SANDBOX_VISIBLE: &str = "allowRead";
+
+/// The name of a list under `permissions` or `sandbox.filesystem`, and a rule in that list.
 pub type ListedRule<'a> = (&'static str, &'a str);
 
+/// What a checkout's settings need, so that Claude Code uses one client's folder and no other.
 #[derive(Debug, Clone)]
 pub struct Route {
     pub folder: PathBuf,
     pub allow: Vec<String>,
     pub deny: Vec<String>,
+    /// The folders that the sandbox hides from every program, apart from `folder`.
+    hidden: Vec<String>,
+    /// `folder` as text.
+    visible: String,
     pub guards: bool,
 }
 
 impl Route {
     pub fn to(store: &Store, client: &ClientId, guards: bool) -> Result<Self> {
         let folder = store.folder(client);
-        utf8(&folder)?;
-        let mut deny = rules::all_but(&store.root, client.as_str());
-        let git_dir = Repo::at(&store.root)
-            .map(|repo| repo.common_dir)
-            .filter(|dir| !dir.starts_with(&store.root));
-        deny.extend(
-            git_dir
-                .iter()
-                .chain([&store.state.dir])
-                .map(|dir| rules::below("Read", dir)),
-        );
+        let visible = utf8(&folder)?.to_owned();
+        let private_folders = store.private_folders();
+        let mut deny = store_rules(&store.root, client, store.manifest.clients.keys());
+        deny.extend(private_folders.iter().map(|dir| rules::below("Read", dir)));
+
+        let data_dir = store.state.data_dir();
+        let mut hidden = vec![utf8(data_dir)?.to_owned()];
+        for dir in private_folders.iter().chain([&store.root]) {
+            if !dir.starts_with(data_dir) {
+                hidden.push(utf8(dir)?.to_owned());
+            }
+        }
         Ok(Self {
-            allow: ["Read", "Edit"]
-                .map(|tool| rules::below(tool, &folder))
-                .into(),
-            folder,
+            allow: vec![
+                STAY_IN_CHECKOUT.to_owned(),
+                rules::below("Read", &folder),
+                rules::below("Edit", &folder),
+            ],
             deny,
+            hidden,
+            visible,
+            folder,
             guards,
         })
+    }
+
+    /// Where a list of rules is in a settings file.
+    pub fn list_pointer(list: &str) -> PointerBuf {
+        rule_list(list)
     }
 
     /// Both keys, because each is ignored by some versions.
@@ -57,8 +79,15 @@ impl Route {
     }
 
     pub fn rules(&self) -> impl Iterator<Item = ListedRule<'_>> {
-        let lists = [("allow", &self.allow), ("deny", &self.deny)].into_iter();
-        lists.flat_map(|(list, rules)| rules.iter().map(move |rule| (list, rule.as_str())))
+        let lists = [
+            ("allow", self.allow.as_slice()),
+            ("deny", &self.deny),
+            (SANDBOX_HIDDEN, &self.hidden),
+            (SANDBOX_VISIBLE, std::slice::from_ref(&self.visible)),
+        ];
+        lists
+            .into_iter()
+            .flat_map(|(list, rules)| rules.iter().map(move |rule| (list, rule.as_str())))
     }
 
     pub fn hooks(&self) -> &'static [Hook] {
@@ -67,7 +96,7 @@ impl Route {
 
     pub fn missing_rules(&self, settings: &Value) -> Vec<ListedRule<'_>> {
         self.rules()
-            .filter(|(list, rule)| listed_rules(settings, list).all(|it| it != *rule))
+            .filter(|(list, rule)| listed_rules(settings, list).all(|listed| listed != *rule))
             .collect()
     }
 
@@ -76,7 +105,7 @@ impl Route {
         let mut found = route_rules(settings, self.folder.parent().unwrap_or(&self.folder));
         let mut left = destinations(settings);
         left.retain(|folder| !self.folder.starts_with(folder));
-        for list in ["allow", "ask", "additionalDirectories"] {
+        for list in ["allow", "ask", "additionalDirectories", SANDBOX_VISIBLE] {
             let leads_there = |rule: &&str| left.iter().any(|folder| mentions(rule, folder));
             found.extend(
                 listed_rules(settings, list)
@@ -86,6 +115,17 @@ impl Route {
         }
         found.retain(|stale| self.rules().all(|wanted| wanted != *stale));
         found
+    }
+
+    /// The whole route as a settings file of its own, which `claude --settings` takes.
+    pub fn settings(&self) -> Result<Value> {
+        let file = Path::new("--settings");
+        let mut edit = SettingsEdit::new(file, None, Settings::editable(file, None)?, None);
+        for wanted in self.keys().into_iter().chain(self.rules().map(as_wanted)) {
+            edit.ensure(&wanted)?;
+        }
+        hook_entry::settle(&mut edit, self.hooks())?;
+        Ok(edit.value().clone())
     }
 
     /// A command that starts Claude Code with this route, and needs no file in the checkout.
@@ -109,6 +149,16 @@ impl Route {
     }
 }
 
+/// The rules that keep `client` out of the rest of a store that has these `clients`.
+pub(super) fn store_rules<'a>(
+    store: &Path,
+    client: &ClientId,
+    clients: impl IntoIterator<Item = &'a ClientId>,
+) -> Vec<String> {
+    let siblings = clients.into_iter().map(ClientId::as_str);
+    rules::all_but(store, client.as_str(), siblings.chain([MANIFEST_FILE]))
+}
+
 pub(super) fn key_pointers() -> [PointerBuf; 2] {
     [
         PointerBuf::from_tokens(["env", OVERRIDE]),
@@ -117,7 +167,12 @@ pub(super) fn key_pointers() -> [PointerBuf; 2] {
 }
 
 pub(super) fn rule_list(name: &str) -> PointerBuf {
-    PointerBuf::from_tokens(["permissions", name])
+    match name {
+        SANDBOX_HIDDEN | SANDBOX_VISIBLE => {
+            PointerBuf::from_tokens(["sandbox", "filesystem", name])
+        }
+        _ => PointerBuf::from_tokens(["permissions", name]),
+    }
 }
 
 pub(super) fn as_wanted((list, rule): ListedRule) -> Wanted {
@@ -126,23 +181,30 @@ pub(super) fn as_wanted((list, rule): ListedRule) -> Wanted {
 
 /// The footprint of a route whose record is lost.
 pub(super) fn assumed_footprint() -> Footprint {
-    let objects = ["env", "permissions"].map(|key| PointerBuf::from_tokens([key]));
+    let objects = [
+        &["env"][..],
+        &["permissions"],
+        &["sandbox"],
+        &["sandbox", "filesystem"],
+    ]
+    .map(|keys| PointerBuf::from_tokens(keys.iter().copied()));
     Footprint::claiming(
         objects
             .into_iter()
-            .chain(["allow", "deny"].map(rule_list))
+            .chain(["allow", "deny", SANDBOX_HIDDEN, SANDBOX_VISIBLE].map(rule_list))
             .chain(hook_entry::containers(&GUARDS))
             .collect(),
     )
 }
 
-/// The rules in a list under `permissions`.
+/// The rules in the list that is called `list`.
 pub fn listed_rules<'a>(
     settings: &'a Value,
     list: &str,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
-    settings["permissions"][list]
-        .as_array()
+    settings
+        .pointer(rule_list(list).as_str())
+        .and_then(Value::as_array)
         .into_iter()
         .flatten()
         .filter_map(Value::as_str)
@@ -170,7 +232,7 @@ pub fn is_memroutes(settings: &Value) -> bool {
 
 /// For a checkout without a record: a route of memroute's that has no guards was made with `--no-guards`.
 pub fn wants_guards(settings: &Value) -> bool {
-    !is_memroutes(settings) || hook_entry::has_any(settings)
+    !is_memroutes(settings) || hook_entry::has_guards(settings)
 }
 
 /// Every rule that some route into `store`, or into the store that the keys name, would have.
@@ -184,19 +246,21 @@ pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRu
     let was_in_store = |folder: &&PathBuf| {
         listed_rules(settings, "allow").any(|rule| rule == rules::below("Edit", folder))
     };
-    let stores = folders
+    let stores: Vec<&Path> = folders
         .iter()
         .filter(was_in_store)
         .filter_map(|folder| folder.parent())
-        .chain([store]);
+        .chain([store])
+        .collect();
     let prefixes: Vec<String> = stores
+        .iter()
         .map(|store| format!("{}/", rules::pattern(store)))
         .collect();
     // With one slash too few a rule matches nothing, and the right one takes its place.
     let is_below = |subject: &str| {
         prefixes
             .iter()
-            .any(|it| subject.starts_with(it) || subject.starts_with(&it[1..]))
+            .any(|prefix| subject.starts_with(prefix) || subject.starts_with(&prefix[1..]))
     };
     let in_store = |rule: &str| rules::subject(rule).is_some_and(is_below);
     let allowed = listed_rules(settings, "allow").filter(|rule| {
@@ -207,9 +271,22 @@ pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRu
     let denied = listed_rules(settings, "deny").filter(|rule| {
         rule.starts_with("Read(") && (in_store(rule) || rule.ends_with(STATE_RULE_ENDING))
     });
+    let holds_state = |folder: &Path| {
+        let rule = rules::below("Read", &folder.join("state"));
+        rule.ends_with(STATE_RULE_ENDING) && listed_rules(settings, "deny").any(|own| own == rule)
+    };
+    let hidden = listed_rules(settings, SANDBOX_HIDDEN)
+        .filter(|folder| stores.contains(&Path::new(folder)) || holds_state(Path::new(folder)));
+    let visible = listed_rules(settings, SANDBOX_VISIBLE).filter(|folder| {
+        Path::new(folder)
+            .parent()
+            .is_some_and(|parent| stores.contains(&parent))
+    });
     allowed
         .map(|rule| ("allow", rule))
         .chain(denied.map(|rule| ("deny", rule)))
+        .chain(hidden.map(|folder| (SANDBOX_HIDDEN, folder)))
+        .chain(visible.map(|folder| (SANDBOX_VISIBLE, folder)))
         .collect()
 }
 

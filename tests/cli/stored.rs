@@ -86,7 +86,11 @@ fn format_1() {
             && m.files_on("team.git").contains("ghi-chu.md")
     );
     // Before a sync, the age of the last one would be a finding.
+    m.memroute("", &["doctor", "api"])
+        .says("an earlier memroute");
+    m.memroute("", &["doctor", "api", "--fix", "--yes"]).ok();
     m.memroute("", &["doctor", "api"]).ok().says("No problems");
+    assert!(m.local("api").to_string().is_ascii());
     m.memroute("api", &["unassign"]).ok();
     assert_eq!(m.local("api"), json!({ "model": "opus" }));
 }

@@ -87,7 +87,7 @@ fn a_deny_rule_stops_cat_but_not_grep_over_a_parent_folder() {
 fn old_versions_let_the_grep_tool_search_a_denied_folder_from_above() {
     on_oldest_and_newest(|machine, claude| {
         machine.write("store/other/note.md", "the-secret");
-        let deny = rules::all_but(&machine.path("store"), "own");
+        let deny = rules::all_but(&machine.path("store"), "own", []);
         machine.write_json(
             format!("app/{LOCAL}"),
             &json!({ "permissions": { "allow": ["Grep"], "deny": deny } }),
@@ -174,15 +174,33 @@ fn the_rules_for_all_but_one_name_cover_every_neighbour() {
         for (row, name) in ["a-0", "z_.9", "É 客"].into_iter().enumerate() {
             let store = machine.path(format!("store{row}"));
             let own = store.join(name).join("note.md");
-            let others = neighbours(name)
-                .into_iter()
-                .map(|other| store.join(other).join("note.md"));
-            let files: Vec<_> = others.chain([own.clone()]).collect();
-            assert_eq!(
-                readable(machine, claude, &rules::all_but(&store, name), &files),
-                [own]
-            );
+            let others = neighbours(name);
+            let deny = rules::all_but(&store, name, others.iter().map(String::as_str));
+            let notes = others.iter().map(|other| store.join(other).join("note.md"));
+            let files: Vec<_> = notes.chain([own.clone()]).collect();
+            assert_eq!(readable(machine, claude, &deny, &files), [own]);
         }
+    });
+}
+
+#[test]
+fn four_rules_cover_clients_that_they_were_not_told_of() {
+    on_oldest_and_newest(|machine, claude| {
+        let store = machine.path("store");
+        let deny = rules::all_but(&store, "northwind-traders", []);
+        let notes = [
+            "northwind-traders/note.md",
+            "northwind-traders/repos/a/x",
+            "acme/note.md",
+            "n/note.md",
+            "northwind/note.md",
+            "northwind-traders-eu/deep/note.md",
+            "Southwind-Traders/note.md",
+            ".git/config",
+        ]
+        .map(|note| store.join(note));
+        assert_eq!(deny.len(), 4);
+        assert_eq!(readable(machine, claude, &deny, &notes), notes[..2]);
     });
 }
 
@@ -201,7 +219,7 @@ fn the_rules_hold_whatever_the_path_of_the_store() {
             .iter()
             .flat_map(|store| {
                 [
-                    rules::all_but(store, "a"),
+                    rules::all_but(store, "a", []),
                     vec![rules::below("Read", &store.join("a/private"))],
                 ]
             })

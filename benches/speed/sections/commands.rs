@@ -8,16 +8,14 @@ use super::office::{checkout, client, fill, office};
 use super::timing::{header, milliseconds, race};
 use crate::support::{Machine, Run};
 
-/// The hook as Claude Code runs it: the entry in the settings, through `sh`.
+/// The hook as Claude Code runs it: the entry in the settings.
 fn entry(m: &Machine, here: &str, settings: &Value, event: &str, input: &Value) -> Vec<Run> {
     let mut input = input.clone();
     (input["session_id"], input["cwd"]) = ("s1".into(), m.text_path(here).into());
-    let command = settings["hooks"][event][0]["hooks"][0]["command"]
-        .as_str()
-        .unwrap();
+    let entry = &settings["hooks"][event][0]["hooks"][0];
     let run = m
-        .program("sh", here)
-        .args(&["-c", command])
+        .program(entry["command"].as_str().unwrap(), here)
+        .args(&["hook", entry["args"][1].as_str().unwrap()])
         .stdin(input.to_string());
     vec![
         run.env("CLAUDE_PROJECT_DIR", m.path(here))
@@ -61,20 +59,18 @@ pub fn quick() {
     }
     let bash = json!({ "tool_name": "Bash", "tool_input": { "command": "cd src && grep -rn 'fn main' . | head -5; git status" } });
     let read = json!({ "tool_name": "Read", "tool_input": { "file_path": "README.md" } });
-    for (name, hook, event, input) in [
+    let search = json!({ "tool_name": "Grep", "tool_input": { "pattern": "x", "path": ".." } });
+    for (name, event, input) in [
+        ("prompt hook", "UserPromptSubmit", &json!({})),
+        ("tool hook, Read", "PreToolUse", &read),
+        ("tool hook, Bash", "PreToolUse", &bash),
         (
-            "prompt hook",
-            "guard-prompt",
-            "UserPromptSubmit",
-            &json!({}),
+            "tool hook, a search above the checkout",
+            "PreToolUse",
+            &search,
         ),
-        ("tool hook, Read", "guard-tool", "PreToolUse", &read),
-        ("tool hook, Bash", "guard-tool", "PreToolUse", &bash),
     ] {
         row(name, &|m, here| {
-            vec![m.hook_call(here, hook, input.clone())]
-        });
-        row(&format!("{name}, with its `sh -c`"), &|m, here| {
             entry(m, here, &m.local(here), event, input)
         });
     }

@@ -7,7 +7,7 @@ use crate::doctor::context::Context;
 use crate::doctor::standing::Standing;
 use crate::doctor::{Check, Concern, Finding};
 use crate::route::Account;
-use crate::route::hook_entry::{self, GUARDS, SYNC_HOOKS};
+use crate::route::hook_entry::{self, GUARDS, USER_HOOKS};
 
 pub const CHECKS: &[&Check] = &[
     &GUARDS_MISSING,
@@ -128,7 +128,7 @@ pub fn of_accounts(cx: &Context, found: &mut Vec<Finding>) {
     };
     let is_installed = users().any(|layer| hook_entry::has_any(settings(layer)));
     for layer in users()
-        .filter(|layer| is_installed && !hook_entry::are_settled(settings(layer), &SYNC_HOOKS))
+        .filter(|layer| is_installed && !hook_entry::are_settled(settings(layer), &USER_HOOKS))
     {
         let check = if hook_entry::has_any(settings(layer)) {
             &HOOKS_STALE

@@ -10,7 +10,7 @@ use crate::doctor::context::Context;
 use crate::doctor::{Check, Concern, Finding};
 use crate::fs::path::{home, real, show};
 use crate::fs::tree;
-use crate::route::listed_rules;
+use crate::route::{Route, listed_rules};
 use crate::store::{Audience, Client};
 use crate::text::count;
 
@@ -88,6 +88,11 @@ pub fn of_route(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
         Some(rule) if stale.contains(&rule) => {
             Some(subject.in_route(&PERMISSION_ONE_SLASH, &pointer(subject, rule)))
         }
+        _ if stale.iter().any(|(_, rule)| rules::has_wide_class(rule)) => Some(
+            subject
+                .in_route(&PERMISSION_STALE, "/permissions/deny")
+                .says("the route was written by an earlier memroute, and lacks the newer rules"),
+        ),
         _ if denies > 0 => Some(subject.in_route(&DENY_MISSING, "/permissions/deny").says(
             format!(
                 "the route lacks {}, so other clients' notes can be read here",
@@ -97,7 +102,14 @@ pub fn of_route(subject: &Subject, client: &Client, found: &mut Vec<Finding>) {
         _ if !stale.is_empty() => {
             Some(subject.in_route(&PERMISSION_STALE, &pointer(subject, stale[0])))
         }
-        _ if !missing.is_empty() => Some(subject.in_route(&ALLOW_MISSING, "/permissions/allow")),
+        _ if !missing.is_empty() => Some(
+            subject
+                .in_route(&ALLOW_MISSING, Route::list_pointer(missing[0].0).as_str())
+                .says(format!(
+                    "the route lacks `{}` in `{}`",
+                    missing[0].1, missing[0].0
+                )),
+        ),
         _ => None,
     });
     found.extend(
@@ -141,13 +153,8 @@ pub fn hand_made(subject: &Subject, found: &mut Vec<Finding>) {
 }
 
 fn pointer(subject: &Subject, (list, rule): (&str, &str)) -> String {
-    let rules = subject.settings()["permissions"][list].as_array();
-    format!(
-        "/permissions/{list}/{}",
-        rules
-            .and_then(|rules| rules.iter().position(|it| it == rule))
-            .unwrap_or(0)
-    )
+    let position = listed_rules(subject.settings(), list).position(|listed| listed == rule);
+    format!("{}/{}", Route::list_pointer(list), position.unwrap_or(0))
 }
 
 fn by_hand(subject: &Subject, rule: (&str, &str)) -> Finding {

@@ -47,33 +47,16 @@ fn the_entries_are_the_same_bytes_on_every_machine() {
 }
 
 #[test]
-fn an_entry_finds_the_program_under_a_bare_path_or_warns() {
+fn a_program_that_is_not_on_path_is_named_by_its_path() {
     let m = Machine::new();
-    m.routed("api", "acme");
-    let clone = m.repo_with_remote("api-2", "https://git.invalid/team/api");
-    m.memroute("", &["hooks", "install"]).ok();
-    let command =
-        m.read_json(".claude/settings.json")["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-            .take();
-    // The machine's own folders stay out of the search.
-    let command = command
-        .as_str()
-        .unwrap()
-        .replace(":/opt/homebrew/bin:/usr/local/bin", "");
+    let program = std::fs::canonicalize(env!("CARGO_BIN_EXE_memroute")).unwrap();
     std::fs::remove_file(m.bin().join("memroute")).unwrap();
-    let start = || {
-        m.program("sh", &clone)
-            .args(&["-c", &command])
-            .stdin(json!({ "cwd": clone }).to_string())
-            .run()
-            .ok()
-    };
-    start().says("now routed");
-    std::fs::remove_dir_all(m.state().join("bin")).unwrap();
-    assert!(
-        start().json()["systemMessage"]
-            .as_str()
-            .unwrap()
-            .contains("not found")
+    m.program(&program, "")
+        .args(&["hooks", "install"])
+        .run()
+        .ok();
+    assert_eq!(
+        m.read_json(".claude/settings.json")["hooks"]["Stop"][0]["hooks"],
+        json!([{ "type": "command", "command": program, "args": ["hook", "stop"] }])
     );
 }

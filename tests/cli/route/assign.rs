@@ -21,7 +21,11 @@ fn the_first_assign_makes_a_private_store_and_writes_both_keys() {
     assert_eq!(settings["autoMemoryDirectory"], folder);
     assert_eq!(
         settings["permissions"]["allow"],
-        json!([format!("Read(/{folder}/**)"), format!("Edit(/{folder}/**)")])
+        json!([
+            "Cd(/**)",
+            format!("Read(/{folder}/**)"),
+            format!("Edit(/{folder}/**)")
+        ])
     );
     assert!(
         settings["permissions"]["deny"]
@@ -143,6 +147,7 @@ fn a_route_from_another_machine_is_replaced_whole() {
         repo.join(LOCAL),
         other.read(other.routed("api", "acme").join(LOCAL)),
     );
+    drop(other);
     m.memroute(&repo, &["assign", "acme"]).ok();
     assert_eq!(m.local(&repo), m.local(m.routed("web", "acme")));
 }
