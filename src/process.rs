@@ -1,92 +1,60 @@
-//! Other programs: running one with a time limit, and the one that started this.
+//! Running another program with a time limit, and finding the program that started this one.
+//!
+//! On Unix each program runs in a process group of its own, so that all that it started (such as
+//! git's ssh) can be killed with it. The terminal's Ctrl-C does not reach such a group, so
+//! [`groups`] passes it on.
 
 use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, Output, Stdio};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
 
 /// More output than any command here has a use for.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
-/// Runs to the end, or fails with [`io::ErrorKind::TimedOut`] after killing all that it started.
+/// Runs `command` to its end. After `limit` it kills all that the command started, and fails with
+/// [`io::ErrorKind::TimedOut`].
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
     let deadline = Instant::now() + limit;
-    let left = || deadline.saturating_duration_since(Instant::now());
-    // In a group of its own, its children can be killed with it.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    let mut child = command
-        .stdin(stdin(input)?)
+    command
+        .stdin(stdin_with(input)?)
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
-    let Some(status) = wait_timeout::ChildExt::wait_timeout(&mut child, left())? else {
-        kill(&mut child);
+        .stderr(Stdio::piped());
+    let mut running = groups::spawn(command)?;
+    let child = &mut running.child;
+    let stdout = read_in_background(child.stdout.take());
+    let stderr = read_in_background(child.stderr.take());
+    let Some(status) = child.wait_timeout(limit)? else {
+        running.kill();
         return Err(no_answer(limit));
     };
-    // A lingering grandchild, such as an ssh master connection, may keep stderr open.
-    let stdout = stdout
-        .recv_timeout(left().max(Duration::from_secs(1)))
-        .map_err(io::Error::other)?;
-    let stderr = stderr
-        .recv_timeout(Duration::from_millis(200))
-        .unwrap_or_default();
-    Ok(Output {
+
+    let mut output = Output {
         status,
-        stdout,
-        stderr,
-    })
+        stdout: Vec::new(),
+        stderr: Vec::new(),
+    };
+    let time_left = deadline.saturating_duration_since(Instant::now());
+    if !collect(
+        &stdout,
+        &mut output.stdout,
+        time_left.max(Duration::from_secs(1)),
+    ) {
+        return Err(no_answer(limit));
+    }
+    // A program that outlives the command, such as an ssh master connection, may keep stderr open.
+    collect(&stderr, &mut output.stderr, Duration::from_millis(200));
+    Ok(output)
 }
 
-pub fn no_answer(limit: Duration) -> io::Error {
-    io::Error::new(
-        io::ErrorKind::TimedOut,
-        format!("no answer within {:.1} s", limit.as_secs_f32()),
-    )
+fn no_answer(limit: Duration) -> io::Error {
+    let message = format!("no answer within {:.1} s", limit.as_secs_f32());
+    io::Error::new(io::ErrorKind::TimedOut, message)
 }
 
-/// Starts work that nobody has to wait for to its end.
-pub fn in_background<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> mpsc::Receiver<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || drop(sender.send(work())));
-    receiver
-}
-
-#[cfg(target_os = "linux")]
-pub fn parent_command_line() -> Option<String> {
-    let bytes = std::fs::read(format!(
-        "/proc/{}/cmdline",
-        std::os::unix::process::parent_id()
-    ))
-    .ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-pub fn parent_command_line() -> Option<String> {
-    let mut ps = Command::new("/bin/ps");
-    ps.args([
-        "-ww",
-        "-o",
-        "args=",
-        "-p",
-        &std::os::unix::process::parent_id().to_string(),
-    ]);
-    Some(
-        String::from_utf8_lossy(&run(&mut ps, &[], Duration::from_secs(2)).ok()?.stdout)
-            .into_owned(),
-    )
-}
-
-#[cfg(not(unix))]
-pub fn parent_command_line() -> Option<String> {
-    None
-}
-
-fn stdin(input: &[u8]) -> io::Result<Stdio> {
+fn stdin_with(input: &[u8]) -> io::Result<Stdio> {
     if input.is_empty() {
         return Ok(Stdio::null());
     }
@@ -96,25 +64,155 @@ fn stdin(input: &[u8]) -> io::Result<Stdio> {
     Ok(file.into())
 }
 
-fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
-    in_background(move || {
-        let mut bytes = Vec::new();
-        if let Some(pipe) = pipe {
-            let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+/// Reads a pipe on another thread, and sends what it reads piece by piece.
+fn read_in_background(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
+    struct Pieces(mpsc::Sender<Vec<u8>>);
+
+    impl Write for Pieces {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.send(bytes.to_vec()).map_err(io::Error::other)?;
+            Ok(bytes.len())
         }
-        bytes
-    })
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let (sender, receiver) = mpsc::channel();
+    if let Some(pipe) = pipe {
+        std::thread::spawn(move || io::copy(&mut pipe.take(MAX_OUTPUT_BYTES), &mut Pieces(sender)));
+    }
+    receiver
 }
 
-fn kill(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        // Asked first, git removes its lock files.
-        let _ = kill_process_group(Pid::from_child(child), Signal::TERM);
-        let _ = wait_timeout::ChildExt::wait_timeout(child, Duration::from_millis(100));
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+/// Adds the pieces that arrive within `limit` to `bytes`. Returns whether the pipe was closed.
+fn collect(pieces: &Receiver<Vec<u8>>, bytes: &mut Vec<u8>, limit: Duration) -> bool {
+    let deadline = Instant::now() + limit;
+    loop {
+        match pieces.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(piece) => bytes.extend(piece),
+            Err(end) => return end == mpsc::RecvTimeoutError::Disconnected,
+        }
     }
-    let _ = child.kill();
-    let _ = child.wait();
+}
+
+/// A program that has been started.
+struct Running {
+    child: Child,
+}
+
+/// The process groups of the running programs, which end when a signal ends memroute.
+#[cfg(unix)]
+mod groups {
+    use std::io;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+    use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+    use std::time::Duration;
+
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    use signal_hook::iterator::Signals;
+
+    use super::Running;
+
+    static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+    fn groups() -> MutexGuard<'static, Vec<Pid>> {
+        GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn spawn(command: &mut Command) -> io::Result<Running> {
+        static WATCH: Once = Once::new();
+        WATCH.call_once(watch_signals);
+        // While the lock is held, a signal cannot end memroute and miss the new group.
+        let mut groups = groups();
+        let child = command.process_group(0).spawn()?;
+        groups.push(Pid::from_child(&child));
+        Ok(Running { child })
+    }
+
+    fn watch_signals() {
+        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT]) else {
+            return;
+        };
+        std::thread::spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                // The lock is never released, so no thread goes on after its program has ended.
+                let groups = groups();
+                end(&groups);
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
+
+    /// Asks the groups to end, which lets git remove its lock files, and then kills what is left.
+    fn end(groups: &[Pid]) {
+        if groups.is_empty() {
+            return;
+        }
+        for group in groups {
+            let _ = kill_process_group(*group, Signal::TERM);
+        }
+        std::thread::sleep(Duration::from_millis(50));
+        for group in groups {
+            let _ = kill_process_group(*group, Signal::KILL);
+        }
+    }
+
+    impl Running {
+        pub(super) fn kill(&mut self) {
+            end(&[Pid::from_child(&self.child)]);
+            let _ = self.child.wait();
+        }
+    }
+
+    impl Drop for Running {
+        fn drop(&mut self) {
+            let ended = Pid::from_child(&self.child);
+            groups().retain(|group| *group != ended);
+        }
+    }
+}
+
+/// On Windows, Ctrl-C reaches every program of the console by itself.
+#[cfg(not(unix))]
+mod groups {
+    use super::Running;
+
+    pub fn spawn(command: &mut std::process::Command) -> std::io::Result<Running> {
+        command.spawn().map(|child| Running { child })
+    }
+
+    impl Running {
+        pub(super) fn kill(&mut self) {
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
+    }
+}
+
+/// The command line of the program that started memroute.
+#[cfg(target_os = "linux")]
+pub fn parent_command_line() -> Option<String> {
+    let parent = std::os::unix::process::parent_id();
+    let bytes = std::fs::read(format!("/proc/{parent}/cmdline")).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The command line of the program that started memroute.
+#[cfg(all(unix, not(target_os = "linux")))]
+pub fn parent_command_line() -> Option<String> {
+    let parent = std::os::unix::process::parent_id().to_string();
+    let mut ps = Command::new("/bin/ps");
+    ps.args(["-ww", "-o", "args=", "-p", &parent]);
+    let output = run(&mut ps, &[], Duration::from_secs(2)).ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The command line of the program that started memroute, which Windows does not tell.
+#[cfg(not(unix))]
+pub fn parent_command_line() -> Option<String> {
+    None
 }

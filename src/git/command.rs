@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
+use super::without_credentials;
 use crate::error::{Context, Result};
 
-/// What git exports to its hooks. Inherited, these would aim a command at another repo.
+/// Variables that git sets for its hooks. If memroute runs from a hook and passed them on, its
+/// commands would act on the hook's repo.
 const REPO_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -25,6 +27,7 @@ const REPO_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
+/// A git command that is being put together. It has a minute to run unless told otherwise.
 pub struct Git {
     command: Command,
     folder: PathBuf,
@@ -33,6 +36,7 @@ pub struct Git {
 }
 
 impl Git {
+    /// A command that runs in `folder`, and finds its repo from there.
     pub fn at(folder: &Path) -> Self {
         let mut command = Command::new("git");
         for name in REPO_VARIABLES {
@@ -51,10 +55,23 @@ impl Git {
         }
     }
 
+    /// An unattended command on a git directory, for work that needs no work tree.
+    pub(super) fn in_git_dir(git_dir: &Path) -> Self {
+        Self::at(git_dir)
+            .unattended()
+            .args(["--git-dir=.", "--work-tree=."])
+    }
+
     #[must_use]
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(args);
         self
+    }
+
+    /// Overrides the configuration with `KEY=VALUE`. It must come before the subcommand.
+    #[must_use]
+    pub fn setting(self, setting: impl AsRef<OsStr>) -> Self {
+        self.args(["-c"]).args([setting])
     }
 
     #[must_use]
@@ -64,7 +81,7 @@ impl Git {
     }
 
     #[must_use]
-    pub fn env(mut self, name: &str, value: &str) -> Self {
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
     }
@@ -74,29 +91,30 @@ impl Git {
         Self { limit, ..self }
     }
 
-    /// Runs no hook and no housekeeping, and fails where it would ask for a password.
+    /// Runs no hook and no housekeeping, flushes the objects that it writes, and fails where it
+    /// would ask for a password.
     #[must_use]
     pub fn unattended(self) -> Self {
-        self.args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "maintenance.auto=false",
-        ])
-        .env("GIT_TERMINAL_PROMPT", "0")
-        .env("GIT_ASKPASS", "")
-        .env("GCM_INTERACTIVE", "never")
-        // ssh would ask on the terminal. This leaves the user's own ssh command and options alone.
-        .env("SSH_ASKPASS_REQUIRE", "force")
-        .env("SSH_ASKPASS", "false")
+        self.setting("core.hooksPath=/dev/null")
+            .setting("maintenance.auto=false")
+            .setting("core.fsync=objects")
+            .setting("core.fsyncMethod=batch")
+            // Git before 2.36 knows only this name.
+            .setting("core.fsyncObjectFiles=true")
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_ASKPASS", "")
+            .env("GCM_INTERACTIVE", "never")
+            // This stops ssh from asking on the terminal, and keeps the user's own ssh command.
+            .env("SSH_ASKPASS_REQUIRE", "force")
+            .env("SSH_ASKPASS", "false")
     }
 
-    /// Runs it, however it ends.
+    /// Runs the command, and returns its output whatever its exit code.
     pub fn run(&mut self) -> std::io::Result<Output> {
         crate::process::run(&mut self.command, &self.input, self.limit)
     }
 
-    /// Runs it. An exit code outside `accepted` is an error that quotes git.
+    /// Runs the command. An exit code outside `accepted` is an error that quotes git.
     pub fn output(mut self, accepted: &[i32]) -> Result<Output> {
         let output = self.run().cannot("run git in", &self.folder)?;
         if output
@@ -106,11 +124,45 @@ impl Git {
         {
             return Ok(output);
         }
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        Err(complaint
-            .lines()
-            .next()
-            .unwrap_or("it failed without a word"))
-        .cannot("run git in", &self.folder)
+        Err(complaint(&output.stderr)).cannot("run git in", &self.folder)
     }
+}
+
+/// Lines that git adds to many errors, and that never give the cause.
+const BOILERPLATE: [&str; 9] = [
+    "warning",
+    "hint:",
+    "could not read from remote repository",
+    "please make sure you have the correct access rights",
+    "and the repository exists",
+    "failed to push some refs",
+    "the remote end hung up unexpectedly",
+    "cloning into",
+    "debug1:",
+];
+
+/// The lines of a command's stderr that may say why it failed, without prefixes and credentials.
+pub(super) fn error_lines(stderr: &[u8]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for line in String::from_utf8_lossy(stderr).lines() {
+        let mut line = line.trim();
+        for prefix in ["remote:", "fatal:", "error:"] {
+            line = line.trim_start_matches(prefix).trim_start();
+        }
+        let lowercase = line.to_ascii_lowercase();
+        let has_words = line.contains(char::is_alphanumeric);
+        if has_words && !BOILERPLATE.iter().any(|start| lowercase.starts_with(start)) {
+            lines.push(format!("{:.300}", without_credentials(line)));
+        }
+    }
+    lines
+}
+
+/// Why a command failed, in one line. The cause comes last, after any banner of a server.
+pub(super) fn complaint(stderr: &[u8]) -> String {
+    let lines = error_lines(stderr);
+    if lines.is_empty() {
+        return "git gave no reason".into();
+    }
+    lines[lines.len().saturating_sub(3)..].join(" ")
 }

@@ -1,7 +1,13 @@
-//! A repo's objects and refs, read and written through libgit2 with no work tree involved.
+//! A repo's objects and refs, read and written through libgit2. The work tree is never touched.
+//!
+//! Writes do not wait for the disk one by one. [`Objects`] remembers the files that it wrote, and
+//! [`Objects::flush`] waits for all of them at once. A ref is set only after the objects are
+//! flushed, and whoever stores an object's id in another file must flush first.
+//!
+//! Wherever a tree is an `Option`, `None` is the empty tree.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use git2::{
@@ -9,124 +15,23 @@ use git2::{
     RepositoryOpenFlags,
 };
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
+use super::{Commit, Entry, ObjectId};
 use crate::error::{Context, Result};
 use crate::fs;
 
-/// The user's name, address and time zone could each tell a reader of one remote about another client.
-const AUTHOR: (&str, &str) = ("memroute", "memroute@invalid");
+/// The author of every commit. The user's own name, address and time zone could each tell a reader
+/// of one client's remote about another client.
+const AUTHOR_NAME: &str = "memroute";
+const AUTHOR_EMAIL: &str = "memroute@invalid";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct ObjectId(pub(super) Oid);
-
-impl TryFrom<String> for ObjectId {
-    type Error = git2::Error;
-
-    fn try_from(digits: String) -> Result<Self, git2::Error> {
-        let format = if digits.len() > 40 {
-            ObjectFormat::Sha256
-        } else {
-            ObjectFormat::Sha1
-        };
-        Oid::from_str_ext(&digits, format).map(Self)
-    }
-}
-
-impl From<ObjectId> for String {
-    fn from(id: ObjectId) -> Self {
-        id.0.to_string()
-    }
-}
-
-/// A precision shortens it, as in `{id:.8}`.
-impl fmt::Display for ObjectId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&self.0.to_string())
-    }
-}
-
-/// What a name in a tree stands for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Entry {
-    File(ObjectId),
-    Folder(ObjectId),
-    Link(ObjectId),
-    Submodule(ObjectId),
-}
-
-impl Entry {
-    fn of(entry: &git2::TreeEntry<'_>) -> Self {
-        let id = ObjectId(entry.id());
-        match entry.filemode() {
-            0o040_000 => Self::Folder(id),
-            0o120_000 => Self::Link(id),
-            0o160_000 => Self::Submodule(id),
-            _ => Self::File(id),
-        }
-    }
-
-    pub(super) fn parts(self) -> (Oid, i32) {
-        match self {
-            Self::File(id) => (id.0, 0o100_644),
-            Self::Folder(id) => (id.0, 0o040_000),
-            Self::Link(id) => (id.0, 0o120_000),
-            Self::Submodule(id) => (id.0, 0o160_000),
-        }
-    }
-
-    pub fn file(self) -> Option<ObjectId> {
-        if let Self::File(id) = self {
-            Some(id)
-        } else {
-            None
-        }
-    }
-
-    pub fn folder(self) -> Option<ObjectId> {
-        if let Self::Folder(id) = self {
-            Some(id)
-        } else {
-            None
-        }
-    }
-
-    pub fn submodule(self) -> Option<ObjectId> {
-        if let Self::Submodule(id) = self {
-            Some(id)
-        } else {
-            None
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Commit {
-    pub id: ObjectId,
-    /// Here and below, the empty tree is `None`.
-    pub tree: Option<ObjectId>,
-    /// The first parent.
-    pub parent: Option<ObjectId>,
-    pub time: Timestamp,
-    /// `None` where memroute made it.
-    pub author: Option<String>,
-    pub message: String,
-}
-
-impl Commit {
-    /// The value of a `Key: value` line of the message.
-    pub fn trailer(&self, key: &str) -> Option<&str> {
-        self.message
-            .lines()
-            .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
-    }
-}
-
+/// An open git directory.
 pub struct Objects {
     pub(super) repo: Repository,
     pub git_dir: PathBuf,
     pub read_only: bool,
+    /// The files and folders that were written since the last flush.
+    unflushed: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Objects {
@@ -135,105 +40,171 @@ impl Objects {
             | RepositoryOpenFlags::NO_DOTGIT
             | RepositoryOpenFlags::BARE;
         let repo = Repository::open_ext(git_dir, flags, &[] as &[&Path])
-            .map_err(brief)
+            .map_err(message_of)
             .cannot("open", git_dir)?;
-        Ok(Self {
+        Ok(Self::new(repo, git_dir))
+    }
+
+    fn new(repo: Repository, git_dir: &Path) -> Self {
+        Self {
             repo,
             git_dir: git_dir.to_owned(),
             read_only: false,
-        })
+            unflushed: RefCell::default(),
+        }
     }
 
-    /// New objects stay in memory, and no ref is set. The repo need not exist.
+    /// Opens a repo so that new objects stay in memory and no ref is set. It need not exist.
     pub fn read_only(git_dir: &Path) -> Result<Self> {
-        let repo = match git_dir.exists() {
-            true => Self::open(git_dir)?.repo,
-            false => git2::Odb::new()
+        let mut objects = if git_dir.exists() {
+            Self::open(git_dir)?
+        } else {
+            let repo = git2::Odb::new()
                 .and_then(Repository::from_odb)
-                .map_err(brief)
-                .cannot("open", git_dir)?,
+                .map_err(message_of)
+                .cannot("open", git_dir)?;
+            Self::new(repo, git_dir)
         };
-        let objects = Self {
-            repo,
-            git_dir: git_dir.to_owned(),
-            read_only: true,
-        };
+        objects.read_only = true;
+        // The backend with the highest priority gets the writes.
         objects.attempt("open", |repo| {
-            repo.odb()?.add_new_mempack_backend(i32::MAX >> 1).map(drop)
+            repo.odb()?.add_new_mempack_backend(i32::MAX >> 1)?;
+            Ok(())
         })?;
         Ok(objects)
     }
 
-    /// Reads the objects of `other` too, for as long as this value lives.
+    /// Lets this value read the objects of `other` too. Nothing changes on the disk.
     pub fn borrow_from(&self, other: &Self) -> Result<()> {
+        if self.format() != other.format() {
+            return Err("the remote uses another kind of object id; a real sync converts it")
+                .cannot("compare the remote with", &self.git_dir);
+        }
         let folder = other.git_dir.join("objects");
         let folder = fs::path::utf8(&folder)?;
         self.attempt("open", |repo| repo.odb()?.add_disk_alternate(folder))
     }
 
-    /// Makes a git directory, which appears whole or not at all.
+    /// Makes a git directory with SHA-1 ids, which appears whole or not at all.
     pub fn create(git_dir: &Path) -> Result<()> {
-        let draft = git_dir.with_file_name(format!(
-            ".new-{}",
-            git_dir.file_name().unwrap_or_default().display()
-        ));
+        Self::create_with_format(git_dir, ObjectFormat::Sha1)
+    }
+
+    pub(super) fn create_with_format(git_dir: &Path, format: ObjectFormat) -> Result<()> {
+        let name = git_dir.file_name().unwrap_or_default();
+        let draft = git_dir.with_file_name(format!(".new-{}", name.display()));
         fs::tree::remove(&draft)?;
         fs::create_private_dir(&draft)?;
-        let init = || {
-            let mut options = RepositoryInitOptions::new();
-            options
-                .bare(true)
-                .external_template(false)
-                .initial_head("main")?;
-            let mut config = Repository::init_opts(&draft, &options)?.config()?;
-            config.set_bool("core.bare", false)?;
-            config.set_bool("core.autocrlf", false)?;
-            config.set_str("submodule.active", ".")
-        };
-        init().map_err(brief).cannot("create", git_dir)?;
+        init(&draft, format)
+            .map_err(message_of)
+            .cannot("create", git_dir)?;
+        fs::flush_all(&[draft.join("HEAD"), draft.join("config"), draft.clone()])?;
         fs::tree::rename(&draft, git_dir)
     }
 
+    /// Whether [`Self::create`] made the repo, and not the user with `git clone` or `git init`.
+    pub(super) fn is_made_by_memroute(&self) -> bool {
+        let Ok(config) = git2::Config::open(&self.git_dir.join("config")) else {
+            return false;
+        };
+        SETTINGS
+            .iter()
+            .all(|(key, value)| config.get_string(key).is_ok_and(|found| found == *value))
+    }
+
+    /// The kind of hash that the repo uses.
+    pub fn format(&self) -> ObjectFormat {
+        self.repo.object_format()
+    }
+
+    /// Runs calls to libgit2. If one fails, the error says "cannot VERB GIT_DIR".
     pub(super) fn attempt<T>(
         &self,
         verb: &str,
         work: impl FnOnce(&Repository) -> Result<T, git2::Error>,
     ) -> Result<T> {
-        work(&self.repo).map_err(brief).cannot(verb, &self.git_dir)
+        work(&self.repo)
+            .map_err(message_of)
+            .cannot(verb, &self.git_dir)
+    }
+
+    /// Runs `write`, which writes one object, and remembers the object's file for the next flush.
+    pub(super) fn write_object(
+        &self,
+        mut write: impl FnMut(&Repository) -> Result<Oid, git2::Error>,
+    ) -> Result<ObjectId> {
+        let id = ObjectId(self.attempt("write to", &mut write)?);
+        if self.read_only {
+            return Ok(id);
+        }
+        let digits = id.to_string();
+        let (folder, name) = digits.split_at(2);
+        let file = self.git_dir.join("objects").join(folder).join(name);
+        // libgit2 does not write an object whose file exists, even if a power cut left it empty.
+        if !self.is_readable(id) {
+            fs::remove(&file)?;
+            self.attempt("write to", write)?;
+        }
+        self.flush_later(&file);
+        Ok(id)
+    }
+
+    /// Adds a file of the git directory, and the folders that lead to it, to the next flush.
+    pub(super) fn flush_later(&self, file: &Path) {
+        let paths = file
+            .ancestors()
+            .take_while(|path| path.starts_with(&self.git_dir));
+        self.unflushed
+            .borrow_mut()
+            .extend(paths.map(Path::to_owned));
+    }
+
+    /// Waits until every object and ref that was written through this value is on the disk.
+    pub fn flush(&self) -> Result<()> {
+        // In reverse order, each file comes before its folder.
+        let paths: Vec<PathBuf> = self.unflushed.borrow().iter().rev().cloned().collect();
+        fs::flush_all(&paths)?;
+        self.unflushed.borrow_mut().clear();
+        Ok(())
     }
 
     pub fn has(&self, id: ObjectId) -> bool {
-        self.repo.odb().is_ok_and(|odb| odb.exists(id.0))
+        id.format() == self.format() && self.repo.odb().is_ok_and(|odb| odb.exists(id.0))
+    }
+
+    /// Whether the object exists and its content matches its id.
+    pub(super) fn is_readable(&self, id: ObjectId) -> bool {
+        self.repo.odb().is_ok_and(|odb| odb.read(id.0).is_ok())
     }
 
     pub fn size(&self, blob: ObjectId) -> Result<u64> {
-        self.attempt("read", |repo| Ok(repo.odb()?.read_header(blob.0)?.0 as u64))
+        let (size, _) = self.attempt("read", |repo| repo.odb()?.read_header(blob.0))?;
+        Ok(size as u64)
     }
 
     pub fn read(&self, blob: ObjectId) -> Result<Vec<u8>> {
         if self.size(blob)? > fs::MAX_FILE_BYTES {
-            return Err(format!(
-                "a file is larger than {} MiB",
-                fs::MAX_FILE_BYTES >> 20
-            ))
-            .cannot("read", &self.git_dir);
+            let cause = format!("a file is larger than {} MiB", fs::MAX_FILE_BYTES >> 20);
+            return Err(cause).cannot("read", &self.git_dir);
         }
         self.attempt("read", |repo| {
             Ok(repo.find_blob(blob.0)?.content().to_vec())
         })
     }
 
-    /// The id that [`Self::write`] would give.
+    /// The id that [`Self::write`] would return for these bytes.
     pub fn hash(&self, bytes: &[u8]) -> Result<ObjectId> {
         self.attempt("read", |repo| {
             Oid::hash_object_ext(ObjectType::Blob, bytes, repo.object_format()).map(ObjectId)
         })
     }
 
+    /// Writes a blob.
     pub fn write(&self, bytes: &[u8]) -> Result<ObjectId> {
-        self.attempt("write to", |repo| repo.blob(bytes).map(ObjectId))
+        self.write_object(|repo| repo.blob(bytes))
     }
 
+    /// The names in a tree, with what each stands for.
     pub fn entries(&self, tree: Option<ObjectId>) -> Result<Vec<(Vec<u8>, Entry)>> {
         let Some(tree) = tree else {
             return Ok(Vec::new());
@@ -247,32 +218,30 @@ impl Objects {
         })
     }
 
-    /// What `tree` holds at a path with `/` between its parts.
+    /// What `tree` holds at a path that has `/` between its parts.
     pub fn entry(&self, tree: Option<ObjectId>, path: &str) -> Result<Option<Entry>> {
         let mut found = tree.map(Entry::Folder);
         for name in path.split('/') {
-            let Some(Entry::Folder(tree)) = found else {
+            let Some(Entry::Folder(folder)) = found else {
                 return Ok(None);
             };
             found = self.attempt("read", |repo| {
-                Ok(repo
-                    .find_tree(tree.0)?
-                    .get_name(name)
-                    .as_ref()
-                    .map(Entry::of))
+                let folder = repo.find_tree(folder.0)?;
+                Ok(folder.get_name(name).as_ref().map(Entry::of))
             })?;
         }
         Ok(found)
     }
 
+    /// The content of the file that `tree` holds at `path`.
     pub fn read_at(&self, tree: Option<ObjectId>, path: &str) -> Result<Option<Vec<u8>>> {
-        self.entry(tree, path)?
-            .and_then(Entry::file)
-            .map(|blob| self.read(blob))
-            .transpose()
+        match self.entry(tree, path)? {
+            Some(Entry::File(blob)) => Ok(Some(self.read(blob)?)),
+            _ => Ok(None),
+        }
     }
 
-    /// `tree` with each path set or removed, and without the folders that this leaves empty.
+    /// Returns `tree` with each path set or removed, and without the folders that become empty.
     pub fn patch(
         &self,
         tree: Option<ObjectId>,
@@ -284,34 +253,48 @@ impl Objects {
         let mut direct = BTreeMap::new();
         let mut nested: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for &(path, entry) in changes {
-            match path.split_once('/') {
-                Some((folder, rest)) => nested.entry(folder).or_default().push((rest, entry)),
-                None => drop(direct.insert(path, entry)),
+            if let Some((folder, rest)) = path.split_once('/') {
+                nested.entry(folder).or_default().push((rest, entry));
+            } else {
+                direct.insert(path, entry);
             }
         }
         for (name, changes) in nested {
-            let folder = self.patch(self.entry(tree, name)?.and_then(Entry::folder), &changes)?;
-            // A file may take the name of a folder that has gone.
+            let folder = self.entry(tree, name)?.and_then(Entry::folder);
+            let folder = self.patch(folder, &changes)?;
+            // A file may take the name of a folder that has become empty.
             let file = direct.get(name).copied().flatten();
             direct.insert(name, folder.map(Entry::Folder).or(file));
         }
-        self.attempt("write to", |repo| {
-            let mut builder = repo.treebuilder(
-                tree.map(|tree| repo.find_tree(tree.0))
-                    .transpose()?
-                    .as_ref(),
-            )?;
-            for (name, entry) in direct {
-                match entry.map(Entry::parts) {
-                    Some((id, mode)) => drop(builder.insert(name, id, mode)?),
-                    None if builder.get(name)?.is_some() => builder.remove(name)?,
-                    None => {}
-                }
+        let builder = self.tree_builder(tree, direct);
+        let builder = builder
+            .map_err(message_of)
+            .cannot("write to", &self.git_dir)?;
+        if builder.is_empty() {
+            return Ok(None);
+        }
+        self.write_object(|_| builder.write()).map(Some)
+    }
+
+    fn tree_builder(
+        &self,
+        tree: Option<ObjectId>,
+        changes: BTreeMap<&str, Option<Entry>>,
+    ) -> Result<git2::TreeBuilder<'_>, git2::Error> {
+        let mut builder = match tree {
+            Some(tree) => self.repo.treebuilder(Some(&self.repo.find_tree(tree.0)?))?,
+            None => self.repo.treebuilder(None)?,
+        };
+        for (name, entry) in changes {
+            if let Some(entry) = entry {
+                let (id, mode) = entry.parts();
+                // Only a submodule's commit can be in another format than the repo.
+                builder.insert(name, ObjectId(id).as_pointer(self.format()).0, mode)?;
+            } else if builder.get(name)?.is_some() {
+                builder.remove(name)?;
             }
-            (!builder.is_empty())
-                .then(|| builder.write().map(ObjectId))
-                .transpose()
-        })
+        }
+        Ok(builder)
     }
 
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {
@@ -324,53 +307,61 @@ impl Objects {
                 tree: Some(ObjectId(commit.tree_id())).filter(|tree| tree.0 != empty),
                 parent: commit.parent_ids().next().map(ObjectId),
                 time: Timestamp::from_second(commit.time().seconds()).unwrap_or_default(),
-                author: Some(author).filter(|name| name != AUTHOR.0),
+                author: Some(author).filter(|name| name != AUTHOR_NAME),
                 message: String::from_utf8_lossy(commit.message_bytes()).into_owned(),
             })
         })
     }
 
     pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<Option<ObjectId>> {
-        commit.map_or(Ok(None), |id| Ok(self.commit(id)?.tree))
+        match commit {
+            Some(id) => Ok(self.commit(id)?.tree),
+            None => Ok(None),
+        }
     }
 
-    /// The commit and its first parents, newest first.
+    /// The commit and its first parents, newest first. An error is the last item.
     pub fn lineage(&self, tip: Option<ObjectId>) -> impl Iterator<Item = Result<Commit>> {
-        let parent = |commit: &Result<Commit>| Some(self.commit(commit.as_ref().ok()?.parent?));
-        std::iter::successors(tip.map(|id| self.commit(id)), parent)
+        let mut next = tip;
+        std::iter::from_fn(move || {
+            let commit = self.commit(next.take()?);
+            if let Ok(commit) = &commit {
+                next = commit.parent;
+            }
+            Some(commit)
+        })
     }
 
+    /// Returns the id of `tree`, and writes the empty tree if it is `None`.
+    pub(super) fn tree_or_empty(&self, tree: Option<ObjectId>) -> Result<ObjectId> {
+        match tree {
+            Some(tree) => Ok(tree),
+            None => self.write_object(|repo| repo.treebuilder(None)?.write()),
+        }
+    }
+
+    /// Writes a commit whose author is memroute and whose time is in UTC.
     pub fn write_commit(
         &self,
         tree: Option<ObjectId>,
         parent: Option<ObjectId>,
         message: &str,
     ) -> Result<ObjectId> {
-        self.attempt("write to", |repo| {
-            let tree = repo.find_tree(
-                tree.map_or_else(|| repo.treebuilder(None)?.write(), |tree| Ok(tree.0))?,
-            )?;
-            let parent = parent
-                .map(|parent| repo.find_commit(parent.0))
-                .transpose()?;
-            let author = git2::Signature::new(
-                AUTHOR.0,
-                AUTHOR.1,
-                &git2::Time::new(Timestamp::now().as_second(), 0),
-            )?;
-            repo.commit(
-                None,
-                &author,
-                &author,
-                message,
-                &tree,
-                parent.as_ref().as_slice(),
-            )
-            .map(ObjectId)
+        let tree = self.tree_or_empty(tree)?;
+        let time = git2::Time::new(Timestamp::now().as_second(), 0);
+        self.write_object(|repo| {
+            let tree = repo.find_tree(tree.0)?;
+            let parent = match parent {
+                Some(parent) => Some(repo.find_commit(parent.0)?),
+                None => None,
+            };
+            let parents: Vec<_> = parent.iter().collect();
+            let author = git2::Signature::new(AUTHOR_NAME, AUTHOR_EMAIL, &time)?;
+            repo.commit(None, &author, &author, message, &tree, &parents)
         })
     }
 
-    /// The newest commit in the history of both.
+    /// The newest commit that is in the history of both.
     pub fn common_ancestor(
         &self,
         one: Option<ObjectId>,
@@ -379,39 +370,101 @@ impl Objects {
         let (Some(one), Some(other)) = (one, other) else {
             return Ok(None);
         };
-        if one == other || !self.has(one) || !self.has(other) {
-            return Ok((one == other).then_some(one));
+        if one == other {
+            return Ok(Some(one));
+        }
+        if !self.has(one) || !self.has(other) {
+            return Ok(None);
         }
         self.attempt("read", |repo| match repo.merge_base(one.0, other.0) {
+            Ok(id) => Ok(Some(ObjectId(id))),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            found => found.map(|id| Some(ObjectId(id))),
+            Err(error) => Err(error),
         })
     }
 
-    pub fn descends(&self, tip: Option<ObjectId>, from: ObjectId) -> Result<bool> {
-        Ok(self.common_ancestor(tip, Some(from))? == Some(from))
+    /// Whether `ancestor` is `tip` or in its history. It may be a pointer from another repo.
+    pub fn descends(&self, tip: Option<ObjectId>, ancestor: ObjectId) -> Result<bool> {
+        let Some(ancestor) = self.resolve_pointer(ancestor) else {
+            return Ok(false);
+        };
+        Ok(self.common_ancestor(tip, Some(ancestor))? == Some(ancestor))
+    }
+
+    /// The commit of this repo that a pointer stands for. See [`ObjectId::as_pointer`].
+    pub fn resolve_pointer(&self, pointer: ObjectId) -> Option<ObjectId> {
+        if pointer.format() == self.format() {
+            return Some(pointer);
+        }
+        let commit = self.repo.find_commit_by_prefix(&format!("{pointer:.40}"));
+        Some(ObjectId(commit.ok()?.id()))
     }
 
     pub fn reference(&self, name: &str) -> Option<ObjectId> {
         self.repo.refname_to_id(name).ok().map(ObjectId)
     }
 
-    /// Sets or removes a ref that only the holder of the sync lock writes, so that a lock on it is stale.
+    /// The name and target of every ref that is not symbolic.
+    pub(super) fn direct_references(&self) -> Result<Vec<(String, ObjectId)>> {
+        self.attempt("read", |repo| {
+            let mut found = Vec::new();
+            for reference in repo.references()? {
+                let reference = reference?;
+                let name = str::from_utf8(reference.name_bytes());
+                if let (Ok(name), Some(target)) = (name, reference.target()) {
+                    found.push((name.to_owned(), ObjectId(target)));
+                }
+            }
+            Ok(found)
+        })
+    }
+
+    /// Sets or removes a ref that only the holder of the sync lock writes.
+    ///
+    /// A lock file on such a ref was left by a killed sync, and is removed.
     pub fn set_own_reference(&self, name: &str, id: Option<ObjectId>) -> Result<()> {
         if self.read_only {
             return Ok(());
         }
         fs::remove(&self.git_dir.join(format!("{name}.lock")))?;
-        self.attempt("write to", |repo| match id {
-            Some(id) => repo.reference(name, id.0, true, "memroute").map(drop),
-            None => repo
-                .find_reference(name)
-                .map_or(Ok(()), |mut reference| reference.delete()),
-        })
+        let Some(id) = id else {
+            return self.attempt("write to", |repo| match repo.find_reference(name) {
+                Ok(mut reference) => reference.delete(),
+                Err(_) => Ok(()),
+            });
+        };
+        self.flush()?;
+        self.attempt("write to", |repo| {
+            repo.reference(name, id.0, true, "memroute").map(drop)
+        })?;
+        fs::flush_all(&[self.git_dir.join(name)])?;
+        self.flush_later(self.git_dir.join(name).parent().unwrap_or(&self.git_dir));
+        Ok(())
     }
 }
 
+/// The configuration of a repo that memroute makes.
+const SETTINGS: [(&str, &str); 3] = [
+    ("core.bare", "false"),
+    ("core.autocrlf", "false"),
+    ("submodule.active", "."),
+];
+
+fn init(git_dir: &Path, format: ObjectFormat) -> Result<(), git2::Error> {
+    let mut options = RepositoryInitOptions::new();
+    options
+        .bare(true)
+        .object_format(format)
+        .external_template(false)
+        .initial_head("main")?;
+    let mut config = Repository::init_opts(git_dir, &options)?.config()?;
+    for (key, value) in SETTINGS {
+        config.set_str(key, value)?;
+    }
+    Ok(())
+}
+
 /// libgit2's message, without its class and code.
-fn brief(error: git2::Error) -> String {
+fn message_of(error: git2::Error) -> String {
     error.message().to_owned()
 }

@@ -7,7 +7,7 @@ use super::session::DEFAULT_TIMEOUT;
 use super::{layout, remains};
 use crate::error::{Error, Result};
 use crate::fs::path::real;
-use crate::git::{Entry, Objects, RemoteUrl, Scratch, Transport, Trouble, config};
+use crate::git::{Entry, Objects, RemoteUrl, Transport, config};
 use crate::notes::INDEX_FILE;
 use crate::plan::{Action, Plan, Topic};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
@@ -33,26 +33,20 @@ pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Resul
         || layout::store_git_dir(&store.root),
         |id| layout::own_git_dir(&store.root, id),
     );
-    let Scratch {
-        objects, remote, ..
-    } = &Scratch::like(&git_dir, url.in_full())?;
-    let (work_tree, timeout) = (&objects.git_dir, DEFAULT_TIMEOUT * 4);
     let transport = Transport {
-        objects,
-        work_tree,
-        remote,
+        objects: &Objects::read_only(&git_dir)?,
+        work_tree: &store.root,
+        remote: &config::NamedRemote {
+            name: config::ORIGIN.into(),
+            url: url.in_full().into(),
+        },
         trusted: false,
-        timeout,
+        timeout: DEFAULT_TIMEOUT * 4,
         deadline: None,
     };
-    let tip = transport.fetch(None).map(|fetched| fetched.tip).map_err(|trouble| match trouble {
-        Trouble::Local(error) => error,
-        Trouble::Silent(cause) | Trouble::Broken(cause) | Trouble::Rejected(cause) => Error::new(format!(
-            "cannot reach {url}: {cause}"
-        ))
-        .hint("create the repo first, and make sure that `git ls-remote` reaches it without asking for a password"),
-    })?;
-    let Some(tip) = tip else {
+    let scratch = transport.fetch_to_scratch(None)?;
+    let objects = &scratch.objects;
+    let Some(tip) = scratch.fetched.tip else {
         return Ok(Contents::Nothing);
     };
     let commit = objects.commit(tip)?;

@@ -8,7 +8,7 @@ use super::replica::Replica;
 use super::session::{Session, random};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
-use crate::git::Trouble;
+use crate::git::{TransportError, TransportErrorKind};
 
 /// Each lost race means that someone else's push landed, so a crowd gets through in turn.
 const MAX_PUSHES: u64 = 24;
@@ -36,12 +36,8 @@ pub fn converge(session: &Session, replica: &mut Replica, cargo: &mut impl Cargo
     } else {
         Ok(())
     };
-    if outcome.is_ok()
-        && replica.remote.is_some()
-        && !session.options.dry_run
-        && session.deadline.is_none()
-    {
-        upkeep = upkeep.and_then(|()| replica.transport(session)?.tidy());
+    if outcome.is_ok() && session.deadline.is_none() {
+        upkeep = upkeep.and_then(|()| replica.objects.pack_if_needed());
     }
     let trouble = outcome
         .err()
@@ -61,7 +57,7 @@ fn exchange(
     replica: &mut Replica,
     cargo: &mut impl Cargo,
     is_merged: &mut bool,
-) -> Result<(), Trouble> {
+) -> Result<(), TransportError> {
     let options = session.options;
     if replica.objects.is_mid_operation() {
         let message = format!(
@@ -105,7 +101,14 @@ fn exchange(
                 cargo.accepted();
                 return Ok(());
             }
-            Some(Err(trouble @ (Trouble::Silent(_) | Trouble::Local(_)))) => return Err(trouble),
+            Some(Err(trouble))
+                if !matches!(
+                    trouble.kind,
+                    TransportErrorKind::Unreachable | TransportErrorKind::Rejected
+                ) =>
+            {
+                return Err(trouble);
+            }
             Some(Err(trouble)) => Some(trouble),
         };
         if attempt > 1 {
@@ -116,10 +119,13 @@ fn exchange(
         (is_fresh, *is_merged) = (true, replica.state.tip == tip);
         if let Some(trouble) = failure.filter(|_| replica.state.tip == tip) {
             refusals += 1;
-            if refusals == MAX_REFUSALS || matches!(trouble, Trouble::Broken(_)) {
+            if refusals == MAX_REFUSALS || trouble.kind == TransportErrorKind::Unreachable {
                 return Err(trouble);
             }
         }
     }
-    Err(Trouble::Rejected("others kept pushing first".into()))
+    Err(TransportError::new(
+        TransportErrorKind::Rejected,
+        Error::new("others kept pushing first").hint("run `memroute sync` again"),
+    ))
 }

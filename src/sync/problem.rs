@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::replica::Replica;
 use crate::error::Error;
-use crate::git::{Identity, RemoteUrl, Trouble};
+use crate::git::{Identity, TransportError, TransportErrorKind};
 use crate::notes::fold_name;
 use crate::store::{Audience, Client, ClientId, Store};
 use crate::text::{listed, shell_word};
@@ -107,34 +107,12 @@ impl Problem {
             .hint("run `memroute sync` when it has ended")
     }
 
-    pub(super) fn of_remote(replica: &Replica, trouble: Trouble) -> Self {
-        let client = replica.owner.as_ref();
-        let url = replica
-            .remote
-            .as_ref()
-            .map(|remote| RemoteUrl::public(&remote.url))
-            .unwrap_or_default();
-        let unreachable = |cause| {
-            Self::new(
-                ProblemKind::Unreachable,
-                client,
-                format!("cannot reach {url}: {cause}"),
-            )
-        };
-        match trouble {
-            Trouble::Silent(cause) => {
-                unreachable(cause).hint("on a slow link, run `memroute sync --timeout 300`")
-            }
-            Trouble::Broken(cause) => unreachable(cause)
-                .hint("run `memroute sync` once git can reach it without asking for a password"),
-            Trouble::Rejected(cause) => Self::new(
-                ProblemKind::Failed,
-                client,
-                format!("{url} took no push: {cause}"),
-            )
-            .hint("mend that, or make sure that you may push to it, then run `memroute sync`"),
-            Trouble::Local(error) => Self::failed(client, &error),
+    pub(super) fn of_remote(replica: &Replica, failure: TransportError) -> Self {
+        let mut problem = Self::failed(replica.owner.as_ref(), &failure.error);
+        if let TransportErrorKind::TimedOut | TransportErrorKind::Unreachable = failure.kind {
+            problem.kind = ProblemKind::Unreachable;
         }
+        problem
     }
 
     /// The problem as the audience may hear it, if at all.

@@ -74,6 +74,7 @@ impl RemoteState {
         if objects.read_only {
             Ok(())
         } else {
+            objects.flush()?;
             layout::replace(&file, &record::to_bytes(&file, self)?)
         }
     }

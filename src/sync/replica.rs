@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::fs::path::{argument, show};
 use crate::git::config::{self, NamedRemote};
-use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, Trouble};
+use crate::git::{Entry, Fetched, ObjectId, Objects, Scratch, Transport, TransportError};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
 
 /// A remote that never takes a push would otherwise grow the state for ever.
@@ -213,15 +213,19 @@ impl Replica {
         Ok(clients)
     }
 
-    pub fn fetch(&mut self, session: &Session) -> Result<(), Trouble> {
+    pub fn fetch(&mut self, session: &Session) -> Result<(), TransportError> {
         let before = self.state.clone();
-        if let (true, None, Some(remote)) = (self.objects.read_only, &self.scratch, &self.remote) {
-            let scratch = Scratch::like(&self.objects.git_dir, &remote.url)?;
-            self.objects.borrow_from(&scratch.objects)?;
-            self.scratch = Some(scratch);
-        }
         let branch = before.branch.clone().or(self.objects.upstream()?);
-        let Fetched { branch, tip } = self.transport(session)?.fetch(branch.as_deref())?;
+        let transport = self.transport(session)?;
+        let Fetched { branch, tip, .. } = if self.objects.read_only {
+            let scratch = transport.fetch_to_scratch(branch.as_deref())?;
+            if scratch.fetched.tip.is_some() {
+                self.objects.borrow_from(&scratch.objects)?;
+            }
+            self.scratch.insert(scratch).fetched.clone()
+        } else {
+            transport.fetch(branch.as_deref())?
+        };
         let shared = self.objects.common_ancestor(before.tip, tip)?;
         if shared != before.tip {
             self.rewind_to(shared)?;
@@ -256,7 +260,7 @@ impl Replica {
         Ok(())
     }
 
-    pub fn push(&mut self, session: &Session, push: Push) -> Result<(), Trouble> {
+    pub fn push(&mut self, session: &Session, push: Push) -> Result<(), TransportError> {
         let excess = self.state.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
         self.state.unconfirmed.drain(..excess);
         self.state.unconfirmed.push(push.clone());
@@ -276,7 +280,7 @@ impl Replica {
         };
         let (pushed, is_staged) = std::thread::scope(|scope| {
             let staging = scope.spawn(prepare);
-            let transport = self.transport(session).map_err(Trouble::Local);
+            let transport = self.transport(session).map_err(TransportError::from);
             let pushed =
                 transport.and_then(|transport| transport.push(branch, push.commit, push.parent));
             (pushed, joined(staging))
@@ -288,7 +292,7 @@ impl Replica {
                 |head| self.objects.stage(head),
             );
             self.state.next_head = None;
-            return self.save().map_err(Trouble::Local).and(pushed);
+            return self.save().map_err(TransportError::from).and(pushed);
         }
         self.state.unconfirmed.clear();
         self.state.confirm(&push);
@@ -328,15 +332,13 @@ impl Replica {
     }
 
     pub fn transport(&self, session: &Session) -> Result<Transport<'_>> {
-        let (objects, remote) = match (&self.scratch, &self.remote) {
-            (Some(scratch), _) => (&scratch.objects, &scratch.remote),
-            (None, Some(remote)) => (&self.objects, remote),
-            (None, None) => return Err(Error::new("there is no remote")),
+        let Some(remote) = &self.remote else {
+            return Err(Error::new("there is no remote"));
         };
         let (timeout, deadline) = (session.options.timeout, session.deadline);
         let trusted = self.owner.is_none();
         Ok(Transport {
-            objects,
+            objects: &self.objects,
             work_tree: &self.root,
             remote,
             trusted,

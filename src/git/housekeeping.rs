@@ -1,0 +1,88 @@
+//! The files in which a repo keeps its objects: listing, copying and packing them.
+//!
+//! memroute writes objects without git, and turns git's housekeeping off when it fetches, so
+//! nothing else would pack them.
+
+use std::path::PathBuf;
+
+use super::transport::FETCHED_REFS;
+use super::{Git, ObjectId, Objects};
+use crate::error::{Context, Result};
+use crate::fs;
+
+/// Git packs a repo at 6,700 loose objects, which it estimates from one of their 256 folders.
+const MAX_SAMPLED_OBJECTS: usize = 27;
+/// Git also packs a repo that has more packs than this.
+const MAX_PACKS: usize = 50;
+
+impl Objects {
+    /// Removes what killed fetches left, and packs the repo if git would. Otherwise it starts no
+    /// program.
+    pub fn pack_if_needed(&self) -> Result<()> {
+        if self.read_only {
+            return Ok(());
+        }
+        let (folder, prefix) = FETCHED_REFS.rsplit_once('/').unwrap_or_default();
+        for file in fs::tree::children(&self.git_dir.join(folder))? {
+            let name = file.file_name().unwrap_or_default();
+            if name.as_encoded_bytes().starts_with(prefix.as_bytes()) {
+                fs::remove(&file)?;
+            }
+        }
+        let sample = fs::tree::children(&self.git_dir.join("objects").join("17"))?;
+        if sample.len() > MAX_SAMPLED_OBJECTS || self.packs()?.len() > MAX_PACKS {
+            Git::in_git_dir(&self.git_dir)
+                .args(["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"])
+                .output(&[0])?;
+        }
+        Ok(())
+    }
+
+    /// The `.pack` files of the repo.
+    pub(super) fn packs(&self) -> Result<Vec<PathBuf>> {
+        let mut files = fs::tree::children(&self.git_dir.join("objects").join("pack"))?;
+        files.retain(|file| file.extension().is_some_and(|found| found == "pack"));
+        Ok(files)
+    }
+
+    /// The file and id of each object that is not in a pack.
+    pub(super) fn loose_objects(&self) -> Result<Vec<(PathBuf, ObjectId)>> {
+        let mut found = Vec::new();
+        for byte in 0..=u8::MAX {
+            let start = format!("{byte:02x}");
+            for file in fs::tree::children(&self.git_dir.join("objects").join(&start))? {
+                let digits = format!("{start}{}", file.file_name().unwrap_or_default().display());
+                if let Some(id) = ObjectId::parse(&digits) {
+                    found.push((file, id));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Copies the object files of `source` that this repo lacks, and flushes them.
+    pub(super) fn copy_objects_from(&self, source: &Self) -> Result<()> {
+        let mut files = Vec::new();
+        for pack in source.packs()? {
+            // Git uses a pack as soon as its index exists, so the index comes second.
+            let index = pack.with_extension("idx");
+            files.extend([pack, index]);
+        }
+        files.extend(source.loose_objects()?.into_iter().map(|(file, _)| file));
+        for file in files {
+            let relative = file.strip_prefix(&source.git_dir).cannot("copy", &file)?;
+            let copy = self.git_dir.join(relative);
+            if copy.exists() {
+                continue;
+            }
+            // `git gc` deletes files with this prefix if a kill leaves them.
+            let draft = self.git_dir.join("objects").join("tmp_memroute");
+            fs::remove(&draft)?;
+            std::fs::copy(&file, &draft).cannot("write", &copy)?;
+            fs::create_private_dir(copy.parent().unwrap_or(&copy))?;
+            fs::rename(&draft, &copy).cannot("write", &copy)?;
+            self.flush_later(&copy);
+        }
+        self.flush()
+    }
+}
