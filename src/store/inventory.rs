@@ -122,6 +122,8 @@ items! {
         "held by the one background sync that waits";
     BACKGROUND_FAILURE: State, "background-failure.json", Shared,
         "why the last background sync could not run";
+    BACKGROUND_LOG: State, "background.log", Shared,
+        "what the latest background syncs did, up to 256 KiB; a purge deletes it";
 }
 
 impl Item {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::manifest;
 use crate::error::{Error, Result};
-use crate::fs::{self, record};
+use crate::fs;
 use crate::git::{Entry, ObjectId, RemoteUrl};
 use crate::store::{Client, ClientEntry, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::sync::exchange::Cargo;
@@ -238,7 +238,7 @@ impl Cargo for StoreCargo<'_> {
         self.manifest_proposed = self.theirs.as_ref() != Some(&manifest);
         let blob = self
             .manifest_proposed
-            .then(|| objects.write(&record::to_bytes(MANIFEST_FILE.as_ref(), &manifest)?));
+            .then(|| objects.write(&manifest.to_bytes()?));
         let blob = blob.transpose()?;
         patch.extend(blob.map(|blob| (MANIFEST_FILE, Some(Entry::File(blob)))));
         let before = fs::decode(&objects.read_at(root, gitmodules::FILE)?.unwrap_or_default());

@@ -56,6 +56,8 @@ fn a_turn_that_changed_notes_syncs_and_one_that_did_not_starts_nothing() {
     a.save_note(a.store().join("acme"), "plan", "ship it");
     a.hook("api", "stop", json!({})).silent();
     a.await_background(|| a.files_on(&remote).contains("acme/plan.md"));
+    let log = a.read(a.state().join("background.log"));
+    assert!(log.ends_with("Z acme: received 0, sent 2\n"), "{log}");
 }
 
 #[test]
