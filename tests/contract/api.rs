@@ -1,7 +1,7 @@
 //! A stand-in for the Messages API on loopback: it plays a script and records what it is sent.
 
-use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
@@ -35,43 +35,73 @@ impl ToolCall {
 }
 
 /// What Claude Code told the model about one tool call.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ToolResult {
     pub failed: bool,
     pub text: String,
 }
 
 /// Everything that reached the API.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Recording {
     pub requests: Vec<String>,
     /// In the order of the script.
     pub results: Vec<ToolResult>,
 }
 
+impl Recording {
+    pub fn has_sent(&self, text: &str) -> bool {
+        self.requests.iter().any(|request| request.contains(text))
+    }
+}
+
+/// The model's side of a conversation.
+#[derive(Default)]
+struct Model {
+    script: Vec<ToolCall>,
+    /// How many calls of the script have been made.
+    calls_made: usize,
+    has_ended_turn: bool,
+    recording: Recording,
+}
+
 /// One conversation's server. Each has its own port, so any number can run at once.
 pub struct Api {
     server: Arc<Server>,
-    thread: Option<JoinHandle<Recording>>,
+    model: Arc<Mutex<Model>>,
 }
 
 impl Api {
     /// Answers each turn with the next call of `script`, and then with a text.
     pub fn start(script: Vec<ToolCall>) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let serving = Arc::clone(&server);
-        let thread = Some(thread::spawn(move || serve(&serving, &script)));
-        Self { server, thread }
+        let model = Arc::new(Mutex::new(Model {
+            script,
+            ..Model::default()
+        }));
+        let (serving, playing) = (Arc::clone(&server), Arc::clone(&model));
+        thread::spawn(move || serve(&serving, &playing));
+        Self { server, model }
+    }
+
+    /// Adds the calls for the next prompt.
+    pub fn play(&self, script: &[ToolCall]) {
+        let mut model = self.model.lock().unwrap();
+        model.script.extend_from_slice(script);
+        model.has_ended_turn = false;
+    }
+
+    /// Whether every call has its result, and the closing text has been sent.
+    pub fn has_ended_turn(&self) -> bool {
+        self.model.lock().unwrap().has_ended_turn
     }
 
     pub fn url(&self) -> String {
         format!("http://{}", self.server.server_addr())
     }
 
-    pub fn finish(mut self) -> Recording {
-        let thread = self.thread.take().unwrap();
-        drop(self);
-        thread.join().unwrap()
+    pub fn recording(&self) -> Recording {
+        self.model.lock().unwrap().recording.clone()
     }
 }
 
@@ -81,31 +111,34 @@ impl Drop for Api {
     }
 }
 
-fn serve(server: &Server, script: &[ToolCall]) -> Recording {
+fn serve(server: &Server, model: &Mutex<Model>) {
     // A resumed conversation holds the ids of an earlier server's calls.
     let conversation = fastrand::u64(..);
     let id = |turn: usize| format!("toolu_{conversation}_{turn}");
-    let mut recording = Recording::default();
     for mut request in server.incoming_requests() {
         let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
         let Ok(message) = serde_json::from_str::<Value>(&body) else {
             let _ = request.respond(Response::empty(404));
             continue;
         };
-        recording.requests.push(message.to_string());
-        recording
-            .results
-            .extend(tool_result(&message, &id(recording.results.len())));
+        let mut model = model.lock().unwrap();
+        model.recording.requests.push(message.to_string());
+        let result = tool_result(&message, &id(model.recording.results.len()));
+        model.recording.results.extend(result);
 
-        // Requests that offer no tools are Claude Code's own errands, such as a title.
-        let offers_tools = message["tools"].get(0).is_some();
-        let turn = recording.results.len();
-        let call = script.get(turn).filter(|_| offers_tools);
-        let stream = event_stream(&message["model"], &id(turn), call);
+        // Requests that offer no tools are Claude Code's own errands, such as a title. Those that
+        // come while a call has no result are a subagent's.
+        let turn = model.calls_made;
+        let is_main = message["tools"].get(0).is_some() && model.recording.results.len() == turn;
+        let call = model.script.get(turn).filter(|_| is_main).cloned();
+        model.calls_made += usize::from(call.is_some());
+        model.has_ended_turn |= is_main && call.is_none();
+        drop(model);
+
+        let stream = event_stream(&message["model"], &id(turn), call.as_ref());
         let content_type = Header::from_bytes("content-type", "text/event-stream").unwrap();
         let _ = request.respond(Response::from_string(stream).with_header(content_type));
     }
-    recording
 }
 
 fn tool_result(message: &Value, id: &str) -> Option<ToolResult> {

@@ -12,6 +12,7 @@ use crate::support::{Machine, Output, Run};
 
 /// Claude Code takes no other path for managed settings than the system's. Where a mount
 /// namespace is to be had, it is shown an `/etc` that holds only the scratch machine's.
+/// The command takes that folder, and then the program to run.
 static PRIVATE_ETC: LazyLock<Option<String>> = LazyLock::new(|| {
     let [unshare, mount] = ["unshare", "mount"].map(|name| which::which(name).ok());
     let bind = format!(r#"{} -n --bind "$0" /etc && exec "$@""#, quoted(&mount?));
@@ -29,7 +30,32 @@ pub fn sees_scratch_managed_settings() -> bool {
     PRIVATE_ETC.is_some()
 }
 
-fn quoted(path: &Path) -> String {
+/// A shell command that replaces `/tmp` with a folder of the machine, and then runs its arguments.
+/// Windows of Claude Code find each other through sockets there, whatever `TMPDIR` says.
+fn private_tmp(machine: &Machine) -> String {
+    let mount = quoted(&which::which("mount").unwrap());
+    let tmp = machine.mkdir(machine.outside("slash-tmp"));
+    let build_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let mut script = String::new();
+    for needed in [&machine.outside(""), build_folder] {
+        if let Ok(below) = needed.strip_prefix("/tmp") {
+            let place = quoted(&machine.mkdir(tmp.join(below)));
+            script += &format!("{mount} -n --bind {} {place} && ", quoted(needed));
+        }
+    }
+    script += &format!(
+        r#"{mount} -n --rbind {} /tmp && cd "$PWD" && exec "$@""#,
+        quoted(&tmp)
+    );
+    format!("sh -c {} sh", shlex::try_quote(&script).unwrap())
+}
+
+/// Whether the Claude Codes of one machine can see no window but each other's.
+pub fn has_private_tmp() -> bool {
+    PRIVATE_ETC.is_some()
+}
+
+pub fn quoted(path: &Path) -> String {
     shlex::try_quote(path.to_str().unwrap())
         .unwrap()
         .into_owned()
@@ -75,7 +101,7 @@ impl<'m> Claude<'m> {
             machine.symlink(machine.managed(), etc.join("claude-code"));
         }
         let launcher = match &*PRIVATE_ETC {
-            Some(launcher) => format!("{launcher} {}", quoted(&etc)),
+            Some(launcher) => format!("{launcher} {} {}", quoted(&etc), private_tmp(machine)),
             None => String::new(),
         };
         let idle_api = Api::start(Vec::new());
@@ -127,7 +153,7 @@ impl<'m> Claude<'m> {
             .env("ANTHROPIC_API_KEY", "none")
             .run()
             .ok();
-        let recording = api.finish();
+        let recording = api.recording();
         Conversation {
             requests: recording.requests,
             results: recording.results,

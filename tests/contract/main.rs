@@ -19,4 +19,5 @@ mod permissions;
 mod releases;
 mod route;
 mod schema;
+mod terminal;
 mod verify;
