@@ -64,7 +64,7 @@ impl Redactor {
             .paths
             .find_overlapping_iter(text)
             .any(|found| ends_before(&text[found.end()..]));
-        !names_a_path && search.terms.foreign_in(client, text).is_empty()
+        !names_a_path && !search.terms.message_names_other(client, text)
     }
 
     pub fn allows_path(&self, path: &Path) -> bool {

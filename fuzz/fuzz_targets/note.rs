@@ -4,11 +4,11 @@
 use std::sync::LazyLock;
 
 use memroute::notes::index::{self, Index};
-use memroute::notes::mentions::Mentions;
+use memroute::notes::mentions::NameSearch;
 use memroute::notes::{note, secrets};
 
-static MENTIONS: LazyLock<Mentions> =
-    LazyLock::new(|| Mentions::new(["acme", "Straße", "東芝", "github.com/acme/api"]));
+static MENTIONS: LazyLock<NameSearch> =
+    LazyLock::new(|| NameSearch::new(["acme", "Straße", "東芝", "github.com/acme/api"]));
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let line = index::line_for("a.md", input);

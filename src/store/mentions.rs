@@ -2,12 +2,12 @@
 
 use super::{ClientId, ClientName, Pattern, Store};
 use crate::git::Identity;
-use crate::notes::mentions::Mentions;
+use crate::notes::mentions::{Mention, NameSearch, is_legal_form};
 
 /// A search for the name, the folder and the repos of every client, off-boarded ones included.
 #[derive(Debug, Clone)]
 pub struct ClientTerms {
-    search: Mentions,
+    search: NameSearch,
     terms: Vec<(ClientId, String)>,
 }
 
@@ -45,7 +45,7 @@ impl Store {
         }
         terms.dedup();
         ClientTerms {
-            search: Mentions::new(terms.iter().map(|(_, term)| term)),
+            search: NameSearch::new(terms.iter().map(|(_, term)| term)),
             terms,
         }
     }
@@ -53,35 +53,45 @@ impl Store {
 
 /// People write "Initech" for "Initech GmbH".
 fn without_legal_form(name: &str) -> &str {
-    const FORMS: &str = "ab ag bv co corp gmbh inc kk llc llp ltd oy plc pty sa sarl srl";
-    let is_form = |word: &str| {
-        FORMS
-            .split(' ')
-            .any(|form| word.replace('.', "").eq_ignore_ascii_case(form))
-    };
-    name.rsplit_once(' ')
-        .filter(|(_, last)| is_form(last))
-        .map_or(name, |(rest, _)| rest.trim_end_matches(','))
+    match name.rsplit_once(' ') {
+        Some((rest, last)) if is_legal_form(last) => rest.trim_end_matches(','),
+        _ => name,
+    }
 }
 
 impl ClientTerms {
-    /// Each other client once for each line of `owner`'s text that names it. A term they share is the owner's.
+    /// Each other client, once for each line of `owner`'s note that names it.
+    ///
+    /// A term that `owner` shares with another client counts as `owner`'s.
     pub fn foreign_in(&self, owner: &ClientId, text: &str) -> Vec<ForeignMention<'_>> {
-        let is_own = |term: &String| {
-            self.terms
-                .iter()
-                .any(|(client, own)| client == owner && own == term)
-        };
-        let found = self
-            .search
-            .find(text)
-            .into_iter()
-            .map(|mention| (mention.line, &self.terms[mention.term]));
-        let mut mentions: Vec<_> = found
-            .filter(|(_, (_, term))| !is_own(term))
-            .map(|(line, (client, term))| ForeignMention { line, client, term })
-            .collect();
-        mentions.dedup_by_key(|mention| (mention.line, mention.client));
-        mentions
+        self.foreign(owner, self.search.find(text))
+    }
+
+    /// Whether a message of memroute's may name a client other than `owner`. Unlike in a note, an
+    /// ordinary word counts here however it is used.
+    pub fn message_names_other(&self, owner: &ClientId, message: &str) -> bool {
+        let mentions = self.search.find_in_any_use(message);
+        !self.foreign(owner, mentions).is_empty()
+    }
+
+    fn foreign(&self, owner: &ClientId, mentions: Vec<Mention>) -> Vec<ForeignMention<'_>> {
+        let mut foreign = Vec::new();
+        for Mention { line, term } in mentions {
+            let (client, term) = &self.terms[term];
+            if !self.is_term_of(owner, term) {
+                foreign.push(ForeignMention { line, client, term });
+            }
+        }
+        foreign.dedup_by_key(|mention| (mention.line, mention.client));
+        foreign
+    }
+
+    fn is_term_of(&self, client: &ClientId, term: &str) -> bool {
+        // The terms are in the manifest's order, which is sorted by client.
+        let start = self.terms.partition_point(|(id, _)| id < client);
+        let mut own = self.terms[start..]
+            .iter()
+            .take_while(|(id, _)| id == client);
+        own.any(|(_, own_term)| own_term == term)
     }
 }

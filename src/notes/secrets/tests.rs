@@ -42,6 +42,38 @@ const SECRETS: &[(&str, &str)] = &[
         "https://me:github_pat_{22}_{59}@github.com/a/b",
     ),
     ("GitLab token", "glpat-{20}"),
+    ("GitLab token", "glpat-{40}.01.{9}"),
+    ("GitLab token", "corp-glpat-{20}"),
+    ("GitLab token", "gloas-{64x}"),
+    ("GitLab token", "gldt-{20}"),
+    ("GitLab token", "glrt-t1_{20}"),
+    ("GitLab token", "glrtr-{20}"),
+    ("GitLab token", "glcbt-64_{20}"),
+    ("GitLab token", "glptt-{40x}"),
+    ("GitLab token", "glft-{20}"),
+    ("GitLab token", "glimt-{25}"),
+    ("GitLab token", "glagent-{50}"),
+    ("GitLab token", "glwt-{20}"),
+    ("GitLab token", "glsoat-{20}"),
+    ("GitLab token", "glffct-{20}"),
+    ("GitLab token", "GR1348941{20}"),
+    ("GitHub token", "ghs_{7d}_eyJ{33}.eyJ{300}.{86}"),
+    ("Atlassian token", "ATCTT3{180}"),
+    ("AWS Bedrock key", "ABSK{128}="),
+    ("AWS Bedrock key", "bedrock-api-key-{400}"),
+    ("Azure DevOps token", "{52}JQQJ99{18}AZDO{4}"),
+    ("Azure key", "{52}JQQJ99{18}ACOG{4}"),
+    ("Cloudflare token", "cfut_{40}{8x}"),
+    ("Cloudflare token", "cfat_{40}{8x}"),
+    ("Cloudflare token", "cfk_{40}{8x}"),
+    ("Entra secret", "use {3}8Q~{10}~{12}.{10} for the app"),
+    ("Fly token", "FlyV1 fm2_{60}+{90}/{40}=="),
+    ("Fly token", "fo1_{43}"),
+    ("Heroku token", "HRKU-{8x}-{4x}-{4x}-{4x}-{12x}"),
+    ("Heroku token", "HRKU-AA{58}"),
+    ("Postman key", "PMAK-{24x}-{34x}"),
+    ("Pulumi token", "pul-{40x}"),
+    ("Stripe key", "rk_prod_{24}"),
     ("Google key", "AIza{35}"),
     ("Grafana token", "glsa_{32}_{8x}"),
     ("Groq key", "gsk_{52}"),
@@ -138,6 +170,7 @@ fn hashes_ids_placeholders_and_talk_about_secrets_stay_quiet() {
         password: $2b$12${53}
         ghp_¦xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
         AKIA{9U}EXAMPLE
+        glagent-¦your-token-goes-here-please, cfut_¦..., HRKU-<token>, the fm2_ prefix
         sk-ant-api03-¦your-key-goes-here-please
         see task-list-for-the-next-release-of-the-app and sk-learn-pipeline-notes-from-the-2026-review
         postgres://user:password@localhost/db postgres://app:${DB_PASSWORD}@db postgres://app:<pw>@db

@@ -162,12 +162,13 @@ fn looks_random(value: &str) -> bool {
             .filter(|pair| class(&pair[0]) != class(&pair[1]))
             .count();
         let has_digit = run.contains(|c: char| c.is_ascii_digit());
-        run.len() >= 12
-            && if has_digit {
-                changes >= 3 || run.len() >= 20
-            } else {
-                changes * 5 >= run.len() * 2
-            }
+        if run.len() < 12 {
+            false
+        } else if has_digit {
+            changes >= 3 || run.len() >= 20
+        } else {
+            changes * 5 >= run.len() * 2
+        }
     };
     (value.len() >= 32 && is_hex(value))
         || value

@@ -1,0 +1,62 @@
+//! How much it says about a client that a word appears in a note.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+/// Words that people name a folder after, but no company. They never count as a name.
+const GENERIC_WORDS: &str = "about admin agency ai all an and api app apps archive at auto backend \
+    be blog build business by cd ci cli client clients cloud code common company config consulting \
+    contract current customer data db default demo design dev do docs dotfiles draft example \
+    experiments external family feedback for freelance frontend general git global go hobby home \
+    house id if in index infra inbox internal is it job lab labs learning legacy lib life local main \
+    me memory mine misc mobile my new no note notes of office old on one open ops or org oss other \
+    own personal platform play playground pr private prod product production project projects \
+    public qa reference repo repos research sandbox school scratch self server service shared shop \
+    side site source src staging startup store study support system team temp test testing tests \
+    the tmp to tool tools two ui up us user ux we web website work";
+
+/// Everyday and technical English words that a company may also be named after. A word that is
+/// missing here is taken for a distinctive name, which holds back too much and never too little.
+const ORDINARY_WORDS: &str = include_str!("ordinary_words.txt");
+
+const LEGAL_FORMS: &str = "ab ag bv co corp gmbh inc kk llc llp ltd oy plc pty sa sarl srl";
+
+/// Ordered from the least telling to the most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rarity {
+    /// `personal`, `test`, a number or a single letter.
+    Generic,
+    /// `signal`, `canvas`.
+    Ordinary,
+    /// `globex`.
+    Distinctive,
+}
+
+impl Rarity {
+    /// `word` is in lower case.
+    pub fn of(word: &str) -> Self {
+        static ORDINARY: LazyLock<HashSet<&str>> =
+            LazyLock::new(|| ORDINARY_WORDS.split_ascii_whitespace().collect());
+        let is_single_letter = word.chars().nth(1).is_none();
+        if is_single_letter || word.chars().all(char::is_numeric) || is_among(word, GENERIC_WORDS) {
+            return Self::Generic;
+        }
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        if ORDINARY.contains(word) || ORDINARY.contains(singular) {
+            Self::Ordinary
+        } else {
+            Self::Distinctive
+        }
+    }
+}
+
+/// Whether `word` is one such as `GmbH` or `Inc.`.
+pub fn is_legal_form(word: &str) -> bool {
+    is_among(&word.replace('.', ""), LEGAL_FORMS)
+}
+
+/// Whether `word`, in any case, is in a list that spaces separate.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
+}
