@@ -1,7 +1,7 @@
 //! Merging the remote's manifest into the live one.
 
 use crate::error::{Error, Result};
-use crate::fs::{self, record};
+use crate::fs;
 use crate::git::{ObjectId, RemoteUrl};
 use crate::notes::fold_name;
 use crate::store::{ClientEntry, MANIFEST_FILE, Manifest, Store};
@@ -31,13 +31,13 @@ pub fn receive(store: &mut Store, replica: &mut Replica) -> Result<bool> {
     let theirs = read(replica, blob)?.unwrap_or_else(|| base.clone());
     let is_real = !replica.objects.read_only;
     let _no_plans = is_real.then(|| store.state.journal().lock()).transpose()?;
-    let live: Option<Manifest> = record::load(&file)?;
+    let live = Manifest::load(&file)?;
     let merged = Manifest::merge(&base, live.as_ref().unwrap_or(&base), &theirs);
     check(&merged)?;
     let is_changed = live.as_ref() != Some(&merged);
     if is_real && is_changed {
         hold_redirected(store, &base, live.as_ref().unwrap_or(&base), &merged)?;
-        record::save(&file, &merged)?;
+        fs::write(&file, &merged.to_bytes()?)?;
     }
     store.manifest = merged;
     replica.state.manifest = blob;
