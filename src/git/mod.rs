@@ -1,6 +1,7 @@
 //! Facts about repos, and the one place that starts `git`.
 
 mod additions;
+mod ancestry;
 mod command;
 pub mod config;
 mod convert;
@@ -15,6 +16,7 @@ mod objects;
 mod repair;
 mod repo;
 mod resolver;
+mod sparse;
 mod ssh_config;
 mod transport;
 mod url;

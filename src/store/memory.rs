@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Client, Store};
+use super::{Client, FolderContents, Store};
 use crate::error::{Context, Error, Result};
 use crate::fs;
 use crate::fs::path::{show, slashed};
@@ -47,11 +47,16 @@ impl MemoryFolder {
             section_indexes: Vec::new(),
             has_index: false,
         };
-        for file in fs::tree::files(path)? {
-            let name = slashed(file.strip_prefix(path).unwrap_or(&file));
-            if !fs::is_temporary(name.rsplit('/').next().unwrap_or(&name)) {
-                folder.add(NoteFile { path: file, name });
-            }
+        let contents = FolderContents::list(path)?;
+        // A name that cannot sync is still a note to export or import.
+        let files = contents.files.into_iter().map(PathBuf::from);
+        let mut files: Vec<PathBuf> = files.chain(contents.misnamed).collect();
+        files.sort();
+        for file in files {
+            folder.add(NoteFile {
+                name: slashed(&file),
+                path: path.join(file.components().collect::<PathBuf>()),
+            });
         }
         Ok(folder)
     }

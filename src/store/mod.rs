@@ -4,6 +4,7 @@ pub mod arrivals;
 pub mod assignment;
 mod claim;
 mod client;
+mod contents;
 pub mod inventory;
 mod manifest;
 mod memory;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
+pub use contents::{FolderContents, NameKind, is_note_path};
 pub use manifest::{ClientEntry, MANIFEST_FILE, Manifest};
 pub use memory::{IndexPosition, MemoryFolder, NoteFile};
 pub use mentions::{ClientTerms, ForeignMention};

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::folder::Listing;
 use super::layout::snapshots_ref;
+use super::listing::Listing;
 use super::remote_state::TIP_REF;
 use super::replica::Replica;
 use crate::error::Result;

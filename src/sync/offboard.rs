@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::folder::{LocalChanges, pending_writes::PendingWrites};
+use super::folder::LocalChanges;
+use super::pending_writes::PendingWrites;
 use super::replica::Replica;
 use super::session::Session;
 use super::{Problem, ProblemKind, layout, status};
@@ -94,17 +95,13 @@ pub fn set_aside(session: &Session, store: &Store) -> Vec<Problem> {
 fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem> {
     let is_real = !session.options.dry_run;
     if is_real {
-        PendingWrites {
-            root: &store.root,
-            client,
-        }
-        .settle()?;
+        PendingWrites::new(&store.root, client).finish()?;
     }
     let replica = Replica::of(store, &client.id)?;
     let survey = LocalChanges::of(
         store,
         client,
-        &replica.objects,
+        &replica,
         replica.state.base(&client.id),
         true,
     )?;

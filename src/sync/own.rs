@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::exchange::{self, Cargo};
-use super::folder::{Folder, LeakCheck, Listing, index_to_send, same_but_for_line_ends};
+use super::folder::{Folder, LeakCheck, receive_all, record_all, same_but_for_line_ends};
+use super::listing::Listing;
 use super::remote_state::Push;
 use super::replica::Replica;
 use super::session::Session;
-use super::{Paths, Problem, Report, connect, joined, layout};
+use super::{Problem, Report, connect, joined, layout};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::slashed};
 use crate::git::config::{self, NamedRemote, ORIGIN};
 use crate::git::{Entry, ObjectId, RemoteUrl};
-use crate::notes::INDEX_FILE;
 use crate::notes::merge::Files;
 use crate::store::{Client, ClientId, Store};
 
@@ -40,26 +40,6 @@ impl Inheritance {
             .map(|(path, blob)| Ok((path, store.objects.read(blob)?)))
             .collect::<Result<_>>()?;
         Ok(Self { pointer, files })
-    }
-
-    /// Leaves out what the guard kept from the new remote, whose absence there is no deletion.
-    fn screened(self, guard: &LeakCheck) -> Result<Files> {
-        let (mut files, mut held) = (self.files, Paths::new());
-        let index = files.remove(INDEX_FILE);
-        for (path, bytes) in &files {
-            held.extend(
-                (!guard.findings(path, bytes, || Ok(None))?.is_empty()).then(|| path.clone()),
-            );
-        }
-        files.retain(|path, _| !held.contains(path));
-        if let Some(index) = index {
-            let findings = guard.findings(INDEX_FILE, &index, || Ok(None))?;
-            files.extend(
-                index_to_send(&index, b"", &held, &findings, false)
-                    .map(|it| (INDEX_FILE.to_owned(), it)),
-            );
-        }
-        Ok(files)
     }
 }
 
@@ -169,7 +149,7 @@ impl OwnCargo<'_, '_> {
         }
         let (base, files) = (
             replica.state.base(&client.id),
-            inheritance.screened(&LeakCheck::new(self.store, client))?,
+            LeakCheck::new(self.store, client).without_leaks(inheritance.files),
         );
         let mut patch = Vec::new();
         for (path, bytes) in &files {
@@ -196,7 +176,7 @@ impl OwnCargo<'_, '_> {
 
 impl Cargo for OwnCargo<'_, '_> {
     fn record(&mut self, replica: &mut Replica) -> Result<()> {
-        self.folder.record(self.store, replica);
+        record_all(&mut [&mut self.folder], self.store, replica)?;
         let client = &self.folder.client;
         let (file, text) = (client.folder.join(".git"), git_file(self.store, &client.id));
         let is_due = !self.folder.has_failed()
@@ -223,8 +203,7 @@ impl Cargo for OwnCargo<'_, '_> {
             self.inherit(replica, inheritance)?;
         }
         let theirs = replica.objects.tree_of(replica.state.tip)?;
-        self.folder.receive(self.store, replica, theirs);
-        Ok(())
+        receive_all(&mut [(&mut self.folder, theirs)], self.store, replica)
     }
 
     fn propose(&mut self, replica: &Replica) -> Result<Option<Push>> {

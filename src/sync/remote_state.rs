@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Versions, layout};
+use super::Versions;
 use crate::error::Result;
 use crate::fs::{self, record};
 use crate::git::{ObjectId, Objects};
@@ -37,8 +37,23 @@ pub struct RemoteState {
     pub created_at: BTreeMap<ClientId, Timestamp>,
     /// Pushes that may have landed, or may yet.
     pub unconfirmed: Vec<Push>,
-    /// The delivery that `bases` counts on, by its path in the store.
-    pub delivery: Option<PathBuf>,
+    /// The drafts of pending writes that `bases` counts on, by their paths in the store.
+    #[serde(alias = "delivery", deserialize_with = "list_or_optional")]
+    pub pending_writes: Vec<PathBuf>,
+}
+
+/// Reads a list of paths, or the single optional path that is stored as `delivery`.
+fn list_or_optional<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        List(Vec<PathBuf>),
+        Optional(Option<PathBuf>),
+    }
+    Ok(match Stored::deserialize(input)? {
+        Stored::List(paths) => paths,
+        Stored::Optional(path) => Vec::from_iter(path),
+    })
 }
 
 /// A commit, and the bases that hold once it is on the remote.
@@ -75,7 +90,7 @@ impl RemoteState {
             Ok(())
         } else {
             objects.flush()?;
-            layout::replace(&file, &record::to_bytes(&file, self)?)
+            fs::write(&file, &record::to_bytes(&file, self)?)
         }
     }
 

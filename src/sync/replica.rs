@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::{Listing, pending_writes};
+use super::listing::Listing;
+use super::pending_writes;
 use super::remote_state::{Push, RemoteState, TIP_REF};
 use super::session::Session;
 use super::{joined, layout};
@@ -51,11 +52,7 @@ impl Replica {
             Objects::create(&git_dir)?;
         }
         let replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
-        replica
-            .state
-            .delivery
-            .iter()
-            .try_for_each(|draft| pending_writes::release(&root.join(draft)))?;
+        pending_writes::release_all(root, &replica.state.pending_writes)?;
         if let (Some(_), Some(remote), Some(branch)) = (
             replica.state.next_head,
             &replica.remote,

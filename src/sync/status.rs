@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::folder::{LocalChanges, Snapshot, unagreed};
+use super::folder::{LocalChanges, unagreed};
 use super::replica::Replica;
 use super::{Problem, ProblemKind, Report, layout, problem};
 use crate::error::Result;
@@ -89,22 +89,14 @@ pub fn has_local_changes(store: &Store, client: &ClientId) -> bool {
     survey_of(store, &client).map_or(true, |survey| !survey.changed.is_empty())
 }
 
-pub fn survey_of(store: &Store, client: &Client) -> Result<LocalChanges> {
+fn survey_of(store: &Store, client: &Client) -> Result<LocalChanges> {
     survey(store, &Replica::read_only(&store.root, None)?, client)
 }
 
 fn survey(store: &Store, shared: &Replica, client: &Client) -> Result<LocalChanges> {
     let own = Replica::own_of(store, &client.id)?;
     let replica = own.as_ref().unwrap_or(shared);
-    // A missing folder will be restored, so it is no deletion.
-    let is_missing = !client.folder.exists();
-    LocalChanges::of(
-        store,
-        client,
-        &replica.objects,
-        Snapshot::reference(replica, &client.id),
-        is_missing,
-    )
+    LocalChanges::inspect(store, client, replica)
 }
 
 impl Last {

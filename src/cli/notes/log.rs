@@ -1,4 +1,6 @@
-use std::cmp::Reverse;
+//! `memroute notes log`.
+
+use std::collections::BTreeMap;
 
 use serde_json::json;
 
@@ -8,7 +10,7 @@ use crate::cli::ui::{self, BOLD, DIM, Line, WARNING};
 use crate::cli::{Outcome, completions};
 use crate::error::Result;
 use crate::store::{ClientName, State, Store};
-use crate::sync::notes::{History, note_path};
+use crate::sync::notes::{History, HistoryFilter, Revision, note_path};
 
 /// Show what changed, when, and on which laptop
 #[derive(clap::Args)]
@@ -39,58 +41,46 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let name = args.client.as_ref().or(args.named.as_ref());
     let clients = scope::some(&store, name, name.is_none())?;
-    let mut revisions = Vec::new();
-    for client in &clients {
-        let note = args
-            .note
-            .as_deref()
-            .map(|note| note_path(client, note))
-            .transpose()?;
-        let all = History::of(&store, client)?.revisions.into_iter();
-        revisions
-            .extend(all.filter(|revision| note.as_ref().is_none_or(|note| revision.touches(note))));
+    let mut filter = HistoryFilter {
+        notes: BTreeMap::new(),
+        limit: args.limit,
+    };
+    if let Some(note) = &args.note {
+        for client in &clients {
+            filter
+                .notes
+                .insert(client.id.clone(), note_path(client, note)?);
+        }
     }
-    if clients.len() > 1 {
-        revisions.sort_by_key(|revision| Reverse(revision.time));
-    }
-    let left_out = revisions.drain(args.limit.min(revisions.len())..).count();
+    let history = History::of(&store, &clients, &filter)?;
     if args.json {
-        return ui::json(&json!({ "revisions": revisions })).map(|()| Outcome::Fine);
+        ui::json(&json!({ "revisions": history.revisions }))?;
+        return Ok(Outcome::Fine);
     }
-    for revision in &revisions {
-        let here = if revision.this_laptop {
-            " (this laptop)"
-        } else {
-            ""
-        };
-        let title = Line::styled(
-            DIM,
-            format!(
-                "{:.8}  {}  ",
-                revision.id,
-                revision.time.strftime("%F %R UTC")
-            ),
-        );
-        let title = title
-            .with(BOLD, &revision.client)
-            .then(format!("  {}{here}", revision.laptop));
-        ui::say(title.with(
-            WARNING,
-            if revision.synced {
-                ""
-            } else {
-                "  snapshot only"
-            },
-        ));
-        revision
-            .changes
-            .iter()
-            .for_each(|change| ui::say(format!("  {}", described(change))));
+    for revision in &history.revisions {
+        ui::say(title(revision));
+        for change in &revision.changes {
+            ui::say(format!("  {}", described(change)));
+        }
     }
-    if left_out > 0 {
-        ui::note(format!("{left_out} more; raise --limit to see them"));
-    } else if revisions.is_empty() {
+    if history.has_more {
+        ui::note("there are more; raise --limit to see them");
+    } else if history.revisions.is_empty() {
         ui::say("There is no history yet. `memroute sync` records it.");
     }
     Ok(Outcome::Fine)
+}
+
+fn title(revision: &Revision) -> Line {
+    let time = revision.time.strftime("%F %R UTC");
+    let mut title = Line::styled(DIM, format!("{:.8}  {time}  ", revision.id))
+        .with(BOLD, &revision.client)
+        .then(format!("  {}", revision.laptop));
+    if revision.this_laptop {
+        title = title.then(" (this laptop)");
+    }
+    if !revision.synced {
+        title = title.with(WARNING, "  snapshot only");
+    }
+    title
 }

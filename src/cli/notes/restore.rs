@@ -3,7 +3,7 @@ use crate::cli::Outcome;
 use crate::cli::changing::Changing;
 use crate::error::Result;
 use crate::store::{Client, State, Store};
-use crate::sync::notes::{History, note_path, restore, restore_deleted};
+use crate::sync::notes::{note_path, restore, restore_deleted};
 
 /// Bring back a deleted note or an earlier version, with its index line
 #[derive(clap::Args)]
@@ -14,8 +14,9 @@ pub struct Args {
     /// A revision from `notes log`. By default, the newest version that is not the live one
     #[arg(long = "revision", value_name = "REVISION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     from: Option<String>,
-    /// Take back every deletion that has not synced
-    #[arg(long, conflicts_with_all = ["note", "from"])]
+    /// Bring back all notes of the latest deletion: the one that has not synced, or else all that
+    /// the last sync deleted. With --revision, all that this revision deleted
+    #[arg(long, conflicts_with = "note")]
     deleted: bool,
     #[command(flatten)]
     whose: Whose,
@@ -27,12 +28,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let plan = |client: &Client| match &args.note {
         Some(note) => restore(
-            &History::of(&store, client)?,
+            &store,
             client,
             &note_path(client, note)?,
             args.from.as_deref(),
         ),
-        None => restore_deleted(&store, client),
+        None => restore_deleted(&store, client, args.from.as_deref()),
     };
     let client = args.whose.one(&store, |client| plan(client).is_ok())?;
     args.changing

@@ -1,224 +1,180 @@
 //! What must not leave this laptop: a secret, or another client's name on a client's own remote.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use super::outgoing_index::OutgoingIndex;
 use crate::fs::{self, Digest, record};
-use crate::notes::index::{Index, with_lines};
+use crate::notes::layout::is_index;
+use crate::notes::merge::Files;
 use crate::notes::secrets;
-use crate::store::{Client, ClientTerms, Store};
+use crate::store::{Client, ClientTerms, Store, inventory};
 use crate::sync::problem::notes_command;
-use crate::sync::{Paths, Problem, ProblemKind, layout};
+use crate::sync::{Paths, Problem, ProblemKind};
 
+/// Something in a file that holds the file back.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Leak {
-    /// `None` for the file's name.
+    /// `None` if it is in the file's name.
     pub line: Option<usize>,
-    /// The kind of secret, or `None` for a mention.
-    pub secret: Option<&'static str>,
+    pub kind: LeakKind,
+    /// Identifies the leak in the list of false alarms, without revealing it.
     pub fingerprint: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum LeakKind {
+    /// A secret of this kind, such as "GitHub token".
+    Secret(&'static str),
+    /// Another client's name or repo.
+    Mention,
 }
 
 impl Leak {
     pub fn place(&self, path: &str) -> String {
-        self.line.map_or_else(
-            || format!("the name of {path}"),
-            |line| format!("{path}:{line}"),
-        )
+        match self.line {
+            Some(line) => format!("{path}:{line}"),
+            None => format!("the name of {path}"),
+        }
+    }
+
+    pub fn description(&self) -> &'static str {
+        match self.kind {
+            LeakKind::Secret(kind) => kind,
+            LeakKind::Mention => "another client's name",
+        }
+    }
+
+    /// Whether the leak goes on below the line where it was found.
+    pub fn spans_lines(&self) -> bool {
+        self.kind == LeakKind::Secret("private key")
     }
 }
 
-/// The false alarms of one client.
+/// The leaks of one client that the user has allowed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Allowed {
+pub struct FalseAlarms {
     pub fingerprints: BTreeSet<String>,
 }
 
-pub struct LeakCheck {
-    client: Client,
-    /// The manifest's clients, where this one has a remote of its own.
-    neighbours: Option<Store>,
-    terms: OnceLock<ClientTerms>,
-    pub allowed_file: PathBuf,
-    pub allowed: Allowed,
+impl FalseAlarms {
+    pub fn file(store: &Store, client: &Client) -> PathBuf {
+        let folder = store.state.client_path(inventory::SYNC_STATE, &client.id);
+        folder.join("allowed.json")
+    }
+
+    /// A damaged record allows nothing.
+    pub fn load(store: &Store, client: &Client) -> Self {
+        let loaded = record::load(&Self::file(store, client));
+        loaded.ok().flatten().unwrap_or_default()
+    }
 }
 
-impl LeakCheck {
-    pub fn new(store: &Store, client: &Client) -> Self {
-        let allowed_file = layout::machine_folder(&store.state, &client.id).join("allowed.json");
+pub struct LeakCheck<'a> {
+    store: &'a Store,
+    client: &'a Client,
+    has_own_remote: bool,
+    terms: OnceLock<ClientTerms>,
+    allowed: FalseAlarms,
+}
+
+impl<'a> LeakCheck<'a> {
+    pub fn new(store: &'a Store, client: &'a Client) -> Self {
         Self {
-            client: client.clone(),
-            neighbours: store.manifest.remote_of(&client.id).map(|_| store.clone()),
+            store,
+            client,
+            has_own_remote: store.manifest.remote_of(&client.id).is_some(),
             terms: OnceLock::new(),
-            allowed: record::load(&allowed_file)
-                .ok()
-                .flatten()
-                .unwrap_or_default(),
-            allowed_file,
+            allowed: FalseAlarms::load(store, client),
         }
     }
 
-    /// What the file holds that is neither allowed nor in the `earlier` version, which the remote has.
-    pub fn findings(
-        &self,
-        path: &str,
-        bytes: &[u8],
-        earlier: impl FnOnce() -> Result<Option<Vec<u8>>>,
-    ) -> Result<Vec<Leak>> {
-        let mut findings = self.all_in(path, bytes);
-        findings.retain(|finding| !self.allowed.fingerprints.contains(&finding.fingerprint));
-        if !findings.is_empty()
-            && let Some(earlier) = earlier()?
+    /// The leaks in a file that are neither allowed nor in `on_remote`, the remote's version of it.
+    pub fn leaks(&self, path: &str, bytes: &[u8], on_remote: Option<&[u8]>) -> Vec<Leak> {
+        let mut leaks = self.all_leaks(path, bytes);
+        leaks.retain(|leak| !self.allowed.fingerprints.contains(&leak.fingerprint));
+        if !leaks.is_empty()
+            && let Some(on_remote) = on_remote
         {
-            let known: HashSet<String> = self
-                .all_in(path, &earlier)
-                .into_iter()
-                .map(|it| it.fingerprint)
-                .collect();
-            findings.retain(|finding| !known.contains(&finding.fingerprint));
+            let known = self.all_leaks(path, on_remote).into_iter();
+            let known: HashSet<String> = known.map(|leak| leak.fingerprint).collect();
+            leaks.retain(|leak| !known.contains(&leak.fingerprint));
         }
-        Ok(findings)
+        leaks
     }
 
-    fn all_in(&self, path: &str, bytes: &[u8]) -> Vec<Leak> {
-        let mut findings: Vec<Leak> = self
-            .in_text(path)
-            .into_iter()
-            .map(|it| Leak { line: None, ..it })
+    /// The part of a whole folder that may go to a remote which has none of it.
+    pub fn without_leaks(&self, files: Files) -> Files {
+        let (indexes, mut notes): (Files, Files) =
+            files.into_iter().partition(|(path, _)| is_index(path));
+        let held_notes: Paths = notes
+            .iter()
+            .filter(|(path, bytes)| !self.leaks(path, bytes, None).is_empty())
+            .map(|(path, _)| path.clone())
             .collect();
-        findings.extend(self.in_text(&fs::decode(bytes)));
-        findings
+        notes.retain(|path, _| !held_notes.contains(path));
+        for (path, live) in indexes {
+            let index = OutgoingIndex {
+                path: &path,
+                live: &live,
+                base: b"",
+                held_notes: &held_notes,
+                leaks: &self.leaks(&path, &live, None),
+            };
+            if let Some(outgoing) = index.with_held_lines_as_in_base() {
+                notes.insert(path, outgoing);
+            }
+        }
+        notes
     }
 
-    fn in_text(&self, text: &str) -> Vec<Leak> {
-        let secrets = secrets::scan(text).into_iter();
-        let mut findings: Vec<Leak> = secrets
-            .map(|it| Leak {
-                line: Some(it.line),
-                secret: Some(it.kind),
-                fingerprint: it.fingerprint,
+    pub fn problem(&self, path: &str, leak: &Leak) -> Problem {
+        let (kind, reason) = match leak.kind {
+            LeakKind::Secret(kind) => (ProblemKind::Secret, format!("holds a secret ({kind})")),
+            LeakKind::Mention => (ProblemKind::Mention, "names another client".to_owned()),
+        };
+        let message = format!("held back: {} {reason}", leak.place(path));
+        let mut problem = Problem::about(kind, self.client, path, message);
+        problem.line = leak.line;
+        let allow = notes_command("allow", self.client, path);
+        problem.hint(format!("take it out, or allow a false alarm with {allow}"))
+    }
+
+    fn all_leaks(&self, path: &str, bytes: &[u8]) -> Vec<Leak> {
+        let mut leaks = self.leaks_in_text(path);
+        for leak in &mut leaks {
+            leak.line = None;
+        }
+        leaks.extend(self.leaks_in_text(&fs::decode(bytes)));
+        leaks
+    }
+
+    fn leaks_in_text(&self, text: &str) -> Vec<Leak> {
+        let mut leaks: Vec<Leak> = secrets::scan(text)
+            .into_iter()
+            .map(|secret| Leak {
+                line: Some(secret.line),
+                kind: LeakKind::Secret(secret.kind),
+                fingerprint: secret.fingerprint,
             })
             .collect();
-        if let Some(store) = &self.neighbours {
-            let mentions = self
-                .terms
-                .get_or_init(|| store.client_terms())
-                .foreign_in(&self.client.id, text);
-            let lines: Vec<&str> = if mentions.is_empty() {
-                Vec::new()
-            } else {
-                text.lines().collect()
-            };
-            // One harmless line that holds a name says nothing for the next.
-            findings.extend(mentions.iter().map(|mention| Leak {
-                line: Some(mention.line),
-                secret: None,
-                fingerprint: format!(
-                    "{:.16}",
-                    Digest::of(lines.get(mention.line - 1).map_or("", |it| it.trim()))
-                ),
-            }));
+        if self.has_own_remote {
+            let terms = self.terms.get_or_init(|| self.store.client_terms());
+            let lines: Vec<&str> = text.lines().collect();
+            for mention in terms.foreign_in(&self.client.id, text) {
+                // The whole line is the fingerprint: allowing one line does not allow the name.
+                let line = lines.get(mention.line - 1).copied().unwrap_or_default();
+                leaks.push(Leak {
+                    line: Some(mention.line),
+                    kind: LeakKind::Mention,
+                    fingerprint: format!("{:.16}", Digest::of(line.trim())),
+                });
+            }
         }
-        findings.dedup();
-        findings
+        leaks.dedup();
+        leaks
     }
-
-    pub fn problem(&self, path: &str, finding: &Leak) -> Problem {
-        let place = finding.place(path);
-        let (kind, why) = match finding.secret {
-            Some(secret) => (ProblemKind::Secret, format!("holds a secret ({secret})")),
-            None => (ProblemKind::Mention, "names another client".to_owned()),
-        };
-        let problem = Problem::about(
-            kind,
-            &self.client,
-            path,
-            format!("held back: {place} {why}"),
-        );
-        let allow = notes_command("allow", &self.client, path);
-        Problem {
-            line: finding.line,
-            ..problem
-        }
-        .hint(format!("take it out, or allow a false alarm with {allow}"))
-    }
-}
-
-/// The index that may go out while some of the folder may not, or `None` if the base's must stand.
-///
-/// Lines with a finding, and those of `held` notes, are as the base has them. Where that is not
-/// enough, or where `keeps_all` asks for it, the base stays whole and only gains the clean new entries.
-pub fn index_to_send(
-    live: &[u8],
-    base: &[u8],
-    held: &Paths,
-    findings: &[Leak],
-    keeps_all: bool,
-) -> Option<Vec<u8>> {
-    let (live, base) = (str::from_utf8(live).ok()?, str::from_utf8(base).ok()?);
-    let (ours, earlier) = (Index::parse(live), Index::parse(base));
-    let mut targets: HashMap<usize, Vec<&str>> = HashMap::new();
-    ours.entries()
-        .iter()
-        .for_each(|entry| targets.entry(entry.line).or_default().push(&entry.target));
-    let mut tainted: HashSet<usize> = findings.iter().filter_map(|finding| finding.line).collect();
-    // Only an entry can be told from its earlier self, and a key runs on over the lines below.
-    let is_confined = |finding: &Leak| {
-        finding.line.is_some_and(|line| targets.contains_key(&line))
-            && finding.secret != Some("private key")
-    };
-    tainted.extend(
-        ours.entries()
-            .iter()
-            .filter(|entry| held.contains(&entry.target))
-            .map(|entry| entry.line),
-    );
-
-    let earlier_lines: HashMap<&str, &str> = earlier
-        .entries()
-        .iter()
-        .rev()
-        .map(|it| (&*it.target, &*it.text))
-        .collect();
-    if keeps_all || !findings.iter().all(is_confined) {
-        let new = ours
-            .entries()
-            .iter()
-            .filter(|it| !tainted.contains(&it.line) && !earlier_lines.contains_key(&*it.target));
-        let lines: Vec<String> = new.map(|entry| entry.text.clone()).collect();
-        return Some(with_lines(base, None, &lines).into_bytes());
-    }
-
-    let known: HashSet<&str> = base.lines().collect();
-    let mut present: HashSet<&str> = live.lines().collect();
-    let (mut sent, mut in_held_entry) = (String::new(), false);
-    for (whole, number) in live.split_inclusive('\n').zip(1..) {
-        let line = whole.trim_end_matches(['\r', '\n']);
-        let runs_on = line.starts_with([' ', '\t']) && !targets.contains_key(&number);
-        in_held_entry = tainted.contains(&number) || (in_held_entry && runs_on);
-        if !in_held_entry || known.contains(line) {
-            sent.push_str(whole);
-            continue;
-        }
-        let stand_ins = targets
-            .get(&number)
-            .into_iter()
-            .flatten()
-            .filter_map(|target| earlier_lines.get(target));
-        for stand_in in stand_ins.filter(|line| present.insert(line)) {
-            sent.extend([
-                *stand_in,
-                if whole.ends_with("\r\n") {
-                    "\r\n"
-                } else {
-                    "\n"
-                },
-            ]);
-        }
-    }
-    Some(sent.into_bytes())
 }

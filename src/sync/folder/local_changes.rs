@@ -1,282 +1,111 @@
-//! How a live folder differs from its base, and how much of that may go out.
+//! How a live folder differs from its base, and how much of that may be pushed.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::leak_check::{Leak, LeakCheck, index_to_send};
-use super::listing::Listing;
-use super::scan::Scan;
+use super::compare::{is_blank, keeps_every_line, same_but_for_line_ends};
+use super::deletions::{ExpectedDeletions, Hold, Losses, counts_as_note};
+use super::leak_check::{Leak, LeakCheck};
+use super::outgoing_index::OutgoingIndex;
+use super::past::past_versions;
+use super::recovery::FolderOrigin;
+use super::scan::{FileStat, Scan};
+use super::snapshot::Snapshot;
 use super::stat_cache::StatCache;
 use crate::error::Result;
-use crate::fs;
-use crate::git::{Entry, ObjectId, Objects};
-use crate::notes::INDEX_FILE;
-use crate::notes::merge::clash_of;
-use crate::store::{Client, Store};
+use crate::fs::{self, path::slashed};
+use crate::git::{Entry, ObjectId};
+use crate::notes::index::Index;
+use crate::notes::layout::{is_index, split};
+use crate::notes::merge::{Files, clash_of};
+use crate::store::{Client, Store, inventory};
+use crate::sync::listing::Listing;
 use crate::sync::problem::notes_command;
-use crate::sync::{NoteChange, Paths, Problem, ProblemKind, layout};
-use crate::text::count;
-
-/// Fewer deletions are everyday tidying, even where they are most of a small folder.
-const MANY_DELETIONS: usize = 3;
+use crate::sync::replica::Replica;
+use crate::sync::{NoteChange, Paths, Problem, ProblemKind};
 
 #[derive(Debug, Default)]
 pub struct LocalChanges {
     pub base: Option<ObjectId>,
-    /// The base's files. They are not listed for a folder that is known to hold just those.
-    listing: Listing,
+    /// The base's files. This stays empty if the stat cache shows that nothing has changed.
+    base_files: Listing,
     pub scan: Scan,
-    /// Where the live folder differs from the base.
+    /// Every path where the live folder differs from the base.
     pub changed: Paths,
-    /// What may go out, where `None` is a deletion.
-    pub outgoing: BTreeMap<String, Option<ObjectId>>,
-    /// What a sync must leave as it is, in both directions.
+    /// The changes that may be pushed, where `None` is a deletion.
+    outgoing: BTreeMap<String, Option<ObjectId>>,
+    /// The paths that a sync must leave as they are, in both directions.
     frozen: Paths,
-    pub findings: BTreeMap<String, Vec<Leak>>,
+    pub leaks: BTreeMap<String, Vec<Leak>>,
+    pub hold: Option<Hold>,
+    /// The files that are empty or missing by accident, and that a sync puts back.
+    pub damaged: Paths,
     pub problems: Vec<Problem>,
 }
 
 impl LocalChanges {
-    pub fn unchanged(base: Option<ObjectId>) -> Self {
+    pub fn none(base: Option<ObjectId>) -> Self {
         Self {
             base,
             ..Self::default()
         }
     }
 
-    /// Only what may go out is written to the repo.
+    /// What the next sync would find. `replica` is the client's, opened for reading only.
+    pub fn inspect(store: &Store, client: &Client, replica: &Replica) -> Result<Self> {
+        let base = Snapshot::reference(replica, &client.id);
+        // What such a folder lacks will be put back, so there is no deletion to hold.
+        let will_recover = matches!(
+            FolderOrigin::of(replica, client),
+            FolderOrigin::Missing | FolderOrigin::Replaced
+        );
+        Self::of(store, client, replica, base, will_recover)
+    }
+
+    /// Compares the live folder with `base`. Only what may be pushed is written to the repo.
     pub fn of(
         store: &Store,
         client: &Client,
-        objects: &Objects,
+        replica: &Replica,
         base: Option<ObjectId>,
         allow_delete: bool,
     ) -> Result<Self> {
-        let mut survey = Self {
-            scan: Scan::of(&client.folder)?,
-            ..Self::unchanged(base)
-        };
-        survey.leave_out(client);
-        let mut sightings =
-            StatCache::load(layout::machine_folder(&store.state, &client.id).join("sightings"));
-        if !sightings.has_folder(&survey.scan, base) {
-            survey.listing = Listing::of(objects, base)?;
-            let index = survey.take_edits(
-                &LeakCheck::new(store, client),
+        let mut changes = Self::none(base);
+        changes.scan = Scan::of(&client.folder)?;
+        changes.report_unsyncable_entries(client);
+        let state_folder = store.state.client_path(inventory::SYNC_STATE, &client.id);
+        let cache = StatCache::load(state_folder.join("sightings"));
+        if !cache.folder_holds(&changes.scan, base) {
+            changes.base_files = Listing::of(&replica.objects, base)?;
+            let comparison = Comparison {
+                store,
                 client,
-                objects,
-                &mut sightings,
-            )?;
-            let holds_deletions = survey.take_deletions(client, allow_delete)?;
-            if let Some(index) = index {
-                survey.take_index(objects, index, holds_deletions)?;
-            }
-            if survey.equals_base() {
-                sightings.add_folder(&survey.scan, base);
-            }
-            if !objects.read_only {
-                sightings.save();
-            }
-        }
-        survey.report_clashes(client);
-        Ok(survey)
-    }
-
-    fn equals_base(&self) -> bool {
-        self.changed.is_empty()
-            && self.frozen.is_empty()
-            && self.scan.files.len() == self.listing.files.len()
-    }
-
-    /// Returns the index if it has changed, since what may go out of it depends on the notes.
-    fn take_edits(
-        &mut self,
-        guard: &LeakCheck,
-        client: &Client,
-        objects: &Objects,
-        sightings: &mut StatCache,
-    ) -> Result<Option<Vec<u8>>> {
-        let (files, mut index) = (std::mem::take(&mut self.scan.files), None);
-        for (path, stamp) in &files {
-            let known = self.listing.get(path);
-            if let Some(known) = known.filter(|known| sightings.has_file(path, *stamp, *known)) {
-                sightings.add_file(path, *stamp, known);
-                continue;
-            }
-            let Some(bytes) = self.read(client, path) else {
-                continue;
+                replica,
+                allow_delete,
+                leak_check: LeakCheck::new(store, client),
+                cache,
+                expected: ExpectedDeletions::load(store, &client.id)?,
+                changes: &mut changes,
+                indexes: Files::new(),
+                losses: Losses::default(),
             };
-            let blob = objects.hash(&bytes)?;
-            let is_alike = |known| {
-                objects
-                    .read(known)
-                    .is_ok_and(|it| same_but_for_line_ends(&it, &bytes))
-            };
-            let same = known.filter(|known| *known == blob || is_alike(*known));
-            sightings.add_file(path, *stamp, same.unwrap_or(blob));
-            if same.is_some() {
-                continue;
-            }
-            self.changed.insert(path.clone());
-            self.screen(guard, objects, path, &bytes)?;
-            if path == INDEX_FILE {
-                index = Some(bytes);
-            } else if self.findings.contains_key(path) {
-                self.frozen.insert(path.clone());
-            } else {
-                self.outgoing
-                    .insert(path.clone(), Some(objects.write(&bytes)?));
-            }
+            comparison.run()?;
         }
-        self.scan.files = files;
-        Ok(index)
+        changes.report_clashes(client);
+        Ok(changes)
     }
 
-    fn leave_out(&mut self, client: &Client) {
-        for path in &self.scan.others {
-            let message =
-                format!("{path} is a link or a device, which is not followed and does not sync");
-            self.problems
-                .push(Problem::about(ProblemKind::Remark, client, path, message));
-            self.frozen.insert(path.clone());
-        }
-        for path in &self.scan.misnamed {
-            let message = format!("held back: {path} has a name that cannot sync");
-            self.problems.push(
-                Problem::about(ProblemKind::Unsyncable, client, path, message).hint("rename it"),
-            );
-        }
-    }
-
-    fn read(&mut self, client: &Client, path: &str) -> Option<Vec<u8>> {
-        let bytes = fs::read(&client.folder.join(path)).unwrap_or_else(|error| {
-            let problem = Problem::about(
-                ProblemKind::Unsyncable,
-                client,
-                path,
-                format!("held back: {error}"),
-            );
-            self.problems
-                .push(problem.hint("mend it, or move it out of the folder"));
-            None
-        });
-        if bytes.is_none() {
-            self.frozen.insert(path.to_owned());
-        }
-        bytes
-    }
-
-    fn screen(
-        &mut self,
-        guard: &LeakCheck,
-        objects: &Objects,
-        path: &str,
-        bytes: &[u8],
-    ) -> Result<()> {
-        let earlier = self
-            .listing
-            .get(path)
-            .or_else(|| self.listing.get(&clash_of(path)?));
-        let findings = guard.findings(path, bytes, || {
-            earlier.map(|blob| objects.read(blob)).transpose()
-        })?;
-        self.problems
-            .extend(findings.iter().map(|finding| guard.problem(path, finding)));
-        self.findings
-            .extend((!findings.is_empty()).then(|| (path.to_owned(), findings)));
-        Ok(())
-    }
-
-    /// Returns whether the deletions are held.
-    fn take_deletions(&mut self, client: &Client, allow_delete: bool) -> Result<bool> {
-        let absent = self
-            .listing
-            .files
-            .keys()
-            .filter(|path| !self.scan.has(path) && !self.is_frozen(path));
-        let mut deleted: Vec<String> = absent.cloned().collect();
-        if deleted.is_empty() {
-            return Ok(false);
-        }
-        // A listing can miss a file that is being renamed over.
-        let again = Scan::of(&client.folder)?;
-        deleted.retain(|path| !again.has(path));
-        self.changed.extend(deleted.iter().cloned());
-
-        let is_note = |path: &&String| *path != INDEX_FILE && clash_of(path).is_none();
-        let renamed: HashSet<ObjectId> = self.outgoing.values().flatten().copied().collect();
-        let lost = deleted
-            .iter()
-            .filter(is_note)
-            .filter(|path| !renamed.contains(&self.listing.files[*path]))
-            .count();
-        let all = self.listing.files.keys().filter(is_note).count();
-        let is_most = lost * 2 > all && (lost >= MANY_DELETIONS || again.files.is_empty());
-        if is_most && !allow_delete {
-            let name = client.name.argument();
-            let message = format!(
-                "held back: the deletion of {lost} of {}",
-                count(all, "note")
-            );
-            self.problems.push(
-                Problem::new(ProblemKind::Deletion, Some(&client.id), message).hint(format!(
-                    "send it with `memroute sync {name} --allow-delete`, \
-                 or take it back with `memroute notes restore --deleted --client {name}`"
-                )),
-            );
-            return Ok(true);
-        }
-        self.outgoing
-            .extend(deleted.into_iter().map(|path| (path, None)));
-        Ok(false)
-    }
-
-    fn take_index(
-        &mut self,
-        objects: &Objects,
-        live: Vec<u8>,
-        holds_deletions: bool,
-    ) -> Result<()> {
-        let findings = self.findings.get(INDEX_FILE).map_or(&[][..], Vec::as_slice);
-        let sent = if holds_deletions || !findings.is_empty() || !self.frozen.is_empty() {
-            let base = self.listing.read(objects, INDEX_FILE)?.unwrap_or_default();
-            let sent = index_to_send(&live, &base, &self.frozen, findings, holds_deletions);
-            sent.filter(|sent| !same_but_for_line_ends(sent, &base))
-        } else {
-            Some(live)
-        };
-        if let Some(sent) = sent {
-            self.outgoing
-                .insert(INDEX_FILE.to_owned(), Some(objects.write(&sent)?));
-        }
-        Ok(())
-    }
-
-    fn report_clashes(&mut self, client: &Client) {
-        for (copy, original) in self
-            .scan
-            .files
-            .iter()
-            .filter_map(|(path, _)| Some((path, clash_of(path)?)))
-        {
-            let message = format!("{original} has two versions; the other is {copy}");
-            let mend = format!(
-                "read both, then run {}",
-                notes_command("resolve", client, &original)
-            );
-            self.problems
-                .push(Problem::about(ProblemKind::Clash, client, copy, message).hint(mend));
-        }
-    }
-
-    /// A link may stand where a folder was, so the folders above count too.
+    /// Whether the path, or a folder above it, is held back, unreadable or a link.
     pub fn is_frozen(&self, path: &str) -> bool {
-        self.frozen.contains(path)
-            || path
-                .match_indices('/')
-                .any(|(slash, _)| self.frozen.contains(&path[..slash]))
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        self.frozen.contains(path) || folders.any(|folder| self.frozen.contains(folder))
     }
 
-    /// What may go out, as a patch to a tree.
+    /// The paths that the base has and the live folder lacks.
+    pub fn deleted(&self) -> impl Iterator<Item = &String> {
+        self.changed.iter().filter(|path| !self.scan.has(path))
+    }
+
+    /// The changes that may be pushed, as a patch to a tree.
     pub fn patch(&self) -> Vec<(&str, Option<Entry>)> {
         self.outgoing
             .iter()
@@ -287,16 +116,293 @@ impl LocalChanges {
     pub fn describe(&self, patch: &[(&str, Option<Entry>)]) -> Vec<NoteChange> {
         patch
             .iter()
-            .map(|(path, entry)| {
-                NoteChange::new(path, self.listing.get(path).is_some(), entry.is_some())
-            })
+            .map(|(path, entry)| NoteChange::new(path, self.base_files.has(path), entry.is_some()))
             .collect()
+    }
+
+    fn report_unsyncable_entries(&mut self, client: &Client) {
+        for path in &self.scan.links {
+            let message =
+                format!("{path} is a link or a device, which is not followed and does not sync");
+            let problem = Problem::about(ProblemKind::Remark, client, path, message);
+            self.problems.push(problem);
+            self.frozen.insert(path.clone());
+        }
+        for path in &self.scan.misnamed {
+            let path = slashed(path);
+            let message = format!("held back: {path} has a name that cannot sync");
+            let problem = Problem::about(ProblemKind::Unsyncable, client, &path, message);
+            self.problems.push(problem.hint("rename it"));
+        }
+    }
+
+    fn report_clashes(&mut self, client: &Client) {
+        for copy in self.scan.paths() {
+            let Some(original) = clash_of(copy) else {
+                continue;
+            };
+            let message = format!("{original} has two versions; the other is {copy}");
+            let resolve = notes_command("resolve", client, &original);
+            let problem = Problem::about(ProblemKind::Clash, client, copy, message);
+            self.problems
+                .push(problem.hint(format!("read both, then run {resolve}")));
+        }
     }
 }
 
-pub fn same_but_for_line_ends(one: &[u8], other: &[u8]) -> bool {
-    match (str::from_utf8(one), str::from_utf8(other)) {
-        (Ok(one), Ok(other)) if !one.contains('\0') => one.lines().eq(other.lines()),
-        _ => one == other,
+/// The work of filling in [`LocalChanges`] for a folder that may have changed.
+struct Comparison<'a> {
+    store: &'a Store,
+    client: &'a Client,
+    replica: &'a Replica,
+    allow_delete: bool,
+    leak_check: LeakCheck<'a>,
+    cache: StatCache,
+    expected: ExpectedDeletions,
+    changes: &'a mut LocalChanges,
+    /// The changed indexes. They come last, because what may go out of them depends on the notes.
+    indexes: Files,
+    losses: Losses,
+}
+
+impl Comparison<'_> {
+    fn run(mut self) -> Result<()> {
+        for (path, stat) in self.changes.scan.files.clone() {
+            self.compare_file(&path, stat)?;
+        }
+        self.find_deletions()?;
+        self.decide_hold()?;
+        for (path, live) in std::mem::take(&mut self.indexes) {
+            self.add_index(&path, live)?;
+        }
+
+        let changes = self.changes;
+        let equals_base = changes.changed.is_empty()
+            && changes.frozen.is_empty()
+            && changes.scan.files.len() == changes.base_files.files.len();
+        if equals_base {
+            self.cache.add_folder(&changes.scan, changes.base);
+        }
+        if !self.replica.objects.read_only {
+            self.cache.save();
+            self.expected
+                .forget_all_but(&changes.deleted().cloned().collect())?;
+        }
+        Ok(())
+    }
+
+    fn compare_file(&mut self, path: &str, stat: FileStat) -> Result<()> {
+        let objects = &self.replica.objects;
+        let base_blob = self.changes.base_files.get(path);
+        if let Some(blob) = base_blob
+            && self.cache.file_holds(path, stat, blob)
+        {
+            self.cache.add_file(path, stat, blob);
+            return Ok(());
+        }
+        let Some(live) = self.read_or_freeze(path) else {
+            return Ok(());
+        };
+        let live_blob = objects.hash(&live)?;
+        let mut base = None;
+        if let Some(base_blob) = base_blob {
+            if base_blob != live_blob {
+                base = objects.read(base_blob).ok();
+            }
+            let is_alike = (base.as_ref()).is_some_and(|base| same_but_for_line_ends(base, &live));
+            if base_blob == live_blob || is_alike {
+                self.losses.rewritten_files += usize::from(self.cache.was_rewritten(path, stat));
+                self.cache.add_file(path, stat, base_blob);
+                return Ok(());
+            }
+        }
+
+        self.changes.changed.insert(path.to_owned());
+        if let Some(base) = &base {
+            if self.was_emptied_by_accident(path, base, &live) {
+                self.changes.damaged.insert(path.to_owned());
+                return Ok(());
+            }
+            if !keeps_every_line(base, &live) {
+                self.losses.shortened.push((path.to_owned(), live_blob));
+                self.losses.has_backdated_file |=
+                    self.cache.is_backdated(path, stat) && !self.was_moved_here(live_blob);
+            }
+        }
+        self.cache.add_file(path, stat, live_blob);
+        self.check_for_leaks(path, &live, base);
+        if is_index(path) {
+            self.indexes.insert(path.to_owned(), live);
+        } else if self.changes.leaks.contains_key(path) {
+            self.changes.frozen.insert(path.to_owned());
+        } else {
+            let blob = objects.write(&live)?;
+            self.changes.outgoing.insert(path.to_owned(), Some(blob));
+        }
+        Ok(())
+    }
+
+    fn read_or_freeze(&mut self, path: &str) -> Option<Vec<u8>> {
+        match fs::read(&self.client.folder.join(path)) {
+            Ok(Some(bytes)) => return Some(bytes),
+            Ok(None) => {}
+            Err(error) => {
+                let message = format!("held back: {error}");
+                let problem = Problem::about(ProblemKind::Unsyncable, self.client, path, message);
+                let problem = problem.hint("fix that, or move the file out of the folder");
+                self.changes.problems.push(problem);
+            }
+        }
+        self.changes.frozen.insert(path.to_owned());
+        None
+    }
+
+    /// Nobody empties a note on purpose. An index is empty on purpose once its notes are gone.
+    fn was_emptied_by_accident(&self, path: &str, base: &[u8], live: &[u8]) -> bool {
+        if self.allow_delete || !is_blank(live) || is_blank(base) {
+            return false;
+        }
+        if !is_index(path) {
+            return true;
+        }
+        let (section, _) = split(path);
+        let index = Index::parse(&fs::decode(base));
+        let mut targets = index.entries().iter().map(|entry| &entry.target);
+        targets.any(|target| self.changes.scan.has(&format!("{section}{target}")))
+    }
+
+    /// Whether the base has this content under another name. A rename keeps a file's old time.
+    fn was_moved_here(&self, blob: ObjectId) -> bool {
+        let mut blobs = self.changes.base_files.files.values();
+        blobs.any(|known| *known == blob)
+    }
+
+    fn check_for_leaks(&mut self, path: &str, live: &[u8], base: Option<Vec<u8>>) {
+        // The copy from a clash is a version of its original.
+        let on_remote = base.or_else(|| {
+            let original = self.changes.base_files.get(&clash_of(path)?)?;
+            self.replica.objects.read(original).ok()
+        });
+        let leaks = self.leak_check.leaks(path, live, on_remote.as_deref());
+        for leak in &leaks {
+            self.changes
+                .problems
+                .push(self.leak_check.problem(path, leak));
+        }
+        if !leaks.is_empty() {
+            self.changes.leaks.insert(path.to_owned(), leaks);
+        }
+    }
+
+    fn find_deletions(&mut self) -> Result<()> {
+        let changes = &mut *self.changes;
+        self.losses.live_files = changes.scan.files.len();
+        let mut deleted: Vec<String> = (changes.base_files.files.keys())
+            .filter(|path| !changes.scan.has(path) && !changes.is_frozen(path))
+            .cloned()
+            .collect();
+        if deleted.is_empty() {
+            return Ok(());
+        }
+        // Listing a folder can miss a file that is being renamed over, so look again.
+        let second_scan = Scan::of(&self.client.folder)?;
+        deleted.retain(|path| !second_scan.has(path));
+        changes.changed.extend(deleted.iter().cloned());
+
+        let in_work_tree = |path: &String| match self.replica.owner {
+            Some(_) => path.clone(),
+            None => format!("{}/{path}", self.client.id),
+        };
+        if self
+            .replica
+            .objects
+            .skips_any(deleted.iter().map(in_work_tree))
+        {
+            // In a sparse checkout, a file with an old name may be a new one too.
+            changes.damaged.clone_from(&changes.changed);
+            changes.outgoing.clear();
+            self.indexes.clear();
+            self.losses = Losses::default();
+            return Ok(());
+        }
+        let new_blobs: HashSet<ObjectId> = changes.outgoing.values().flatten().copied().collect();
+        for path in deleted {
+            let was_renamed = new_blobs.contains(&changes.base_files.files[&path]);
+            if counts_as_note(&path) && !was_renamed && !self.expected.contains(&path) {
+                self.losses.deleted_notes.insert(path.clone());
+            }
+            changes.outgoing.insert(path, None);
+        }
+        Ok(())
+    }
+
+    /// Starts, keeps or ends a hold, and takes what it covers out of the outgoing changes.
+    fn decide_hold(&mut self) -> Result<()> {
+        let root = &self.store.root;
+        let saved = Hold::load(root, &self.client.id);
+        let hold = if self.allow_delete {
+            None
+        } else {
+            self.current_hold(saved.as_ref())?
+        };
+        if hold != saved && !self.replica.objects.read_only {
+            Hold::save(hold.as_ref(), root, &self.client.id)?;
+        }
+        let changes = &mut *self.changes;
+        if let Some(hold) = &hold {
+            changes
+                .outgoing
+                .retain(|path, _| !hold.paths.contains(path));
+            let problem = hold.problem(self.client, &self.losses, &changes.base_files);
+            changes.problems.push(problem);
+        }
+        changes.hold = hold;
+        Ok(())
+    }
+
+    fn current_hold(&self, saved: Option<&Hold>) -> Result<Option<Hold>> {
+        let shortened = self.losses.shortened.iter().map(|(path, _)| path);
+        let mut paths: Paths = self.changes.deleted().chain(shortened).cloned().collect();
+        paths.retain(|path| !self.expected.contains(path));
+        let past = || past_versions(self.replica, &self.client.id);
+        if let Some(reason) = self.losses.reason_to_hold(&self.changes.base_files, past)? {
+            return Ok(Some(Hold { reason, paths }));
+        }
+        let Some(saved) = saved else {
+            return Ok(None);
+        };
+        paths.retain(|path| saved.paths.contains(path));
+        let reason = saved.reason;
+        Ok((!paths.is_empty()).then_some(Hold { reason, paths }))
+    }
+
+    fn add_index(&mut self, path: &str, live: Vec<u8>) -> Result<()> {
+        let objects = &self.replica.objects;
+        let changes = &mut *self.changes;
+        let leaks = changes.leaks.get(path).map_or(&[][..], Vec::as_slice);
+        let is_held = (changes.hold.as_ref()).is_some_and(|hold| hold.paths.contains(path));
+        let outgoing = if is_held || !leaks.is_empty() || !changes.frozen.is_empty() {
+            let base = changes.base_files.read(objects, path)?.unwrap_or_default();
+            let index = OutgoingIndex {
+                path,
+                live: &live,
+                base: &base,
+                held_notes: &changes.frozen,
+                leaks,
+            };
+            let outgoing = if is_held {
+                index.base_with_new_entries()
+            } else {
+                index.with_held_lines_as_in_base()
+            };
+            outgoing.filter(|outgoing| !same_but_for_line_ends(outgoing, &base))
+        } else {
+            Some(live)
+        };
+        if let Some(bytes) = outgoing {
+            let blob = objects.write(&bytes)?;
+            changes.outgoing.insert(path.to_owned(), Some(blob));
+        }
+        Ok(())
     }
 }

@@ -1,15 +1,17 @@
-//! Working out what a remote's version of a folder means for the live one.
+//! What the remote changed in a folder since the base, and what that means for the live files.
 
-use super::listing::Listing;
-use super::local_changes::{LocalChanges, same_but_for_line_ends};
-use super::pending_writes::{PendingWrites, Update};
+use super::compare::same_but_for_line_ends;
+use super::local_changes::LocalChanges;
 use crate::error::{Error, Result};
 use crate::fs::MAX_FILE_BYTES;
 use crate::git::{ObjectId, Objects};
-use crate::notes::INDEX_FILE;
 use crate::notes::index::with_entries_of;
+use crate::notes::layout::{index_of, split};
 use crate::notes::merge::{self, Files};
-use crate::sync::{Paths, Problem, ProblemKind};
+use crate::store::Client;
+use crate::sync::listing::Listing;
+use crate::sync::pending_writes::{FileUpdate, PendingWrites};
+use crate::sync::{NoteChange, Paths, Problem, ProblemKind};
 use crate::text::count;
 
 /// What arrives for one client at once is held in memory.
@@ -17,165 +19,161 @@ const MAX_INCOMING_BYTES: u64 = 512 << 20;
 
 pub struct RemoteChanges {
     pub base: Listing,
-    pub listing: Listing,
-    /// What the remote changed, and this laptop takes.
-    pub incoming: Paths,
-    /// What the remote changed, and has to wait.
+    theirs: Listing,
+    /// The changed paths that this laptop takes now.
+    incoming: Paths,
+    /// The changed paths that have to wait, and that keep their old base.
     pub deferred: Paths,
     pub problems: Vec<Problem>,
 }
 
 impl RemoteChanges {
+    /// `theirs` is the client's folder at the remote's tip.
     pub fn of(
-        live: &PendingWrites,
+        client: &Client,
         objects: &Objects,
-        survey: &LocalChanges,
+        local: &LocalChanges,
         theirs: Option<ObjectId>,
     ) -> Result<Self> {
-        let base = Listing::of(objects, survey.base)?;
-        let listing = Listing::of(objects, theirs)
+        let base = Listing::of(objects, local.base)?;
+        let theirs = Listing::of(objects, theirs)
             .map_err(|error| Error::new(format!("on the remote, {error}")))?;
-        let (mut incoming, mut deferred, mut problems, mut total) =
-            (Paths::new(), Paths::new(), Vec::new(), 0);
-        for path in base.differences(&listing) {
-            let size = listing.get(path).map_or(Ok(0), |blob| objects.size(blob))?;
-            let obstacle = match survey.is_frozen(path) {
-                _ if size > MAX_FILE_BYTES => format!(
+        let mut incoming = Paths::new();
+        let mut deferred = Paths::new();
+        let mut problems = Vec::new();
+        let mut incoming_bytes = 0;
+        for path in base.differences(&theirs) {
+            let size = theirs.get(path).map_or(Ok(0), |blob| objects.size(blob))?;
+            if size <= MAX_FILE_BYTES && !local.is_frozen(path) {
+                incoming_bytes += size;
+                incoming.insert(path.to_owned());
+                continue;
+            }
+            deferred.insert(path.to_owned());
+            let obstacle = if size > MAX_FILE_BYTES {
+                format!(
                     "it is larger than the limit of {} MiB",
                     MAX_FILE_BYTES >> 20
-                ),
-                true if survey.findings.contains_key(path) => String::new(),
-                true => "a link or an unreadable file is in its way".to_owned(),
-                false => {
-                    total += size;
-                    incoming.insert(path.to_owned());
-                    continue;
-                }
+                )
+            } else if local.leaks.contains_key(path) {
+                // The note is already reported as held back.
+                continue;
+            } else {
+                "a link or an unreadable file is in its way".to_owned()
             };
-            deferred.insert(path.to_owned());
-            if !obstacle.is_empty() {
-                let message = format!("{path} was not taken from the remote: {obstacle}");
-                problems.push(Problem::about(
-                    ProblemKind::Unsyncable,
-                    live.client,
-                    path,
-                    message,
-                ));
-            }
+            let message = format!("{path} was not taken from the remote: {obstacle}");
+            problems.push(Problem::about(
+                ProblemKind::Unsyncable,
+                client,
+                path,
+                message,
+            ));
         }
-        if total > MAX_INCOMING_BYTES {
-            let limit = MAX_INCOMING_BYTES >> 20;
+        if incoming_bytes > MAX_INCOMING_BYTES {
             return Err(Error::new(format!(
-                "the remote has more than {limit} MiB of changes, which is the limit"
+                "the remote has more than {} MiB of changes, which is the limit",
+                MAX_INCOMING_BYTES >> 20
             )));
         }
-        let known: Paths = base.refused.iter().cloned().collect();
-        let refused: Vec<&String> = listing
-            .refused
-            .iter()
-            .filter(|path| !known.contains(*path))
-            .collect();
-        if let Some(first) = refused.first() {
-            let paths = count(refused.len(), "path");
-            let message =
-                format!("left {paths} on the remote that no note may have, such as {first:.200}");
-            problems.push(Problem::remark(Some(&live.client.id), message));
-        }
+        problems.extend(newly_refused(client, &base, &theirs));
         Ok(Self {
             base,
-            listing,
+            theirs,
             incoming,
             deferred,
             problems,
         })
     }
 
-    pub fn updates(
+    /// The incoming changes as the remote made them, before any merge.
+    pub fn describe(&self) -> Vec<NoteChange> {
+        let paths = self.incoming.iter();
+        paths
+            .map(|path| self.base.change_to(&self.theirs, path))
+            .collect()
+    }
+
+    /// Merges the incoming changes with the local ones, and returns what to write.
+    pub fn merge(
         &self,
         live: &PendingWrites,
         objects: &Objects,
-        survey: &LocalChanges,
-    ) -> Result<Vec<Update>> {
+        local: &LocalChanges,
+    ) -> Result<Vec<FileUpdate>> {
         if self.incoming.is_empty() {
             return Ok(Vec::new());
         }
-        let is_free = |path: &str| !survey.is_frozen(path) && !self.deferred.contains(path);
-        let paths = self
-            .incoming
-            .iter()
-            .chain(&survey.changed)
-            .map(String::as_str)
-            .chain([INDEX_FILE]);
-        let paths: Paths = paths
-            .filter(|path| is_free(path))
-            .map(String::from)
-            .collect();
-        let [mut base, mut found, mut ours, mut theirs]: [Files; 4] = Default::default();
-        for path in &paths {
-            let (old, current) = (
-                self.base.read(objects, path).ok().flatten(),
-                self.live(live, survey, path)?,
-            );
-            let unchanged = old.clone().filter(|old| {
-                current
-                    .as_ref()
-                    .is_some_and(|it| same_but_for_line_ends(old, it))
-            });
-            let versions = [
-                old,
-                unchanged.or_else(|| current.clone()),
-                current,
-                self.listing.read(objects, path)?,
-            ];
-            for (files, content) in [&mut base, &mut ours, &mut found, &mut theirs]
-                .into_iter()
-                .zip(versions)
+        let may_write = |path: &str| !local.is_frozen(path) && !self.deferred.contains(path);
+        let mut paths: Paths = self.incoming.union(&local.changed).cloned().collect();
+        let indexes: Paths = paths.iter().map(|path| index_of(path)).collect();
+        paths.extend(indexes.iter().cloned());
+        paths.retain(|path| may_write(path));
+
+        let mut base = Files::new();
+        let mut on_disk = Files::new();
+        let mut ours = Files::new();
+        let mut theirs = Files::new();
+        for path in paths {
+            let base_bytes = self.base.read(objects, &path).ok().flatten();
+            // On a disk that ignores case, a path that the scan lacks could read as another file.
+            if local.scan.has(&path)
+                && let Some(bytes) = live.read_live(&path)?
             {
-                files.extend(content.map(|bytes| (path.clone(), bytes)));
+                let our_bytes = match &base_bytes {
+                    Some(base) if same_but_for_line_ends(base, &bytes) => base.clone(),
+                    _ => bytes.clone(),
+                };
+                ours.insert(path.clone(), our_bytes);
+                on_disk.insert(path.clone(), bytes);
+            }
+            if let Some(bytes) = self.theirs.read(objects, &path)? {
+                theirs.insert(path.clone(), bytes);
+            }
+            if let Some(bytes) = base_bytes {
+                base.insert(path, bytes);
             }
         }
-        let names = survey
-            .scan
-            .files
-            .iter()
-            .map(|(path, _)| path)
-            .chain(&survey.scan.others)
-            .chain(&self.deferred);
-        let mut merged = merge::folder(&base, &ours, &theirs, names.map(String::as_str)).files;
-        merged.retain(|path, _| is_free(path));
-        keep_lines_of_held(survey, &ours, &mut merged);
-        let mut updates = Update::between(found, merged);
-        updates.retain(|it| !matches!((&it.old, &it.new), (Some(old), Some(new)) if same_but_for_line_ends(old, new)));
-        Ok(updates)
-    }
 
-    /// On a disk that ignores case, a path that the scan did not find could read as another's file.
-    fn live(
-        &self,
-        live: &PendingWrites,
-        survey: &LocalChanges,
-        path: &str,
-    ) -> Result<Option<Vec<u8>>> {
-        if survey.scan.has(path) {
-            live.read(path)
-        } else {
-            Ok(None)
+        let other_names = local.scan.links.iter().chain(&self.deferred);
+        let names = local.scan.paths().chain(other_names.map(String::as_str));
+        let mut merged = merge::folder(&base, &ours, &theirs, names).files;
+        merged.retain(|path, _| may_write(path));
+        if !local.leaks.is_empty() {
+            for index in &indexes {
+                keep_lines_of_held_notes(index, local, &ours, &mut merged);
+            }
         }
+        let mut updates = FileUpdate::between(on_disk, merged);
+        updates.retain(|update| match (&update.old, &update.new) {
+            (Some(old), Some(new)) => !same_but_for_line_ends(old, new),
+            _ => true,
+        });
+        Ok(updates)
     }
 }
 
-/// A held note outlives its deletion elsewhere, and so must its line.
-fn keep_lines_of_held(survey: &LocalChanges, ours: &Files, merged: &mut Files) {
-    let text =
-        |files: &Files| String::from_utf8(files.get(INDEX_FILE).cloned().unwrap_or_default()).ok();
-    let (false, Some(before), Some(after)) = (survey.findings.is_empty(), text(ours), text(merged))
-    else {
+/// Mentions the links and unsafe paths that the remote has gained since the base.
+fn newly_refused(client: &Client, base: &Listing, theirs: &Listing) -> Option<Problem> {
+    let known: Paths = base.refused.iter().cloned().collect();
+    let refused: Vec<&String> = (theirs.refused.iter())
+        .filter(|path| !known.contains(*path))
+        .collect();
+    let first = refused.first()?;
+    let paths = count(refused.len(), "path");
+    let message = format!("left {paths} on the remote that no note may have, such as {first:.200}");
+    Some(Problem::remark(Some(&client.id), message))
+}
+
+/// A held note stays when another laptop deletes it, so its index line must stay too.
+fn keep_lines_of_held_notes(index: &str, local: &LocalChanges, ours: &Files, merged: &mut Files) {
+    let text_in = |files: &Files| String::from_utf8(files.get(index).cloned().unwrap_or_default());
+    let (Ok(our_text), Ok(merged_text)) = (text_in(ours), text_in(merged)) else {
         return;
     };
-    let index = with_entries_of(&after, &before, |target| {
-        survey.findings.contains_key(target)
-    });
-    if index != after {
-        merged.insert(INDEX_FILE.to_owned(), index.into_bytes());
+    let (section, _) = split(index);
+    let is_held = |target: &str| local.leaks.contains_key(&format!("{section}{target}"));
+    let completed = with_entries_of(&merged_text, &our_text, is_held);
+    if completed != merged_text {
+        merged.insert(index.to_owned(), completed.into_bytes());
     }
 }

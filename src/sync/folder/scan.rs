@@ -1,92 +1,65 @@
-//! Looking at a live folder without following links or reading a file.
+//! The files of a live folder with their metadata. No link is followed and no file is read.
 
-use std::fs::{DirEntry, Metadata};
+use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
-use super::listing::{MAX_FILES, NameKind, judge, too_many};
 use crate::error::{Context, Result};
 use crate::fs;
+use crate::store::FolderContents;
+use crate::sync::listing::{MAX_FILES, too_many_files};
 
-/// A file can be saved twice within one tick of the disk's clock, and look the same after both.
+/// A file that is saved twice within one tick of the disk's clock can look the same after both.
 const FINE_TICK: Duration = Duration::from_millis(50);
 const COARSE_TICK: Duration = Duration::from_secs(3);
 /// Fewer files are not worth starting a thread.
-const BATCH: usize = 128;
+const FILES_PER_THREAD: usize = 128;
 
 #[derive(Debug, Default)]
 pub struct Scan {
-    /// Sorted by path, each with its stamp if it is old enough to have one.
-    pub files: Vec<(String, Option<Stamp>)>,
+    /// Sorted by path.
+    pub files: Vec<(String, FileStat)>,
     /// Links and devices.
-    pub others: Vec<String>,
-    pub misnamed: Vec<String>,
+    pub links: Vec<String>,
+    /// Files whose path cannot sync.
+    pub misnamed: Vec<PathBuf>,
 }
 
-/// A digest of what any save changes in a file's metadata.
+/// What a file's metadata says about its last save. Times are nanoseconds since 1970.
 #[derive(Debug, Clone, Copy, Hash)]
-pub struct Stamp(u64);
+pub struct FileStat {
+    /// A digest that any save changes. It is `None` until the disk's clock has moved on.
+    pub fingerprint: Option<u64>,
+    /// The modification time, which a backup tool sets back to that of the original.
+    pub modified: u64,
+    /// When the file was really written here, which no program can set.
+    pub written: u64,
+}
 
 impl Scan {
     pub fn of(root: &Path) -> Result<Self> {
-        let (mut scan, now, mut seen) = (Self::default(), SystemTime::now(), 0);
-        let mut folders = vec![String::new()];
-        while let Some(folder) = folders.pop() {
-            let place = root.join(&folder);
-            let mut wanted = Vec::new();
-            for entry in fs::if_present(std::fs::read_dir(&place))
-                .cannot("list", &place)?
-                .into_iter()
-                .flatten()
-            {
-                let entry = entry.cannot("list", &place)?;
-                let name = entry.file_name();
-                let path = [&*folder, &name.to_string_lossy()].concat();
-                match name
-                    .to_str()
-                    .map_or(NameKind::Unsafe, |name| judge(&folder, name))
-                {
-                    NameKind::Litter | NameKind::Reserved => continue,
-                    NameKind::Unsafe => scan.misnamed.push(path),
-                    NameKind::Fine => wanted.push((path, entry)),
-                }
-                seen += 1;
-                if seen > MAX_FILES {
-                    return Err(too_many());
-                }
-            }
-            // Asking for metadata is most of what a sync of many unchanged notes does.
-            let look = |(path, entry): (String, DirEntry)| {
-                (
-                    path,
-                    entry
-                        .metadata()
-                        .map(|it| (it.file_type(), Stamp::of(&it, now))),
-                )
-            };
-            let looked: Vec<_> = match wanted.len() > BATCH {
-                true => wanted
-                    .into_par_iter()
-                    .with_min_len(BATCH)
-                    .map(look)
-                    .collect(),
-                false => wanted.into_iter().map(look).collect(),
-            };
-            for (path, found) in looked {
-                match fs::if_present(found).cannot("list", &place)? {
-                    Some((kind, stamp)) if kind.is_file() => scan.files.push((path, stamp)),
-                    Some((kind, _)) if kind.is_dir() => folders.push(path + "/"),
-                    Some(_) => scan.others.push(path),
-                    None => {}
-                }
-            }
-        }
-        scan.files
-            .sort_unstable_by(|left, right| left.0.cmp(&right.0));
-        Ok(scan)
+        let now = nanoseconds(SystemTime::now());
+        let contents = FolderContents::list_at_most(root, MAX_FILES)?.ok_or_else(too_many_files)?;
+        let stat = |path: String| {
+            let file = root.join(&path);
+            let metadata = fs::if_present(file.symlink_metadata()).cannot("read", &file)?;
+            Ok(metadata.map(|metadata| (path, FileStat::of(&metadata, now))))
+        };
+        // Asking for metadata is most of what a sync of many unchanged notes does.
+        let files: Result<Vec<_>> = if contents.files.len() > FILES_PER_THREAD {
+            let paths = contents.files.into_par_iter();
+            paths.with_min_len(FILES_PER_THREAD).map(stat).collect()
+        } else {
+            contents.files.into_iter().map(stat).collect()
+        };
+        Ok(Self {
+            files: files?.into_iter().flatten().collect(),
+            links: contents.links,
+            misnamed: contents.misnamed,
+        })
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -94,55 +67,55 @@ impl Scan {
             .binary_search_by(|(known, _)| known.as_str().cmp(path))
             .is_ok()
     }
-}
 
-impl Stamp {
-    fn of(metadata: &Metadata, now: SystemTime) -> Option<Self> {
-        let (changed, inode) = last_change(metadata)?;
-        let tick = if changed.subsec_nanos() == 0 {
-            COARSE_TICK
-        } else {
-            FINE_TICK
-        };
-        let is_settled = now
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()?
-            .checked_sub(changed)?
-            > tick;
-        is_settled.then(|| {
-            Self(digest((
-                changed,
-                metadata.modified().ok(),
-                metadata.len(),
-                inode,
-            )))
-        })
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(path, _)| path.as_str())
     }
 }
 
-/// Unlike the time of modification, no program can set this one back.
-#[cfg(unix)]
-fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((
-        Duration::new(
-            metadata.ctime().try_into().ok()?,
-            metadata.ctime_nsec().try_into().ok()?,
-        ),
-        metadata.ino(),
-    ))
+impl FileStat {
+    fn of(metadata: &Metadata, now: u64) -> Self {
+        let modified = metadata.modified().map_or(0, nanoseconds);
+        let (written, inode) = write_time_and_inode(metadata);
+        let has_fine_clock = Duration::from_nanos(written).subsec_nanos() != 0;
+        let tick = if has_fine_clock {
+            FINE_TICK
+        } else {
+            COARSE_TICK
+        };
+        let is_settled = written != 0 && Duration::from_nanos(now.saturating_sub(written)) > tick;
+        Self {
+            fingerprint: is_settled.then(|| digest((written, modified, metadata.len(), inode))),
+            modified,
+            written,
+        }
+    }
 }
 
+#[cfg(unix)]
+fn write_time_and_inode(metadata: &Metadata) -> (u64, u64) {
+    use std::os::unix::fs::MetadataExt;
+    let seconds = u64::try_from(metadata.ctime()).unwrap_or(0);
+    let fraction = u64::try_from(metadata.ctime_nsec()).unwrap_or(0);
+    let written = seconds
+        .saturating_mul(1_000_000_000)
+        .saturating_add(fraction);
+    (written, metadata.ino())
+}
+
+/// Windows has no change time and no inode, but a copied file has a new creation time.
 #[cfg(not(unix))]
-fn last_change(metadata: &Metadata) -> Option<(Duration, u64)> {
-    Some((
-        metadata
-            .modified()
-            .ok()?
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()?,
-        digest(metadata.created().ok()),
-    ))
+fn write_time_and_inode(metadata: &Metadata) -> (u64, u64) {
+    let created = metadata.created().map_or(0, nanoseconds);
+    let modified = metadata.modified().map_or(0, nanoseconds);
+    (modified.max(created), created)
+}
+
+fn nanoseconds(time: SystemTime) -> u64 {
+    let since_1970 = time
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default();
+    u64::try_from(since_1970.as_nanos()).unwrap_or(u64::MAX)
 }
 
 pub(super) fn digest(value: impl Hash) -> u64 {

@@ -9,10 +9,11 @@ use crate::sync::session::Session;
 
 const BASE_TRAILER: &str = "Base";
 
-/// The live folder but for what was held back, and the base that it derived from.
+/// A commit of the live folder, without what was held back.
 pub struct Snapshot {
     commit: ObjectId,
     pub tree: Option<ObjectId>,
+    /// The base that the folder had when the snapshot was taken.
     pub base: Option<ObjectId>,
 }
 
@@ -30,21 +31,20 @@ impl From<&Commit> for Snapshot {
 }
 
 impl Snapshot {
-    fn last(replica: &Replica, client: &ClientId) -> Option<Self> {
-        replica
-            .objects
-            .commit(replica.objects.reference(&snapshots_ref(client))?)
-            .ok()
-            .as_ref()
-            .map(Self::from)
+    fn newest(replica: &Replica, client: &ClientId) -> Option<Self> {
+        let id = replica.objects.reference(&snapshots_ref(client))?;
+        let commit = replica.objects.commit(id).ok()?;
+        Some(Self::from(&commit))
     }
 
-    /// The folder as it was last seen, as far as it may be in git.
+    /// The live folder as the last sync left it: the newest snapshot, unless the base has moved
+    /// since then.
     pub fn last_seen(replica: &Replica, client: &ClientId) -> Option<ObjectId> {
         let base = replica.state.base(client);
-        Self::last(replica, client)
-            .filter(|last| last.base == base)
-            .map_or(base, |last| last.tree)
+        match Self::newest(replica, client) {
+            Some(snapshot) if snapshot.base == base => snapshot.tree,
+            _ => base,
+        }
     }
 
     /// What the live folder is compared with: the base, or without a remote the last snapshot.
@@ -56,6 +56,7 @@ impl Snapshot {
         }
     }
 
+    /// Records `tree`, unless that is how the folder was last seen.
     pub fn take(
         session: &Session,
         replica: &Replica,
@@ -65,16 +66,12 @@ impl Snapshot {
         if tree == Self::last_seen(replica, client) {
             return Ok(());
         }
-        let base = replica
-            .state
-            .base(client)
-            .map(|base| format!("{BASE_TRAILER}: {base}\n"));
-        let message = session.message("Take a snapshot")? + &base.unwrap_or_default();
-        let commit = replica.objects.write_commit(
-            tree,
-            Self::last(replica, client).map(|it| it.commit),
-            &message,
-        )?;
+        let mut message = session.message("Take a snapshot")?;
+        if let Some(base) = replica.state.base(client) {
+            message += &format!("{BASE_TRAILER}: {base}\n");
+        }
+        let parent = Self::newest(replica, client).map(|snapshot| snapshot.commit);
+        let commit = replica.objects.write_commit(tree, parent, &message)?;
         replica
             .objects
             .set_own_reference(&snapshots_ref(client), Some(commit))

@@ -1,81 +1,146 @@
-//! What a live folder was last seen to hold, so that what has not changed is not read again.
+//! The metadata that each live file had at the last sync, like git's index.
+//!
+//! It spares reading the files that have not changed, and it shows when an older copy has taken a
+//! file's place. The file holds 64-bit little-endian numbers: one digest of the whole folder, and
+//! then a [`CachedFile`] for each file. It holds no name and no text, and may be lost at any time.
 
 use std::path::PathBuf;
 
-use super::scan::{Scan, Stamp, digest};
+use super::scan::{FileStat, Scan, digest};
 use crate::fs;
 use crate::git::ObjectId;
-use crate::sync::layout;
 
-/// Which file, with which stamp, held which blob; and which whole folder held which tree.
+/// Stands for a digest that could not be taken, and matches nothing.
+const UNKNOWN: u64 = 0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct CachedFile {
+    path_digest: u64,
+    /// A digest of the file's fingerprint and its blob.
+    content_digest: u64,
+    modified: u64,
+}
+
+#[derive(Default, PartialEq, Eq)]
+struct CachedFolder {
+    /// A digest of every file's metadata and the tree, if the folder equalled its base.
+    digest: u64,
+    /// Sorted.
+    files: Vec<CachedFile>,
+}
+
 pub struct StatCache {
     file: PathBuf,
-    known: Vec<u64>,
-    current: Vec<u64>,
+    previous: CachedFolder,
+    current: CachedFolder,
 }
 
 impl StatCache {
     pub fn load(file: PathBuf) -> Self {
         let bytes = fs::read(&file).ok().flatten().unwrap_or_default();
-        let known = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u64::from_le_bytes)
-            .collect();
         Self {
             file,
-            known,
-            current: Vec::new(),
+            previous: CachedFolder::parse(&bytes),
+            current: CachedFolder::default(),
         }
     }
 
-    pub fn has_file(&self, path: &str, stamp: Option<Stamp>, blob: ObjectId) -> bool {
-        self.has(of_file(path, stamp, blob))
+    /// Whether the folder is known to hold exactly `tree`.
+    pub fn folder_holds(&self, scan: &Scan, tree: Option<ObjectId>) -> bool {
+        self.previous.digest != UNKNOWN && self.previous.digest == folder_digest(scan, tree)
     }
 
-    pub fn add_file(&mut self, path: &str, stamp: Option<Stamp>, blob: ObjectId) {
-        self.current.extend(of_file(path, stamp, blob));
+    /// Whether the file is known to hold `blob`.
+    pub fn file_holds(&self, path: &str, stat: FileStat, blob: ObjectId) -> bool {
+        self.find(path).is_some_and(|cached| {
+            cached.content_digest != UNKNOWN && cached.content_digest == content_digest(stat, blob)
+        })
     }
 
-    pub fn has_folder(&self, scan: &Scan, tree: Option<ObjectId>) -> bool {
-        self.has(of_folder(scan, tree))
+    /// Whether the file was written since the last sync, with an older modification time than it
+    /// had then. A save never does that, even when the clock has been set back.
+    pub fn is_backdated(&self, path: &str, stat: FileStat) -> bool {
+        self.find(path).is_some_and(|cached| {
+            stat.modified < cached.modified && cached.modified <= stat.written
+        })
+    }
+
+    /// Whether the file has another modification time than at the last sync.
+    pub fn was_rewritten(&self, path: &str, stat: FileStat) -> bool {
+        self.find(path)
+            .is_some_and(|cached| stat.modified != cached.modified)
+    }
+
+    pub fn add_file(&mut self, path: &str, stat: FileStat, blob: ObjectId) {
+        self.current.files.push(CachedFile {
+            path_digest: digest(path),
+            content_digest: content_digest(stat, blob),
+            modified: stat.modified,
+        });
     }
 
     pub fn add_folder(&mut self, scan: &Scan, tree: Option<ObjectId>) {
-        self.current.extend(of_folder(scan, tree));
+        self.current.digest = folder_digest(scan, tree);
     }
 
-    fn has(&self, sighting: Option<u64>) -> bool {
-        sighting.is_some_and(|sighting| self.known.binary_search(&sighting).is_ok())
-    }
-
-    /// Keeps what was added, and no more. Failing to costs only time.
+    /// Replaces the cache with what was added. A failure only makes the next sync slower.
     pub fn save(mut self) {
-        if !self
-            .current
-            .iter()
-            .all(|sighting| self.has(Some(*sighting)))
-        {
-            self.current.sort_unstable();
-            let bytes: Vec<u8> = self
-                .current
-                .iter()
-                .flat_map(|it| it.to_le_bytes())
-                .collect();
-            let _ = layout::replace(&self.file, &bytes);
+        self.current.files.sort_unstable();
+        if self.current != self.previous {
+            let _ = fs::write_cache(&self.file, &self.current.to_bytes());
         }
     }
+
+    fn find(&self, path: &str) -> Option<&CachedFile> {
+        let files = &self.previous.files;
+        let position = files.binary_search_by_key(&digest(path), |file| file.path_digest);
+        position.ok().map(|position| &files[position])
+    }
 }
 
-fn of_file(path: &str, stamp: Option<Stamp>, blob: ObjectId) -> Option<u64> {
-    Some(digest((path, stamp?, blob)))
+impl CachedFolder {
+    fn parse(bytes: &[u8]) -> Self {
+        let (words, _) = bytes.as_chunks();
+        let numbers: Vec<u64> = words.iter().copied().map(u64::from_le_bytes).collect();
+        let Some((&digest, rest)) = numbers.split_first() else {
+            return Self::default();
+        };
+        let (records, _) = rest.as_chunks();
+        let files = records
+            .iter()
+            .map(|&[path_digest, content_digest, modified]| CachedFile {
+                path_digest,
+                content_digest,
+                modified,
+            })
+            .collect();
+        Self { digest, files }
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut numbers = vec![self.digest];
+        for file in &self.files {
+            numbers.extend([file.path_digest, file.content_digest, file.modified]);
+        }
+        numbers.into_iter().flat_map(u64::to_le_bytes).collect()
+    }
 }
 
-fn of_folder(scan: &Scan, tree: Option<ObjectId>) -> Option<u64> {
-    scan.files
+fn content_digest(stat: FileStat, blob: ObjectId) -> u64 {
+    match stat.fingerprint {
+        Some(fingerprint) => digest((fingerprint, blob)),
+        None => UNKNOWN,
+    }
+}
+
+fn folder_digest(scan: &Scan, tree: Option<ObjectId>) -> u64 {
+    let is_settled = scan
+        .files
         .iter()
-        .all(|(_, stamp)| stamp.is_some())
-        .then(|| digest((&scan.files, tree)))
+        .all(|(_, stat)| stat.fingerprint.is_some());
+    if is_settled {
+        digest((&scan.files, tree))
+    } else {
+        UNKNOWN
+    }
 }

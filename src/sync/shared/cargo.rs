@@ -8,7 +8,7 @@ use crate::fs;
 use crate::git::{Entry, ObjectId, RemoteUrl};
 use crate::store::{Client, ClientEntry, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::sync::exchange::Cargo;
-use crate::sync::folder::Folder;
+use crate::sync::folder::{Folder, receive_all, record_all};
 use crate::sync::gitmodules::Section;
 use crate::sync::remote_state::Push;
 use crate::sync::replica::Replica;
@@ -180,7 +180,7 @@ impl Cargo for StoreCargo<'_> {
     fn record(&mut self, replica: &mut Replica) -> Result<()> {
         for client in self.clients(false) {
             let (store, folder) = self.folder(&client);
-            folder.record(store, replica);
+            record_all(&mut [folder], store, replica)?;
         }
         Ok(())
     }
@@ -195,7 +195,7 @@ impl Cargo for StoreCargo<'_> {
             let theirs = self.notes_of(replica, &client);
             let (store, folder) = self.folder(&client);
             match theirs {
-                Ok(theirs) => folder.receive(store, replica, theirs),
+                Ok(theirs) => receive_all(&mut [(&mut *folder, theirs)], store, replica)?,
                 Err(error) => folder.fail(&error),
             }
             // What is left of a remote of its own would make git take the folder for a submodule.

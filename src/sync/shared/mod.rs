@@ -83,12 +83,23 @@ impl<'a> Shared<'a> {
         folder.is_leaving = true;
         let inheritance = entry.and_then(|entry| match entry {
             Some(Entry::Submodule(pointer)) => {
-                folder.record(store, &mut self.replica);
+                if let Err(error) =
+                    super::folder::record_all(&mut [&mut *folder], store, &mut self.replica)
+                {
+                    folder.fail(&error);
+                }
                 self.inheriting.push(client.id.clone());
                 Inheritance::of(&self.replica, &client.id, pointer).map(Some)
             }
             other => {
-                folder.receive(store, &mut self.replica, other.and_then(Entry::folder));
+                let theirs = other.and_then(Entry::folder);
+                if let Err(error) = super::folder::receive_all(
+                    &mut [(&mut *folder, theirs)],
+                    store,
+                    &mut self.replica,
+                ) {
+                    folder.fail(&error);
+                }
                 Ok(None)
             }
         });

@@ -116,7 +116,7 @@ fn any_version_comes_back_without_a_remote() {
         .says("no earlier version");
     a.run(&["notes", "restore", "../memroute.json"])
         .code(2)
-        .says("no path of a note");
+        .says("not the path of a note");
 }
 
 #[test]
@@ -127,4 +127,104 @@ fn history_reaches_back_before_a_client_got_its_own_remote() {
     a.give_remote("acme", &own).ok();
     a.run(&["notes", "restore", "two.md"]).ok();
     assert_eq!(a.get("acme/two.md"), note("two", "Fact two."));
+}
+
+const RESTORE_DELETED: [&str; 5] = ["notes", "restore", "--deleted", "--client", "acme"];
+
+#[test]
+fn one_command_restores_all_that_a_teammate_deleted() {
+    let (remote, a, b) = pair();
+    a.remember("acme", "old", "Deleted on purpose, long ago.");
+    a.sync().ok();
+    a.forget("acme", "old");
+    a.put("acme/repos/api/MEMORY.md", line("tests"));
+    a.put("acme/repos/api/tests.md", note("tests", "Run make."));
+    let before = converge(&a, &b);
+    remote.edit(|mate| std::fs::remove_file(mate.path("acme/one.md")).unwrap());
+    remote.edit(|mate| std::fs::remove_dir_all(mate.path("acme")).unwrap());
+
+    a.sync()
+        .ok()
+        .says("4 notes were deleted")
+        .says("notes restore --deleted");
+    a.run(&RESTORE_DELETED).ok();
+    assert_eq!(converge(&a, &b), before);
+
+    // Running it again goes further back.
+    a.run(&RESTORE_DELETED).ok().says("old.md");
+    a.run(&RESTORE_DELETED).code(2).says("no deleted note");
+}
+
+/// A teammate's clone with a commit of its own, made before whatever the laptops do next.
+fn teammate_of(remote: &Remote) -> Laptop {
+    let mate = Laptop::new();
+    mate.git("", &["clone", "--quiet", &remote.url, "clone"]);
+    mate.write("clone/acme/mate.md", "From a teammate.\n");
+    mate.git("clone", &["add", "--all"]);
+    mate.git("clone", &["commit", "--quiet", "--message", "Add a note"]);
+    mate
+}
+
+#[test]
+fn history_is_found_through_a_merge_commit() {
+    let (remote, a, b) = pair();
+    let mate = teammate_of(&remote);
+    a.remember("acme", "gone", "Precious.");
+    a.sync().ok();
+    a.forget("acme", "gone");
+    a.sync().ok();
+    mate.git("clone", &["pull", "--quiet", "--no-rebase", "--no-edit"]);
+    mate.git("clone", &["push", "--quiet"]);
+    b.sync().ok();
+
+    // The deletion, the addition, the teammate's note and the start. The merge changed nothing.
+    assert_eq!(log(&b).len(), 4);
+    b.run(&["notes", "restore", "gone.md"]).ok();
+    assert_eq!(b.get("acme/gone.md"), note("gone", "Precious."));
+}
+
+#[test]
+fn notes_that_a_careless_merge_dropped_come_back() {
+    let (remote, a, _b) = pair();
+    let mate = teammate_of(&remote);
+    a.remember("acme", "four", "Precious.");
+    a.sync().ok();
+    mate.git(
+        "clone",
+        &[
+            "pull",
+            "--quiet",
+            "--no-rebase",
+            "--no-edit",
+            "--strategy",
+            "ours",
+        ],
+    );
+    mate.git("clone", &["push", "--quiet"]);
+    a.sync().ok().says("four.md (deleted)");
+    a.run(&RESTORE_DELETED).ok();
+    assert!(a.has("acme/four.md") && a.index("acme").contains(&line("four")));
+}
+
+#[test]
+fn a_limit_gives_the_start_of_the_whole_log() {
+    let (_remote, a, _b) = pair();
+    for client in ["globex", "acme", "globex"] {
+        a.put(&format!("{client}/MEMORY.md"), a.index(client) + "More.\n");
+        a.sync().ok();
+    }
+    let revisions = |limit: &str| {
+        let log = a
+            .run(&["notes", "log", "--json", "--limit", limit])
+            .ok()
+            .json();
+        log["revisions"].as_array().unwrap().clone()
+    };
+    assert_eq!(revisions("2"), revisions("100")[..2]);
+    a.run(&["notes", "log", "--limit", "2"])
+        .ok()
+        .says("there are more");
+    a.run(&["notes", "log", "--limit", "5"])
+        .ok()
+        .never_says("there are more");
 }

@@ -6,6 +6,7 @@ mod history;
 mod merge;
 mod network;
 mod own_remote;
+mod recovery;
 mod setup;
 mod simulation;
 mod transport;

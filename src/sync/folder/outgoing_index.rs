@@ -1,0 +1,110 @@
+//! The version of an index that may be pushed while some of its notes or lines may not.
+
+use std::collections::{HashMap, HashSet};
+
+use super::leak_check::Leak;
+use crate::notes::index::{Index, with_lines};
+use crate::notes::layout::split;
+use crate::sync::Paths;
+
+pub struct OutgoingIndex<'a> {
+    /// The index's path in the client's folder.
+    pub path: &'a str,
+    pub live: &'a [u8],
+    pub base: &'a [u8],
+    /// The notes that are held back, by their paths in the client's folder.
+    pub held_notes: &'a Paths,
+    /// What must not leave in the index's own text.
+    pub leaks: &'a [Leak],
+}
+
+impl OutgoingIndex<'_> {
+    /// The live index, but with the base's lines for held notes and for entries with a leak.
+    /// Returns `None` for an index that is not UTF-8, of which nothing may go.
+    pub fn with_held_lines_as_in_base(&self) -> Option<Vec<u8>> {
+        let live = str::from_utf8(self.live).ok()?;
+        let base = str::from_utf8(self.base).ok()?;
+        let index = Index::parse(live);
+        let mut targets_on: HashMap<usize, Vec<&str>> = HashMap::new();
+        for entry in index.entries() {
+            targets_on
+                .entry(entry.line)
+                .or_default()
+                .push(&entry.target);
+        }
+        // Only an entry has an earlier line that can stand in for it.
+        let is_within_entry = |leak: &Leak| {
+            !leak.spans_lines() && leak.line.is_some_and(|line| targets_on.contains_key(&line))
+        };
+        if !self.leaks.iter().all(is_within_entry) {
+            return self.base_with_new_entries();
+        }
+
+        let held_lines = self.held_lines(&index);
+        let base_index = Index::parse(base);
+        let mut base_line_of: HashMap<&str, &str> = HashMap::new();
+        for entry in base_index.entries() {
+            base_line_of.entry(&entry.target).or_insert(&entry.text);
+        }
+        let base_lines: HashSet<&str> = base.lines().collect();
+        let mut present: HashSet<&str> = live.lines().collect();
+        let mut outgoing = String::new();
+        let mut is_in_held_entry = false;
+        for (whole_line, number) in live.split_inclusive('\n').zip(1..) {
+            let line = whole_line.trim_end_matches(['\r', '\n']);
+            let continues_entry =
+                line.starts_with([' ', '\t']) && !targets_on.contains_key(&number);
+            is_in_held_entry =
+                held_lines.contains(&number) || (is_in_held_entry && continues_entry);
+            if !is_in_held_entry || base_lines.contains(line) {
+                outgoing.push_str(whole_line);
+                continue;
+            }
+            let line_end = if whole_line.ends_with("\r\n") {
+                "\r\n"
+            } else {
+                "\n"
+            };
+            for target in targets_on.get(&number).into_iter().flatten() {
+                if let Some(base_line) = base_line_of.get(target)
+                    && present.insert(base_line)
+                {
+                    outgoing.extend([base_line, line_end]);
+                }
+            }
+        }
+        Some(outgoing.into_bytes())
+    }
+
+    /// The whole base, and those new entries of the live index that are not held.
+    /// Returns `None` for an index that is not UTF-8.
+    pub fn base_with_new_entries(&self) -> Option<Vec<u8>> {
+        let index = Index::parse(str::from_utf8(self.live).ok()?);
+        let base = str::from_utf8(self.base).ok()?;
+        let base_index = Index::parse(base);
+        let known = base_index.targets();
+        let held_lines = self.held_lines(&index);
+        let new_lines: Vec<String> = index
+            .entries()
+            .iter()
+            .filter(|entry| !held_lines.contains(&entry.line) && !known.contains(&*entry.target))
+            .map(|entry| entry.text.clone())
+            .collect();
+        Some(with_lines(base, None, &new_lines).into_bytes())
+    }
+
+    /// The numbers of the lines that have a leak or link to a held note.
+    fn held_lines(&self, index: &Index) -> HashSet<usize> {
+        let (section, _) = split(self.path);
+        let mut lines: HashSet<usize> = self.leaks.iter().filter_map(|leak| leak.line).collect();
+        for entry in index.entries() {
+            if self
+                .held_notes
+                .contains(&format!("{section}{}", entry.target))
+            {
+                lines.insert(entry.line);
+            }
+        }
+        lines
+    }
+}

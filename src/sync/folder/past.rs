@@ -1,0 +1,36 @@
+//! Every version of a client's folder that this laptop's repo holds. Reading them takes time, so
+//! a sync asks only when the folder looks as if it had gone back in time.
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use crate::git::ObjectId;
+use crate::store::ClientId;
+use crate::sync::layout::snapshots_ref;
+use crate::sync::listing::Listing;
+use crate::sync::replica::Replica;
+
+/// The versions in the snapshots and in the remote's history, each once.
+pub fn past_versions<'a>(
+    replica: &'a Replica,
+    client: &ClientId,
+) -> Result<impl Iterator<Item = Listing> + use<'a>> {
+    let objects = &replica.objects;
+    let mut trees: Vec<ObjectId> = Vec::new();
+    for snapshot in objects.lineage(objects.reference(&snapshots_ref(client))) {
+        trees.extend(snapshot?.tree);
+    }
+    for commit in objects.ancestry(replica.state.tip.or(objects.head())) {
+        // A shallow or partial clone lacks older commits or their trees.
+        let Ok(tree) = commit.and_then(|commit| replica.notes_in(Some(commit.id), client)) else {
+            break;
+        };
+        trees.extend(tree);
+    }
+    let mut seen = HashSet::new();
+    trees.retain(|tree| seen.insert(*tree));
+    // A tree that is past the limits was never in the live folder.
+    Ok(trees
+        .into_iter()
+        .filter_map(|tree| Listing::of(objects, Some(tree)).ok()))
+}
