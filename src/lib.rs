@@ -11,6 +11,7 @@ pub mod fs;
 pub mod git;
 pub mod hooks;
 pub mod notes;
+pub mod owner;
 pub mod plan;
 pub mod process;
 pub mod redact;

@@ -193,26 +193,3 @@ mod groups {
     }
 }
 
-/// The command line of the program that started memroute.
-#[cfg(target_os = "linux")]
-pub fn parent_command_line() -> Option<String> {
-    let parent = std::os::unix::process::parent_id();
-    let bytes = std::fs::read(format!("/proc/{parent}/cmdline")).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// The command line of the program that started memroute.
-#[cfg(all(unix, not(target_os = "linux")))]
-pub fn parent_command_line() -> Option<String> {
-    let parent = std::os::unix::process::parent_id().to_string();
-    let mut ps = Command::new("/bin/ps");
-    ps.args(["-ww", "-o", "args=", "-p", &parent]);
-    let output = run(&mut ps, &[], Duration::from_secs(2)).ok()?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The command line of the program that started memroute, which Windows does not tell.
-#[cfg(not(unix))]
-pub fn parent_command_line() -> Option<String> {
-    None
-}

@@ -9,8 +9,9 @@ use crate::claude::{Config, Surroundings};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::git::visibility;
+use crate::owner::Owners;
 use crate::route::{
-    Account, Assigned, Checkout, Choices, Judge, LocalFile, Ownership, Planner, Verdict, hook_entry,
+    Account, Assigned, Checkout, Choices, Judge, LocalFile, Planner, Verdict, hook_entry,
 };
 use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
@@ -193,13 +194,14 @@ fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
 
 /// Nested repos are looked for when a route is new; a plain folder's repos, always.
 fn unrouted_below(state: &State, checkouts: &[Checkout], changed: bool) -> Result<Vec<Checkout>> {
+    let owners = Owners::new(&Store::open(state)?);
     let mut unrouted = Vec::new();
     for nested in checkouts
         .iter()
         .filter(|it| changed || it.repo.is_none())
         .flat_map(Checkout::repos_below)
     {
-        if Ownership::of(state, &nested)? == Ownership::Unknown {
+        if owners.of(&nested)?.awaits_assignment() {
             unrouted.push(nested);
         }
     }

@@ -6,7 +6,7 @@ use crate::claude::Caller;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::hooks::window;
-use crate::route::Checkout;
+use crate::owner::{Checkout, Ownership};
 use crate::store::{Audience, Client, ClientName, State, Store};
 
 /// Stands for a path that would name someone else.
@@ -22,10 +22,12 @@ pub fn current(state: &State) -> Result<Audience> {
     if let Some(client) = session.and_then(|session| window::client_of(state, &session)) {
         return Ok(Audience::Only(client));
     }
+    let store = Store::open(state)?;
     let start = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     for folder in start.into_iter().chain(std::env::current_dir()) {
-        if let Some(client) = Checkout::containing(&real(&folder)).apparent_client(state)? {
-            return Ok(Audience::Only(client));
+        let checkout = Checkout::containing(&real(&folder));
+        if let Some(client) = Ownership::of(&store, &checkout)?.apparent_client() {
+            return Ok(Audience::Only(client.clone()));
         }
     }
     Ok(Audience::Everyone)
@@ -40,21 +42,16 @@ pub fn client(store: &Store, audience: &Audience, name: &ClientName) -> Result<C
     }
 }
 
-/// Refuses a checkout that is assigned or routed to someone whom the audience may not hear of.
+/// Refuses a checkout that belongs, may belong or is routed to someone whom the audience may not hear of.
 pub fn check_checkout(store: &Store, audience: &Audience, checkout: &Checkout) -> Result<()> {
     if *audience == Audience::Everyone {
         return Ok(());
     }
-    let routed = checkout.destinations();
-    let assigned = store
-        .state
-        .assignment(&checkout.root)?
-        .and_then(|it| it.client);
-    let mut clients = routed
-        .iter()
-        .filter_map(|folder| store.id_at(folder))
-        .chain(assigned);
-    if clients.all(|client| audience.admits(&client)) {
+    let ownership = Ownership::of(store, checkout)?;
+    // An assigned checkout may hold a copy of another client's route.
+    let routed = checkout.routed_client(&store.root);
+    let mut clients = ownership.involved().into_iter().chain(&routed);
+    if clients.all(|client| audience.admits(client)) {
         Ok(())
     } else {
         Err(confined())

@@ -10,7 +10,8 @@ use crate::claude::{
 };
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
-use crate::route::{Checkout, Judge, Ownership, Verdict};
+use crate::owner::{Checkout, Ownership};
+use crate::route::{Judge, Verdict};
 use crate::store::{Audience, Client, State, Store};
 
 /// Show where Claude Code would keep memory if you started it here, and why
@@ -48,10 +49,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Judge::current(),
     );
     let checkout = Checkout::containing(&start);
-    let ownership = Ownership::of(&state, &checkout)?;
-    if ownership
-        .client()
-        .is_some_and(|client| !audience.admits(client))
+    let ownership = Ownership::of(&store, &checkout)?;
+    if !ownership
+        .involved()
+        .iter()
+        .all(|client| audience.admits(client))
     {
         return Err(audience::confined());
     }
@@ -99,7 +101,7 @@ impl Status<'_> {
     }
 
     fn assigned(&self) -> Option<Client> {
-        self.store.client(self.ownership.client()?)
+        self.ownership.client().cloned()
     }
 
     /// Whether memory goes to the assigned client in the version that matters most.
@@ -121,7 +123,7 @@ impl Status<'_> {
                     .folder
                     .as_deref()
                     .is_some_and(|it| self.store.id_at(&real(it)).is_some());
-                (in_store || !matches!(self.ownership, Ownership::Unknown | Ownership::Declined))
+                (in_store || self.ownership.apparent_client().is_some())
                     .then(|| "!unassigned".into())
             }
         }
@@ -243,7 +245,7 @@ impl Status<'_> {
         }
         let root = argument(&self.checkout.root);
         match (&self.ownership, self.assigned()) {
-            (Ownership::Suspended(..), _) => {
+            (Ownership::Replaced { .. }, _) => {
                 ui::warn("this path was assigned when it held another repo");
                 ui::hint(format!(
                     "say whose it is now: memroute assign CLIENT {root}"

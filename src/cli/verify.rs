@@ -9,7 +9,8 @@ use crate::claude::Version;
 use crate::claude::probe::Program;
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
-use crate::route::{Account, Checkout, Ownership, verify};
+use crate::owner::{Checkout, Ownership};
+use crate::route::{Account, verify};
 use crate::store::{Audience, ClientName, State, Store};
 
 /// Ask the installed Claude Code where it keeps memory
@@ -85,9 +86,7 @@ impl Verifier {
     fn ask(&self, folder: &Path, report: &mut Report) -> Result<()> {
         let checkout = Checkout::containing(folder);
         audience::check_checkout(&self.store, &self.audience, &checkout)?;
-        let client = Ownership::of(&self.store.state, &checkout)?
-            .client()
-            .and_then(|id| self.store.client(id));
+        let client = Ownership::of(&self.store, &checkout)?.client().cloned();
         let client = client.ok_or_else(|| {
             Error::new("it has no client").hint("run `memroute assign CLIENT` there")
         })?;

@@ -9,7 +9,7 @@ use zip::{DateTime, ZipWriter};
 use crate::error::{Context, Error, Result};
 use crate::fs::path::{argument, show};
 use crate::fs::{self, Draft};
-use crate::route::Checkout;
+use crate::owner::{Checkout, Ownership};
 use crate::store::{Client, MemoryFolder, NoteFile, Store};
 
 /// An archive that is ready to be written.
@@ -89,8 +89,12 @@ impl Export {
 
 fn check_target(store: &Store, client: &Client, target: &Path) -> Result<()> {
     let parent = target.parent().unwrap_or(target);
-    let owner = Checkout::containing(parent).apparent_client(&store.state)?;
-    if target.starts_with(&store.root) || owner.is_some_and(|owner| owner != client.id) {
+    let ownership = Ownership::of(store, &Checkout::containing(parent))?;
+    let is_others = ownership
+        .involved()
+        .iter()
+        .any(|owner| **owner != client.id);
+    if target.starts_with(&store.root) || is_others {
         return Err(Error::new(format!(
             "{} would lie in the store or in another client's checkout",
             show(target)

@@ -7,7 +7,7 @@ use crate::claude::{Config, Settings};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
 use crate::plan::Action;
-use crate::route::{Account, Checkout, Ownership, Planner};
+use crate::route::{Account, Checkout, Planner};
 use crate::store::{Client, State};
 
 /// Unroutes the client's checkouts and moves its folder to `aside`. No note is deleted.
@@ -76,7 +76,7 @@ fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>>
     {
         let checkout = Checkout::at(&assignment.checkout);
         found.extend(checkout.worktrees()?.into_iter().filter(leads_here));
-        match Ownership::of(&state, &checkout)?.client() == Some(&client.id)
+        match planner.owners.of(&checkout)?.client_id() == Some(&client.id)
             || !checkout.root.is_dir()
         {
             true => found.push(checkout),
@@ -90,7 +90,12 @@ fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>>
         .try_for_each(|root| planner.plan.remove(&state.assignment_file(root)))?;
     // A copied settings file does not take a checkout from its own client.
     let is_others = |it: &Checkout| {
-        Ownership::of(&state, it).is_ok_and(|it| it.client().is_some_and(|id| *id != client.id))
+        let ownership = planner.owners.of(it);
+        ownership.is_ok_and(|ownership| {
+            ownership
+                .client()
+                .is_some_and(|owner| owner.id != client.id)
+        })
     };
     found.retain(|it| !is_others(it));
     found.sort_by(|left, right| left.root.cmp(&right.root));

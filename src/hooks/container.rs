@@ -1,16 +1,22 @@
-//! Telling when a checkout is mounted into a container, whose paths would mean nothing to its host.
+//! Telling whether a checkout is mounted into a container. Paths inside the container mean nothing
+//! on the host, and the other way round.
 
 use std::path::Path;
+
+use crate::fs::path::home;
 
 /// Set by the tools that open a host's folder in a container.
 const DEVCONTAINER_VARIABLES: [&str; 2] = ["REMOTE_CONTAINERS", "DEVCONTAINER"];
 const CONTAINER_FILES: [&str; 2] = ["/.dockerenv", "/run/.containerenv"];
 
-pub(super) fn shares_with_host(checkout: &Path, home: &Path) -> bool {
-    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+pub(super) fn shares_with_host(checkout: &Path) -> bool {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if DEVCONTAINER_VARIABLES.into_iter().any(is_set) {
+        return true;
+    }
     let in_container =
-        is_set(&"container") || CONTAINER_FILES.iter().any(|file| Path::new(file).exists());
-    DEVCONTAINER_VARIABLES.iter().any(is_set) || (in_container && is_mounted_apart(checkout, home))
+        is_set("container") || CONTAINER_FILES.iter().any(|file| Path::new(file).exists());
+    in_container && home().is_ok_and(|home| is_mounted_apart(checkout, home))
 }
 
 /// Whether a mount starts at the checkout or above it, and leaves the home out.

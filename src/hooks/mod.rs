@@ -3,16 +3,17 @@
 //! Nothing in a reply names another client, and in a folder that memroute does not know every
 //! reply is empty.
 
+mod auto_route;
 pub mod background;
 mod container;
 pub mod install;
+mod parent;
 mod prompt;
 mod protocol;
 pub mod reach;
 mod start;
 mod tool;
 mod transcripts;
-mod upkeep;
 pub mod window;
 
 use std::path::PathBuf;
@@ -21,14 +22,15 @@ pub use protocol::{Input, Reply};
 
 use crate::error::Result;
 use crate::fs::path::{real, show};
+use crate::owner::{Checkout, Ownership};
 use crate::route::hook_entry::Hook;
-use crate::route::{Checkout, Ownership};
-use crate::store::State;
+use crate::store::{State, Store};
 
 /// One call of a hook.
 struct Call<'a> {
     input: &'a Input,
     state: State,
+    store: Store,
     /// Where Claude Code was started, which decides its memory wherever it has gone since.
     start: PathBuf,
     checkout: Checkout,
@@ -36,12 +38,32 @@ struct Call<'a> {
 }
 
 pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
-    let state = State::locate()?;
     let start = real(
         &std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from),
     );
     let checkout = Checkout::containing(&start);
+    match answer_from_state(hook, input, start.clone(), checkout.clone()) {
+        Err(error) if hook == Hook::GuardPrompt => Ok(prompt::guard_from_route(
+            input,
+            &start,
+            &checkout,
+            Some(&error),
+        )),
+        outcome => outcome,
+    }
+}
+
+fn answer_from_state(
+    hook: Hook,
+    input: &Input,
+    start: PathBuf,
+    checkout: Checkout,
+) -> Result<Reply> {
+    let state = State::locate()?;
     if !state.dir.is_dir() {
+        if hook == Hook::GuardPrompt {
+            return Ok(prompt::guard_from_route(input, &start, &checkout, None));
+        }
         // A route on a machine with no state: in a container, or under another XDG_DATA_HOME than the shell's.
         let is_routed = hook == Hook::GuardStart && !checkout.destinations().is_empty();
         let warning = || {
@@ -55,10 +77,12 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
             ..Reply::default()
         });
     }
+    let store = Store::open(&state)?;
     let call = Call {
         input,
-        ownership: Ownership::of(&state, &checkout)?,
+        ownership: Ownership::of(&store, &checkout)?,
         state,
+        store,
         start,
         checkout,
     };
@@ -79,9 +103,13 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
 impl Call<'_> {
     /// Whether the checkout has an assignment, or a route that may have come with a copy.
     fn is_known(&self) -> bool {
-        match self.ownership {
-            Ownership::Unknown | Ownership::Declined => !self.checkout.destinations().is_empty(),
-            _ => true,
-        }
+        !matches!(
+            self.ownership,
+            Ownership::Unrouted
+                | Ownership::Declined
+                | Ownership::Claimed(..)
+                | Ownership::Possible(..)
+                | Ownership::Contested(_)
+        )
     }
 }

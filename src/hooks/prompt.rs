@@ -1,110 +1,201 @@
-//! Before a prompt: nothing is sent from a Claude Code that holds another client's notes.
+//! The prompt guard: nothing is sent unless this Claude Code holds the memory and the conversation
+//! of the checkout's client, and of nobody else.
+//!
+//! When memroute cannot read its own state, the guard works from the route alone.
 
 use std::path::Path;
 
+use super::protocol::Input;
 use super::window::{self, Window};
-use super::{Call, Reply};
-use crate::claude::{Config, OVERRIDE};
-use crate::doctor;
-use crate::error::Result;
-use crate::fs::path::real;
-use crate::route::Ownership;
-use crate::store::{Claim, Claims, ClientId, Store};
+use super::{Call, Reply, container};
+use crate::claude::Config;
+use crate::error::{Error, Result};
+use crate::fs::path::{real, show};
+use crate::owner::{Checkout, Ownership, local_route};
+use crate::store::{Client, MANIFEST_FILE, State};
+
+const NOT_SENT: &str = "the prompt was not sent";
+const OTHER_CONVERSATION: &str = "the prompt was not sent, because this conversation began under \
+    another client and holds their notes. Start a new conversation.";
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
-    let window = match window::recorded(call) {
-        // Taking the route out does not unload what it loaded.
+    // Taking a route out does not unload what it loaded, so a record counts in any folder.
+    let window = match window::recorded(&call.state, call.input, &call.start) {
         Some(window) => window,
-        // The guards arrived after its start.
-        None if call.is_known() => window::open(call)?,
-        None => return Ok(Reply::default()),
+        None if !call.is_known() => return Ok(Reply::default()),
+        // The guards arrived after the window started. If it cannot be recorded, it is still judged.
+        None => window::open(call).or_else(|_| window::observe(call))?,
     };
-    if call.ownership == Ownership::Declined && loads_a_client(call, &window)? {
-        return Ok(Reply::refuse(
-            "you unassigned this checkout, but Claude Code has loaded a client's memory, so the prompt was not sent. \
-             If it still has a route, run `memroute unassign` or `memroute assign CLIENT`. Then restart Claude Code.",
-        ));
+    let owner = match &call.ownership {
+        Ownership::RoutedByHand(client) => Some(client),
+        ownership => ownership.client(),
+    };
+    let refusal = match owner {
+        Some(owner) => check_memory(call, &window, owner)?,
+        None => check_without_owner(call, &window),
+    };
+    if let Some(reason) = refusal {
+        return Ok(Reply::refuse(reason));
     }
-    let owner = match owner(call)? {
-        Some(owner) => owner,
-        // A repo that was renamed looks just like a copy that is now someone else's.
-        None if loads_a_client(call, &window)? => {
-            return Ok(Reply::refuse(
-                "a client's memory is loaded, but this is not a repo that you assigned, so the prompt was not sent. \
-                 Say whose it is with `memroute assign CLIENT`, and restart Claude Code if that changes its client.",
-            ));
-        }
-        None => return Ok(Reply::default()),
+    let Some(owner) = owner else {
+        return Ok(Reply::default());
     };
-    if has_foreign_memory(call, &window, &owner)? {
-        let is_override = std::env::var_os(OVERRIDE)
-            .is_some_and(|it| Some(real(Path::new(&it))) == window.loaded);
-        let remedy = match call.checkout.routed_client(&call.state.find_store()?) {
-            _ if is_override => {
-                format!("Remove {OVERRIDE} where `memroute status` shows it, then restart")
-            }
-            Some(routed) if routed == owner => "The route has changed since: restart".into(),
-            _ => "Mend the route with `memroute assign CLIENT`, then restart".into(),
-        };
-        return Ok(Reply::refuse(format!(
-            "this Claude Code has loaded memory from outside the folder of this checkout's client, so the prompt was \
-             not sent. {remedy} Claude Code, with a new conversation."
+    if window::conversation_client(call, &window).is_some_and(|client| client != owner.id) {
+        return Ok(Reply::refuse(OTHER_CONVERSATION));
+    }
+    window::record_conversation(call, &window)?;
+    Ok(Reply::default())
+}
+
+/// Why the prompt must not be sent from a checkout of `owner`, if the loaded memory is the reason.
+fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<String>> {
+    let Some(loaded) = &window.loaded else {
+        return Ok(None);
+    };
+    // The client's folder may be a link that leaves the store.
+    let is_owners = loaded.starts_with(&owner.folder)
+        || (!loaded.starts_with(&call.store.root) && *loaded == real(&owner.folder));
+    // In a container, the route holds the host's path to this client's folder.
+    let is_hosts_path = || {
+        loaded.ends_with(&owner.id)
+            && call.checkout.destinations().contains(loaded)
+            && container::shares_with_host(&call.checkout.root)
+    };
+    if is_owners || is_hosts_path() {
+        return Ok(None);
+    }
+
+    let cause = match &window.cause {
+        Some(cause) => format!("{cause}, then restart"),
+        None => "The checkout's client has changed since: restart".into(),
+    };
+    if *loaded != real(&Config::current()?.default_folder(call.checkout.project_root())) {
+        return Ok(Some(format!(
+            "{NOT_SENT}, because this Claude Code has loaded memory from outside the folder of \
+             this checkout's client. {cause} Claude Code with a new conversation."
         )));
     }
-    Ok(
-        match window::note_conversation(call, &window)?.is_some_and(|client| client != owner) {
-            true => Reply::refuse(
-                "this conversation began under another client and holds their notes, so the prompt was not sent. \
-             Start a new conversation.",
-            ),
-            false => Reply::default(),
-        },
-    )
+    // A window that was open before the checkout was routed goes on with the default folder, unless
+    // a former client may have left notes there.
+    let assignment = call.ownership.assignment();
+    let mut left_behind = assignment
+        .into_iter()
+        .flat_map(|record| &record.left_behind);
+    if window.was_assigned || left_behind.any(|file| file.starts_with(loaded) && file.exists()) {
+        return Ok(Some(format!(
+            "{NOT_SENT}, because the route of this checkout did not take effect. {cause} Claude Code."
+        )));
+    }
+    Ok(None)
 }
 
-fn loads_a_client(call: &Call, window: &Window) -> Result<bool> {
-    let (store, Some(loaded)) = (Store::open(&call.state)?, &window.loaded) else {
-        return Ok(false);
-    };
-    // A client's folder may be a link that leaves the store.
-    Ok(loaded.starts_with(&store.root)
+/// Why the prompt must not be sent from a checkout that has no certain client, if it must not.
+fn check_without_owner(call: &Call, window: &Window) -> Option<String> {
+    let loaded = window.loaded.as_ref()?;
+    let store = &call.store;
+    let is_clients_memory = loaded.starts_with(&store.root)
         || store
             .clients()
-            .any(|client| real(&client.folder) == *loaded))
-}
-
-/// A copied checkout has no assignment, and nor has one that moved. Other evidence may say whose it is.
-fn owner(call: &Call) -> Result<Option<ClientId>> {
-    if let Some(client) = call.ownership.client() {
-        return Ok(Some(client.clone()));
+            .any(|client| real(&client.folder) == *loaded)
+        || is_written_route_to(&call.checkout, loaded);
+    if !is_clients_memory {
+        return None;
     }
-    let claims = Claims::new(&Store::open(&call.state)?)?;
-    Ok(match call.checkout.claim(&claims)? {
-        Claim::One(client, _) => Some(client.id),
-        Claim::Nobody | Claim::Contested(_) => doctor::evident_client(&call.state, &call.checkout)?,
-    })
-}
-
-fn has_foreign_memory(call: &Call, window: &Window, owner: &ClientId) -> Result<bool> {
-    let Some(loaded) = &window.loaded else {
-        return Ok(false);
+    let assign = "Say whose it is with `memroute assign CLIENT`, or run `memroute unassign`. If that \
+        changes the route, restart Claude Code.";
+    let (reason, advice) = match &call.ownership {
+        Ownership::Declined => (
+            "you unassigned this checkout".into(),
+            "Restart Claude Code.",
+        ),
+        Ownership::Removed(_) => (
+            "the store does not have that client".into(),
+            "Run `memroute doctor --fix`, then restart Claude Code.",
+        ),
+        Ownership::Replaced { before, .. } => (call.checkout.describe_change(before), assign),
+        _ => ("nothing says that this checkout is theirs".into(), assign),
     };
-    let store = call.state.find_store()?;
-    // The client's folder may be a link that leaves the store.
-    if loaded.starts_with(store.join(owner))
-        || (!loaded.starts_with(&store) && *loaded == real(&store.join(owner)))
+    Some(format!(
+        "{NOT_SENT}, because a client's memory is loaded, and {reason}. {advice}"
+    ))
+}
+
+/// Whether memroute, on this laptop or another, routed the checkout to `folder`.
+fn is_written_route_to(checkout: &Checkout, folder: &Path) -> bool {
+    local_route::is_memroutes(&checkout.local_settings())
+        && checkout
+            .destinations()
+            .iter()
+            .any(|routed| routed == folder)
+}
+
+/// The guard when the state or the store cannot be read, for the reason in `fault`, or is not there.
+/// The prompt is sent only if the route took effect, leads into a store on this laptop, and agrees
+/// with whatever records can still be read.
+pub(super) fn guard_from_route(
+    input: &Input,
+    start: &Path,
+    checkout: &Checkout,
+    fault: Option<&Error>,
+) -> Reply {
+    let mut reply = Reply::default();
+    if let Some(fault) = fault {
+        reply.for_user.push(format!(
+            "the prompt was checked against the route alone: {fault}. Run `memroute doctor --fix`"
+        ));
+    }
+    let settings = checkout.local_settings();
+    if !local_route::is_memroutes(&settings) {
+        return reply;
+    }
+    let state = State::locate().ok();
+    let window = state
+        .as_ref()
+        .and_then(|state| window::recorded(state, input, start));
+    let loaded = match window {
+        Some(window) => Ok(window.loaded),
+        None => window::resolve(start),
+    };
+    let doubt = match (loaded, local_route::destinations(&settings).as_slice()) {
+        (Ok(None), _) => None,
+        (Ok(Some(loaded)), [routed]) if loaded == real(routed) => {
+            doubt_about_route(routed, state.as_ref(), input, checkout)
+        }
+        _ => Some("the route of this checkout did not take effect".into()),
+    };
+    let Some(doubt) = doubt else {
+        return reply;
+    };
+    let fault = fault.map(|fault| format!(" memroute could check no more: {fault}."));
+    Reply::refuse(format!(
+        "{NOT_SENT}, because {doubt}.{} Run `memroute doctor --fix`, then restart Claude Code.",
+        fault.unwrap_or_default()
+    ))
+}
+
+fn doubt_about_route(
+    routed: &Path,
+    state: Option<&State>,
+    input: &Input,
+    checkout: &Checkout,
+) -> Option<String> {
+    let store = routed.parent().unwrap_or(routed);
+    if !store.join(MANIFEST_FILE).exists() && !container::shares_with_host(&checkout.root) {
+        return Some(format!(
+            "the route leads to {}, which is not a store on this laptop",
+            show(store)
+        ));
+    }
+    let state = state?;
+    if let Ok(Some(record)) = state.assignment(&checkout.root)
+        && !record.client.is_some_and(|client| routed.ends_with(client))
     {
-        return Ok(false);
+        return Some("the route does not lead to this checkout's client".into());
     }
-    // The checkout's own default folder is no leak, unless a former client left notes in it.
-    if *loaded == Config::current()?.default_folder(call.checkout.project_root()) {
-        let mut left_behind = call
-            .ownership
-            .assignment()
-            .into_iter()
-            .flat_map(|it| &it.left_behind);
-        return Ok(left_behind.any(|file| file.starts_with(loaded) && file.exists()));
+    match window::client_of(state, &input.session_id) {
+        Some(client) if !routed.ends_with(&client) => {
+            Some("this conversation began under another client".into())
+        }
+        _ => None,
     }
-    // In a container, the host's path to this very client.
-    Ok(!(loaded.ends_with(owner) && call.checkout.destinations().contains(loaded)))
 }

@@ -1,8 +1,8 @@
-//! At the start of a session: mend the route, pull, and pass on what is new.
+//! At the start of a session: repair the route, pull, and pass on what is new.
 
 use std::time::Duration;
 
-use super::{Call, Reply, background, upkeep, window};
+use super::{Call, Reply, auto_route, background, window};
 use crate::error::Result;
 use crate::plan::journal::Author;
 use crate::store::{Audience, Client, MemoryFolder, Store, arrivals};
@@ -19,21 +19,21 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
     if call.input.source.continues_window() {
         return Ok(Reply::default());
     }
-    let draft = upkeep::plan(call)?;
+    let draft = auto_route::plan(call)?;
     if !call.is_known() && draft.1.client.is_none() {
         return Ok(Reply::default());
     }
     // What was loaded goes on record before the route changes.
     let window = window::open(call)?;
-    let (_, upkeep) = call
+    let (_, routed) = call
         .state
         .journal()
-        .apply(Some(Author::Hook), draft, || upkeep::plan(call))?;
+        .apply(Some(Author::Hook), draft, || auto_route::plan(call))?;
     let mut reply = Reply {
-        for_user: upkeep.messages,
+        for_user: routed.messages,
         ..Reply::default()
     };
-    let Some(client) = upkeep.client else {
+    let Some(client) = routed.client else {
         return Ok(reply);
     };
 

@@ -11,7 +11,7 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     let store = call.state.find_store()?;
     let client = call
         .ownership
-        .client()
+        .apparent_client()
         .cloned()
         .or_else(|| call.checkout.routed_client(&store));
     let Some(client) = client else {

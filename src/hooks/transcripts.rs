@@ -9,7 +9,7 @@ use crate::claude::Config;
 use crate::claude::projects::Projects;
 use crate::error::Result;
 use crate::fs::{self, path::real};
-use crate::route::{Checkout, Ownership};
+use crate::owner::{Checkout, Ownership};
 use crate::store::ClientId;
 
 /// The running conversation's transcript, and the folder beside it where long tool results are kept.
@@ -67,7 +67,7 @@ pub(super) fn of_client(
 
 /// Whether conversations started in `folder` have never been anyone's but the client's.
 fn was_always(call: &Call, client: &ClientId, folder: &Path) -> Result<bool> {
-    let ownership = Ownership::of(&call.state, &Checkout::containing(folder))?;
+    let ownership = Ownership::of(&call.store, &Checkout::containing(folder))?;
     Ok(ownership
         .assignment()
         .is_some_and(|it| it.client.as_ref() == Some(client) && it.former_client.is_none()))

@@ -1,25 +1,31 @@
-//! Which memory each running Claude Code has loaded, and whose each conversation is.
+//! Which memory each running Claude Code has loaded, and which client each conversation belongs to.
 //!
-//! A route is read once, at the start, so the files on disk say nothing about either later on.
+//! Claude Code reads a route once, at its start, so later the files on disk tell neither. A *window*
+//! is one Claude Code process. Its record is written by the first hook that runs in it, and what it
+//! has loaded never changes. `/clear`, `/resume` and compaction start a new session in the same
+//! window, and change only which conversation it holds. A conversation's record is written the
+//! first time that it has a client, and never changes either.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Call;
-use super::protocol::Source;
-use crate::claude::{Config, Surroundings};
+use super::protocol::{Input, Source};
+use super::{Call, parent};
+use crate::claude::{Config, Key, Layers, Resolution, Scope, Surroundings, Version};
 use crate::error::Result;
-use crate::fs::path::real;
+use crate::fs::path::{argument, real};
 use crate::fs::{self, Digest, Lock, record};
-use crate::process;
 use crate::route::{Account, Judge};
-use crate::store::{ClientId, State};
+use crate::store::{ClientId, State, inventory};
 
 /// Longer than anyone keeps a window open.
-const KEPT_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
+const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
 const PRUNED_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// How far the clock may have been corrected while a window was open.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(60);
 /// It is a UUID.
 const SESSION_ID_CHARS: usize = 36;
 
@@ -27,9 +33,15 @@ const SESSION_ID_CHARS: usize = 36;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     session: String,
-    /// `None` when memory is off.
+    /// The memory folder, with links resolved. `None` when memory is off.
     pub loaded: Option<PathBuf>,
-    /// The client of the conversation that it took up. Some versions give a fork a new id in silence.
+    /// Why that was not the folder of the checkout's client. It names no folder of another client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Whether the checkout had an assignment when the window started.
+    #[serde(default)]
+    pub was_assigned: bool,
+    /// The client of the conversation that it took up. Some versions give a fork a new id silently.
     pub resumed: Option<ClientId>,
 }
 
@@ -44,162 +56,213 @@ struct Pruned {
     time: Timestamp,
 }
 
-/// Hooks are children of Claude Code, so their parent tells one window from another.
-#[cfg(unix)]
-fn window_file(call: &Call) -> String {
-    let key = format!(
-        "{}:{}",
-        std::os::unix::process::parent_id(),
-        call.start.display()
-    );
-    format!("windows/{:.32}.json", Digest::of(key))
+fn window_file(state: &State, input: &Input, start: &Path) -> PathBuf {
+    let process = parent::key().unwrap_or_else(|| input.session_id.clone());
+    let digest = Digest::of(format!("{process}:{}", start.display()));
+    state
+        .path(inventory::WINDOWS)
+        .join(format!("{digest:.32}.json"))
 }
 
-/// A shell stands between Claude Code and its hooks here, so the session stands for the window.
-#[cfg(not(unix))]
-fn window_file(call: &Call) -> String {
-    let key = std::env::var("CLAUDE_PID").unwrap_or_else(|_| call.input.session_id.clone());
-    format!(
-        "windows/{:.32}.json",
-        Digest::of(format!("{key}:{}", call.start.display()))
-    )
-}
-
-fn conversation_file(session: &str) -> String {
-    format!("conversations/{:.32}.json", Digest::of(session))
+fn conversation_file(state: &State, session: &str) -> PathBuf {
+    let name = format!("{:.32}.json", Digest::of(session));
+    state.path(inventory::CONVERSATIONS).join(name)
 }
 
 /// The client that a conversation began under.
 pub fn client_of(state: &State, session: &str) -> Option<ClientId> {
-    state
-        .observation(&conversation_file(session))
-        .map(|conversation: Conversation| conversation.client)
+    let conversation: Conversation = state.load(&conversation_file(state, session))?;
+    Some(conversation.client)
 }
 
-/// Records the window at the start of a session. Two hooks may call this at once, and the first
-/// record stands, since the other hook may have mended the route in between.
+/// The record of the window that runs this hook.
+pub(super) fn recorded(state: &State, input: &Input, start: &Path) -> Option<Window> {
+    state.load(&window_file(state, input, start))
+}
+
+/// Records the window at the start of a session. Two hooks may call this at once. The first record
+/// stands, because the other hook may have repaired the route in between.
 pub(super) fn open(call: &Call) -> Result<Window> {
     let (state, input) = (&call.state, call.input);
-    let _lock = Lock::acquire(&state.dir.join("windows.lock"))?;
-    let known = recorded(call);
-    // A process id comes round again, so a new session trusts only a record of its own.
-    let same_window =
-        |known: &Window| input.source != Source::Startup || known.session == input.session_id;
-    let loaded = known
-        .as_ref()
-        .filter(|known| same_window(known))
-        .map(|known| known.loaded.clone());
-    let resumed = match input.source {
-        Source::Startup | Source::Clear => None,
-        Source::Compact => known.as_ref().and_then(|known| known.resumed.clone()),
-        Source::Resume | Source::Fork => client_of(state, &input.session_id)
-            .or_else(|| forked_from(call))
-            .or_else(|| former_client(call)),
+    let file = window_file(state, input, &call.start);
+    let _lock = Lock::acquire(&state.path(inventory::WINDOWS_LOCK))?;
+    let known = state
+        .load(&file)
+        .filter(|known| is_this_window(known, &file, input));
+
+    let mut window = match &known {
+        Some(known) => known.clone(),
+        None => observe(call)?,
     };
-    let window = Window {
-        session: input.session_id.clone(),
-        loaded: loaded.map_or_else(|| resolve(call), Ok)?,
-        resumed,
-    };
+    window.session.clone_from(&input.session_id);
+    match input.source {
+        Source::Startup | Source::Clear => window.resumed = None,
+        Source::Compact => {}
+        Source::Resume | Source::Fork => {
+            window.resumed = client_of(state, &input.session_id)
+                .or_else(|| forked_from(call))
+                .or_else(|| former_client(call));
+        }
+    }
     if known.as_ref() != Some(&window) {
-        state.observe(&window_file(call), &window)?;
+        state.save(&file, &window)?;
     }
     Account::remember_current(state)?;
     prune(state)?;
-    note_conversation(call, &window).map(|_| window)
+    record_conversation(call, &window)?;
+    Ok(window)
+}
+
+/// Whether a record is from this process, and not from an earlier one that had the same id.
+fn is_this_window(known: &Window, file: &Path, input: &Input) -> bool {
+    let is_older_than_process = || match (file_age(file), parent::age()) {
+        (Some(record), Some(process)) => record > process + CLOCK_TOLERANCE,
+        _ => known.session != input.session_id,
+    };
+    match input.source {
+        Source::Startup => known.session == input.session_id,
+        Source::Resume | Source::Fork => !is_older_than_process(),
+        Source::Clear | Source::Compact => true,
+    }
+}
+
+fn file_age(file: &Path) -> Option<Duration> {
+    let modified = file.metadata().ok()?.modified().ok()?;
+    Some(modified.elapsed().unwrap_or_default())
+}
+
+/// The window as the files on disk describe it at this moment.
+pub(super) fn observe(call: &Call) -> Result<Window> {
+    let surroundings = Surroundings::observe(Config::current()?);
+    let layers = surroundings.at(&call.start);
+    let version = Judge::current().foremost();
+    let resolution = layers.resolve(version);
+    let loaded = resolution.folder.as_deref().map(real);
+    let wanted = call.ownership.client().map(|client| real(&client.folder));
+    let cause = if wanted.is_some() && loaded != wanted {
+        Some(cause(call, &layers, &resolution, version))
+    } else {
+        None
+    };
+    Ok(Window {
+        session: call.input.session_id.clone(),
+        loaded,
+        cause,
+        was_assigned: call.ownership.assignment().is_some(),
+        resumed: None,
+    })
+}
+
+/// The memory folder of a Claude Code that started in `start` at this moment.
+pub(super) fn resolve(start: &Path) -> Result<Option<PathBuf>> {
+    let surroundings = Surroundings::observe(Config::current()?);
+    let layers = surroundings.at(start);
+    let resolution = layers.resolve(Judge::current().foremost());
+    Ok(resolution.folder.as_deref().map(real))
+}
+
+/// Why the client's folder was not loaded, and what to do about it.
+fn cause(call: &Call, layers: &Layers, resolution: &Resolution, version: Version) -> String {
+    let root = argument(&call.checkout.root);
+    if let Some(error) = layers.own.iter().find_map(|layer| layer.fault(version)) {
+        return format!("{error}. Correct that file");
+    }
+    match resolution.winner() {
+        Some(winner) if matches!(winner.layer.scope, Scope::Local | Scope::MainLocal) => format!(
+            "The route in {} led elsewhere. If `memroute status` still says so, run \
+             `memroute doctor --fix {root}`",
+            winner.layer
+        ),
+        Some(winner) if winner.key == Key::Override || winner.key == Key::Setting => {
+            format!("{winner} overrides the route. Remove it")
+        }
+        _ if call.checkout.destinations().is_empty() => format!(
+            "The checkout had no route. If `memroute status` still says so, run \
+             `memroute doctor --fix {root}`"
+        ),
+        _ if call.start != call.checkout.root => format!(
+            "Claude Code {version} does not read the route from this subfolder. Go to {root}"
+        ),
+        _ => format!("Claude Code {version} ignored the route. Run `memroute doctor {root}`"),
+    }
 }
 
 /// Claude Code tells no hook what a fork came from, but its command line may name the conversation.
 fn forked_from(call: &Call) -> Option<ClientId> {
-    let line = (call.input.source == Source::Fork).then(process::parent_command_line)??;
-    let words = line.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
-    words
+    if call.input.source != Source::Fork {
+        return None;
+    }
+    let line = parent::arguments()?.join(" ");
+    line.split(|character: char| !character.is_ascii_alphanumeric() && character != '-')
         .filter(|word| word.len() == SESSION_ID_CHARS)
         .find_map(|session| client_of(&call.state, session))
 }
 
-/// Whose a conversation is that has no record, such as a fork: the former client's, unless it is
-/// known to be younger than the assignment.
+/// The client of a conversation without a record: the checkout's former client, unless the
+/// conversation is known to be younger than the assignment.
 fn former_client(call: &Call) -> Option<ClientId> {
     let assignment = call.ownership.assignment()?;
-    let idle = call
-        .input
-        .seconds_since_last_response
-        .and_then(|it| SignedDuration::try_from_secs_f64(it + 1.0).ok());
-    let born = || fs::created_at(&call.input.transcript_path.as_ref()?.metadata().ok()?);
-    let witnessed = born().or_else(|| Timestamp::now().checked_sub(idle?).ok());
-    assignment
-        .former_client
-        .clone()
-        .filter(|_| witnessed.is_none_or(|time| time < assignment.since))
-}
-
-/// The window as it started.
-pub(super) fn recorded(call: &Call) -> Option<Window> {
-    call.state.observation(&window_file(call))
-}
-
-pub(super) fn resolve(call: &Call) -> Result<Option<PathBuf>> {
-    let surroundings = Surroundings::observe(Config::current()?);
-    Ok(surroundings
-        .at(&call.start)
-        .resolve(Judge::current().foremost())
-        .folder
-        .as_deref()
-        .map(real))
-}
-
-/// The conversation's client, which is recorded the first time that it has one.
-pub(super) fn note_conversation(call: &Call, window: &Window) -> Result<Option<ClientId>> {
-    let (state, session) = (&call.state, &call.input.session_id);
-    if let Some(client) = client_of(state, session) {
-        return Ok(Some(client));
+    let former = assignment.former_client.clone()?;
+    match existed_at(call.input) {
+        Some(time) if time >= assignment.since => None,
+        _ => Some(former),
     }
-    let store = state.find_store()?;
-    let loaded = window
-        .loaded
-        .as_ref()
-        .and_then(|folder| ClientId::holding(&store, folder));
-    let client = window
-        .resumed
-        .clone()
-        .or(loaded)
-        .or_else(|| call.ownership.client().cloned());
-    if let Some(client) = client.clone().filter(|_| !session.is_empty()) {
-        state.observe(
-            &conversation_file(session),
-            &Conversation {
-                client,
-                transcript: call.input.transcript_path.clone(),
-            },
-        )?;
-    }
-    Ok(client)
 }
 
-/// Drops old records. A conversation's stays for as long as it can be resumed.
+/// The earliest time at which the resumed conversation is known to have existed.
+fn existed_at(input: &Input) -> Option<Timestamp> {
+    let transcript = input.transcript_path.as_ref();
+    let metadata = transcript.and_then(|file| file.metadata().ok());
+    if let Some(created) = metadata.as_ref().and_then(fs::created_at) {
+        return Some(created);
+    }
+    let idle = SignedDuration::try_from_secs_f64(input.seconds_since_last_response? + 1.0).ok()?;
+    Timestamp::now().checked_sub(idle).ok()
+}
+
+/// The client of the window's conversation, on record or not.
+pub(super) fn conversation_client(call: &Call, window: &Window) -> Option<ClientId> {
+    client_of(&call.state, &call.input.session_id)
+        .or_else(|| window.resumed.clone())
+        .or_else(|| call.store.id_at(window.loaded.as_ref()?))
+        .or_else(|| call.ownership.client_id().cloned())
+}
+
+/// Records the conversation's client, the first time that it has one.
+pub(super) fn record_conversation(call: &Call, window: &Window) -> Result<()> {
+    let session = &call.input.session_id;
+    if session.is_empty() || client_of(&call.state, session).is_some() {
+        return Ok(());
+    }
+    let Some(client) = conversation_client(call, window) else {
+        return Ok(());
+    };
+    let conversation = Conversation {
+        client,
+        transcript: call.input.transcript_path.clone(),
+    };
+    call.state
+        .save(&conversation_file(&call.state, session), &conversation)
+}
+
+/// Drops old records. A conversation's record stays for as long as it can be resumed.
 fn prune(state: &State) -> Result<()> {
     let now = Timestamp::now();
-    if state
-        .observation("pruned.json")
-        .is_some_and(|last: Pruned| now.duration_since(last.time) < PRUNED_EVERY)
+    let last_time = state.path(inventory::LAST_PRUNED);
+    if let Some(Pruned { time }) = state.load(&last_time)
+        && now.duration_since(time) < PRUNED_EVERY
     {
         return Ok(());
     }
-    for folder in ["windows", "conversations"] {
-        for file in fs::tree::children(&state.dir.join(folder))? {
-            let age = file
-                .metadata()
-                .and_then(|it| it.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
+    for folder in [inventory::WINDOWS, inventory::CONVERSATIONS] {
+        for file in fs::tree::children(&state.path(folder))? {
             let transcript = || record::load::<Conversation>(&file).ok()??.transcript;
-            if age.is_some_and(|age| age > KEPT_FOR.unsigned_abs())
-                && !transcript().is_some_and(|it| it.exists())
+            if file_age(&file).is_some_and(|age| age > KEPT_FOR)
+                && !transcript().is_some_and(|transcript| transcript.exists())
             {
                 fs::remove(&file)?;
             }
         }
     }
-    state.observe("pruned.json", &Pruned { time: now })
+    state.save(&last_time, &Pruned { time: now })
 }

@@ -21,18 +21,9 @@ pub struct LocalFile {
 
 impl LocalFile {
     pub fn of(checkout: &Checkout) -> Self {
-        let named = checkout.local_file();
-        let path = real(&named);
-        let link = || Some(real(named.parent()?).join(named.file_name()?));
-        let in_repo = |file: PathBuf| {
-            Some((
-                Repo::containing(file.parent()?).filter(|repo| !repo.is_bare())?,
-                file,
-            ))
-        };
         Self {
-            seen_by: in_repo(path.clone()).or_else(|| in_repo(link()?)),
-            path,
+            path: real(&checkout.local_file()),
+            seen_by: checkout.local_file_in_repo(),
         }
     }
 

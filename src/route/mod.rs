@@ -5,7 +5,6 @@
 mod account;
 mod adopt;
 mod assign;
-mod checkout;
 pub mod exclude;
 pub mod hook_entry;
 mod judge;
@@ -23,14 +22,17 @@ use std::path::PathBuf;
 
 pub use account::{Account, is_pooled};
 pub use assign::{Assigned, Choices};
-pub use checkout::Checkout;
 pub use judge::{Judge, Verdict, installed_version};
 pub use local_file::LocalFile;
 pub use ownership::Ownership;
 pub use repo_folder::repo_folder;
-pub use wanted::{Route, destinations, is_memroutes, listed_rules, wants_guards};
+pub use wanted::{Route, listed_rules, wants_guards};
+
+pub use crate::owner::Checkout;
+pub use crate::owner::local_route::{destinations, is_memroutes};
 
 use crate::error::Result;
+use crate::owner::Owners;
 use crate::plan::Plan;
 use crate::store::{State, Store};
 
@@ -39,6 +41,8 @@ pub struct Planner {
     pub store: Store,
     pub plan: Plan,
     pub accounts: Vec<Account>,
+    /// Whose each checkout was before this plan.
+    pub owners: Owners,
     /// Checkouts that this plan takes from their client.
     released: BTreeSet<PathBuf>,
 }
@@ -51,6 +55,7 @@ impl Planner {
     pub fn with_store(store: Store) -> Result<Self> {
         let accounts = Account::all(&store.state)?;
         Ok(Self {
+            owners: Owners::new(&store),
             store,
             plan: Plan::default(),
             accounts,

@@ -112,6 +112,23 @@ impl Ownership {
     }
 }
 
+impl Checkout {
+    pub fn born(&self) -> Option<jiff::Timestamp> {
+        self.created_at()
+    }
+
+    pub fn claim(&self, claims: &crate::store::Claims) -> Result<crate::store::Claim> {
+        let remotes = if self.is_submodule() {
+            crate::git::Remotes::default()
+        } else {
+            self.remotes()?
+        };
+        let worktrees = self.worktrees()?;
+        let roots = worktrees.iter().map(|worktree| worktree.root.as_path());
+        Ok(claims.on_any(roots.chain([self.project_root()]), &remotes))
+    }
+}
+
 /// Paths get reused, so an assignment holds only for the repo that it was made for.
 pub(super) fn is_same_repo(assignment: &Assignment, checkout: &Checkout) -> Result<bool> {
     if assignment.identity.is_some() {

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, route_rules, rule_list};
-use super::{
-    Checkout, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry, is_memroutes,
-};
+use super::{Checkout, LocalFile, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{real, show};
@@ -17,13 +15,12 @@ use crate::store::assignment::{Assignment, Exclusion};
 impl Planner {
     /// Unroutes a repo with its worktrees and submodules, and says whether any had a route.
     pub fn unassign(&mut self, checkout: &Checkout) -> Result<bool> {
-        let state = self.store.state.clone();
-        let client = Ownership::of(&state, checkout)?.client().cloned();
+        let client = self.owners.of(checkout)?.apparent_client().cloned();
         let mut family = checkout.worktrees()?;
         let mut next = 0;
         while let Some(member) = family.get(next) {
             for submodule in member.submodules()? {
-                if Ownership::of(&state, &submodule)?.client() == client.as_ref() {
+                if self.owners.of(&submodule)?.apparent_client() == client.as_ref() {
                     family.push(submodule);
                 }
             }
@@ -71,7 +68,7 @@ impl Planner {
                 client: None,
                 former_client: Some(client),
                 identity: checkout.remotes()?.identity.or(before.identity),
-                born: checkout.born().or(before.born),
+                born: checkout.created_at().or(before.born),
                 settings: Footprint::default(),
                 exclusion: None,
                 ..before

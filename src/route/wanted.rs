@@ -8,12 +8,10 @@ use serde_json::{Value, json};
 use super::hook_entry::{self, GUARDS, Hook};
 use crate::claude::{OVERRIDE, SETTING, Settings, rules};
 use crate::error::Result;
-use crate::fs::path::{ends_before, expand_home, home, real, slashed, tidy, utf8};
+use crate::fs::path::{ends_before, home, real, slashed, utf8};
+use crate::owner::local_route::{STATE_RULE_ENDING, destinations, is_memroutes};
 use crate::plan::{Footprint, SettingsEdit, Wanted};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
-
-/// Every route denies the machine state, on whichever machine it was written.
-const STATE_RULE_ENDING: &str = "/memroute/state/**)";
 
 /// An allow rule for `Cd` makes `/cd` refuse every other folder. This one is for the project's own.
 /// A Claude Code that moves keeps its memory, and would take it into another client's checkout.
@@ -208,26 +206,6 @@ pub fn listed_rules<'a>(
         .into_iter()
         .flatten()
         .filter_map(Value::as_str)
-}
-
-/// The folders that the two keys are meant to name, whether or not Claude Code would accept them.
-pub fn destinations(settings: &Value) -> Vec<PathBuf> {
-    let folder = |key: PointerBuf| {
-        let path = expand_home(
-            Path::new(settings.pointer(key.as_str())?.as_str()?),
-            home().ok()?,
-        );
-        path.is_absolute().then(|| tidy(&path))
-    };
-    let mut folders: Vec<PathBuf> = key_pointers().into_iter().filter_map(folder).collect();
-    folders.dedup();
-    folders
-}
-
-/// Whether memroute wrote a route into these settings, here or on another machine.
-pub fn is_memroutes(settings: &Value) -> bool {
-    listed_rules(settings, "deny")
-        .any(|rule| rule.ends_with(STATE_RULE_ENDING) || rules::is_all_but(rule))
 }
 
 /// For a checkout without a record: a route of memroute's that has no guards was made with `--no-guards`.

@@ -3,24 +3,24 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::ownership::is_same_repo;
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, rule_list};
 use super::{
-    Checkout, Judge, LocalFile, Ownership, Planner, Route, destinations, exclude, hook_entry,
-    is_memroutes,
+    Checkout, Judge, LocalFile, Planner, Route, destinations, exclude, hook_entry, is_memroutes,
 };
 use crate::claude::Settings;
 use crate::error::{Error, Result};
 use crate::fs::json::Document;
 use crate::fs::path::{home, real, show, utf8};
-use crate::plan::{Footprint, SettingsEdit, Wanted};
-use crate::store::assignment::Assignment;
+use crate::owner::{Ownership, is_same_repo};
+use crate::plan::{Action, Footprint, SettingsEdit, Wanted};
+use crate::store::assignment::{Assignment, Exclusion};
 use crate::store::{Client, ClientId, MemoryFolder};
 
 /// A checkout as it stands, once it is known to be safe to route.
-pub(super) struct Site {
+pub struct Site {
     pub checkout: Checkout,
     local: LocalFile,
     bytes: Option<Vec<u8>>,
@@ -56,10 +56,16 @@ impl Site {
 }
 
 impl Planner {
-    /// Gives a checkout the route of the client that it is known to belong to, and says whether that
-    /// changes anything. It moves no notes and asks nothing. A refusal leaves the plan as it was.
     pub fn mend(&mut self, checkout: &Checkout, client: &Client) -> Result<bool> {
-        let site = self.site(checkout, client)?;
+        self.repair(checkout, client)
+    }
+
+    /// Gives a checkout the route and the record of the client that it is known to belong to, and
+    /// returns whether that changes anything. It moves no notes and asks nothing. A refusal leaves
+    /// the plan as it was.
+    pub fn repair(&mut self, checkout: &Checkout, client: &Client) -> Result<bool> {
+        let mut site = self.site(checkout, client)?;
+        let has_moved = self.follow_move(&mut site)?;
         let mut assignment = self.assignment_for(&site, client)?;
         if site.has_lost_its_past() {
             self.leave_behind(checkout, &mut assignment)?;
@@ -71,14 +77,48 @@ impl Planner {
         let identity = assignment
             .identity
             .clone()
-            .filter(|it| is_new && it.is_portable());
+            .filter(|it| is_new && it.names_one_repo());
         let changed = self.write_route(site, assignment, client)?;
         if let Some(entry) = self.store.manifest.clients.get_mut(&client.id) {
             entry
                 .ruled_repos
                 .extend(identity.filter(|it| !entry.repos.contains(it)));
         }
-        Ok(changed)
+        Ok(changed || has_moved)
+    }
+
+    /// If the checkout was assigned at another path, moves that record here, and returns true.
+    pub fn follow_move(&mut self, site: &mut Site) -> Result<bool> {
+        if site.before.is_some() {
+            return Ok(false);
+        }
+        let Ownership::Moved(_, before) = self.owners.of(&site.checkout)? else {
+            return Ok(false);
+        };
+        let root = &site.checkout.root;
+        let follow = |exclusion: Exclusion| match exclusion.file.strip_prefix(&before.checkout) {
+            Ok(rest) => Exclusion {
+                file: root.join(rest),
+                ..exclusion
+            },
+            Err(_) => exclusion,
+        };
+        let moved = Assignment {
+            checkout: root.clone(),
+            // Older notes in the default folder of this path may be anyone's.
+            since: Timestamp::now(),
+            exclusion: before.exclusion.clone().map(follow),
+            ..(*before).clone()
+        };
+        let state = &self.store.state;
+        state.record(&moved, &mut self.plan)?;
+        self.plan.remove(&state.assignment_file(&before.checkout))?;
+        let (from, to) = (show(&before.checkout), show(root));
+        self.plan
+            .step(Action::Move, format!("the assignment of {from} to {to}"));
+        site.before = Some(moved);
+        site.same_repo = true;
+        Ok(true)
     }
 
     /// Rewrites a route for a store that has moved. A suspended assignment stays suspended.
@@ -128,9 +168,10 @@ impl Planner {
             .store
             .state
             .planned_assignment(&checkout.root, &mut self.plan)?;
+        let remotes = checkout.remotes()?;
         let same_repo = before
             .as_ref()
-            .map_or(Ok(false), |before| is_same_repo(before, checkout))?;
+            .is_some_and(|before| is_same_repo(before, checkout, &remotes));
         Ok(Site {
             checkout: checkout.clone(),
             local,
@@ -167,23 +208,24 @@ impl Planner {
                 .and_then(Assignment::last_client)
                 .cloned(),
             identity: checkout.remotes()?.identity,
-            born: checkout.born(),
+            born: checkout.created_at(),
             repo_folder: Some(super::repo_folder(&self.store.state, checkout)?),
             follows_parent: site
                 .before
                 .as_ref()
                 .map_or_else(|| checkout.is_submodule(), |it| it.follows_parent),
+            is_worktree: checkout.is_linked_worktree(),
             guards: super::wants_guards(site.settings()),
             ..Assignment::new(checkout.root.clone(), client.id.clone())
         };
         // A relative's damaged record is no reason to leave this checkout unrouted.
-        let model =
-            site.before
-                .clone()
-                .or_else(|| match Ownership::of(&self.store.state, checkout) {
-                    Ok(Ownership::Inherited(_, relative)) => Some(relative),
-                    _ => None,
-                });
+        let model = site
+            .before
+            .clone()
+            .or_else(|| match self.owners.of(checkout) {
+                Ok(Ownership::Inherited(_, relative)) => Some(*relative),
+                _ => None,
+            });
         let Some(model) = model else { return Ok(fresh) };
         let exclusion = site.current().and_then(|current| current.exclusion.clone());
         let mut assignment = Assignment {

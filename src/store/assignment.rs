@@ -43,6 +43,9 @@ pub struct Assignment {
     /// It is a submodule, and is this client's only for as long as its parent is.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_parent: bool,
+    /// It is a linked worktree. That tells it from its repo once both paths are gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_worktree: bool,
     /// Whether stranded notes are ever moved to the client.
     pub import: bool,
     pub guards: bool,
@@ -80,6 +83,7 @@ impl Assignment {
             left_behind: BTreeSet::new(),
             predating: BTreeSet::new(),
             follows_parent: false,
+            is_worktree: false,
             import: true,
             guards: true,
             settings: Footprint::default(),

@@ -2,7 +2,7 @@
 
 use crate::cli::{audience, place};
 use crate::error::{Error, Result};
-use crate::route::Ownership;
+use crate::owner::{Checkout, Ownership};
 use crate::store::{Client, ClientName, Store};
 
 /// The named client, or else that of the current checkout.
@@ -11,11 +11,10 @@ pub fn one(store: &Store, name: Option<&ClientName>) -> Result<Client> {
     if let Some(name) = name {
         return audience::client(store, &audience, name);
     }
-    let checkout = place::checkouts(&[])?.remove(0);
-    let assigned = Ownership::of(&store.state, &checkout)?
-        .client()
-        .and_then(|id| store.client(id));
-    match assigned.or_else(|| store.client_at(&place::folders(&[]).ok()?.remove(0))) {
+    let folder = place::folders(&[])?.remove(0);
+    let ownership = Ownership::of(store, &Checkout::containing(&folder))?;
+    let owner = ownership.client().cloned();
+    match owner.or_else(|| store.client_at(&folder)) {
         Some(client) if audience.admits(&client.id) => Ok(client),
         Some(_) => Err(audience::confined()),
         None => Err(Error::new("this folder has no client")

@@ -1,0 +1,106 @@
+//! At the start of a session: give the checkout the route that it should have, if its client is
+//! certain, and move notes that were saved outside the route.
+
+use super::{Call, container, window};
+use crate::client::import;
+use crate::error::Result;
+use crate::fs::path::{real, show};
+use crate::owner::Ownership;
+use crate::plan::{Action, Plan};
+use crate::route::Planner;
+use crate::store::Client;
+
+const RESTART: &str = "Restart Claude Code: it reads a route only at its start";
+
+#[derive(Default)]
+pub(super) struct AutoRoute {
+    /// The checkout's client, once the plan is applied.
+    pub client: Option<Client>,
+    /// What the user should hear.
+    pub messages: Vec<String>,
+}
+
+pub(super) fn plan(call: &Call) -> Result<(Plan, AutoRoute)> {
+    let mut planner = Planner::new(&call.state)?;
+    let checkout = &call.checkout;
+    // The plan may be made twice, and the second time sees what another command did in between.
+    let ownership = planner.owners.of(checkout)?;
+    let in_container = container::shares_with_host(&checkout.root);
+    let mut outcome = AutoRoute::default();
+
+    if let Ownership::Removed(id) = &ownership {
+        if !in_container && planner.store.was_removed(id) && planner.unassign(checkout)? {
+            let message = "this checkout's client was removed, so its route was removed too";
+            outcome.messages.push(format!("{message}. {RESTART}"));
+        }
+        return Ok((planner.finish()?, outcome));
+    }
+    let Some(client) = ownership.client() else {
+        return Ok((Plan::default(), outcome));
+    };
+
+    // A route that leaves this store was made by the user, or on another machine.
+    let folders = checkout.destinations();
+    let is_in_store = |folder: &_| planner.store.id_at(folder).is_some();
+    if in_container || !folders.iter().map(AsRef::as_ref).all(is_in_store) {
+        if ownership.assignment().is_some() {
+            if folders != [real(&client.folder)] {
+                let message = "this checkout's route is not its client's: see `memroute status`";
+                outcome.messages.push(message.into());
+            }
+            outcome.client = Some(client.clone());
+        }
+        return Ok((Plan::default(), outcome));
+    }
+
+    outcome
+        .messages
+        .extend(route(&mut planner, call, &ownership, client));
+    if ownership.assignment().is_some()
+        && import::rescue(
+            &mut planner.plan,
+            &planner.store,
+            &planner.accounts,
+            checkout,
+            client,
+        )?
+    {
+        let message = format!(
+            "moved notes that were saved outside the route to {}",
+            client.name
+        );
+        outcome.messages.push(message);
+    }
+    outcome.client = Some(client.clone());
+    Ok((planner.finish()?, outcome))
+}
+
+/// Plans the route and its record, and returns what to tell the user.
+fn route(
+    planner: &mut Planner,
+    call: &Call,
+    ownership: &Ownership,
+    client: &Client,
+) -> Option<String> {
+    let checkout = &call.checkout;
+    match planner.repair(checkout, client) {
+        Ok(false) => return None,
+        Ok(true) => {}
+        Err(error) => return Some(format!("this checkout cannot be routed: {error}")),
+    }
+    let subject = format!("the route of {} to {}", show(&checkout.root), client.name);
+    planner.plan.step(Action::Mend, subject);
+    // New rules or guards apply at once, and a worktree may have had its main checkout's route.
+    if window::resolve(&call.start).ok()? == Some(real(&client.folder)) {
+        return None;
+    }
+    let reason = match ownership {
+        Ownership::Claimed(_, reason) => format!("by {reason}, this checkout belongs to"),
+        Ownership::Assigned(..) => "this checkout had lost its route to".into(),
+        _ => "this checkout belongs to".into(),
+    };
+    Some(format!(
+        "{reason} {}, and is now routed there. {RESTART}",
+        client.name
+    ))
+}

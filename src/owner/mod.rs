@@ -1,0 +1,93 @@
+//! Whose checkout is this? Hooks, `doctor`, `status` and every command ask here.
+//!
+//! The answer takes two steps. [`Owners::evidence`] (`evidence.rs`) reads the disk and collects
+//! plain values. [`decide`] (`decide.rs`) turns them into an [`Ownership`], and reads nothing.
+//!
+//! To add a kind of evidence:
+//!
+//! 1. If it simply points to a client, as a remote or a rule does, add a variant to
+//!    [`ClaimReason`] and look for it in [`Claims::on`]. Nothing else needs to change.
+//! 2. Otherwise add a field to [`Evidence`], fill it in [`Owners::evidence`], use it in [`decide`],
+//!    and add rows to the table in `decide/tests.rs`.
+
+mod checkout;
+mod claims;
+mod decide;
+mod evidence;
+pub mod local_route;
+mod ownership;
+mod records;
+
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+pub use checkout::Checkout;
+pub use claims::{Claim, ClaimReason, Claims};
+pub use decide::decide;
+pub use evidence::{Evidence, is_same_repo};
+pub use ownership::Ownership;
+pub use records::Records;
+
+use crate::error::Result;
+use crate::store::Store;
+
+/// Answers for any number of checkouts. What they have in common is read once, and only if needed.
+pub struct Owners {
+    store: Store,
+    records: OnceLock<Result<Arc<Records>>>,
+    claims: OnceLock<Result<Claims>>,
+}
+
+impl Owners {
+    pub fn new(store: &Store) -> Self {
+        Self {
+            store: store.clone(),
+            records: OnceLock::new(),
+            claims: OnceLock::new(),
+        }
+    }
+
+    /// For a caller that has read every record already.
+    pub fn with_records(store: &Store, records: Arc<Records>) -> Self {
+        Self {
+            records: Ok(records).into(),
+            ..Self::new(store)
+        }
+    }
+
+    pub fn of(&self, checkout: &Checkout) -> Result<Ownership> {
+        self.of_checkout(checkout, None)
+    }
+
+    /// For a caller that has read the checkout's local settings already.
+    pub fn of_with_settings(&self, checkout: &Checkout, settings: &Value) -> Result<Ownership> {
+        self.of_checkout(checkout, Some(settings))
+    }
+
+    fn of_checkout(&self, checkout: &Checkout, settings: Option<&Value>) -> Result<Ownership> {
+        let evidence = self.evidence(checkout, settings)?;
+        Ok(decide(&evidence, &|id| self.store.client(id)))
+    }
+
+    /// The identities and rules on record. It fails if a rule is not a valid pattern.
+    pub fn claims(&self) -> Result<&Claims> {
+        let claims = self.claims.get_or_init(|| Claims::new(&self.store));
+        claims.as_ref().map_err(Clone::clone)
+    }
+
+    fn records(&self) -> Result<&Records> {
+        let load = || Records::load(&self.store.state).map(Arc::new);
+        self.records
+            .get_or_init(load)
+            .as_deref()
+            .map_err(Clone::clone)
+    }
+}
+
+impl Ownership {
+    /// The answer for one checkout. For many, use [`Owners`].
+    pub fn of(store: &Store, checkout: &Checkout) -> Result<Self> {
+        Owners::new(store).of(checkout)
+    }
+}
