@@ -1,4 +1,4 @@
-//! Running another program with a time limit, and finding the program that started this one.
+//! Running another program with a time limit.
 //!
 //! On Unix each program runs in a process group of its own, so that all that it started (such as
 //! git's ssh) can be killed with it. The terminal's Ctrl-C does not reach such a group, so
@@ -192,4 +192,3 @@ mod groups {
         }
     }
 }
-

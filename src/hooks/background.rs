@@ -28,7 +28,7 @@ struct Failure {
 /// Starts a sync if the turn that has just ended changed the client's notes.
 pub(super) fn after_turn(call: &Call) -> Result<Reply> {
     let store = Store::open(&call.state)?;
-    match call.ownership.client() {
+    match call.ownership.client_id() {
         Some(client) if sync::has_local_changes(&store, client) => launch(call),
         _ => Ok(Reply::default()),
     }

@@ -190,22 +190,29 @@ impl Owners {
             return Ok(None);
         };
         let is_superproject = !repo.is_linked_worktree();
-        let evidence = if is_superproject {
-            let Some(superproject) = repo.superproject() else {
-                return Ok(None);
-            };
-            self.evidence(&superproject.into(), None)?
-        } else if let Some(main) = repo.main_checkout() {
-            self.evidence(&main.into(), None)?
+        let parent = if is_superproject {
+            repo.superproject()
         } else {
-            // A bare repo has no main checkout to hold its record, so its worktrees speak for it.
-            let Some(latest) = self.latest_worktree_record(checkout)? else {
-                return Ok(None);
-            };
-            Evidence {
+            repo.main_checkout()
+        };
+        let mut evidence = match parent {
+            Some(parent) => Some(self.evidence(&parent.into(), None)?),
+            None => None,
+        };
+        // Where no main checkout has a record, as in a bare repo, the worktrees speak for the repo.
+        if !is_superproject
+            && evidence
+                .as_ref()
+                .is_none_or(|main| main.record == Record::Missing)
+            && let Some(latest) = self.latest_worktree_record(checkout)?
+        {
+            evidence = Some(Evidence {
                 record: Record::Current(latest),
                 ..Evidence::default()
-            }
+            });
+        }
+        let Some(evidence) = evidence else {
+            return Ok(None);
         };
         Ok(Some(Parent {
             ownership: decide(&evidence, &|id| self.store.client(id)),

@@ -234,6 +234,8 @@ fn a_fault_of_memroutes_own_locks_nobody_out() {
     for record in m.state().join("checkouts").read_dir().unwrap() {
         m.write(record.unwrap().path(), "damaged");
     }
+    m.hook(&repo, "guard-prompt", json!({})).silent();
+    m.write(m.store().join("memroute.json"), "damaged");
     m.hook(&repo, "guard-prompt", json!({}))
         .says("memroute doctor")
         .never_says("block");
