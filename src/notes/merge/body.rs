@@ -1,17 +1,34 @@
 //! Two edits of a note's body merge by line, and within a line by sentence. Nothing finer is
 //! joined: words from two edits of one sentence could state a fact that nobody wrote.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-/// `None` if both sides changed the same sentence.
+/// Returns the merged body, or `None` if both sides changed the same sentence.
 pub fn merge(base: &str, first: &str, second: &str) -> Option<String> {
-    let lines = [base, first, second].map(|text| text.split_inclusive('\n').collect());
+    let lines: [Vec<&str>; 3] =
+        [base, first, second].map(|text| text.split_inclusive('\n').collect());
+    // Two diffs can pair up repeated lines differently, and would then repeat what both sides added.
+    let [old, a, b] = &lines;
+    if is_further_along(old, a, b) {
+        return Some(first.to_owned());
+    }
+    if is_further_along(old, b, a) {
+        return Some(second.to_owned());
+    }
     merge_units(&lines, &|texts| {
         merge_units(&texts.each_ref().map(|text| sentences(text)), &|_| None)
     })
+}
+
+/// Whether `whole` has every change that `part` made, and has `part`'s lines in the same order.
+fn is_further_along(base: &[&str], whole: &[&str], part: &[&str]) -> bool {
+    let in_whole: HashSet<&&str> = whole.iter().collect();
+    let mut remaining = whole.iter();
+    let mut shared = part.iter().filter(|line| in_whole.contains(line));
+    includes(base, whole, part) && shared.all(|line| remaining.any(|other| other == line))
 }
 
 /// Cuts text into sentences, each with the space before it, and line ends.
@@ -40,6 +57,7 @@ struct Edit<'a> {
     new: &'a [&'a str],
 }
 
+/// The edits that turn `base` into `side`.
 fn edits<'a>(base: &[&'a str], side: &'a [&'a str], is_first: bool) -> Vec<Edit<'a>> {
     let mut edits = Vec::new();
     let (mut old, mut new) = (0, 0);
@@ -61,6 +79,10 @@ fn edits<'a>(base: &[&'a str], side: &'a [&'a str], is_first: bool) -> Vec<Edit<
     edits
 }
 
+/// Merges three lists of lines or sentences.
+///
+/// Edits that touch form a region. Where the sides' edits in a region overlap, `finer` merges the
+/// region's three texts in smaller units.
 fn merge_units(
     [base, first, second]: &[Vec<&str>; 3],
     finer: &dyn Fn([String; 3]) -> Option<String>,
@@ -74,13 +96,15 @@ fn merge_units(
     let mut rest = &all[..];
     while let Some(opening) = rest.first() {
         let mut span = opening.old.clone();
-        let touching = rest.iter().take_while(|edit| {
-            let touches = edit.old.start <= span.end;
-            span.end = span.end.max(if touches { edit.old.end } else { 0 });
-            touches
-        });
+        let mut touching = 0;
+        while let Some(edit) = rest.get(touching)
+            && edit.old.start <= span.end
+        {
+            span.end = span.end.max(edit.old.end);
+            touching += 1;
+        }
         let region;
-        (region, rest) = rest.split_at(touching.count());
+        (region, rest) = rest.split_at(touching);
         merged.push_str(&base[done..span.start].concat());
         done = span.end;
 
@@ -92,24 +116,25 @@ fn merge_units(
             )
         };
         let (old, a, b) = (&base[span.clone()], side(true), side(false));
-        merged.push_str(&if includes(old, &a, &b) {
+        let are_apart =
+            |pair: &[Edit]| pair[0].old.end <= pair[1].old.start && pair[0].old != pair[1].old;
+        let text = if includes(old, &a, &b) {
             a.concat()
         } else if includes(old, &b, &a) {
             b.concat()
         } else if old.is_empty() {
             both_additions(&a, &b)
-        } else if region
-            .windows(2)
-            .all(|pair| pair[0].old.end <= pair[1].old.start && pair[0].old != pair[1].old)
-        {
+        } else if region.windows(2).all(are_apart) {
             applied(base, &span, region.iter()).concat()
         } else {
             finer([old, &a, &b].map(|units| units.concat()))?
-        });
+        };
+        merged.push_str(&text);
     }
     Some(merged + &base[done..].concat())
 }
 
+/// The units of `base` within `span`, after `edits`.
 fn applied<'a>(
     base: &[&'a str],
     span: &Range<usize>,
@@ -142,7 +167,7 @@ fn includes(base: &[&str], whole: &[&str], part: &[&str]) -> bool {
         })
 }
 
-/// Two additions at one place, one after the other, with what both begin with said once.
+/// Joins two additions at one place. If both begin with the same lines, those appear once.
 fn both_additions(first: &[&str], second: &[&str]) -> String {
     let opens_code = |unit: &str| unit.trim_start().starts_with(['`', '~']);
     let shared = first

@@ -7,12 +7,12 @@ use crate::notes::index::link::{self, Link};
 
 const SEPARATOR: &str = " // ";
 
-/// `None` if either side is not a line with a link.
+/// Returns the merged line, or `None` if either side is not a line with a link.
 pub fn merge(base: Option<&str>, first: &str, second: &str) -> Option<String> {
     let (first, second) = (Parts::of(first)?, Parts::of(second)?);
     let base = base.and_then(Parts::of);
     let [before, after] = [Parts::before, Parts::after]
-        .map(|part| cells(base.as_ref().map_or("", part), part(&first), part(&second)));
+        .map(|part| merge_cells(base.as_ref().map_or("", part), part(&first), part(&second)));
     let link = match changed(
         base.as_ref().map_or("", Parts::link),
         first.link(),
@@ -21,7 +21,7 @@ pub fn merge(base: Option<&str>, first: &str, second: &str) -> Option<String> {
         Some(link) => link.to_owned(),
         // A bare `[[name]]` has no title to keep, and no room for one.
         None if first.link.title == first.link.path => second.link().to_owned(),
-        None => first.with_title(&both(
+        None => first.with_title(&merge_text(
             base.as_ref().map_or("", Parts::title),
             first.title(),
             second.title(),
@@ -30,6 +30,7 @@ pub fn merge(base: Option<&str>, first: &str, second: &str) -> Option<String> {
     Some(format!("{before}{link}{after}"))
 }
 
+/// An index line, seen as its first link and the text before and after it.
 struct Parts<'a> {
     line: &'a str,
     link: Link,
@@ -72,33 +73,35 @@ impl<'a> Parts<'a> {
 }
 
 /// Merges cell by cell where both are the same stretch of a table row, so that it stays one.
-fn cells(base: &str, first: &str, second: &str) -> String {
+fn merge_cells(base: &str, first: &str, second: &str) -> String {
     let width = |text: &str| text.matches('|').count();
     let is_row = first.trim().starts_with('|') || first.trim().ends_with('|');
     if !is_row || width(first) != width(second) {
-        return both(base, first, second);
+        return merge_text(base, first, second);
     }
     let base = base.split('|').chain(std::iter::repeat(""));
     let cells = first.split('|').zip(second.split('|')).zip(base);
     cells
-        .map(|((first, second), base)| both(base, first, second))
+        .map(|((first, second), base)| merge_text(base, first, second))
         .collect::<Vec<_>>()
         .join("|")
 }
 
-/// The text of the side that changed, or of both. Texts that an earlier merge joined count singly.
-fn both(base: &str, first: &str, second: &str) -> String {
+/// The text of the side that changed, or else both texts joined by [`SEPARATOR`].
+///
+/// A text that an earlier merge joined is split first, so that none of its parts is repeated.
+fn merge_text(base: &str, first: &str, second: &str) -> String {
     if let Some(text) = changed(base, first, second) {
         return text.to_owned();
     }
     let [old, mut a, mut b] = [base, first, second].map(|text| {
-        let texts = framed(text)
+        let texts = split_marks(text)
             .1
             .split(SEPARATOR)
             .filter(|text| !text.is_empty());
         texts.collect::<Vec<_>>()
     });
-    let (lead, _, trail) = framed(if a.is_empty() { second } else { first });
+    let (lead, _, trail) = split_marks(if a.is_empty() { second } else { first });
     // The longer list goes first, so that merging a result again leaves it as it is.
     if a.len() < b.len() {
         std::mem::swap(&mut a, &mut b);
@@ -115,7 +118,7 @@ fn both(base: &str, first: &str, second: &str) -> String {
 }
 
 /// Splits off the bullet, number or dash before a text, and the space after it.
-fn framed(text: &str) -> (&str, &str, &str) {
+fn split_marks(text: &str) -> (&str, &str, &str) {
     let is_mark = |word: &str| {
         ["-", "--", "*", "+", "—", "–", ":"].contains(&word)
             || word

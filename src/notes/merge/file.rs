@@ -1,11 +1,11 @@
-//! What becomes of one path.
+//! Merges the three versions of one file.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use super::changed;
 use crate::notes::note::{self, Note};
-use crate::notes::{INDEX_FILE, is_markdown, text};
+use crate::notes::{is_markdown, layout, text};
 
 /// Numbered as in `[base, ours, theirs]`.
 #[derive(Debug, Clone, Copy)]
@@ -17,11 +17,15 @@ pub enum Side {
 pub enum Outcome<'a> {
     Deleted,
     Content(Vec<u8>),
-    Clash { stays: &'a [u8], moves: Side },
+    /// Both versions are kept. The one that `moves` needs another name.
+    Clash {
+        stays: &'a [u8],
+        moves: Side,
+    },
 }
 
-/// The part of a file whose change is an edit: not its line ends, nor Claude Code's stamps.
-pub fn essence<'a>(path: &str, content: &'a [u8]) -> Cow<'a, [u8]> {
+/// The file without what changes when it is merely saved again: line ends and Claude Code's stamps.
+pub fn comparable<'a>(path: &str, content: &'a [u8]) -> Cow<'a, [u8]> {
     match str::from_utf8(content) {
         Ok(text) if is_markdown(path) => note::content(text).into_bytes().into(),
         Ok(text) if !text.contains('\0') => text::normalised(text).into_bytes().into(),
@@ -40,8 +44,8 @@ pub fn merge<'a>(
             Outcome::Content(content.to_vec())
         });
     }
-    let old = base.map(|base| essence(path, base));
-    let is_edit = |content| old != Some(essence(path, content));
+    let old = base.map(|base| comparable(path, base));
+    let is_edit = |content| old != Some(comparable(path, content));
     let (ours, theirs) = match (ours, theirs) {
         (Some(ours), Some(theirs)) => (ours, theirs),
         (Some(only), None) | (None, Some(only)) if is_edit(only) => {
@@ -55,14 +59,14 @@ pub fn merge<'a>(
         let saved = str::from_utf8(content)
             .ok()
             .map(|text| Note::parse(text).modified());
-        (Reverse(saved), essence(path, content), content)
+        (Reverse(saved), comparable(path, content), content)
     };
     let (first, second, moves) = if rank(ours) <= rank(theirs) {
         (ours, theirs, Side::Theirs)
     } else {
         (theirs, ours, Side::Ours)
     };
-    if !is_edit(second) || essence(path, first) == essence(path, second) {
+    if !is_edit(second) || comparable(path, first) == comparable(path, second) {
         return Outcome::Content(first.to_vec());
     }
     if !is_edit(first) {
@@ -71,14 +75,16 @@ pub fn merge<'a>(
     let as_note = |content| {
         str::from_utf8(content)
             .ok()
-            .filter(|_| is_markdown(path) && path != INDEX_FILE)
+            .filter(|_| is_markdown(path) && !layout::is_index(path))
     };
-    base.and_then(|base| super::note::merge(as_note(base)?, as_note(first)?, as_note(second)?))
-        .map_or(
-            Outcome::Clash {
-                stays: first,
-                moves,
-            },
-            |text| Outcome::Content(text.into_bytes()),
-        )
+    if let (Some(base), Some(first), Some(second)) =
+        (base.and_then(as_note), as_note(first), as_note(second))
+        && let Some(text) = super::note::merge(base, first, second)
+    {
+        return Outcome::Content(text.into_bytes());
+    }
+    Outcome::Clash {
+        stays: first,
+        moves,
+    }
 }

@@ -1,9 +1,12 @@
-//! Two edits of an index. A note's line is known by its link, and anything else by its text, so a
-//! line keeps its identity when it moves.
+//! Merges two edits of an index.
+//!
+//! Each version is cut into items. A note's line is recognised by its link, and any other item by its
+//! text, so an item keeps its identity when it moves. The items' order and their texts then merge
+//! separately.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{changed, entry, note, order};
+use super::{changed, entry, headings, note, order};
 use crate::notes::index::layout::{Kind, Layout, Line};
 use crate::notes::{front_matter, text};
 
@@ -26,7 +29,9 @@ pub fn own_lines(index: &str) -> HashMap<String, &str> {
         .collect()
 }
 
-/// `None` stands for no index.
+/// Returns the merged index. `None` stands for an index that does not exist.
+///
+/// `fate` tells what the merge did with the note behind a link.
 pub fn merge(
     base: Option<&str>,
     ours: Option<&str>,
@@ -71,7 +76,8 @@ pub fn merge(
         .map(|(text, saved)| (text.unwrap_or_else(remains), saved.or(base)));
     sides.sort();
     let [(first, first_saved), (second, second_saved)] = sides;
-    let merged = merge_texts([&old.unwrap_or_default(), &first, &second], fate);
+    let texts: [&str; 3] = [&old.unwrap_or_default(), &first, &second];
+    let merged = headings::keep_lines_in_place(merge_texts(texts, fate), texts);
     Some(note::styled(
         &merged,
         [base, first_saved, second_saved].map(Option::unwrap_or_default),
@@ -102,21 +108,10 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
     let mut list_gap = 0;
     for id in order::merge(&keys, |(key, _)| matches!(key, Key::Heading { .. })) {
         let items = by_key.each_ref().map(|items| items.get(&id));
-        let [old, a, b] = items.map(|item| item.map(|item| item.text));
-        let text = match (a, b) {
-            (Some(a), Some(b)) => Some(
-                changed(old, Some(a), Some(b))
-                    .flatten()
-                    .map_or_else(|| both(id.0, old, a, b), str::to_owned),
-            ),
-            _ => {
-                let is_kept = matches!(id.0, Key::Note(target) if fate(target) == Fate::Kept);
-                a.or(b)
-                    .filter(|text| is_kept || old.map(str::trim) != Some(text.trim()))
-                    .map(str::to_owned)
-            }
+        let texts = items.map(|item| item.map(|item| item.text));
+        let Some(text) = merge_item(id.0, texts, fate) else {
+            continue;
         };
-        let Some(text) = text else { continue };
         let [old, a, b] = items.map(|item| item.map(|item| item.gap));
         let gap = changed(old, a, b)
             .flatten()
@@ -137,16 +132,31 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
     merged
 }
 
-fn both(key: Key, base: Option<&str>, first: &str, second: &str) -> String {
-    match key {
+/// The merged text of one item, or `None` if it was deleted.
+fn merge_item(
+    key: Key,
+    [base, first, second]: [Option<&str>; 3],
+    fate: &dyn Fn(&str) -> Fate,
+) -> Option<String> {
+    let (Some(first), Some(second)) = (first, second) else {
+        let only = first.or(second)?;
+        let is_new_or_edited = base.map(str::trim) != Some(only.trim());
+        let is_kept = matches!(key, Key::Note(target) if fate(target) == Fate::Kept);
+        return (is_new_or_edited || is_kept).then(|| only.to_owned());
+    };
+    if let Some(Some(text)) = changed(base, Some(first), Some(second)) {
+        return Some(text.to_owned());
+    }
+    Some(match key {
         Key::Note(_) => {
             entry::merge(base, first, second).unwrap_or_else(|| format!("{first}\n{second}"))
         }
-        // The key is the text, so these differ in white space alone.
-        _ => first.to_owned(),
-    }
+        // The key is the text, so the two versions differ only in white space.
+        Key::Heading { .. } | Key::Text { .. } => first.to_owned(),
+    })
 }
 
+/// What identifies an item across the three versions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
     Note(&'a str),
@@ -169,7 +179,10 @@ struct Item<'a> {
     gap: usize,
 }
 
-/// `plain` holds the lines that belong to no note in the base, and so belong to none here.
+/// Cuts an index into items.
+///
+/// `plain` holds the lines that are no note's own line in the base. They are not one here either,
+/// so that deleting a note's line does not promote another line that links to the note.
 fn items<'a>(index: &'a str, layout: &'a Layout, plain: &HashSet<&str>) -> Vec<Item<'a>> {
     let owners = owners(layout, plain);
     let owned: HashMap<usize, &str> = owners

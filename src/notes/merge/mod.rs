@@ -7,6 +7,7 @@
 mod body;
 mod entry;
 mod file;
+mod headings;
 mod index;
 mod names;
 mod note;
@@ -19,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 pub use names::clash_of;
 
 use super::index::{Index, line_for, retarget_all, with_lines};
-use super::{INDEX_FILE, is_markdown};
+use super::{is_markdown, layout};
 use file::{Outcome, Side};
 use names::Names;
 
@@ -42,8 +43,9 @@ pub struct Merged {
 
 /// Merges two descendants of `base`.
 ///
-/// The maps need hold only the index and the paths that differ between the three. `names` lists the
-/// folder's other paths, so that no result takes one of them; those in the maps may be among them.
+/// The maps need to hold only the paths that differ between the three versions, and the index of
+/// each of those paths ([`layout::index_of`]). `names` lists the folder's other paths, so that no
+/// result takes one of them. It may also list paths that are in the maps.
 pub fn folder<'a>(
     base: &Files,
     ours: &Files,
@@ -56,36 +58,58 @@ pub fn folder<'a>(
         .flat_map(Files::keys)
         .map(String::as_str)
         .collect();
-    let names = Names::new(names.into_iter().filter(|name| !paths.contains(name)));
+    let other_paths: Vec<&str> = names
+        .into_iter()
+        .filter(|name| !paths.contains(name))
+        .collect();
     let mut merge = Merge {
         versions,
-        names,
+        names: Names::new(other_paths.iter().copied()),
         merged: Merged::default(),
         moves: Default::default(),
         kept: HashSet::new(),
     };
+    let (indexes, notes): (Vec<&str>, Vec<&str>) =
+        paths.iter().partition(|path| layout::is_index(path));
 
-    let [base_lines, our_lines, their_lines] =
-        versions.map(|files| index::own_lines(index_text(files)));
+    let [base_lines, our_lines, their_lines] = versions.map(|files| own_lines(files, &indexes));
     let mut displaced = Vec::new();
-    for &path in paths.iter().filter(|&&path| path != INDEX_FILE) {
+    for path in notes {
         let line_edited = [&our_lines, &their_lines].map(|lines| {
             lines
                 .get(path)
                 .is_some_and(|line| base_lines.get(path) != Some(line))
         });
-        displaced.extend(merge.file(path, line_edited).map(|side| (path, side)));
+        if let Some(side) = merge.file(path, line_edited) {
+            displaced.push((path, side));
+        }
     }
-    merge.separate_names(paths.contains(INDEX_FILE));
+    merge.separate_names(&indexes);
     for (path, side) in displaced {
         merge.keep_copy(path, side);
     }
-    merge.index();
-    merge.index_clashes();
+    for path in indexes {
+        merge.index(path);
+    }
+    merge.list_clashes(&other_paths);
     merge.merged.clashes.sort();
     merge.merged
 }
 
+/// The index line of each note, by the note's path in the folder.
+fn own_lines<'a>(files: &'a Files, indexes: &[&str]) -> HashMap<String, &'a str> {
+    let mut lines = HashMap::new();
+    for path in indexes {
+        let (section, _) = layout::split(path);
+        for (target, line) in index::own_lines(text_of(files, path)) {
+            lines.insert(format!("{section}{target}"), line);
+        }
+    }
+    lines
+}
+
+/// One merge in progress. The notes merge first, then clashing versions get names of their own, and
+/// the indexes come last, because their lines follow what happened to the notes.
 struct Merge<'a> {
     /// Base, ours and theirs.
     versions: [&'a Files; 3],
@@ -105,12 +129,11 @@ impl<'a> Merge<'a> {
             Outcome::Content(content) => (content, None),
             Outcome::Clash { stays, moves } => (stays.to_vec(), Some(moves)),
             // An edit to a note's index line is an edit to the note.
-            Outcome::Deleted => (
-                ours.filter(|_| line_edited[0])
-                    .or(theirs.filter(|_| line_edited[1]))?
-                    .to_vec(),
-                None,
-            ),
+            Outcome::Deleted => match (ours, theirs) {
+                (Some(ours), _) if line_edited[0] => (ours.to_vec(), None),
+                (_, Some(theirs)) if line_edited[1] => (theirs.to_vec(), None),
+                _ => return None,
+            },
         };
         if base.is_some() && (ours.is_none() || theirs.is_none()) {
             self.kept.insert(path);
@@ -120,12 +143,12 @@ impl<'a> Merge<'a> {
     }
 
     /// Renames files until no two are one file on any disk. The older name stays.
-    fn separate_names(&mut self, has_index: bool) {
+    fn separate_names(&mut self, indexes: &[&str]) {
         let mut paths: Vec<String> = self.merged.files.keys().cloned().collect();
         paths.sort_by_key(|path| !self.versions[0].contains_key(path));
         self.names.claim_folders(&paths);
-        if has_index {
-            self.names.claim(INDEX_FILE);
+        for index in indexes {
+            self.names.claim(index);
         }
         let taken: Vec<_> = paths
             .into_iter()
@@ -159,7 +182,7 @@ impl<'a> Merge<'a> {
 
     /// Stores `content` beside `original`, unless an earlier merge did, and returns its name.
     fn copy(&mut self, original: &str, content: &[u8]) -> String {
-        let mut candidates = names::copies(original, &file::essence(original, content));
+        let mut candidates = names::copies(original, &file::comparable(original, content));
         let copy = loop {
             let name = candidates();
             if self.holds(&name, content) || self.names.claim(&name).is_none() {
@@ -181,67 +204,82 @@ impl<'a> Merge<'a> {
         self.merged
             .files
             .get(path)
-            .is_some_and(|held| file::essence(path, held) == file::essence(path, content))
+            .is_some_and(|held| file::comparable(path, held) == file::comparable(path, content))
     }
 
-    fn index(&mut self) {
-        let contents = self.contents(INDEX_FILE);
+    fn index(&mut self, path: &'a str) {
+        let contents = self.contents(path);
         if contents
             .iter()
             .flatten()
             .any(|bytes| str::from_utf8(bytes).is_err())
         {
-            if let Some(side) = self.file(INDEX_FILE, [false; 2]) {
-                self.keep_copy(INDEX_FILE, side);
+            if let Some(side) = self.file(path, [false; 2]) {
+                self.keep_copy(path, side);
             }
             return;
         }
+        let (section, _) = layout::split(path);
         let [base, ours, theirs] = [0, 1, 2].map(|version| {
-            contents[version]
-                .map(|_| retarget_all(index_text(self.versions[version]), &self.moves[version]))
+            let files = self.versions[version];
+            let moves = within_section(&self.moves[version], section);
+            contents[version].map(|_| retarget_all(text_of(files, path), &moves))
         });
-        let fate = |target: &str| match self.versions[0].contains_key(target) {
-            true if self.kept.contains(target) => index::Fate::Kept,
-            true if !self.merged.files.contains_key(target) => index::Fate::Deleted,
-            _ => index::Fate::Other,
+        let fate = |target: &str| {
+            let note = format!("{section}{target}");
+            if self.kept.contains(note.as_str()) {
+                index::Fate::Kept
+            } else if self.versions[0].contains_key(&note) && !self.merged.files.contains_key(&note)
+            {
+                index::Fate::Deleted
+            } else {
+                index::Fate::Other
+            }
         };
-        if let Some(text) = index::merge(base.as_deref(), ours.as_deref(), theirs.as_deref(), &fate)
-        {
-            self.merged
-                .files
-                .insert(INDEX_FILE.to_owned(), text.into_bytes());
+        let merged = index::merge(base.as_deref(), ours.as_deref(), theirs.as_deref(), &fate);
+        if let Some(text) = merged {
+            self.merged.files.insert(path.to_owned(), text.into_bytes());
         }
     }
 
-    /// Gives a line to each version of a clashing note that has none.
-    fn index_clashes(&mut self) {
+    /// Gives an index line to each version of a clashing note that has none.
+    fn list_clashes(&mut self, other_paths: &[&str]) {
         let Merged { files, clashes } = &mut self.merged;
-        let notes: BTreeSet<_> = clashes
+        let mut notes_by_index: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+        for path in clashes
             .iter()
             .flat_map(|clash| [&clash.original, &clash.copy])
-            .collect();
-        if notes.is_empty()
-            || files
-                .get(INDEX_FILE)
-                .is_some_and(|bytes| str::from_utf8(bytes).is_err())
         {
-            return;
+            if is_markdown(path) && !layout::is_index(path) {
+                notes_by_index
+                    .entry(layout::index_of(path))
+                    .or_default()
+                    .insert(path);
+            }
         }
-        let text = index_text(files);
-        let index = Index::parse(text);
-        let indexed = index.targets();
-        let lines: Vec<_> = notes
-            .into_iter()
-            .filter(|path| {
-                is_markdown(path) && *path != INDEX_FILE && !indexed.contains(path.as_str())
-            })
-            .filter_map(|path| Some(line_for(path, &String::from_utf8_lossy(files.get(path)?))))
-            .collect();
-        if !lines.is_empty() {
-            files.insert(
-                INDEX_FILE.to_owned(),
-                with_lines(text, None, &lines).into_bytes(),
-            );
+        for (index_path, notes) in notes_by_index {
+            // An index that was not passed, or is not text, must not be replaced.
+            let is_binary = files
+                .get(&index_path)
+                .is_some_and(|bytes| str::from_utf8(bytes).is_err());
+            if is_binary || other_paths.contains(&index_path.as_str()) {
+                continue;
+            }
+            let text = text_of(files, &index_path);
+            let index = Index::parse(text);
+            let linked = index.targets();
+            let mut lines = Vec::new();
+            for path in notes {
+                let (_, name) = layout::split(path);
+                if let Some(content) = files.get(path)
+                    && !linked.contains(name)
+                {
+                    lines.push(line_for(name, &String::from_utf8_lossy(content)));
+                }
+            }
+            if !lines.is_empty() {
+                files.insert(index_path, with_lines(text, None, &lines).into_bytes());
+            }
         }
     }
 
@@ -251,9 +289,19 @@ impl<'a> Merge<'a> {
     }
 }
 
-fn index_text(files: &Files) -> &str {
+/// The moves within a section, by the names that its index uses.
+fn within_section(moves: &HashMap<String, String>, section: &str) -> HashMap<String, String> {
+    let relative = |path: &str| path.strip_prefix(section).map(str::to_owned);
+    moves
+        .iter()
+        .filter_map(|(from, to)| Some((relative(from)?, relative(to)?)))
+        .collect()
+}
+
+/// Empty for a file that is missing or is not UTF-8.
+fn text_of<'a>(files: &'a Files, path: &str) -> &'a str {
     files
-        .get(INDEX_FILE)
+        .get(path)
         .and_then(|bytes| str::from_utf8(bytes).ok())
         .unwrap_or_default()
 }
@@ -262,7 +310,9 @@ fn index_text(files: &Files) -> &str {
 fn changed<T: PartialEq>(base: T, first: T, second: T) -> Option<T> {
     if first == base {
         Some(second)
+    } else if second == base || second == first {
+        Some(first)
     } else {
-        (second == base || second == first).then_some(first)
+        None
     }
 }

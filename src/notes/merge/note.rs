@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::{body, changed, order};
+use super::{body, changed, headings, order};
 use crate::notes::front_matter::{self, Field, METADATA, MODIFIED};
 use crate::notes::text;
 
-/// `None` if both sides changed the same thing.
+/// Returns the merged note, or `None` if both sides changed the same key or sentence.
 pub fn merge(base: &str, first: &str, second: &str) -> Option<String> {
     let texts = [base, first, second].map(text::normalised);
     let parts = texts.each_ref().map(|text| front_matter::split(text));
     let [old, a, b] = parts.map(|(_, body)| body);
     let merged = front_matter(parts.map(|(yaml, _)| yaml))? + &body::merge(old, a, b)?;
+    let merged = headings::keep_lines_in_place(merged, texts.each_ref().map(String::as_str));
     Some(styled(&merged, [base, first, second]))
 }
 
@@ -35,9 +36,11 @@ pub fn front_matter(versions: [Option<&str>; 3]) -> Option<String> {
     let by_key = versions.map(HashMap::<_, _>::from_iter);
     let mut fields = Vec::new();
     for key in order::merge(&keys, |_| false) {
-        fields.extend(field(
-            by_key.each_ref().map(|fields| fields.get(&key).copied()),
-        )?);
+        match merge_field(by_key.each_ref().map(|fields| fields.get(&key).copied())) {
+            MergedField::Kept(field) => fields.push(field),
+            MergedField::Removed => {}
+            MergedField::Clash => return None,
+        }
     }
     let yaml = written(fields)?;
     Some(if yaml.is_empty() {
@@ -47,21 +50,32 @@ pub fn front_matter(versions: [Option<&str>; 3]) -> Option<String> {
     })
 }
 
-/// The outer `None` is a clash, and the inner one a removed key.
-fn field([base, first, second]: [Option<Field<'_>>; 3]) -> Option<Option<Field<'_>>> {
+enum MergedField<'a> {
+    Kept(Field<'a>),
+    Removed,
+    Clash,
+}
+
+fn merge_field([base, first, second]: [Option<Field<'_>>; 3]) -> MergedField<'_> {
     if let Some(result) = changed(base, first, second) {
-        return Some(result);
+        return result.map_or(MergedField::Removed, MergedField::Kept);
     }
+    // Claude Code changes quoting and nesting at each save, which is no edit.
     let is_edit = |field: &Field| base.is_none_or(|base| base.value() != field.value());
     let (Some(first), Some(second)) = (first, second) else {
-        return Some(first.or(second).filter(is_edit));
+        return match first.or(second) {
+            Some(only) if is_edit(&only) => MergedField::Kept(only),
+            _ => MergedField::Removed,
+        };
     };
-    if first.key == MODIFIED {
-        Some([second, first].into_iter().max_by_key(Field::value))
+    if first.key == MODIFIED && second.value() > first.value() {
+        MergedField::Kept(second)
     } else if first.is_stamp() || !is_edit(&second) || first.value() == second.value() {
-        Some(Some(first))
+        MergedField::Kept(first)
+    } else if !is_edit(&first) {
+        MergedField::Kept(second)
     } else {
-        (!is_edit(&first)).then_some(Some(second))
+        MergedField::Clash
     }
 }
 

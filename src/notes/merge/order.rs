@@ -10,18 +10,15 @@ pub fn numbered<T, K: Copy + Eq + Hash>(
     items: Vec<T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<((K, usize), T)> {
-    let mut seen = HashMap::new();
-    let number = |item| {
+    let mut counts = HashMap::new();
+    let mut numbered = Vec::new();
+    for item in items {
         let key = key(&item);
-        (
-            (
-                key,
-                *seen.entry(key).and_modify(|count| *count += 1).or_insert(0),
-            ),
-            item,
-        )
-    };
-    items.into_iter().map(number).collect()
+        let count = counts.entry(key).or_insert(0);
+        numbered.push(((key, *count), item));
+        *count += 1;
+    }
+    numbered
 }
 
 /// Every key of the three lists, once. Keys that neither side moved stay in the order of the base,
@@ -34,6 +31,7 @@ pub fn merge<K: Copy + Eq + Hash>(
     let placed = [placed(base, first), placed(base, second)];
     let unmoved = |key: &K| !placed[0].contains(key) && !placed[1].contains(key);
 
+    // A slot is the gap after an unmoved key, or `None` at the start. A run is what a side put there.
     let mut first_runs: HashMap<Option<K>, Vec<K>> = HashMap::new();
     let mut slot_in_first = HashMap::new();
     let mut slot = None;

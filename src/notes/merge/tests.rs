@@ -1,6 +1,8 @@
+mod headings;
 mod properties;
 
 use super::*;
+use crate::notes::INDEX_FILE;
 use crate::notes::note::Note;
 
 fn files(contents: &[(&str, &str)]) -> Files {
@@ -376,5 +378,43 @@ fn only_a_copys_name_reads_as_a_clash() {
         "x.clash-0123abcd.d/y.md",
     ] {
         assert_eq!(clash_of(name), None);
+    }
+}
+
+#[test]
+fn the_index_of_a_repo_merges_like_the_clients_own() {
+    let (a, b) = (("a.md", "A"), ("b.md", "B"));
+    let cases = [
+        [
+            indexed(&[a]),
+            indexed(&[a, b]),
+            indexed(&[a, ("c.md", "C")]),
+        ],
+        [
+            indexed(&[a, b]),
+            indexed(&[b]),
+            indexed(&[("a.md", "edited"), b]),
+        ],
+        [
+            indexed(&[a]),
+            indexed(&[("a.md", "one")]),
+            indexed(&[("a.md", "two")]),
+        ],
+        [
+            Files::new(),
+            indexed(&[("x.md", "one")]),
+            indexed(&[("x.md", "two")]),
+        ],
+    ];
+    let in_repo = |files: &Files| -> Files {
+        let moved =
+            |(path, content): (&String, &Vec<u8>)| (format!("repos/api/{path}"), content.clone());
+        files.iter().map(moved).collect()
+    };
+    for [base, ours, theirs] in &cases {
+        assert_eq!(
+            merged(&in_repo(base), &in_repo(ours), &in_repo(theirs)).files,
+            in_repo(&merged(base, ours, theirs).files)
+        );
     }
 }
