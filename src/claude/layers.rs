@@ -86,6 +86,13 @@ impl Layer {
         }
     }
 
+    /// Returns the settings as JSON, or null if there are none that load.
+    pub fn value(&self) -> &Value {
+        self.settings
+            .document()
+            .map_or(&Value::Null, Document::value)
+    }
+
     pub fn get(&self, pointer: &str) -> Option<&Value> {
         self.settings.document()?.value().pointer(pointer)
     }
@@ -166,6 +173,16 @@ impl Surroundings {
         }
     }
 
+    /// Returns the layers of a folder that has no settings of its own.
+    pub fn without_repo(&self) -> Layers<'_> {
+        Layers {
+            surroundings: self,
+            start: self.config.home.clone(),
+            project_root: self.config.home.clone(),
+            own: Vec::new(),
+        }
+    }
+
     fn passes_settings_down(&self, root: &Path) -> bool {
         self.inherits_from_root
             && root != self.config.home
@@ -225,6 +242,18 @@ impl Layers<'_> {
         all.sort_by_key(|layer| layer.scope);
         all.reverse();
         all
+    }
+
+    /// Returns the `settings.local.json` of the starting folder.
+    ///
+    /// # Panics
+    ///
+    /// If these layers come from [`Surroundings::without_repo`].
+    pub fn local(&self) -> &Layer {
+        self.own
+            .iter()
+            .find(|layer| layer.scope == Scope::Local)
+            .expect("a starting folder has a local layer")
     }
 
     pub fn default_folder(&self) -> PathBuf {

@@ -10,6 +10,7 @@ pub mod rules;
 mod schema;
 mod settings;
 mod shape;
+mod target;
 mod version;
 mod withheld;
 
@@ -19,6 +20,7 @@ pub use layers::{Layer, Layers, Scope, Surroundings};
 pub use resolve::{Candidate, Fate, Key, Resolution};
 pub use schema::checked_keys;
 pub use settings::{LOCAL_FILE, PROJECT_FILE, Settings};
+pub use target::{RouteEffect, TargetVersions, explain};
 pub use version::{ERAS, Era, NEWEST_TESTED, Version};
 
 /// The environment variable that names the memory folder.

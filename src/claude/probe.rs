@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::{CONFIG_DIR, Config, Version};
 use crate::error::{Context, Result};
-use crate::fs::path::{real, tidy};
+use crate::fs::path::{real, tidy, user_dirs};
+use crate::fs::record;
 use crate::process;
 
 const VERSION_LIMIT: Duration = Duration::from_secs(10);
@@ -43,6 +44,32 @@ pub struct Answer {
     pub version: Option<Version>,
     /// `None` when memory is off.
     pub folder: Option<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CachedVersion {
+    program: Program,
+    version: Version,
+}
+
+/// Returns the version of the `claude` on PATH. Starting it takes far longer than a hook may, so
+/// the answer is cached until the program changes.
+pub(super) fn installed_version() -> Option<Version> {
+    let program = Program::find()?;
+    let file = user_dirs()
+        .ok()?
+        .cache_dir()
+        .join("memroute")
+        .join("claude-version.json");
+    if let Ok(Some(cached)) = record::load::<CachedVersion>(&file)
+        && cached.program == program
+    {
+        return Some(cached.version);
+    }
+    let version = program.version().ok()?;
+    // If the cache cannot be written, the next run is only slower.
+    let _ = record::save(&file, &CachedVersion { program, version });
+    Some(version)
 }
 
 impl Program {

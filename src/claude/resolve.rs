@@ -12,7 +12,7 @@ use super::{
     CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope,
     Version,
 };
-use crate::fs::path::tidy;
+use crate::fs::path::{real, tidy};
 
 /// From the strongest to the weakest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -97,6 +97,13 @@ pub struct Resolution<'a> {
 }
 
 impl<'a> Resolution<'a> {
+    /// Returns whether memory goes to `wanted`, directly or through a link.
+    pub fn leads_to(&self, wanted: &Path) -> bool {
+        self.folder
+            .as_deref()
+            .is_some_and(|folder| folder == wanted || real(folder) == wanted)
+    }
+
     /// `None` when memory goes to the default folder.
     pub fn winner(&self) -> Option<&Candidate<'a>> {
         self.candidates

@@ -36,7 +36,7 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("client rename", Person, &[]),
     ("completions", Anyone, &["shell"]),
     ("doctor", OwnClient, &["roots", "client", "verify", "all", "json", "explain"]),
-    ("doctor", OwnClient, &["fix", "dry_run", "yes"]),
+    ("doctor", OwnClient, &["check", "fix", "dry_run", "yes"]),
     ("doctor", Person, &["accept", "reopen"]),
     ("hook", Anyone, &["words"]),
     ("hooks install", Person, &[]),

@@ -5,6 +5,7 @@ use super::{Outcome, audience, completions, place, ui};
 use crate::error::{Error, Result};
 use crate::fs::path::home;
 use crate::plan::Plan;
+use crate::redact::Redactor;
 use crate::store::{Audience, ClientName, Pattern, State, Store};
 
 /// Say which repos belong to a client, so that `doctor --fix` can route them
@@ -75,10 +76,10 @@ fn add(state: &State, pattern: &Pattern, name: &ClientName, changing: Changing) 
 
 fn list(state: &State, as_json: bool) -> Result<()> {
     let (store, audience) = (Store::open(state)?, audience::current(state)?);
-    let screen = crate::doctor::Screen::of(&store, &audience)?;
+    let redactor = Redactor::new(&store, &audience);
     let mut rules = store.rules();
     rules.retain(|(client, pattern)| {
-        audience.admits(&client.id) && screen.admits(&pattern.to_string())
+        audience.admits(&client.id) && redactor.allows(&pattern.to_string())
     });
     if as_json {
         let rules =

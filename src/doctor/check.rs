@@ -1,64 +1,45 @@
-//! What a check is, and the list of them all.
+//! What a check consists of.
 
-use std::fmt;
+use super::facts::{CheckoutFacts, MachineFacts, NotesFacts};
+use super::violation::{Severity, Violation};
+use crate::error::Result;
+use crate::store::Client;
 
-use serde::Serialize;
-
-pub use super::checks::TOPICS;
-use crate::error::{Error, Result};
-
-/// From the worst to the mildest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Memory leaks, or does not go where it was sent.
-    Error,
-    /// It may, or some of it is out of reach.
-    Warning,
-    /// Worth knowing. It does not fail the audit.
-    Note,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        })
-    }
-}
-
+/// One thing that `doctor` looks for.
 #[derive(Debug)]
 pub struct Check {
-    /// Stable: people put it in scripts and exceptions.
+    /// Never changes, because users put it in scripts and accepted findings.
     pub id: &'static str,
-    /// The worst that its findings have.
+    /// The severity of its findings. A single finding can be milder.
     pub severity: Severity,
-    /// The message of a finding that has no details, or whose details the audience may not hear.
+    /// The message of a finding that has none of its own, or whose own names another client.
     pub summary: &'static str,
-    /// Paragraphs of Markdown: why it matters, and how to mend it.
+    /// Paragraphs of Markdown for `--explain`: why it matters, and how to fix it.
     pub explanation: &'static str,
+    pub(super) detectors: &'static [Detector],
 }
 
+/// A function that finds a check's violations, and what the audit calls it for.
+///
+/// If it returns an error, the audit reports an `unchecked` finding and goes on.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Detector {
+    /// Called once.
+    Machine(fn(&MachineFacts) -> Result<Vec<Violation>>),
+    /// Called for each checkout.
+    Checkout(fn(&CheckoutFacts) -> Result<Vec<Violation>>),
+    /// Called for each checkout that has a client, unless Claude Code ignores its
+    /// `settings.local.json`.
+    Assigned(fn(&CheckoutFacts, &Client) -> Result<Vec<Violation>>),
+    /// Called for each checkout that has no client, unless Claude Code ignores its
+    /// `settings.local.json`.
+    Unassigned(fn(&CheckoutFacts) -> Result<Vec<Violation>>),
+    /// Called for the memory folder of each client.
+    Notes(fn(&NotesFacts) -> Result<Vec<Violation>>),
+}
+
+/// A group of checks, which is one heading in `--explain` and in `docs/checks.md`.
 pub struct Topic {
     pub title: &'static str,
     pub checks: &'static [&'static Check],
-}
-
-impl Check {
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        TOPICS.iter().flat_map(|topic| topic.checks).copied()
-    }
-
-    pub fn named(id: &str) -> Result<&'static Self> {
-        Self::all().find(|check| check.id == id).ok_or_else(|| {
-            let nearest = Self::all().min_by_key(|check| strsim::osa_distance(check.id, id));
-            let hint = nearest
-                .map(|check| format!("the nearest is {}; ", check.id))
-                .unwrap_or_default();
-            Error::new(format!("there is no check named {id}"))
-                .hint(format!("{hint}`memroute doctor --explain` lists them all"))
-        })
-    }
 }

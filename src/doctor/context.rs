@@ -1,90 +1,87 @@
-//! What every check needs, worked out once.
+//! What an audit loads before it looks at any checkout.
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::OnceLock;
-
-use serde_json::Value;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use super::records::{Records, is_damaged};
-use super::{Finding, Request, checks};
+use crate::claude::TargetVersions;
 use crate::claude::probe::Program;
 use crate::error::Result;
-use crate::fs::path::{real, show};
-use crate::route::{Account, Judge, Route, verify};
-use crate::store::{Audience, Claims, ClientId, Preferences, State, Store};
+use crate::redact::Redactor;
+use crate::route::{Account, Route};
+use crate::store::{Audience, Claims, Client, ClientId, Preferences, State, Store};
 
-pub struct Context {
+pub struct AuditContext {
     pub store: Store,
     pub records: Records,
-    /// That of this shell first. There is always one.
+    /// Claude Code's config folders. The first is the one that this shell uses, and always exists.
     pub accounts: Vec<Account>,
     pub audience: Audience,
-    pub judge: Judge,
-    /// The Claude Code to ask, if the user wants it asked.
+    /// Names clients and memory folders in messages.
+    pub redactor: Redactor,
+    pub targets: TargetVersions,
+    /// The installed Claude Code, if the user passed `--verify`.
     pub program: Option<Result<Program>>,
     pub claims: Result<Claims>,
+    /// The route that each client's checkouts should have.
     pub routes: HashMap<ClientId, Route>,
-    /// The `hooks` of some local file that has the guards as they should be.
-    pub settled_guards: OnceLock<Value>,
-    /// What was found wrong with memroute's own state on the way here.
-    pub state_findings: Vec<Finding>,
+    /// `preferences.json` is damaged, so the audit runs with the defaults.
+    pub has_damaged_preferences: bool,
+    /// The stores that routes lead to, if memroute's state does not say where the store is.
+    pub lost_stores: BTreeSet<PathBuf>,
 }
 
-impl Context {
-    pub fn open(state: &State, records: Records, request: &Request) -> Result<Self> {
-        let mut state_findings = Vec::new();
-        let preferences = match state.preferences() {
-            Err(_) if is_damaged(&state.preferences_file()) => {
-                state_findings.push(checks::state::damaged_preferences(state));
-                Preferences::default()
-            }
-            loaded => loaded?,
+impl AuditContext {
+    pub fn load(state: &State, audience: &Audience, verify: bool) -> Result<Self> {
+        let (preferences, has_damaged_preferences) = match state.preferences() {
+            Err(_) if is_damaged(&state.preferences_file()) => (Preferences::default(), true),
+            loaded => (loaded?, false),
         };
         let store = Store::at(state, state.store_root(&preferences), preferences)?;
         Ok(Self {
-            records,
+            records: Records::load(state)?,
             accounts: Account::all(state)?,
-            audience: request.audience.clone(),
-            judge: Judge::current(),
-            program: request.verify.then(verify::program),
+            audience: audience.clone(),
+            redactor: Redactor::new(&store, audience),
+            targets: TargetVersions::current(),
+            program: verify.then(crate::route::verify::program),
             claims: Claims::new(&store),
-            routes: routes(&store)?,
+            routes: wanted_routes(&store)?,
             store,
-            settled_guards: OnceLock::new(),
-            state_findings,
+            has_damaged_preferences,
+            lost_stores: BTreeSet::new(),
         })
     }
 
-    pub fn use_store(&mut self, store: Store) -> Result<()> {
-        (self.claims, self.routes) = (Claims::new(&store), routes(&store)?);
+    /// Continues the audit with another store.
+    pub fn switch_store(&mut self, store: Store) -> Result<()> {
+        self.claims = Claims::new(&store);
+        self.routes = wanted_routes(&store)?;
+        self.redactor = Redactor::new(&store, &self.audience);
         self.store = store;
         Ok(())
     }
 
-    /// A memory folder as a message may call it. The name of any folder may be that of a client.
-    pub fn spell(&self, folder: &Path) -> String {
-        match self.store.client_at(&real(folder)) {
-            Some(client) if !self.audience.admits(&client.id) => "another client's folder".into(),
-            Some(client) if client.folder == real(folder) => {
-                format!("the folder of {}", client.name)
-            }
-            None if self.audience != Audience::Everyone => "another folder".into(),
-            _ => show(folder),
+    /// Returns the Claude Code to ask about `client`'s checkouts, if the user passed `--verify`.
+    pub fn program_to_ask(&self, client: &Client) -> Option<&Program> {
+        match &self.program {
+            Some(Ok(program)) if self.audience.admits(&client.id) => Some(program),
+            _ => None,
         }
     }
 
-    /// A client as a message may call it, even one that was removed.
-    pub fn name(&self, client: &ClientId) -> String {
-        if self.audience.admits(client) {
-            self.store.name_of(client)
-        } else {
-            "another client".into()
+    /// Returns whether there should be a store, and there is none.
+    pub fn is_store_missing(&self) -> bool {
+        if self.store.exists() {
+            return false;
         }
+        let mut assignments = self.records.assignments.values();
+        self.store.preferences.store.is_some()
+            || assignments.any(|assignment| assignment.client.is_some())
     }
 }
 
-fn routes(store: &Store) -> Result<HashMap<ClientId, Route>> {
+fn wanted_routes(store: &Store) -> Result<HashMap<ClientId, Route>> {
     store
         .clients()
         .map(|client| Ok((client.id.clone(), Route::to(store, &client.id, true)?)))

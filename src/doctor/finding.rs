@@ -1,150 +1,61 @@
-//! One thing that is wrong, whom it concerns, and what to do about it.
+//! One entry of the report: a violation, and the check that found it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Check, Fix, Severity};
-use crate::error::Error;
+use super::check::Check;
+use super::fix::{Fix, Offer};
+use super::violation::{Concern, Remedy, Severity, Violation};
 use crate::fs::path::real;
-use crate::store::{Audience, ClientId, Exception};
-
-/// In the order of the report, among equally bad ones.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Concern {
-    /// Every client at once.
-    Machine,
-    Client(ClientId),
-    /// It may be anyone's, so no one client hears of it.
-    Unassigned,
-}
-
-impl From<Option<&ClientId>> for Concern {
-    fn from(client: Option<&ClientId>) -> Self {
-        client.cloned().map_or(Self::Unassigned, Self::Client)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Advice {
-    Do(String),
-    /// A line to paste.
-    Run(String),
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Remedy {
-    pub fix: Option<Fix>,
-    /// What to do by hand, where no fix is safe.
-    pub advice: Vec<Advice>,
-}
+use crate::store::{Audience, Exception};
 
 #[derive(Debug, Clone)]
 pub struct Finding {
     pub check: &'static Check,
     pub severity: Severity,
     pub concern: Concern,
-    /// Who else must learn that it exists, though not where.
-    pub(super) affects: Option<Audience>,
-    /// `None` where the audience may not see it.
+    /// `None` if the audience may not see it.
     pub path: Option<PathBuf>,
     pub line: Option<usize>,
     pub checkout: Option<PathBuf>,
-    /// It leaves the path out, so that a repeated finding folds.
     pub message: String,
     pub remedy: Remedy,
-}
-
-impl Check {
-    /// A record can hold only text, so a path that is none is kept as it is shown.
-    pub fn exception(&self, path: &Path) -> Exception {
-        Exception {
-            check: self.id.into(),
-            path: path.to_string_lossy().as_ref().into(),
-        }
-    }
-
-    pub(super) fn at(&'static self, concern: Concern, path: &Path) -> Finding {
-        Finding {
-            check: self,
-            severity: self.severity,
-            concern,
-            affects: None,
-            path: Some(path.to_owned()),
-            line: None,
-            checkout: None,
-            message: self.summary.into(),
-            remedy: Remedy::default(),
-        }
-    }
-}
-
-impl From<Fix> for Remedy {
-    fn from(fix: Fix) -> Self {
-        Self {
-            fix: Some(fix),
-            advice: Vec::new(),
-        }
-    }
+    pub(super) also_affects: Option<Audience>,
+    pub(super) is_route_fault: bool,
 }
 
 impl Finding {
-    pub(super) fn says(self, message: impl Into<String>) -> Self {
+    pub(super) fn new(check: &'static Check, violation: Violation) -> Self {
         Self {
-            message: message.into(),
-            ..self
+            check,
+            severity: violation.severity.unwrap_or(check.severity),
+            concern: violation.concern,
+            path: Some(violation.path),
+            line: violation.line,
+            checkout: violation.checkout,
+            message: violation.message.unwrap_or_else(|| check.summary.into()),
+            remedy: violation.remedy,
+            also_affects: violation.also_affects,
+            is_route_fault: violation.is_route_fault,
         }
     }
 
-    pub(super) fn on_line(self, line: usize) -> Self {
-        Self {
-            line: Some(line),
-            ..self
-        }
+    pub fn is_from(&self, check: &Check) -> bool {
+        self.check.id == check.id
     }
 
-    pub(super) fn lowered_to(self, severity: Severity) -> Self {
-        Self { severity, ..self }
-    }
-
-    pub(super) fn affecting(self, audience: Option<Audience>) -> Self {
-        Self {
-            affects: audience,
-            ..self
-        }
-    }
-
-    pub(super) fn mended_by(self, remedy: impl Into<Remedy>) -> Self {
-        Self {
-            remedy: remedy.into(),
-            ..self
-        }
-    }
-
-    pub(super) fn advise(mut self, deed: impl Into<String>) -> Self {
-        self.remedy.advice.push(Advice::Do(deed.into()));
-        self
-    }
-
-    pub(super) fn run(mut self, command: impl Into<String>) -> Self {
-        self.remedy.advice.push(Advice::Run(command.into()));
-        self
-    }
-
-    pub(super) fn because(self, error: &Error) -> Self {
-        match (self.says(&error.message), &error.hints[..]) {
-            (finding, []) => finding.advise("remove the cause, or accept this finding"),
-            (finding, hints) => hints.iter().fold(finding, Self::advise),
-        }
-    }
-
+    /// Returns the fix that `--fix` applies without asking.
     pub fn safe_fix(&self) -> Option<&Fix> {
-        self.remedy
-            .fix
-            .as_ref()
-            .filter(|fix| fix.question.is_none())
+        self.remedy.fix.as_ref().filter(|fix| fix.offer.is_none())
     }
 
-    pub(super) fn rank(&self) -> impl Ord {
+    /// Returns what the user must agree to before `--fix` applies the fix.
+    pub fn offer(&self) -> Option<&Offer> {
+        self.remedy.fix.as_ref()?.offer.as_ref()
+    }
+
+    /// Orders findings for the report. Findings with equal keys are duplicates.
+    pub(super) fn sort_key(&self) -> impl Ord {
         (
             self.severity,
             self.check.id,
@@ -155,12 +66,10 @@ impl Finding {
         )
     }
 
-    /// The exceptions that would cover it: by its own path, and by its checkout.
-    pub fn exceptions(&self) -> impl Iterator<Item = Exception> {
-        self.path
-            .iter()
-            .chain(&self.checkout)
-            .map(|path| self.check.exception(&real(path)))
+    /// Returns the exceptions that would accept this finding: by its path, and by its checkout.
+    pub(super) fn exceptions(&self) -> impl Iterator<Item = Exception> {
+        let paths = self.path.iter().chain(&self.checkout);
+        paths.map(|path| exception(self.check, &real(path)))
     }
 
     pub(super) fn is_accepted(&self, accepted: &BTreeSet<Exception>) -> bool {
@@ -168,5 +77,13 @@ impl Finding {
             && self
                 .exceptions()
                 .any(|exception| accepted.contains(&exception))
+    }
+}
+
+/// Exceptions are stored as JSON, so bytes of `path` that are not UTF-8 are replaced.
+pub(super) fn exception(check: &Check, path: &Path) -> Exception {
+    Exception {
+        check: check.id.into(),
+        path: path.to_string_lossy().as_ref().into(),
     }
 }

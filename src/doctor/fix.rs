@@ -1,248 +1,239 @@
-//! A fix is data: edits that the planner knows how to make, graded safe or offered.
+//! What `doctor --fix` can do about a finding. A fix is data, which is later added to a plan.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use json_patch::jsonptr::PointerBuf;
 
-use super::Audit;
 use crate::claude::Settings;
 use crate::client::import::{self, Destination};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fs::path::{real, show};
 use crate::git::Repo;
 use crate::notes::{index, layout};
 use crate::plan::{Action, Plan, SettingsEdit};
-use crate::route::{Checkout, Choices, LocalFile, Planner, exclude};
+use crate::route::exclude;
+use crate::route::{Checkout, Choices, LocalFile, Planner};
 use crate::store::assignment::Assignment;
-use crate::store::{Client, ClientName, MemoryFolder, NoteFile};
+use crate::store::{Client, ClientName, MemoryFolder, NoteFile, State};
 use crate::text::count;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fix {
-    /// What the user must say yes to. A fix without one is safe.
-    pub question: Option<String>,
-    pub(super) edits: Vec<Edit>,
+    /// What the user must agree to. A fix without an offer is safe, and is applied unasked.
+    pub offer: Option<Offer>,
+    edits: Vec<Edit>,
+}
+
+/// Identifies a fix that needs the user's consent. It displays as the question to ask.
+///
+/// Consent holds only for an equal offer, so it lapses if, say, more notes have appeared.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Offer {
+    Assign {
+        checkout: PathBuf,
+        client: ClientName,
+    },
+    Forget {
+        checkout: PathBuf,
+    },
+    RemoveKey {
+        file: PathBuf,
+        key: PointerBuf,
+    },
+    Import {
+        folder: PathBuf,
+        notes: usize,
+        client: ClientName,
+    },
+    AddToIndex {
+        client: ClientName,
+        notes: usize,
+    },
+}
+
+impl fmt::Display for Offer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&match self {
+            Self::Assign { checkout, client } => format!("Assign {} to {client}?", show(checkout)),
+            Self::Forget { checkout } => format!("Forget {}?", show(checkout)),
+            Self::RemoveKey { file, key } => {
+                format!("Remove {} from {}?", key_name(key), show(file))
+            }
+            Self::Import {
+                folder,
+                notes,
+                client,
+            } => {
+                format!(
+                    "Move {} from {} to {client}?",
+                    notes_or_index(*notes),
+                    show(folder)
+                )
+            }
+            Self::AddToIndex { client, notes } => {
+                format!("Add {} to the index of {client}?", count(*notes, "note"))
+            }
+        })
+    }
+}
+
+/// Describes what a memory folder that is not empty holds.
+pub(super) fn notes_or_index(notes: usize) -> String {
+    if notes == 0 {
+        "an index".into()
+    } else {
+        count(notes, "note")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Edit {
     /// Writes the route of the client that the checkout is known to belong to.
-    Route(Checkout, Client),
-    /// All that `assign` does, imports included.
+    WriteRoute(Checkout, Client),
+    /// Does all that `memroute assign` does, including the import of notes.
     Assign(Checkout, ClientName),
-    Unroute(Checkout),
-    /// Takes the place of the record of this checkout, which has moved.
-    Carry(PathBuf, Box<Assignment>),
-    Record(Box<Assignment>),
-    /// Drops the record of this checkout.
-    Forget(PathBuf),
-    RemoveDamaged(PathBuf),
+    RemoveRoute(Checkout),
+    /// Replaces the record of the checkout that was at this path.
+    MoveRecord(PathBuf, Box<Assignment>),
+    WriteRecord(Box<Assignment>),
+    /// Removes the record of the checkout at this path.
+    RemoveRecord(PathBuf),
+    RemoveDamagedFile(PathBuf),
     SavePreferences,
     RemoveKey(PathBuf, PointerBuf),
+    /// Adds the path to the repo's `.git/info/exclude`.
     Exclude(Repo, PathBuf),
     CreateFolder(PathBuf),
-    Rescue(Checkout, Client),
+    /// Moves the notes that the checkout saved in its default folder while it was assigned.
+    MoveStrandedNotes(Checkout, Client),
     Import(PathBuf, Client),
-    Index(Client, Vec<NoteFile>),
+    AddToIndex(Client, Vec<NoteFile>),
 }
-
-/// Why each fix that could not be planned was left out, by its place in the list.
-pub type Refusals = BTreeMap<usize, Error>;
 
 impl Fix {
     pub(super) fn safe(edit: Edit) -> Self {
         Self {
-            question: None,
+            offer: None,
             edits: vec![edit],
         }
     }
 
-    pub(super) fn offered(question: impl Into<String>, edit: Edit) -> Self {
+    pub(super) fn offered(offer: Offer, edit: Edit) -> Self {
         Self {
-            question: Some(question.into()),
+            offer: Some(offer),
             edits: vec![edit],
         }
     }
 
-    pub(super) fn writes_record(&self) -> bool {
-        self.edits
-            .iter()
-            .any(|edit| matches!(edit, Edit::Route(..) | Edit::Unroute(_) | Edit::Record(_)))
-    }
-
-    pub(super) fn after(mut self, edit: Edit) -> Self {
+    /// Makes `edit` first, and then the rest of this fix.
+    pub(super) fn preceded_by(mut self, edit: Edit) -> Self {
         self.edits.insert(0, edit);
         self
     }
-}
 
-impl Audit {
-    /// The plan for the safe fixes, and for the offered ones whose question the user said yes to.
-    pub fn plan(&self, is_agreed: impl Fn(&str) -> bool) -> Result<(Plan, Refusals)> {
-        let fixes = self
-            .findings
-            .iter()
-            .filter_map(|finding| finding.remedy.fix.as_ref());
-        let mut fixes: Vec<&Fix> = fixes
-            .filter(|fix| fix.question.as_deref().is_none_or(&is_agreed))
-            .collect();
-        // The user's word goes last, so that it stands.
-        fixes.sort_by_key(|fix| fix.question.is_some());
-        let mut refusals = Refusals::new();
-        // A fix that fails halfway leaves its first edits in the plan, so the plan is made again without it.
-        loop {
-            let (mut planner, refused) = (Planner::with_store(self.store.clone())?, refusals.len());
-            for (at, fix) in fixes.iter().enumerate() {
-                if !refusals.contains_key(&at)
-                    && let Err(error) = fix
-                        .edits
-                        .iter()
-                        .try_for_each(|edit| edit.plan(&mut planner))
-                {
-                    refusals.insert(at, error);
-                }
-            }
-            if refusals.len() == refused {
-                let mut plan = planner.finish()?;
-                self.screen.pass_plan(&mut plan, &mut refusals);
-                return Ok((plan, refusals));
-            }
-        }
+    /// Returns whether the fix writes the assignment record of its checkout.
+    pub(super) fn writes_record(&self) -> bool {
+        self.edits.iter().any(|edit| {
+            matches!(
+                edit,
+                Edit::WriteRoute(..) | Edit::RemoveRoute(_) | Edit::WriteRecord(_)
+            )
+        })
+    }
+
+    pub(super) fn add_to(&self, planner: &mut Planner) -> Result<()> {
+        self.edits.iter().try_for_each(|edit| edit.add_to(planner))
     }
 }
 
 impl Edit {
-    fn plan(&self, planner: &mut Planner) -> Result<()> {
+    fn add_to(&self, planner: &mut Planner) -> Result<()> {
         let state = planner.store.state.clone();
-        let (action, subject) = match self {
-            Self::Route(checkout, client) => return route(planner, checkout, client),
-            Self::Assign(checkout, name) => return assign(planner, checkout, name),
-            Self::Unroute(checkout) => {
-                return planner.unroute(std::slice::from_ref(checkout)).map(drop);
+        let plan = &mut planner.plan;
+        match self {
+            Self::WriteRoute(checkout, client) => write_route(planner, checkout, client)?,
+            Self::Assign(checkout, name) => assign(planner, checkout, name)?,
+            Self::RemoveRoute(checkout) => {
+                planner.unroute(std::slice::from_ref(checkout))?;
             }
-            Self::Rescue(checkout, client) => {
-                let Planner {
-                    plan,
-                    store,
-                    accounts,
-                    ..
-                } = planner;
-                return import::rescue(plan, store, accounts, checkout, client).map(drop);
+            Self::MoveStrandedNotes(checkout, client) => {
+                import::rescue(plan, &planner.store, &planner.accounts, checkout, client)?;
             }
             Self::Import(folder, client) => {
-                let Planner {
-                    plan,
-                    store,
-                    accounts,
-                    ..
-                } = planner;
-                let to = Destination {
-                    repo: import::likely_repo(store, accounts, folder, client)?,
+                let destination = Destination {
+                    repo: import::likely_repo(&planner.store, &planner.accounts, folder, client)?,
                     client: client.clone(),
                 };
-                return import::folder(plan, store, &MemoryFolder::list(folder)?, &to).map(drop);
+                import::folder(
+                    plan,
+                    &planner.store,
+                    &MemoryFolder::list(folder)?,
+                    &destination,
+                )?;
             }
-            Self::RemoveKey(file, key) => return remove_key(&mut planner.plan, file, key),
-            Self::Carry(from, assignment) => {
-                if state
-                    .planned_assignment(&assignment.checkout, &mut planner.plan)?
-                    .is_some()
-                {
-                    return Ok(());
-                }
-                state.record(assignment, &mut planner.plan)?;
-                planner.plan.remove(&state.assignment_file(from))?;
-                (
-                    Action::Move,
-                    format!(
-                        "the assignment of {} to {}",
-                        show(from),
-                        show(&assignment.checkout)
-                    ),
-                )
-            }
-            Self::Record(assignment) => {
-                state.record(assignment, &mut planner.plan)?;
-                (
+            Self::MoveRecord(from, assignment) => move_record(&state, plan, from, assignment)?,
+            Self::WriteRecord(assignment) => {
+                state.record(assignment, plan)?;
+                plan.step(
                     Action::Mend,
                     format!("the record of {}", show(&assignment.checkout)),
-                )
+                );
             }
-            Self::Forget(checkout) => {
-                planner.plan.remove(&state.assignment_file(checkout))?;
-                (
+            Self::RemoveRecord(checkout) => {
+                plan.remove(&state.assignment_file(checkout))?;
+                plan.step(
                     Action::Remove,
                     format!("the assignment of {}", show(checkout)),
-                )
+                );
             }
-            Self::RemoveDamaged(file) => {
-                planner.plan.remove(file)?;
-                (Action::Remove, format!("the damaged {}", show(file)))
+            Self::RemoveDamagedFile(file) => {
+                plan.remove(file)?;
+                plan.step(Action::Remove, format!("the damaged {}", show(file)));
             }
             Self::SavePreferences => {
-                planner.store.save_preferences(&mut planner.plan)?;
-                (
+                planner.store.save_preferences(plan)?;
+                plan.step(
                     Action::Use,
                     format!("{} as the store", show(&planner.store.root)),
-                )
+                );
             }
+            Self::RemoveKey(file, key) => remove_key(plan, file, key)?,
             Self::Exclude(repo, path) => {
                 let file = LocalFile {
                     path: path.clone(),
                     seen_by: Some((repo.clone(), path.clone())),
                 };
-                exclude::add(&file, &mut planner.plan)?;
-                (Action::Add, format!("{} to what git ignores", show(path)))
+                exclude::add(&file, plan)?;
+                plan.step(Action::Add, format!("{} to what git ignores", show(path)));
             }
             Self::CreateFolder(folder) => {
-                planner.plan.create_folder(folder);
-                (Action::Create, show(folder))
+                plan.create_folder(folder);
+                plan.step(Action::Create, show(folder));
             }
-            Self::Index(client, notes) => {
-                let mut lines = BTreeMap::<String, Vec<String>>::new();
-                for note in notes {
-                    let line = index::line_for(layout::split(&note.name).1, &note.text()?);
-                    lines
-                        .entry(layout::index_of(&note.name))
-                        .or_default()
-                        .push(line);
-                }
-                for (index_path, lines) in lines {
-                    let file = client.folder.join(index_path);
-                    let text = index::with_lines(&planner.plan.text(&file)?, None, &lines);
-                    planner.plan.write(&file, text)?;
-                }
-                (
-                    Action::Add,
-                    format!(
-                        "{} to the index of {}",
-                        count(notes.len(), "note"),
-                        client.name
-                    ),
-                )
-            }
-        };
-        planner.plan.step(action, subject);
+            Self::AddToIndex(client, notes) => add_to_index(plan, client, notes)?,
+        }
         Ok(())
     }
 }
 
-fn route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<()> {
+fn write_route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<()> {
     let before = planner
         .store
         .state
         .planned_assignment(&checkout.root, &mut planner.plan)?;
+    let was_assigned = before.is_some_and(|before| before.client.as_ref() == Some(&client.id));
     if planner.mend(checkout, client)? {
-        match before.is_some_and(|it| it.client.as_ref() == Some(&client.id)) {
-            true => planner.plan.step(
-                Action::Mend,
-                format!("the route of {}", show(&checkout.root)),
-            ),
-            false => planner.plan.step(
-                Action::Assign,
-                format!("{} to {}", show(&checkout.root), client.name),
-            ),
+        let root = show(&checkout.root);
+        if was_assigned {
+            planner
+                .plan
+                .step(Action::Mend, format!("the route of {root}"));
+        } else {
+            planner
+                .plan
+                .step(Action::Assign, format!("{root} to {}", client.name));
         }
     }
     Ok(())
@@ -250,12 +241,54 @@ fn route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> Result<
 
 fn assign(planner: &mut Planner, checkout: &Checkout, name: &ClientName) -> Result<()> {
     let client = planner.store.find_or_add(name, &mut planner.plan)?;
-    for error in planner
-        .assign(std::slice::from_ref(checkout), &client, Choices::default())?
-        .skipped
-    {
+    let assigned = planner.assign(std::slice::from_ref(checkout), &client, Choices::default())?;
+    for error in assigned.skipped {
         planner.plan.remark(format!("not routed: {error}"));
     }
+    Ok(())
+}
+
+fn move_record(state: &State, plan: &mut Plan, from: &Path, moved: &Assignment) -> Result<()> {
+    // Several findings of one checkout can carry this edit.
+    if state.planned_assignment(&moved.checkout, plan)?.is_some() {
+        return Ok(());
+    }
+    state.record(moved, plan)?;
+    plan.remove(&state.assignment_file(from))?;
+    plan.step(
+        Action::Move,
+        format!(
+            "the assignment of {} to {}",
+            show(from),
+            show(&moved.checkout)
+        ),
+    );
+    Ok(())
+}
+
+fn add_to_index(plan: &mut Plan, client: &Client, notes: &[NoteFile]) -> Result<()> {
+    let mut lines_by_index: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for note in notes {
+        let (_, link_target) = layout::split(&note.name);
+        let line = index::line_for(link_target, &note.text()?);
+        lines_by_index
+            .entry(layout::index_of(&note.name))
+            .or_default()
+            .push(line);
+    }
+    for (index_path, lines) in lines_by_index {
+        let file = client.folder.join(index_path);
+        let text = index::with_lines(&plan.text(&file)?, None, &lines);
+        plan.write(&file, text)?;
+    }
+    plan.step(
+        Action::Add,
+        format!(
+            "{} to the index of {}",
+            count(notes.len(), "note"),
+            client.name
+        ),
+    );
     Ok(())
 }
 
@@ -267,11 +300,16 @@ fn remove_key(plan: &mut Plan, file: &Path, key: &PointerBuf) -> Result<()> {
     edit.remove(key)?;
     let rendered = edit.render()?;
     if rendered.is_some() {
-        let name = key
-            .last()
-            .map(|token| token.decoded().into_owned())
-            .unwrap_or_default();
-        plan.step(Action::Remove, format!("{name} from {}", show(file)));
+        plan.step(
+            Action::Remove,
+            format!("{} from {}", key_name(key), show(file)),
+        );
     }
     edit.write(rendered, plan)
+}
+
+fn key_name(key: &PointerBuf) -> String {
+    key.last()
+        .map(|token| token.decoded().into_owned())
+        .unwrap_or_default()
 }

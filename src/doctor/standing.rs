@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::checks::keys;
-use super::context::Context;
+use super::context::AuditContext;
+use super::route_keys;
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{home, real};
@@ -47,7 +47,7 @@ pub enum Standing {
 }
 
 impl Standing {
-    pub fn of(cx: &Context, checkout: &Checkout, settings: &Value) -> Result<Self> {
+    pub fn of(cx: &AuditContext, checkout: &Checkout, settings: &Value) -> Result<Self> {
         let evidence = Evidence {
             cx,
             checkout,
@@ -85,7 +85,7 @@ impl Standing {
     }
 
     /// For a checkout whose local file is yet to be read.
-    pub fn read(cx: &Context, checkout: &Checkout) -> Result<Self> {
+    pub fn read(cx: &AuditContext, checkout: &Checkout) -> Result<Self> {
         let settings = Settings::load(&checkout.local_file());
         Self::of(
             cx,
@@ -126,7 +126,7 @@ fn sole(claim: Claim) -> Option<Client> {
 }
 
 struct Evidence<'a> {
-    cx: &'a Context,
+    cx: &'a AuditContext,
     checkout: &'a Checkout,
     settings: &'a Value,
 }
@@ -181,7 +181,7 @@ impl Evidence<'_> {
                 likely: None,
             },
             Some(Err(id)) => Standing::Orphaned(id),
-            None if keys::has_any(self.settings) => Standing::HandMade { likely: None },
+            None if route_keys::has_any(self.settings) => Standing::HandMade { likely: None },
             None => Standing::Unrouted,
         }
     }
@@ -248,7 +248,7 @@ impl Evidence<'_> {
             && is_lost
             && (!would_be_known || self.checkout.is_submodule())
             && self.folders() == [routed.folder.clone()]
-            && super::checks::git::has_own_exclusion(self.checkout)?)
+            && super::facts::has_own_exclusion(self.checkout)?)
     }
 
     fn without_route(&self) -> Result<Standing> {
@@ -256,7 +256,7 @@ impl Evidence<'_> {
         let led_to = leader
             .as_ref()
             .and_then(|(leader, _)| leader.client().cloned());
-        if keys::has_any(self.settings) {
+        if route_keys::has_any(self.settings) {
             return Ok(Standing::HandMade {
                 likely: led_to.or(sole(self.claim()?)),
             });

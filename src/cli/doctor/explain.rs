@@ -1,50 +1,50 @@
-//! `doctor --explain`.
+//! `doctor --explain`: the list of checks, and the explanation of one.
 
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
-use super::prose::wrap;
 use super::report::style;
 use crate::cli::ui::{self, BOLD, Line};
-use crate::doctor::Check;
-use crate::doctor::check::TOPICS;
+use crate::doctor::{Check, checks};
 use crate::error::Result;
+use crate::text::wrap;
 
+/// The completions for an argument that is a check's id.
 pub fn ids() -> ArgValueCandidates {
     ArgValueCandidates::new(|| {
-        Check::all()
+        checks::all()
             .map(|check| CompletionCandidate::new(check.id))
             .collect::<Vec<_>>()
     })
 }
 
 pub fn run(id: Option<&str>) -> Result<()> {
-    let Some(check) = id.map(Check::named).transpose()? else {
-        list();
-        return Ok(());
-    };
-    ui::say(
-        Line::styled(BOLD, check.id)
-            .then(" ")
-            .with(style(check.severity), format!("({})", check.severity)),
-    );
+    match id {
+        Some(id) => explain(checks::named(id)?),
+        None => list(),
+    }
+    Ok(())
+}
+
+fn explain(check: &Check) {
+    let severity = format!(" ({})", check.severity);
+    ui::say(Line::styled(BOLD, check.id).with(style(check.severity), severity));
     ui::paragraph(0, check.summary);
     for paragraph in check.explanation.split("\n\n") {
         ui::say("");
         ui::paragraph(0, paragraph);
     }
-    Ok(())
 }
 
 fn list() {
-    let width = Check::all().map(|check| check.id.len()).max().unwrap_or(0);
-    for topic in TOPICS {
+    let width = checks::all().map(|check| check.id.len()).max().unwrap_or(0);
+    let indent = width + 4;
+    for topic in checks::TOPICS {
         ui::say(Line::styled(BOLD, topic.title));
         for check in topic.checks {
-            for (at, line) in wrap(check.summary, width + 4).iter().enumerate() {
-                let id = if at == 0 { check.id } else { "" };
-                ui::say(
-                    Line::styled(style(check.severity), format!("  {id:<width$}  ")).then(line),
-                );
+            for (number, line) in wrap(check.summary, indent, indent).lines().enumerate() {
+                let id = if number == 0 { check.id } else { "" };
+                let label = Line::styled(style(check.severity), format!("  {id:<width$}  "));
+                ui::verbatim(label.then(line.trim_start()));
             }
         }
     }

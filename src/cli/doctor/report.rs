@@ -1,46 +1,44 @@
-//! The report for a person: by client, the worst first, with repeats folded.
+//! The report for a person: grouped by client, the worst first, with repeats folded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anstyle::Style;
 
-use super::prose::wrap;
 use crate::cli::ui::{self, BOLD, DIM, ERROR, GOOD, HINT, Line, WARNING};
 use crate::doctor::{Advice, Audit, Concern, Finding, Severity};
 use crate::fs::path::show;
-use crate::text::{count, listed};
+use crate::redact::HIDDEN_TEXT;
+use crate::text::{count, listed, printable, wrap};
 
-pub const WITHHELD: &str = "(withheld, as it may name another client)";
+/// How many findings of one check are listed for one client before the rest are folded.
+const MAX_LISTED: usize = 3;
+const FIX_LABEL: &str = "    fix: ";
 
-/// How many findings of one check are listed for one client before the rest is folded.
-const LISTED: usize = 3;
-
-pub struct Manner {
-    /// Nothing is folded, and accepted findings are listed too.
-    pub all: bool,
-    /// What `--fix` did, or would do, stands above.
-    pub after_steps: bool,
+pub struct ReportOptions {
+    /// Folds nothing, and lists accepted findings too.
+    pub lists_all: bool,
+    /// The steps of `--fix` were printed above the report.
+    pub follows_fixes: bool,
     /// The command that applies the safe fixes.
-    pub command: String,
+    pub fix_command: String,
 }
 
 pub fn style(severity: Severity) -> Style {
     match severity {
         Severity::Error => ERROR,
         Severity::Warning => WARNING,
-        Severity::Note => HINT,
+        Severity::Notice => HINT,
     }
 }
 
-pub fn print(audit: &Audit, manner: Manner) {
-    if manner.after_steps {
+pub fn print(audit: &Audit, options: &ReportOptions) {
+    if options.follows_fixes {
         ui::say("");
     }
     let mut groups: BTreeMap<&Concern, Vec<&Finding>> = BTreeMap::new();
-    audit
-        .findings
-        .iter()
-        .for_each(|finding| groups.entry(&finding.concern).or_default().push(finding));
+    for finding in &audit.findings {
+        groups.entry(&finding.concern).or_default().push(finding);
+    }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, findings)| findings.first().map(|worst| worst.severity));
     for (concern, findings) in groups {
@@ -49,135 +47,139 @@ pub fn print(audit: &Audit, manner: Manner) {
             Concern::Client(client) => audit.store.name_of(client),
             Concern::Unassigned => "No client".into(),
         };
-        group(&title, &findings, &manner);
-    }
-    if manner.all && !audit.accepted.is_empty() {
-        ui::say(Line::styled(BOLD, "Accepted"));
-        audit
-            .accepted
-            .iter()
-            .for_each(|finding| ui::say(format!("  {} {}", finding.check.id, place(finding))));
+        ui::say(Line::styled(BOLD, title));
+        let is_same_check = |one: &&Finding, next: &&Finding| {
+            one.severity == next.severity && one.is_from(next.check)
+        };
+        for of_one_check in findings.chunk_by(is_same_check) {
+            print_check(of_one_check, options);
+        }
         ui::say("");
     }
-    summary(audit, &manner);
+    if options.lists_all && !audit.accepted.is_empty() {
+        ui::say(Line::styled(BOLD, "Accepted"));
+        for finding in &audit.accepted {
+            ui::verbatim(format!("  {} {}", finding.check.id, location(finding)));
+        }
+        ui::say("");
+    }
+    print_summary(audit, options);
 }
 
-fn group(title: &str, findings: &[&Finding], manner: &Manner) {
-    ui::say(Line::styled(BOLD, title));
-    for alike in findings
-        .chunk_by(|one, next| (one.severity, one.check.id) == (next.severity, next.check.id))
-    {
-        // Folding a single finding would save nothing.
-        let listed = if manner.all || alike.len() <= LISTED + 1 {
-            alike
-        } else {
-            &alike[..LISTED]
+/// Prints the finding that the next question is about.
+pub fn introduce(finding: &Finding) {
+    ui::aside(heading(finding));
+    for line in wrapped(&finding.message, 4) {
+        ui::aside(format!("    {line}"));
+    }
+    ui::aside(format!("    at {}", location(finding)));
+}
+
+fn print_check(findings: &[&Finding], options: &ReportOptions) {
+    // Folding a single finding would not save a line.
+    let folds = !options.lists_all && findings.len() > MAX_LISTED + 1;
+    let shown = if folds {
+        &findings[..MAX_LISTED]
+    } else {
+        findings
+    };
+    let mut blocks = shown
+        .chunk_by(|one, next| one.message == next.message)
+        .peekable();
+    while let Some(block) = blocks.next() {
+        ui::say(heading(block[0]));
+        ui::paragraph(4, block[0].message.as_str());
+        for finding in block {
+            ui::verbatim(format!("    at {}", location(finding)));
+        }
+        if folds && blocks.peek().is_none() {
+            let rest = findings.len() - shown.len();
+            ui::verbatim(Line::styled(
+                DIM,
+                format!("    and {rest} more like this (--all lists them)"),
+            ));
+        }
+        print_advice(block, options);
+    }
+}
+
+fn heading(finding: &Finding) -> Line {
+    Line::styled(style(finding.severity), format!("  {}", finding.severity))
+        .then(" ")
+        .with(BOLD, finding.check.id)
+}
+
+fn location(finding: &Finding) -> String {
+    match (&finding.path, finding.line) {
+        (Some(path), Some(line)) => format!("{}:{line}", show(path)),
+        (Some(path), None) => show(path),
+        (None, _) => HIDDEN_TEXT.into(),
+    }
+}
+
+/// Prints each distinct piece of advice of the findings once.
+fn print_advice(findings: &[&Finding], options: &ReportOptions) {
+    let run_fix = [Advice::Run(options.fix_command.clone())];
+    let mut printed = HashSet::new();
+    let mut lines = Vec::new();
+    for finding in findings {
+        let advice = match finding.safe_fix() {
+            Some(_) => run_fix.as_slice(),
+            None => &finding.remedy.advice,
         };
-        let same = |one: &&Finding, next: &&Finding| one.message == next.message;
-        let mut blocks = listed.chunk_by(same).peekable();
-        while let Some(block) = blocks.next() {
-            heading(block[0]).into_iter().for_each(ui::say);
-            block
-                .iter()
-                .for_each(|finding| ui::verbatim(format!("    at {}", place(finding))));
-            if blocks.peek().is_none() && listed.len() < alike.len() {
-                let more = format!(
-                    "    and {} more like this (--all lists them)",
-                    alike.len() - listed.len()
-                );
-                ui::say(Line::styled(DIM, more));
+        for item in advice.iter().filter(|item| printed.insert(*item)) {
+            match item {
+                Advice::Do(instruction) => lines.extend(wrapped(instruction, FIX_LABEL.len())),
+                Advice::Run(command) => lines.push(command.clone()),
             }
-            remedies(block, manner);
         }
     }
-    ui::say("");
+    let width = FIX_LABEL.len();
+    for (number, line) in lines.iter().enumerate() {
+        let label = if number == 0 { FIX_LABEL } else { "" };
+        ui::verbatim(Line::styled(DIM, format!("{label:width$}")).then(line));
+    }
 }
 
-fn heading(finding: &Finding) -> Vec<Line> {
-    let label = Line::styled(style(finding.severity), format!("  {}", finding.severity));
-    let message = wrap(&finding.message, 4)
-        .into_iter()
-        .map(|line| format!("    {line}").into());
-    std::iter::once(label.then(" ").with(BOLD, finding.check.id))
-        .chain(message)
+/// Splits `text` into lines that fit after `indent` columns.
+fn wrapped(text: &str, indent: usize) -> Vec<String> {
+    let text = wrap(&printable(text), indent, indent);
+    text.lines()
+        .map(|line| line.trim_start().to_owned())
         .collect()
 }
 
-fn place(finding: &Finding) -> String {
-    let line = finding
-        .line
-        .map(|line| format!(":{line}"))
-        .unwrap_or_default();
-    finding
-        .path
-        .as_deref()
-        .map_or(WITHHELD.into(), |path| show(path) + &line)
-}
-
-/// Each different piece of advice once.
-fn remedies(block: &[&Finding], manner: &Manner) {
-    let safe = [Advice::Run(manner.command.clone())];
-    let mut said = std::collections::HashSet::new();
-    let advice = block.iter().flat_map(|it| {
-        if it.safe_fix().is_some() {
-            &safe[..]
-        } else {
-            &it.remedy.advice
-        }
-    });
-    let lines = advice
-        .filter(|advice| said.insert(*advice))
-        .flat_map(|advice| match advice {
-            Advice::Do(deed) => wrap(deed, 9),
-            Advice::Run(command) => vec![command.clone()],
-        });
-    for (at, line) in lines.enumerate() {
-        ui::verbatim(Line::styled(DIM, if at == 0 { "    fix: " } else { "         " }).then(line));
-    }
-}
-
-/// What a question is about.
-pub fn introduce(finding: &Finding) {
-    heading(finding).into_iter().for_each(ui::aside);
-    ui::aside(format!("    at {}", place(finding)));
-}
-
-fn summary(audit: &Audit, manner: &Manner) {
-    let version = audit
-        .version
-        .map_or("every known Claude Code".into(), |version| {
-            format!("Claude Code {version}")
-        });
+fn print_summary(audit: &Audit, options: &ReportOptions) {
+    let version = match audit.version {
+        Some(version) => format!("Claude Code {version}"),
+        None => "every known Claude Code".into(),
+    };
     let checkouts = count(audit.checkouts, "checkout");
     ui::say(format!(
         "Checked {checkouts} ({} assigned) for {version}.",
         audit.assigned
     ));
-    let severities = [Severity::Error, Severity::Warning, Severity::Note].into_iter();
-    let found = severities
-        .filter(|it| audit.count(*it) > 0)
-        .map(|it| count(audit.count(it), &it.to_string()));
+
+    let counts = [Severity::Error, Severity::Warning, Severity::Notice]
+        .into_iter()
+        .filter(|severity| audit.count(*severity) > 0)
+        .map(|severity| count(audit.count(severity), &severity.to_string()));
     let mut line = match audit.findings.first() {
-        Some(worst) => Line::styled(style(worst.severity), format!("Found {}", listed(found))),
-        None if manner.after_steps => Line::styled(GOOD, "Nothing else to mend"),
+        Some(worst) => Line::styled(style(worst.severity), format!("Found {}", listed(counts))),
+        None if options.follows_fixes => Line::styled(GOOD, "Nothing else to fix"),
         None => Line::styled(GOOD, "No problems found"),
     };
     if !audit.accepted.is_empty() {
         line = line.then(format!(", besides {} accepted", audit.accepted.len()));
     }
-    let safe = audit
-        .findings
-        .iter()
-        .filter(|finding| finding.safe_fix().is_some())
-        .count();
-    ui::say(line.then(if safe > 0 {
-        format!("; --fix mends {safe}.")
-    } else {
-        ".".into()
-    }));
+    let fixable = audit.findings.iter().filter_map(Finding::safe_fix).count();
+    if fixable > 0 {
+        line = line.then(format!("; --fix repairs {fixable}"));
+    }
+    ui::say(line.then("."));
     if let Some(worst) = audit.findings.first() {
         ui::hint(format!(
-            "to learn more: memroute doctor --explain {}",
+            "to learn more, run `memroute doctor --explain {}`",
             worst.check.id
         ));
     }

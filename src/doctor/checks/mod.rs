@@ -1,198 +1,72 @@
-//! The checks, by topic. Each file holds the ids, messages and explanations of its own.
+//! All checks: one folder for each topic, and one file for each check.
+//!
+//! A check never imports another. What several checks need goes into `doctor::facts`.
+//!
+//! # Adding a check
+//!
+//! 1. Copy a small check, such as `routes/route_overwritten.rs`, to `TOPIC/my_check.rs`. Set its
+//!    id, summary and explanation, and choose the `Detector` that says what it is called for.
+//! 2. Add it to the modules and to the list in `TOPIC/mod.rs`.
+//! 3. Add `#[test] fn my_check()` to `tests/cli/doctor/checks/TOPIC.rs`, with a fault and a near
+//!    miss. `cargo test --test cli my_check` runs that test alone, and
+//!    `memroute doctor --check my-check` runs the check alone.
+//! 4. Run `MEMROUTE_UPDATE=1 cargo test --test cli page_of_checks` to update `docs/checks.md`.
 
-mod claims;
-mod container;
+pub(super) mod containers;
 pub(super) mod git;
-mod hooks;
+pub(super) mod hooks;
 pub(super) mod keys;
-mod machine;
-mod notes;
-mod permissions;
-mod route;
+pub(super) mod machine;
+pub(super) mod notes;
+pub(super) mod ownership;
+pub(super) mod permissions;
+pub(super) mod routes;
 pub(super) mod state;
-mod stranded;
-mod subject;
-mod sync;
-mod verify;
+pub(super) mod stranded;
+pub(super) mod sync;
+pub(super) mod verify;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use super::check::{Check, Topic};
+use crate::error::{Error, Result};
 
-use super::check::Topic;
-use super::context::Context;
-use super::standing::Standing;
-use super::survey::{Site, Survey};
-use super::{Concern, Finding};
-use crate::error::Result;
-use crate::route::Checkout;
-use crate::store::{Audience, ClientId};
-use subject::Subject;
-
-pub const TOPICS: &[Topic] = &[
-    Topic {
-        title: "Keys in a checkout",
-        checks: keys::CHECKS,
-    },
-    Topic {
-        title: "Settings of the machine",
-        checks: machine::CHECKS,
-    },
-    Topic {
-        title: "Routes",
-        checks: route::CHECKS,
-    },
-    Topic {
-        title: "Whose a checkout is",
-        checks: claims::CHECKS,
-    },
-    Topic {
-        title: "Permission rules",
-        checks: permissions::CHECKS,
-    },
-    Topic {
-        title: "Hooks",
-        checks: hooks::CHECKS,
-    },
-    Topic {
-        title: "Containers",
-        checks: container::CHECKS,
-    },
-    Topic {
-        title: "Git",
-        checks: git::CHECKS,
-    },
-    Topic {
-        title: "Stranded memory",
-        checks: stranded::CHECKS,
-    },
-    Topic {
-        title: "Notes",
-        checks: notes::CHECKS,
-    },
-    Topic {
-        title: "Sync",
-        checks: sync::CHECKS,
-    },
-    Topic {
-        title: "Asking Claude Code",
-        checks: verify::CHECKS,
-    },
-    Topic {
-        title: "The machine state",
-        checks: state::CHECKS,
-    },
+pub static TOPICS: &[&Topic] = &[
+    &keys::TOPIC,
+    &machine::TOPIC,
+    &routes::TOPIC,
+    &ownership::TOPIC,
+    &permissions::TOPIC,
+    &hooks::TOPIC,
+    &containers::TOPIC,
+    &git::TOPIC,
+    &stranded::TOPIC,
+    &notes::TOPIC,
+    &sync::TOPIC,
+    &verify::TOPIC,
+    &state::TOPIC,
 ];
 
-/// What is left of a checkout once its files have been judged and dropped.
-pub struct Examined<'a> {
-    pub checkout: &'a Checkout,
-    /// The client that it is assigned to, itself or through its repo.
-    pub client: Option<ClientId>,
-    pub likely: Option<ClientId>,
-    /// Whether someone meant its memory to go elsewhere than to the default folder.
-    has_route: bool,
-    moved_from: Option<PathBuf>,
-    pub findings: Vec<Finding>,
+/// The check under which the audit reports that another check could not look.
+pub(super) static UNCHECKED: &Check = &state::unchecked::CHECK;
+
+pub fn all() -> impl Iterator<Item = &'static Check> {
+    TOPICS.iter().flat_map(|topic| topic.checks).copied()
 }
 
-pub fn examine<'a>(cx: &Context, site: &'a Site) -> Examined<'a> {
-    let checkout = &site.checkout;
-    let mut examined = Examined {
-        checkout,
-        client: None,
-        likely: None,
-        has_route: false,
-        moved_from: None,
-        findings: Vec::new(),
-    };
-    if let Err(error) = examine_into(cx, site, &mut examined) {
-        let recorded = cx
-            .records
-            .assignments
-            .get(&checkout.root)
-            .and_then(|it| it.client.as_ref());
-        let concern = Concern::from(examined.likely.as_ref().or(recorded));
-        let unknown = (concern == Concern::Unassigned).then_some(Audience::Everyone);
-        examined.findings.push(
-            state::UNCHECKED
-                .at(concern, &checkout.root)
-                .because(&error)
-                .affecting(unknown),
-        );
+pub fn named(id: &str) -> Result<&'static Check> {
+    if let Some(check) = all().find(|check| check.id == id) {
+        return Ok(check);
     }
-    examined
-        .findings
-        .iter_mut()
-        .for_each(|finding| finding.checkout = Some(checkout.root.clone()));
-    examined
+    let mut error = Error::new(format!("there is no check named {id}"));
+    if let Some(nearest) = all().min_by_key(|check| strsim::osa_distance(check.id, id)) {
+        error = error.hint(format!("the nearest is {}", nearest.id));
+    }
+    Err(error.hint("`memroute doctor --explain` lists them all"))
 }
 
-fn examine_into(cx: &Context, site: &Site, examined: &mut Examined) -> Result<()> {
-    let subject = Subject::observe(cx, &site.checkout)?;
-    examined.likely = subject.standing.likely().cloned();
-    examined.has_route = keys::has_any(subject.settings());
-    match &subject.standing {
-        Standing::Assigned(client, _) | Standing::Inherited(client) => {
-            examined.client = Some(client.id.clone())
-        }
-        Standing::Moved(_, before) => examined.moved_from = Some(before.checkout.clone()),
-        _ => {}
-    }
-    let found = &mut examined.findings;
-    keys::outside_local_file(&subject, site, found);
-    // What a file holds that Claude Code does not load is beside the point.
-    if route::unusable_files(&subject, found) {
-        return Ok(());
-    }
-    let before = found.len();
-    match subject
-        .standing
-        .client()
-        .filter(|_| examined.client.is_some())
-    {
-        Some(client) => {
-            route::assigned(&subject, client, found);
-            if found.len() == before {
-                permissions::of_route(&subject, client, found);
-            }
-            if found.len() == before {
-                hooks::guards(&subject, found);
-            }
-            route::effect(&subject, client, found)?;
-            hooks::switched_off(&subject, found);
-            container::check(&subject, client, found)?;
-            verify::ask(&subject, client, found);
-        }
-        None => {
-            claims::unassigned(&subject, found);
-            permissions::hand_made(&subject, found);
-        }
-    }
-    git::local_file(&subject, found)
-}
-
-/// The checks that are about no one checkout.
-pub fn across(cx: &Context, survey: &Survey, examined: &[Examined]) -> Vec<Finding> {
-    let mut found = cx.state_findings.clone();
-    state::check(cx, survey, examined, &mut found);
-    claims::gone(cx, survey, examined, &mut found);
-    machine::check(cx, &mut found);
-    hooks::of_accounts(cx, &mut found);
-    permissions::of_store(cx, &mut found);
-    git::memory(cx, &mut found);
-    route::folders(cx, examined, &mut found);
-    verify::availability(cx, &mut found);
-    found.extend(stranded::check(cx, survey, examined));
-    let (mut notes, sync) = rayon::join(|| notes::check(cx), || sync::check(cx));
-    // Sync holds a note back for naming another client, which is one cause.
-    let held: HashSet<_> = sync
+/// Returns whether the check finds nothing unless the installed Claude Code is asked.
+pub(super) fn needs_verify(check: &Check) -> bool {
+    verify::TOPIC
+        .checks
         .iter()
-        .filter(|it| it.check.id == sync::NOTES_HELD.id)
-        .map(|it| (&it.path, it.line))
-        .collect();
-    notes.retain(|it| {
-        it.check.id != notes::NOTE_NAMES_CLIENT.id || !held.contains(&(&it.path, it.line))
-    });
-    found.extend(notes.into_iter().chain(sync));
-    found
+        .any(|other| other.id == check.id)
 }

@@ -1,10 +1,10 @@
 //! `memroute doctor`.
 
 mod audience;
-mod cases;
+mod case;
+mod checks;
 mod discovery;
 mod fix;
-mod harness;
 mod import;
 mod report;
 mod state;

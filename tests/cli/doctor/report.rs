@@ -1,6 +1,6 @@
 //! The report, its explanations and its exceptions.
 
-use memroute::doctor::check::TOPICS;
+use memroute::doctor::checks::TOPICS;
 use serde_json::json;
 
 use super::{
@@ -32,8 +32,8 @@ globex
     the route is missing, so memory does not go to the client
     at ~/work/shop/.claude/settings.local.json
     fix: memroute doctor --fix
-  note note-unindexed
-    the index does not link to this note, so Claude Code is not told of it
+  notice note-unindexed
+    the index does not link to this note, so Claude Code does not know of it
     at STORE/globex/lost.md
     fix: add a line for it, or delete it
 
@@ -47,7 +47,7 @@ acme
     fix: memroute doctor --fix
 
 Checked 8 checkouts (2 assigned) for Claude Code 2.1.358.
-Found 1 error, 6 warnings and 1 note; --fix mends 7.
+Found 1 error, 6 warnings and 1 notice; --fix repairs 7.
 ";
     let store = m.text_path(m.store()).replace(&m.text_path(""), "~");
     assert_eq!(
@@ -99,7 +99,7 @@ fn without_a_claude_every_known_version_judges() {
 }
 
 #[test]
-fn an_accepted_finding_is_still_counted_and_is_not_mended() {
+fn an_accepted_finding_is_still_counted_and_is_not_fixed() {
     let m = laptop();
     [API, SHOP]
         .iter()

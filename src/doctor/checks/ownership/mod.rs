@@ -1,0 +1,28 @@
+//! Checks for checkouts whose assignment is missing, out of date or in doubt.
+
+pub mod checkout_gone;
+pub mod checkout_moved;
+pub mod checkout_replaced;
+pub mod claims_conflict;
+pub mod client_removed;
+pub mod route_copied;
+pub mod route_hand_made;
+pub mod route_unrecorded;
+pub mod unrouted;
+
+use crate::doctor::check::Topic;
+
+pub static TOPIC: Topic = Topic {
+    title: "Whose a checkout is",
+    checks: &[
+        &unrouted::CHECK,
+        &claims_conflict::CHECK,
+        &route_copied::CHECK,
+        &route_unrecorded::CHECK,
+        &route_hand_made::CHECK,
+        &checkout_moved::CHECK,
+        &checkout_gone::CHECK,
+        &checkout_replaced::CHECK,
+        &client_removed::CHECK,
+    ],
+};

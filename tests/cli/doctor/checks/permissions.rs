@@ -1,0 +1,93 @@
+//! Tests of the checks for the rules that let Claude Code into its client's folder and keep it out
+//! of the others.
+
+use serde_json::json;
+
+use super::{approve, rules};
+use crate::doctor::case::Case;
+use crate::doctor::{folder_of, rename};
+
+#[test]
+fn permission_one_slash() {
+    Case::new("permission-one-slash", |m| {
+        rules(m, "allow", |rules| {
+            rules[0] = rules[0].as_str().unwrap().replace("(//", "(/").into()
+        })
+    })
+    .near_miss(approve)
+    .expect_fix()
+    .run();
+    Case::new("permission-one-slash", |m| {
+        rules(m, "deny", |rules| {
+            rules.push(format!("Edit({}/**)", folder_of(m, "globex")).into())
+        })
+    })
+    .near_miss(approve)
+    .run();
+}
+
+#[test]
+fn deny_missing() {
+    Case::new("deny-missing", |m| {
+        rules(m, "deny", |rules| drop(rules.remove(1)))
+    })
+    .near_miss(approve)
+    .expect_fix()
+    .says("1 deny rule")
+    .run();
+}
+
+#[test]
+fn permission_stale() {
+    Case::new("permission-stale", |m| {
+        rules(m, "allow", |rules| {
+            rules.push(format!("Read(/{}/**)", folder_of(m, "globex")).into())
+        })
+    })
+    .near_miss(approve)
+    .expect_fix()
+    .run();
+}
+
+#[test]
+fn allow_missing() {
+    Case::new("allow-missing", |m| rules(m, "allow", Vec::clear))
+        .near_miss(approve)
+        .expect_fix()
+        .run();
+}
+
+#[test]
+fn deny_too_wide() {
+    Case::new("deny-too-wide", |m| {
+        m.write_json(
+            ".claude/settings.json",
+            &json!({ "permissions": { "deny": ["Read(~/**)"] } }),
+        );
+    })
+    .near_miss(|m| {
+        m.write_json(
+            ".claude/settings.json",
+            &json!({ "permissions": { "deny": ["Read(~/.ssh/**)", "Read(/**)"] } }),
+        );
+    })
+    .run();
+}
+
+#[test]
+fn deny_gap() {
+    #[cfg(target_os = "linux")]
+    Case::new("deny-gap", |m| {
+        m.mkdir(m.store().join("ACME"));
+    })
+    .near_miss(|m| {
+        m.mkdir(m.store().join("ACME Ü"));
+    })
+    .run();
+    Case::new("deny-gap", |m| {
+        rename(m, m.store().join("acme"), "elsewhere");
+        m.symlink("elsewhere", m.store().join("acme"));
+    })
+    .near_miss(approve)
+    .run();
+}
