@@ -12,7 +12,7 @@
 //! without its files following. A released batch is applied, watched for a few seconds, and
 //! then *retired* once the live folder is on the disk.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::layout;
 use crate::error::{Context, Error, Result};
 use crate::fs::{self, path::show, record, swap};
-use crate::notes::index::{Index, with_lines};
+use crate::notes::index::{Index, with_entries_of};
 use crate::notes::layout::{is_index, split};
 use crate::notes::merge::{self, Files};
 use crate::store::Client;
@@ -66,9 +66,9 @@ struct BatchContents {
     time: Timestamp,
     /// The position of a path is the `N` in the names of its files.
     paths: Vec<String>,
-    /// For each index, the target and the line of each entry that the batch adds.
+    /// For each index, the targets of the entries that the batch adds.
     #[serde(default)]
-    new_entries: BTreeMap<String, Vec<(String, String)>>,
+    new_entries: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// A batch that is written and not yet released.
@@ -148,8 +148,7 @@ impl<'a> PendingWrites<'a> {
             }
             if is_index(path) {
                 let known = targets(old.as_deref().unwrap_or_default());
-                let mut added = entries(new);
-                added.retain(|(target, _)| !known.contains(target));
+                let added = &targets(new) - &known;
                 if !added.is_empty() {
                     draft.add(&format!("{number}.index"), new, &live)?;
                     contents.new_entries.insert(path.clone(), added);
@@ -283,7 +282,7 @@ impl<'a> PendingWrites<'a> {
         &self,
         index: &str,
         written_copy: &Path,
-        added: &[(String, String)],
+        added: &BTreeSet<String>,
     ) -> Result<Progress> {
         let (Some(written), Some(live)) = (fs::read(written_copy)?, self.read_live(index)?) else {
             return Ok(Progress::Done);
@@ -292,20 +291,17 @@ impl<'a> PendingWrites<'a> {
             return Ok(Progress::Done);
         }
         let live_targets = targets(&live);
-        let is_stale_save = !live_targets.is_subset(&targets(&written))
-            && added
-                .iter()
-                .all(|(target, _)| !live_targets.contains(target));
-        let section = self.client.folder.join(split(index).0);
-        let lines: Vec<String> = added
-            .iter()
-            .filter(|(target, _)| is_stale_save && section.join(target).exists())
-            .map(|(_, line)| line.clone())
-            .collect();
-        let repaired = match str::from_utf8(&live) {
-            Ok(text) if !lines.is_empty() => with_lines(text, None, &lines),
-            _ => return Ok(Progress::Done),
+        let is_stale_save =
+            !live_targets.is_subset(&targets(&written)) && live_targets.is_disjoint(added);
+        let (true, Ok(text)) = (is_stale_save, str::from_utf8(&live)) else {
+            return Ok(Progress::Done);
         };
+        let section = self.client.folder.join(split(index).0);
+        let was_lost = |target: &str| added.contains(target) && section.join(target).exists();
+        let repaired = with_entries_of(text, &fs::decode(&written), was_lost);
+        if repaired == text {
+            return Ok(Progress::Done);
+        }
         self.enqueue(&[FileUpdate {
             path: index.to_owned(),
             old: Some(live),
@@ -369,16 +365,8 @@ fn one_file(path: &str, content: Option<Vec<u8>>) -> Files {
     Files::from_iter(content.map(|bytes| (path.to_owned(), bytes)))
 }
 
-/// The target and the line of each entry of an index.
-fn entries(index: &[u8]) -> Vec<(String, String)> {
+/// The files that an index links to.
+fn targets(index: &[u8]) -> BTreeSet<String> {
     let index = Index::parse(&fs::decode(index));
-    let entries = index.entries().iter();
-    entries
-        .map(|entry| (entry.target.clone(), entry.text.clone()))
-        .collect()
-}
-
-fn targets(index: &[u8]) -> HashSet<String> {
-    let entries = entries(index).into_iter();
-    entries.map(|(target, _)| target).collect()
+    index.targets().into_iter().map(String::from).collect()
 }

@@ -74,6 +74,7 @@ impl Losses {
             return Ok(Some(HoldReason::MostNotesGone));
         }
         let is_earlier_state = self.has_backdated_file
+            || (deleted > 0 && self.was_copied_over())
             || ((deleted >= MANY || self.was_copied_over())
                 && past()?.any(|earlier| self.goes_back_to(&earlier, base)));
         Ok(is_earlier_state.then_some(HoldReason::EarlierState))
