@@ -20,3 +20,4 @@ pub mod route;
 pub mod store;
 pub mod sync;
 pub mod text;
+pub mod undo;

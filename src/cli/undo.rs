@@ -5,14 +5,15 @@ use super::changing::{Changing, words};
 use super::ui::{self, BOLD, DIM, Line};
 use crate::error::Result;
 use crate::plan::journal::{Author, Journal};
-use crate::store::{State, Store, undo};
-use crate::sync::connect;
+use crate::relocate::late_notes;
+use crate::store::State;
+use crate::undo;
 
 /// Reverse your last changing command
 ///
-/// Run it again to go further back. It refuses to overwrite a later edit. Moved notes that have
-/// synced since are copied back, and also stay with the client. Syncs and the work of hooks are not
-/// undone.
+/// Run it again to go further back. Notes that were moved or imported go back to where they were,
+/// and notes that were saved since stay. It refuses to overwrite a later edit of any other file.
+/// Syncs and the work of hooks are not undone.
 #[derive(clap::Args)]
 pub struct Args {
     /// Show the journal, newest first, and undo nothing
@@ -30,37 +31,34 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.list {
         return list(&state, args.json);
     }
-    // Whether notes have synced must not change between planning and applying.
     let _no_sync = args.changing.hold_off_sync(&state)?;
-    let undid = args.changing.carry_out_as(&state, None, || {
-        let mut plan = undo::plan(&state)?;
-        // A damaged store is no reason to refuse the undo that may mend it.
-        if let Ok(store) = Store::open(&state) {
-            connect::hold_redirected(&store, &mut plan)?;
-        }
-        let undoes = !plan.steps.is_empty();
-        Ok((plan, undoes))
+    if !args.changing.dry_run {
+        // If this fails, the undo may be what repairs the store.
+        let _ = late_notes::collect(&state);
+    }
+    let is_undone = args.changing.carry_out_as(&state, None, || {
+        let plan = undo::plan(&state)?;
+        let is_undone = !plan.steps.is_empty();
+        Ok((plan, is_undone))
     })?;
-    Ok(Outcome::fine_if(undid != Some(false)))
+    Ok(Outcome::fine_if(is_undone != Some(false)))
 }
 
 fn list(state: &State, as_json: bool) -> Result<Outcome> {
     let mut entries = Vec::new();
     for file in state.journal().files()? {
         let entry = Journal::entry(&file)?;
-        let command = match &entry.author {
-            Author::Command(verb) => Some(verb),
-            Author::Hook => None,
+        let (command, title) = match &entry.author {
+            Author::Command(verb) => (Some(verb), format!("memroute {verb}")),
+            Author::Hook => (None, "a hook, not undone".into()),
+            Author::Purge => (None, "what a purge left of an entry, not undone".into()),
         };
         if !as_json {
-            let title = command.map_or("a hook, not undone".into(), |verb| {
-                format!("memroute {verb}")
-            });
             ui::say(Line::styled(DIM, entry.time.strftime("%F %R UTC  ")).with(BOLD, title));
-            entry
-                .steps
-                .iter()
-                .for_each(|step| ui::say(format!("  {} {}", words(step.action).1, step.subject)));
+            for step in &entry.steps {
+                let (_, past_tense) = words(step.action);
+                ui::paragraph(2, format!("{past_tense} {}", step.subject));
+            }
         }
         entries.push(json!({ "time": entry.time, "command": command, "steps": entry.steps }));
     }

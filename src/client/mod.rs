@@ -4,5 +4,7 @@
 
 pub mod export;
 pub mod import;
+pub mod purge;
+pub mod remains;
 pub mod remove;
 pub mod rename;

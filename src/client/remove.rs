@@ -1,103 +1,135 @@
-//! Removing a client: from every laptop or from this one.
+//! Removing a client, from every laptop or from this one. No note is deleted: see [`super::purge`].
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::purge::Unsynced;
 use crate::claude::{Config, Settings};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
-use crate::plan::Action;
-use crate::route::{Account, Checkout, Planner};
-use crate::store::{Client, State};
+use crate::owner::{Checkout, Ownership};
+use crate::plan::{Action, Topic};
+use crate::route::{Account, Planner};
+use crate::store::{Client, State, Store};
+use crate::sync;
 
-/// Unroutes the client's checkouts and moves its folder to `aside`. No note is deleted.
-/// It gives the reasons for the checkouts that keep their route.
-pub fn remove_client(
+#[derive(Debug, Clone, Copy)]
+pub struct RemoveOptions {
+    /// The client stays on the other laptops.
+    pub here_only: bool,
+    /// A purge follows, which the user has agreed to already.
+    pub before_purge: bool,
+}
+
+/// Whether the store has a remote, through which a removal reaches the user's other laptops.
+pub fn reaches_other_laptops(store: &Store) -> Result<bool> {
+    Ok(sync::status(store)?.remote.is_some())
+}
+
+/// Unroutes the client's checkouts and sets its folder aside.
+///
+/// Returns the reason for each checkout that keeps its route.
+pub fn remove(
     planner: &mut Planner,
     client: &Client,
-    here_only: bool,
-    aside: &Path,
+    options: RemoveOptions,
 ) -> Result<Vec<Error>> {
-    let (mut checkouts, mut skipped) = (Vec::new(), Vec::new());
+    let mut editable = Vec::new();
+    let mut skipped = Vec::new();
     for checkout in checkouts_of(planner, client)? {
         let file = checkout.local_file();
         match fs::read(&file).and_then(|bytes| Settings::editable(&file, bytes.as_deref())) {
-            Ok(_) => checkouts.push(checkout),
+            Ok(_) => editable.push(checkout),
             Err(error) => skipped.push(error),
         }
     }
-    let was_present = planner.store.client(&client.id).is_some();
-    if here_only {
-        planner
-            .store
-            .preferences
-            .removed_here
-            .insert(client.id.clone());
-    } else if let Some(entry) = planner.store.manifest.clients.get_mut(&client.id) {
-        entry.removed = true;
-        entry.rules.clear();
-    }
-    if planner.store.preferences.rules.remove(&client.id).is_some() || here_only {
-        planner.store.save_preferences(&mut planner.plan)?;
-    }
-    planner.unroute(&checkouts)?;
-    // Its repos stay on record: other laptops may still work for it, and notes must not name them.
+    let is_changed = mark_removed(planner, client, options.here_only)?;
+    planner.unroute(&editable)?;
+    // Other laptops may still work for the client, and other clients' notes must not name its repos.
     planner.keep_released_repos();
-    if was_present {
-        let scope = if here_only {
-            "this laptop"
-        } else {
+
+    let Planner { store, plan, .. } = planner;
+    if is_changed {
+        let scope = if !options.here_only && reaches_other_laptops(store)? {
             "this laptop, and from the others at their next sync"
+        } else {
+            "this laptop"
         };
-        planner
-            .plan
-            .step(Action::Remove, format!("{} from {scope}", client.name));
+        plan.step(Action::Remove, format!("{} from {scope}", client.name));
     }
-    if client.folder.is_dir() {
-        planner.plan.move_folder(&client.folder, aside);
-        planner
-            .plan
-            .step(Action::Move, format!("its notes to {}", show(aside)));
+    let aside = store.state.free_removed_folder(&client.id);
+    let has_folder = client.folder.is_dir();
+    if has_folder {
+        plan.move_folder(&client.folder, &aside);
+    }
+    if options.before_purge {
+        return Ok(skipped);
+    }
+    if has_folder {
+        plan.step(Action::Move, format!("its notes to {}", show(&aside)));
+        let unsynced = Unsynced::of(store, client)?;
+        if !unsynced.is_empty() {
+            plan.remark(unsynced.describe(client));
+        }
+    }
+    if !plan.steps.is_empty() {
+        let question = format!("Remove {}?", client.name);
+        plan.ask(Topic::RemoveClient.about(&client.id), question);
     }
     Ok(skipped)
 }
 
-/// Those on record, and those that only their route gives away: moved checkouts and copies.
+/// Returns false if the client was marked so already.
+fn mark_removed(planner: &mut Planner, client: &Client, here_only: bool) -> Result<bool> {
+    let Planner { store, plan, .. } = planner;
+    let mut is_changed = store.client(&client.id).is_some();
+    if here_only {
+        store.preferences.removed_here.insert(client.id.clone());
+    } else if let Some(entry) = store.manifest.clients.get_mut(&client.id) {
+        is_changed = !entry.removed;
+        entry.removed = true;
+        entry.rules.clear();
+    }
+    let had_rules = store.preferences.rules.remove(&client.id).is_some();
+    if had_rules || here_only {
+        store.save_preferences(plan)?;
+    }
+    Ok(is_changed)
+}
+
+/// The checkouts that are on record as the client's, and those that only their route gives away:
+/// moved checkouts and copies.
 fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>> {
     let state = planner.store.state.clone();
-    let leads_here =
-        |it: &Checkout| it.routed_client(&planner.store.root).as_ref() == Some(&client.id);
+    let root = planner.store.root.clone();
+    let is_routed_here =
+        |checkout: &Checkout| checkout.routed_client(&root).as_ref() == Some(&client.id);
     let mut found = planner.routed_to(&client.folder)?;
-    let mut outlived = Vec::new();
-    for assignment in state
-        .assignments()?
-        .into_iter()
-        .filter(|it| it.client.as_ref() == Some(&client.id))
-    {
+    for assignment in state.assignments()? {
+        if assignment.client.as_ref() != Some(&client.id) {
+            continue;
+        }
         let checkout = Checkout::at(&assignment.checkout);
-        found.extend(checkout.worktrees()?.into_iter().filter(leads_here));
-        match planner.owners.of(&checkout)?.client_id() == Some(&client.id)
-            || !checkout.root.is_dir()
-        {
-            true => found.push(checkout),
-            // The path holds someone else's repo by now.
-            false if !leads_here(&checkout) => outlived.push(checkout.root),
-            false => {}
+        found.extend(checkout.worktrees()?.into_iter().filter(is_routed_here));
+        let ownership = planner.owners.of(&checkout)?;
+        let is_in_force = matches!(&ownership, Ownership::Removed(id) if *id == client.id)
+            || ownership.client_id() == Some(&client.id);
+        if is_in_force || !checkout.root.is_dir() {
+            found.push(checkout);
+        } else if !is_routed_here(&checkout) {
+            // The path holds someone else's repo today.
+            planner
+                .plan
+                .remove(&state.assignment_file(&checkout.root))?;
         }
     }
-    outlived
-        .iter()
-        .try_for_each(|root| planner.plan.remove(&state.assignment_file(root)))?;
     // A copied settings file does not take a checkout from its own client.
-    let is_others = |it: &Checkout| {
-        let ownership = planner.owners.of(it);
-        ownership.is_ok_and(|ownership| {
-            ownership
-                .client()
-                .is_some_and(|owner| owner.id != client.id)
-        })
-    };
-    found.retain(|it| !is_others(it));
+    found.retain(|checkout| match planner.owners.of(checkout) {
+        Ok(ownership) => ownership
+            .client_id()
+            .is_none_or(|owner| *owner == client.id),
+        Err(_) => true,
+    });
     found.sort_by(|left, right| left.root.cmp(&right.root));
     found.dedup();
     Ok(found)

@@ -23,7 +23,7 @@ pub struct FileChange {
     pub path: PathBuf,
     pub before: Option<Content>,
     pub after: Option<Content>,
-    /// Once it has synced, other laptops hold an imported note too, and `undo` leaves it.
+    /// The file is a note or an index in a client's folder, and its new text came from elsewhere.
     pub imported: bool,
 }
 
@@ -59,25 +59,27 @@ impl Content {
         let Some(bytes) = fs::read(path)? else {
             return Ok(None);
         };
-        let metadata = std::fs::metadata(path).ok();
-        let modified = metadata
-            .as_ref()
-            .and_then(|it| it.modified().ok()?.try_into().ok());
-        Ok(Some(Self {
-            bytes,
-            mode: metadata.as_ref().and_then(mode),
-            modified,
-        }))
+        let mut content = Self::from(bytes);
+        if let Ok(metadata) = std::fs::metadata(path) {
+            content.mode = mode(&metadata);
+            if let Ok(modified) = metadata.modified() {
+                content.modified = modified.try_into().ok();
+            }
+        }
+        Ok(Some(content))
     }
 
-    fn stamp(&self, file: &File) -> std::io::Result<()> {
+    fn restore_metadata(&self, file: &File) -> std::io::Result<()> {
         #[cfg(unix)]
         if let Some(mode) = self.mode {
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
         }
-        self.modified
-            .and_then(|time| time.try_into().ok())
-            .map_or(Ok(()), |time| file.set_modified(time))
+        if let Some(modified) = self.modified
+            && let Ok(modified) = modified.try_into()
+        {
+            file.set_modified(modified)?;
+        }
+        Ok(())
     }
 }
 
@@ -102,12 +104,16 @@ impl Change {
         }
     }
 
-    pub(super) fn is_void(&self) -> bool {
+    pub(super) fn has_no_effect(&self) -> bool {
         matches!(self, Self::File(change) if change.before == change.after)
     }
 
+    /// Whether it is a change to a file that already has its new content.
     pub(super) fn is_made(&self) -> bool {
-        matches!(self, Self::File(change) if Content::read(&change.path).is_ok_and(|now| now == change.after))
+        let Self::File(change) = self else {
+            return false;
+        };
+        Content::read(&change.path).is_ok_and(|current| current == change.after)
     }
 
     pub(super) fn apply(&self) -> Result<()> {
@@ -115,7 +121,7 @@ impl Change {
             Self::File(change) => change.apply(),
             Self::CreateFolder { path } => fs::create_private_dir(path),
             Self::PruneFolder { path } => {
-                // It fails if the folder holds anything, which is the point.
+                // This fails for a folder that holds anything, and such a folder is meant to stay.
                 let _ = std::fs::remove_dir(path);
                 Ok(())
             }
@@ -125,20 +131,29 @@ impl Change {
 }
 
 impl FileChange {
+    pub fn bytes_before(&self) -> Option<&[u8]> {
+        self.before.as_ref().map(|content| content.bytes.as_slice())
+    }
+
+    pub fn bytes_after(&self) -> Option<&[u8]> {
+        self.after.as_ref().map(|content| content.bytes.as_slice())
+    }
+
     pub(super) fn check_unchanged(&self) -> Result<()> {
-        match fs::read(&self.path)?.as_ref() == self.before.as_ref().map(|before| &before.bytes) {
-            true => Ok(()),
-            false => Err(Error::outdated(&self.path)),
+        if fs::read(&self.path)?.as_deref() == self.bytes_before() {
+            Ok(())
+        } else {
+            Err(Error::outdated(&self.path))
         }
     }
 
     fn apply(&self) -> Result<()> {
-        let before = self.before.as_ref().map(|before| &before.bytes[..]);
-        let draft = self
-            .after
-            .as_ref()
-            .map(|after| self.draft(after))
-            .transpose()?;
+        let before = self.bytes_before();
+        // The draft is written first, so that little time passes between the check and the change.
+        let draft = match &self.after {
+            Some(after) => Some(self.draft(after)?),
+            None => None,
+        };
         self.check_unchanged()?;
         let is_done = match draft {
             Some(draft) => draft.replace_if(before)?,
@@ -154,7 +169,9 @@ impl FileChange {
     fn draft(&self, after: &Content) -> Result<Draft> {
         let draft = Draft::holding(&self.path, &after.bytes)?;
         if self.before.is_none() {
-            after.stamp(draft.file()).cannot("write", &self.path)?;
+            after
+                .restore_metadata(draft.file())
+                .cannot("write", &self.path)?;
         }
         Ok(draft)
     }
@@ -172,12 +189,11 @@ mod readable {
     }
 
     pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        let text = std::str::from_utf8(bytes);
-        text.map_or_else(
-            |_| Spelling::Hex(hex::encode(bytes)),
-            |text| Spelling::Text(text.into()),
-        )
-        .serialize(serializer)
+        let spelling = match std::str::from_utf8(bytes) {
+            Ok(text) => Spelling::Text(text.into()),
+            Err(_) => Spelling::Hex(hex::encode(bytes)),
+        };
+        spelling.serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {

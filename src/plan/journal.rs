@@ -1,18 +1,22 @@
 //! Applying plans, and the record of them that `undo` works from.
 //!
-//! An entry is written before its first change, so a command that was killed can be undone too.
+//! A run takes the lock, checks that every file is as the plan saw it, writes the entry, and then
+//! makes the changes in order. Because the entry comes first, a command that was killed can be
+//! undone too. If a file has changed under the plan, the run asks for a new plan and goes on with
+//! the same entry. If a change fails, the entry is cut down to the changes that were made.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Plan, Step};
-use crate::error::{Context, Error, ErrorKind, Result};
+use super::{Change, PathsByClient, Plan, Step};
+use crate::error::{Context, ErrorKind, Result};
 use crate::fs::path::real;
 use crate::fs::{self, Lock, record};
 
-const ATTEMPTS: usize = 8;
+const MAX_ATTEMPTS: usize = 8;
 const MAX_ENTRY_BYTES: u64 = 2 << 30;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,189 +24,191 @@ const MAX_ENTRY_BYTES: u64 = 2 << 30;
 pub enum Author {
     /// The user, with this verb. Only these entries are undone.
     Command(String),
+    /// memroute by itself, in a hook or before a sync.
     Hook,
+    /// A purge took one client out of the entry, and left the other clients' files.
+    Purge,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalEntry {
     pub time: Timestamp,
     pub author: Author,
+    /// Whose each changed path is. Entries of version 0.1.0 lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clients: Option<PathsByClient>,
     pub steps: Vec<Step>,
     pub changes: Vec<Change>,
 }
 
+/// Finds whose the changed paths are, or returns `None` if that cannot be known at the moment.
+pub type Attribute = dyn Fn(&[Change]) -> Option<PathsByClient>;
+
 pub struct Journal {
-    folder: PathBuf,
-    lock_file: PathBuf,
+    pub folder: PathBuf,
+    pub lock_file: PathBuf,
+    /// Lists the files that a plan is changing, for as long as it is.
+    pub underway_file: PathBuf,
+    pub attribute: Box<Attribute>,
 }
 
 impl Journal {
-    pub fn new(folder: PathBuf, lock_file: PathBuf) -> Self {
-        Self { folder, lock_file }
-    }
-
-    /// Keeps every plan from being applied until it is dropped.
+    /// Keeps every plan from being applied until the lock is dropped.
     ///
-    /// The last holder may have been killed, so the copies that it staged beside its files are removed.
+    /// The last holder may have been killed, so this removes the temporary files that it left.
     pub fn lock(&self) -> Result<Lock> {
         let lock = Lock::acquire(&self.lock_file)?;
-        let file = self.underway_file();
-        if file.exists() {
+        if self.underway_file.exists() {
             // A list that is cut short was never acted on.
             let paths: Vec<PathBuf> =
-                serde_json::from_slice(&Self::bytes(&file)?).unwrap_or_default();
+                serde_json::from_slice(&read(&self.underway_file)?).unwrap_or_default();
             fs::sweep_staged(paths.iter().map(PathBuf::as_path));
-            fs::remove(&file)?;
+            fs::remove(&self.underway_file)?;
         }
         Ok(lock)
     }
 
-    /// Names the files that a plan is changing, for as long as it is.
-    fn underway_file(&self) -> PathBuf {
-        self.lock_file.with_extension("underway")
-    }
-
-    /// Clears up after a killed command, and takes no lock if there was none.
+    /// Cleans up after a killed command, and takes no lock if there was none.
     pub fn sweep(&self) -> Result<()> {
-        if self.underway_file().exists() {
-            self.lock().map(drop)
-        } else {
-            Ok(())
+        if self.underway_file.exists() {
+            self.lock()?;
         }
+        Ok(())
     }
 
     /// The entries' files, newest first.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let files = fs::tree::children(&self.folder)?.into_iter().rev();
-        Ok(files
-            .filter(|file| file.extension().is_some_and(|it| it == "json"))
-            .collect())
+        let mut files = fs::tree::children(&self.folder)?;
+        files.retain(|file| file.extension() == Some("json".as_ref()));
+        files.reverse();
+        Ok(files)
     }
 
-    pub fn entry(file: &Path) -> Result<Entry> {
-        let damaged = |error: Error| {
-            if error.hints.is_empty() {
-                error.hint("delete that file to pass over it")
-            } else {
-                error
-            }
-        };
-        record::parse(file, &Self::bytes(file)?).map_err(damaged)
+    pub fn entry(file: &Path) -> Result<JournalEntry> {
+        record::parse(file, &read(file)?).map_err(|error| match error.kind {
+            ErrorKind::Damaged => error.hint("delete that file to skip it"),
+            _ => error,
+        })
     }
 
-    pub fn bytes(file: &Path) -> Result<Vec<u8>> {
-        Ok(fs::read_at_most(file, MAX_ENTRY_BYTES)?.unwrap_or_default())
-    }
-
-    /// Applies `draft`. If a file changed since it was read, `plan_again` gives the plan to go on with.
+    /// Applies `draft`, and returns the plan that was applied with the value that came with it.
     ///
-    /// Without an author nothing is recorded, as befits `undo` and a purge.
+    /// If a file has changed since it was read, `plan_again` makes a new plan, which may not ask
+    /// anything that `draft` did not. Without an author no entry is written, which is for `undo`.
     pub fn apply<T>(
         &self,
         author: Option<Author>,
-        mut draft: (Plan, T),
+        draft: (Plan, T),
         mut plan_again: impl FnMut() -> Result<(Plan, T)>,
     ) -> Result<(Plan, T)> {
-        if draft.0.is_empty() {
-            return self.sweep().map(|()| draft);
+        let (mut plan, mut outcome) = draft;
+        if plan.is_empty() {
+            self.sweep()?;
+            return Ok((plan, outcome));
         }
         let _lock = self.lock()?;
-        let agreed = draft.0.questions.clone();
+        let answered = plan.questions.clone();
         let mut run = Run {
+            journal: self,
             file: self.next_file()?,
             time: Timestamp::now(),
             author,
             done: Vec::new(),
         };
-        let mut attempts = 1..ATTEMPTS;
-        loop {
-            match run.attempt(&draft.0, &self.underway_file()) {
-                Err(error) if error.kind == ErrorKind::Outdated && attempts.next().is_some() => {
-                    draft = plan_again()?;
-                    if draft
-                        .0
-                        .questions
-                        .iter()
-                        .any(|question| !agreed.iter().any(|known| known.id == question.id))
-                    {
-                        return Err(error);
-                    }
+        let mut attempts = 1;
+        while let Err(error) = run.attempt(&plan) {
+            if error.kind != ErrorKind::Outdated || attempts == MAX_ATTEMPTS {
+                return Err(error);
+            }
+            attempts += 1;
+            (plan, outcome) = plan_again()?;
+            for question in &plan.questions {
+                if !answered.iter().any(|known| known.id == question.id) {
+                    return Err(error);
                 }
-                result => return result.map(|()| draft),
             }
         }
+        Ok((plan, outcome))
     }
 
-    /// Leaves an entry with no changes, so that the next `undo` does not silently take an older command. Hold the lock.
+    /// Writes an entry with no changes, so that the next `undo` does not silently take an older
+    /// command. The caller holds the lock.
     pub fn record_irreversible(&self, verb: &str) -> Result<()> {
-        let author = Author::Command(verb.into());
-        record::save(
-            &self.next_file()?,
-            &Entry {
-                time: Timestamp::now(),
-                author,
-                steps: Vec::new(),
-                changes: Vec::new(),
-            },
-        )
+        let entry = JournalEntry {
+            time: Timestamp::now(),
+            author: Author::Command(verb.into()),
+            clients: Some(PathsByClient::new()),
+            steps: Vec::new(),
+            changes: Vec::new(),
+        };
+        record::save(&self.next_file()?, &entry)
     }
 
     /// Entries are numbered, because the clock can go back.
     fn next_file(&self) -> Result<PathBuf> {
         let number = |file: &PathBuf| file.file_stem()?.to_str()?.parse::<u64>().ok();
         let last = self.files()?.iter().find_map(number).unwrap_or(0);
-        Ok(self
-            .folder
-            .join(format!("{:08}.json", last.saturating_add(1))))
+        let name = format!("{:08}.json", last.saturating_add(1));
+        Ok(self.folder.join(name))
     }
 }
 
+fn read(file: &Path) -> Result<Vec<u8>> {
+    Ok(fs::read_at_most(file, MAX_ENTRY_BYTES)?.unwrap_or_default())
+}
+
 /// One command's changes, over all its attempts.
-struct Run {
+struct Run<'a> {
+    journal: &'a Journal,
     file: PathBuf,
     time: Timestamp,
     author: Option<Author>,
     done: Vec<Change>,
 }
 
-impl Run {
-    fn attempt(&mut self, plan: &Plan, underway_file: &Path) -> Result<()> {
+impl Run<'_> {
+    fn attempt(&mut self, plan: &Plan) -> Result<()> {
         for change in plan.changes() {
             if let Change::File(change) = change {
                 change.check_unchanged()?;
             }
         }
-        let paths = plan
-            .changes()
-            .map(Change::path)
-            .chain([self.file.as_path()]);
-        let paths: Vec<_> = paths
-            .flat_map(|path| [path.to_owned(), real(path)])
-            .filter(|it| it.to_str().is_some())
-            .collect();
-        let list = serde_json::to_vec(&paths).cannot("write", underway_file)?;
-        std::fs::write(underway_file, list).cannot("write", underway_file)?;
+        self.mark_underway(plan)?;
         self.make_changes(plan)?;
-        fs::remove(underway_file)
+        fs::remove(&self.journal.underway_file)
+    }
+
+    fn mark_underway(&self, plan: &Plan) -> Result<()> {
+        let mut paths = BTreeSet::new();
+        for path in plan.changes().map(Change::path).chain([&*self.file]) {
+            paths.insert(path.to_owned());
+            paths.insert(real(path));
+        }
+        paths.retain(|path| path.to_str().is_some());
+        let file = &self.journal.underway_file;
+        let list = serde_json::to_vec(&paths).cannot("write", file)?;
+        std::fs::write(file, list).cannot("write", file)
     }
 
     fn make_changes(&mut self, plan: &Plan) -> Result<()> {
         self.record(plan, self.done.iter().chain(plan.changes()))?;
         for change in plan.changes() {
-            let outcome = change.apply();
-            // A write can still fail once the file is in its place.
-            if outcome
-                .as_ref()
-                .err()
-                .is_none_or(|error| error.kind != ErrorKind::Outdated && change.is_made())
-            {
+            let Err(error) = change.apply() else {
+                self.done.push(change.clone());
+                continue;
+            };
+            // A write can still fail after the file is in its place.
+            if error.kind != ErrorKind::Outdated && change.is_made() {
                 self.done.push(change.clone());
             }
-            if let Err(error) = outcome {
-                // If this fails too, the longer entry stays, which `undo` can also work from.
-                let _ = self.record(plan, self.done.iter());
-                return Err(self.with_way_back(error));
+            // If this fails too, the longer entry stays, and `undo` can work from that as well.
+            let _ = self.record(plan, self.done.iter());
+            if self.author.is_none() || self.done.is_empty() {
+                return Err(error);
             }
+            return Err(
+                error.hint("part of the work is done: run the command again, or `memroute undo`")
+            );
         }
         Ok(())
     }
@@ -211,25 +217,24 @@ impl Run {
         let Some(author) = self.author.clone() else {
             return Ok(());
         };
-        let entry = Entry {
+        let changes: Vec<Change> = changes.cloned().collect();
+        if changes.is_empty() {
+            return fs::remove(&self.file);
+        }
+        let mut clients = (self.journal.attribute)(&changes);
+        if let Some(clients) = &mut clients {
+            for (client, paths) in &plan.attributed {
+                let known = clients.entry(client.clone()).or_default();
+                known.extend(paths.iter().cloned());
+            }
+        }
+        let entry = JournalEntry {
             time: self.time,
             author,
+            clients,
             steps: plan.steps.clone(),
-            changes: changes.cloned().collect(),
+            changes,
         };
-        if entry.changes.is_empty() {
-            fs::remove(&self.file)
-        } else {
-            record::save(&self.file, &entry)
-        }
-    }
-
-    fn with_way_back(&self, error: Error) -> Error {
-        match self.author.is_some() && !self.done.is_empty() {
-            true => {
-                error.hint("part of the work is done: run the command again, or `memroute undo`")
-            }
-            false => error,
-        }
+        record::save(&self.file, &entry)
     }
 }

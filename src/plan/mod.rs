@@ -6,8 +6,10 @@ mod change;
 pub mod journal;
 mod question;
 mod settings;
+#[cfg(test)]
+mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use change::{Change, Content, FileChange};
@@ -18,6 +20,10 @@ pub use settings::{Footprint, SettingsEdit, Wanted};
 use crate::error::Result;
 use crate::fs::record;
 
+/// Changed paths, by the id of the client that they belong to.
+pub type PathsByClient = BTreeMap<String, BTreeSet<PathBuf>>;
+
+/// What a step does. Code that looks for a step goes by this, never by the step's words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -47,8 +53,11 @@ pub struct Step {
 pub struct Plan {
     /// In the order of each file's first write, which is the order that survives a kill.
     changes: Vec<Change>,
+    /// The position in `changes` of each file that is written or removed.
     written: HashMap<PathBuf, usize>,
+    /// The files that were read and are not in `changes`.
     observed: HashMap<PathBuf, Option<Content>>,
+    attributed: PathsByClient,
     new_folders: HashSet<PathBuf>,
     moves: Vec<(PathBuf, PathBuf)>,
     pub steps: Vec<Step>,
@@ -67,10 +76,20 @@ impl Plan {
     }
 
     pub fn remark(&mut self, remark: impl Into<String>) {
-        push_new(&mut self.remarks, remark.into());
+        let remark = remark.into();
+        if !self.remarks.contains(&remark) {
+            self.remarks.push(remark);
+        }
     }
 
-    /// Has the user asked before the plan is applied, once for each id.
+    /// Records that a file is a client's although it lies outside the store, so that a purge finds
+    /// its copy in the journal.
+    pub fn attribute(&mut self, path: &Path, client_id: &str) {
+        let paths = self.attributed.entry(client_id.to_owned()).or_default();
+        paths.insert(path.to_owned());
+    }
+
+    /// Adds a question that the user must agree to. A second one with the same id is dropped.
     pub fn ask(&mut self, id: QuestionId, text: impl Into<String>) {
         if !self.questions.iter().any(|question| question.id == id) {
             let text = text.into();
@@ -79,7 +98,7 @@ impl Plan {
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(|change| !change.is_void())
+        self.changes.iter().filter(|change| !change.has_no_effect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -106,7 +125,7 @@ impl Plan {
         crate::fs::decode_to_edit(path, &self.read(path)?.unwrap_or_default())
     }
 
-    /// Says what the caller saw when it read the file itself, so that a later change is noticed.
+    /// Records what the caller saw when it read the file itself, so that a later change is noticed.
     pub fn assume(&mut self, path: &Path, bytes: Option<Vec<u8>>) {
         self.observed
             .entry(path.to_owned())
@@ -121,16 +140,19 @@ impl Plan {
         self.write(path, record::to_bytes(path, body)?)
     }
 
-    /// Has a file that is already planned written before all else.
+    /// Moves the planned change to a file ahead of all other changes.
     pub fn put_first(&mut self, path: &Path) {
-        let Some(at) = self.written.get(path).copied() else {
+        let Some(old_position) = self.written.get(path).copied() else {
             return;
         };
-        self.changes[..=at].rotate_right(1);
-        self.written
-            .values_mut()
-            .filter(|other| **other <= at)
-            .for_each(|other| *other = (*other + 1) % (at + 1));
+        self.changes[..=old_position].rotate_right(1);
+        for position in self.written.values_mut() {
+            if *position == old_position {
+                *position = 0;
+            } else if *position < old_position {
+                *position += 1;
+            }
+        }
     }
 
     pub fn remove(&mut self, path: &Path) -> Result<()> {
@@ -203,11 +225,5 @@ impl Plan {
             Change::File(change) => Some(change),
             _ => None,
         }
-    }
-}
-
-fn push_new(lines: &mut Vec<String>, line: String) {
-    if !lines.contains(&line) {
-        lines.push(line);
     }
 }

@@ -36,6 +36,8 @@ pub enum Scope {
     Records,
     /// That of several clients. The module that writes it also takes a purged client out of it.
     Shared,
+    /// It may name several clients, and nothing depends on it. A purge deletes all of it.
+    Disposable,
 }
 
 /// A file or folder that memroute stores.
@@ -95,7 +97,9 @@ items! {
     SET_ASIDE: State, "removed/CLIENT/", Client, "the notes of a removed client";
     SET_ASIDE_AGAIN: State, "removed/CLIENT.NUMBER/", Client, "notes that were set aside later";
     UNSYNCED_MARK: State, "removed/.CLIENT.unsynced", Client,
-        "an empty file that says that those notes had not all synced";
+        "an empty file, by which version 0.1.0 marks that those notes had not all synced";
+    FORMER_STORES: State, "former-stores.json", Machine,
+        "where the store has been, so that notes which are still saved there are found";
     SEEN: State, "seen.json", Shared, "the roots given to `doctor`, and each `CLAUDE_CONFIG_DIR`";
     SEEN_LOCK: State, "seen.lock", Machine, "held while `seen.json` changes";
 
@@ -120,9 +124,9 @@ items! {
     BACKGROUND_LOCK: State, "background.lock", Machine, "held during a background sync";
     BACKGROUND_QUEUE_LOCK: State, "background-waiting.lock", Machine,
         "held by the one background sync that waits";
-    BACKGROUND_FAILURE: State, "background-failure.json", Shared,
+    BACKGROUND_FAILURE: State, "background-failure.json", Disposable,
         "why the last background sync could not run";
-    BACKGROUND_LOG: State, "background.log", Shared,
+    BACKGROUND_LOG: State, "background.log", Disposable,
         "what the latest background syncs did, up to 256 KiB; a purge deletes it";
 }
 
@@ -137,6 +141,12 @@ impl Item {
     pub fn client_path_in(&self, base: &Path, client: &ClientId) -> PathBuf {
         debug_assert_eq!(self.scope, Scope::Client);
         base.join(fill(self.pattern.trim_end_matches('/'), client))
+    }
+
+    /// The folder below `base` that holds this item for every client.
+    pub fn parent_in(&self, base: &Path) -> PathBuf {
+        let pattern = Path::new(self.pattern);
+        base.join(pattern.parent().unwrap_or(pattern))
     }
 
     /// The paths of this item that exist for a client.
@@ -255,7 +265,7 @@ mod tests {
                 Scope::Machine => "no client",
                 Scope::Client => "one client",
                 Scope::Records => "one client a file",
-                Scope::Shared => "several clients",
+                Scope::Shared | Scope::Disposable => "several clients",
             };
             let (pattern, description) = (item.pattern, item.description);
             table += &format!("| `{base}{pattern}` | {owner} | {description} |\n");

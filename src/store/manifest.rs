@@ -11,6 +11,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::three_way::Sides;
 use super::{ClientId, ClientName, Pattern};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::fs::path::show;
@@ -197,63 +198,6 @@ impl Manifest {
             clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
             unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }
-    }
-}
-
-/// The three versions of something that is being merged. Each method merges one of its fields.
-struct Sides<'a, T> {
-    base: Option<&'a T>,
-    ours: &'a T,
-    theirs: &'a T,
-}
-
-impl<T: PartialEq + Clone> Sides<'_, T> {
-    /// Takes one side as it is: ours only if theirs did not change.
-    fn whole(&self) -> T {
-        self.value(|whole| whole)
-    }
-}
-
-impl<T> Sides<'_, T> {
-    fn value<V: PartialEq + Clone>(&self, field: fn(&T) -> &V) -> V {
-        if self.base.map(field) == Some(field(self.theirs)) {
-            field(self.ours).clone()
-        } else {
-            field(self.theirs).clone()
-        }
-    }
-
-    /// Keeps what either side added, and drops what either side removed.
-    fn set<V: Ord + Clone>(&self, field: fn(&T) -> &BTreeSet<V>) -> BTreeSet<V> {
-        let ours = field(self.ours);
-        let theirs = field(self.theirs);
-        let is_new = |item: &V| !self.base.is_some_and(|base| field(base).contains(item));
-        ours.union(theirs)
-            .filter(|item| is_new(item) || (ours.contains(item) && theirs.contains(item)))
-            .cloned()
-            .collect()
-    }
-
-    /// Merges key by key. An entry that one side removed stays if the other side changed it.
-    fn map<K: Ord + Clone, V: PartialEq + Clone>(
-        &self,
-        field: fn(&T) -> &BTreeMap<K, V>,
-        merge_entry: impl Fn(&Sides<V>) -> V,
-    ) -> BTreeMap<K, V> {
-        let ours = field(self.ours);
-        let theirs = field(self.theirs);
-        let keys: BTreeSet<&K> = ours.keys().chain(theirs.keys()).collect();
-        let mut merged = BTreeMap::new();
-        for key in keys {
-            let base = self.base.and_then(|base| field(base).get(key));
-            let entry = match (ours.get(key), theirs.get(key)) {
-                (Some(ours), Some(theirs)) => merge_entry(&Sides { base, ours, theirs }),
-                (Some(only), None) | (None, Some(only)) if base != Some(only) => only.clone(),
-                _ => continue,
-            };
-            merged.insert(key.clone(), entry);
-        }
-        merged
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod arrivals;
 pub mod assignment;
+mod attribution;
 mod claim;
 mod client;
 mod contents;
@@ -10,13 +11,14 @@ mod manifest;
 mod memory;
 mod mentions;
 mod pattern;
-mod purge;
 mod repo_folder;
+mod set_aside;
 mod state;
-pub mod undo;
+mod three_way;
 
 use std::path::{Path, PathBuf};
 
+pub use attribution::Attribution;
 pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
 pub use contents::{FolderContents, NameKind, is_note_path};
@@ -76,11 +78,16 @@ impl Store {
 
     /// The client, unless it was removed everywhere or from this laptop.
     pub fn client(&self, id: &ClientId) -> Option<Client> {
-        let entry = self.manifest.clients.get(id)?;
-        let present = !entry.removed && !self.preferences.removed_here.contains(id);
-        present.then(|| Client {
+        if self.manifest.clients.get(id)?.removed || self.preferences.removed_here.contains(id) {
+            return None;
+        }
+        self.client_even_if_removed(id)
+    }
+
+    pub fn client_even_if_removed(&self, id: &ClientId) -> Option<Client> {
+        Some(Client {
             id: id.clone(),
-            name: entry.name.clone(),
+            name: self.manifest.clients.get(id)?.name.clone(),
             folder: self.folder(id),
         })
     }

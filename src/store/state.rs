@@ -1,14 +1,18 @@
 //! What memroute knows about this machine. None of it syncs, and it is as private as the store.
+//!
+//! [`inventory`] lists the files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{ClientId, Pattern, inventory};
-use crate::error::{Error, Result};
-use crate::fs::{self, Lock, path::real, record};
+use super::three_way::Sides;
+use super::{Attribution, ClientId, Pattern, Store, inventory};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fs::path::real;
+use crate::fs::{self, Lock, record};
 use crate::git::visibility::{self, IGNORE_ALL};
 use crate::plan::Plan;
 use crate::plan::journal::Journal;
@@ -26,21 +30,38 @@ pub struct State {
 pub struct Preferences {
     /// The store, where it is not the default one.
     pub store: Option<PathBuf>,
-    /// Rules over paths outside the home, which mean nothing elsewhere.
+    /// Rules over paths outside the home, which mean nothing on another machine.
     pub rules: BTreeMap<ClientId, BTreeSet<Pattern>>,
     pub accepted: BTreeSet<Exception>,
-    /// Clients that live on, but not on this laptop.
+    /// Clients that were removed from this laptop, and not from the others.
     pub removed_here: BTreeSet<ClientId>,
 }
 
-/// A finding that the user means to live with.
+impl Preferences {
+    /// Merges three ways, field by field. Where both sides changed one value, `theirs` wins.
+    pub fn merge(base: &Self, ours: &Self, theirs: &Self) -> Self {
+        let sides = Sides {
+            base: Some(base),
+            ours,
+            theirs,
+        };
+        Self {
+            store: sides.value(|side| &side.store),
+            rules: sides.map(|side| &side.rules, |rules| rules.set(|all| all)),
+            accepted: sides.set(|side| &side.accepted),
+            removed_here: sides.set(|side| &side.removed_here),
+        }
+    }
+}
+
+/// A finding of `doctor` that the user has accepted.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Exception {
     pub check: String,
     pub path: PathBuf,
 }
 
-/// What memroute has come across, and should look at again.
+/// Folders that memroute has been pointed to, and looks at again in later runs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Seen {
@@ -49,20 +70,25 @@ pub struct Seen {
     pub config_dirs: BTreeSet<PathBuf>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct LastSnapshot {
-    time: Timestamp,
+#[derive(Default, Serialize, Deserialize)]
+struct FormerStores {
+    folders: BTreeSet<PathBuf>,
 }
 
 impl State {
     pub fn locate() -> Result<Self> {
         #[cfg(unix)]
         refuse_root_in_foreign_home()?;
-        let data_dir = real(&fs::path::user_dirs()?.data_local_dir().join("memroute"));
-        Ok(Self {
+        let data_dir = fs::path::user_dirs()?.data_local_dir().join("memroute");
+        Ok(Self::at(&data_dir))
+    }
+
+    pub fn at(data_dir: &Path) -> Self {
+        let data_dir = real(data_dir);
+        Self {
             dir: data_dir.join("state"),
             data_dir,
-        })
+        }
     }
 
     pub fn data_dir(&self) -> &Path {
@@ -70,84 +96,93 @@ impl State {
     }
 
     pub fn store_root(&self, preferences: &Preferences) -> PathBuf {
-        preferences
-            .store
-            .clone()
-            .unwrap_or_else(|| real(&self.data_dir.join("store")))
+        match &preferences.store {
+            Some(chosen) => chosen.clone(),
+            None => real(&self.data_dir.join("store")),
+        }
     }
 
-    /// Where the store is, for those who need nothing from its manifest.
+    /// Where the store is, for callers that need nothing from its manifest.
     pub fn find_store(&self) -> Result<PathBuf> {
         Ok(self.store_root(&self.preferences()?))
     }
 
+    /// The places that the store has been moved away from.
+    pub fn former_stores(&self) -> BTreeSet<PathBuf> {
+        let record: Option<FormerStores> = self.load(&self.path(inventory::FORMER_STORES));
+        record.unwrap_or_default().folders
+    }
+
+    /// Plans adding `root` to the former places of the store, before any other change.
+    pub fn record_former_store(&self, root: &Path, plan: &mut Plan) -> Result<()> {
+        let file = self.path(inventory::FORMER_STORES);
+        let mut folders = self.former_stores();
+        folders.insert(root.to_owned());
+        plan.write_record(&file, &FormerStores { folders })?;
+        plan.put_first(&file);
+        Ok(())
+    }
+
     pub fn journal(&self) -> Journal {
-        Journal::new(self.dir.join("journal"), self.dir.join("plan.lock"))
+        let state = self.clone();
+        Journal {
+            folder: self.path(inventory::JOURNAL),
+            lock_file: self.path(inventory::PLAN_LOCK),
+            underway_file: self.path(inventory::PLAN_UNDERWAY),
+            attribute: Box::new(move |changes| {
+                let store = Store::open(&state).ok()?;
+                let mut attribution = Attribution::new(&store);
+                attribution.learn_roots(changes);
+                Some(attribution.of(changes))
+            }),
+        }
     }
 
     /// Held for the whole of a sync, and by whatever moves or removes what a sync works on.
-    /// Whoever needs the journal's lock too takes this one first.
+    /// A caller that also needs the journal's lock takes this one first.
     pub fn sync_lock_file(&self) -> PathBuf {
-        self.dir.join("sync.lock")
+        self.path(inventory::SYNC_LOCK)
     }
 
     pub fn preferences_file(&self) -> PathBuf {
-        self.dir.join("preferences.json")
+        self.path(inventory::PREFERENCES)
     }
 
     pub fn preferences(&self) -> Result<Preferences> {
-        Ok(record::load(&self.preferences_file())
-            .map_err(rebuildable)?
-            .unwrap_or_default())
+        let loaded = record::load(&self.preferences_file()).map_err(rebuildable)?;
+        Ok(loaded.unwrap_or_default())
     }
 
-    /// A home folder is often a repo of dotfiles, and those are often public.
-    pub(super) fn shield_file(&self) -> PathBuf {
-        self.data_dir.join(".gitignore")
-    }
-
+    /// Plans the `.gitignore` of the data folder. A home is often a repo of dotfiles, and those are
+    /// often public.
     pub fn shield(&self, plan: &mut Plan) -> Result<()> {
-        let file = self.shield_file();
-        match plan.read(&file)? {
-            Some(_) => Ok(()),
-            None => plan.write(&file, IGNORE_ALL),
+        let file = self.path(inventory::DATA_GITIGNORE);
+        if plan.read(&file)?.is_none() {
+            plan.write(&file, IGNORE_ALL)?;
         }
+        Ok(())
     }
 
     pub fn seen(&self) -> Seen {
-        self.observation("seen.json").unwrap_or_default()
+        self.load(&self.path(inventory::SEEN)).unwrap_or_default()
     }
 
+    /// Saves what `add` adds. If it adds nothing, no lock is taken.
     pub fn see(&self, add: impl Fn(&mut Seen)) -> Result<()> {
-        let grown = || {
-            let (before, mut after) = (self.seen(), self.seen());
-            add(&mut after);
-            (after != before).then_some(after)
-        };
-        if grown().is_none() {
+        let before = self.seen();
+        let mut after = before.clone();
+        add(&mut after);
+        if after == before {
             return Ok(());
         }
-        let _lock = Lock::acquire(&self.dir.join("seen.lock"))?;
-        grown().map_or(Ok(()), |seen| self.observe("seen.json", &seen))
-    }
-
-    /// Called by a sync before it takes notes into git, after which `undo` no longer takes them back.
-    pub fn mark_snapshot(&self) -> Result<()> {
-        self.observe(
-            "last-snapshot.json",
-            &LastSnapshot {
-                time: Timestamp::now(),
-            },
-        )
-    }
-
-    pub(super) fn has_snapshot_since(&self, time: Timestamp) -> bool {
-        self.observation("last-snapshot.json")
-            .is_some_and(|last: LastSnapshot| last.time >= time)
+        let _lock = Lock::acquire(&self.path(inventory::SEEN_LOCK))?;
+        let mut seen = self.seen();
+        add(&mut seen);
+        self.save(&self.path(inventory::SEEN), &seen)
     }
 
     /// Reads a record that memroute can make again, so that a damaged one counts as none.
-    pub fn load<T: serde::de::DeserializeOwned>(&self, file: &Path) -> Option<T> {
+    pub fn load<T: DeserializeOwned>(&self, file: &Path) -> Option<T> {
         record::load(file).ok()?
     }
 
@@ -157,24 +192,25 @@ impl State {
         record::save(file, body)
     }
 
-    /// A record that can be made anew, so that a damaged one counts as none.
-    pub fn observation<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
-        record::load(&self.dir.join(name)).ok()?
+    pub fn mark_snapshot(&self) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn observation<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.load(&self.dir.join(name))
     }
 
     pub fn observe<T: Serialize>(&self, name: &str, body: &T) -> Result<()> {
-        visibility::hide_all_beside(&self.shield_file())?;
-        record::save(&self.dir.join(name), body)
+        self.save(&self.dir.join(name), body)
     }
 }
 
+/// Adds the way to repair a file of the machine state, unless a later version wrote it.
 pub(super) fn rebuildable(error: Error) -> Error {
-    match error.hints.is_empty() {
-        true => {
-            error.hint("`memroute doctor --fix` rebuilds the machine state from the routes on disk")
-        }
-        false => error,
+    if error.kind == ErrorKind::NeedsNewerVersion {
+        return error;
     }
+    error.hint("`memroute doctor --fix` rebuilds the machine state from the routes on disk")
 }
 
 /// Under `sudo`, memroute would leave files of root's that stop the user's own commands.

@@ -164,7 +164,7 @@ fn a_purge_leaves_nothing_here_and_deletes_nothing_there() {
         .says("never reached");
     m.memroute("", &["client", "remove", "acme", "--yes"])
         .ok()
-        .says("never synced");
+        .says("never reached");
     m.memroute("", &["client", "remove", "acme", "--purge", "--yes"])
         .code(2)
         .says("never reached");
@@ -239,4 +239,77 @@ fn a_purge_cannot_be_undone_and_spares_the_history_of_others() {
     m.memroute("", &["undo"]).code(1).says("cannot be undone");
     m.memroute("", &["undo"]).ok();
     assert_eq!(m.client_at(theirs), Value::Null);
+}
+
+/// Makes the journal as version 0.1.0 wrote it, without client ids.
+fn drop_recorded_clients(m: &Machine) {
+    for file in std::fs::read_dir(m.state().join("journal")).unwrap() {
+        let file = file.unwrap().path();
+        let mut entry = m.read_json(&file);
+        entry.as_object_mut().unwrap().remove("clients").unwrap();
+        m.write_json(&file, &entry);
+    }
+}
+
+#[test]
+fn a_purge_goes_by_client_and_not_by_the_words_in_the_journal() {
+    for is_old_journal in [false, true] {
+        let m = Machine::new();
+        for (repo, client, fact) in [("own", "work", "giraffe"), ("work/api", "acme", "okapi")] {
+            m.save_note(m.default_folder(m.repo(repo)), "plan", fact);
+            m.memroute(repo, &["assign", client]).ok();
+        }
+        m.save_note(m.store().join("acme"), "stray", "tapir");
+        m.memroute("work/api", &["notes", "move", "stray.md", "work"])
+            .ok();
+        m.memroute("", &["store", "move", "vault"]).ok();
+        // The journal has the only copy of this note.
+        std::fs::remove_file(m.path("vault/acme/repos/api/plan.md")).unwrap();
+        if is_old_journal {
+            drop_recorded_clients(&m);
+        }
+
+        m.memroute("", &["client", "remove", "work", "--purge", "--yes"])
+            .ok()
+            .never_says("undo journal");
+        let everything = m.snapshot().into_values().collect::<String>();
+        assert!(everything.contains("okapi") && !everything.contains("giraffe"));
+        let is_note = |text: &String| text.contains("name: stray");
+        assert!(!m.snapshot().values().any(is_note));
+        m.memroute("", &["undo", "--list"])
+            .ok()
+            .says("Assigned ~/work/api to acme");
+    }
+}
+
+#[test]
+fn a_purge_spares_a_note_that_was_saved_while_it_waited_for_a_sync() {
+    let (m, _, _) = two_laptops();
+    let lock = std::fs::File::open(m.state().join("sync.lock")).unwrap();
+    lock.lock().unwrap();
+    let run = m
+        .command("")
+        .args(&["client", "remove", "acme", "--purge", "--yes"]);
+    let output = std::thread::scope(|scope| {
+        let purge = scope.spawn(|| run.run());
+        // If the purge is slower than this, it refuses at its first count, which is right too.
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        m.save_note(m.store().join("acme"), "late", "a late fact");
+        lock.unlock().unwrap();
+        purge.join().unwrap()
+    });
+    output.code(2).says("never reached");
+    assert!(m.snapshot().keys().any(|path| path.ends_with("late.md")));
+}
+
+#[test]
+fn a_teammate_without_a_store_remote_hears_of_no_other_laptop() {
+    let m = Machine::new();
+    let remote = m.bare_remote("acme.git");
+    m.memroute("", &["client", "add", "acme", "--remote", &remote])
+        .ok();
+    m.memroute("", &["client", "remove", "acme", "--yes"])
+        .ok()
+        .says("Removed acme from this laptop")
+        .never_says("other");
 }

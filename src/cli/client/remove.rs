@@ -1,14 +1,13 @@
 use crate::cli::changing::Changing;
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, completions};
-use crate::client::remove::{remove_client, transcripts_of};
-use crate::error::{Error, Result};
-use crate::fs::path::show;
-use crate::plan::{Action, Topic};
+use crate::client::purge::{self, Expendable, Unsynced};
+use crate::client::remains::remains;
+use crate::client::remove::{self, RemoveOptions};
+use crate::error::Result;
+use crate::relocate::late_notes;
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
-use crate::sync::{self, ProblemKind};
-use crate::text::count;
 
 /// Off-board a client
 ///
@@ -37,138 +36,72 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let store = Store::open(&state)?;
     let client = store.find_even_if_removed(&args.client)?;
-    let unsynced = unsynced(&store, &client)?;
-    if args.purge && unsynced.is_some() && !args.allow_delete && !args.changing.dry_run {
-        let loss = format!(
-            "{} has {} that never reached its remote",
-            client.name,
-            unsynced.as_deref().unwrap_or_default()
-        );
-        if args.changing.yes || !ui::confirm(&format!("{loss}. Delete them too?"), false)? {
-            return Err(Error::new(loss).hint("run `memroute sync` first, or pass --allow-delete"));
+    let mut expendable = None;
+    if !args.changing.dry_run {
+        late_notes::collect(&state)?;
+        if args.purge {
+            expendable = Some(confirm_purge(args, &store, &client)?);
         }
-    }
-    if args.purge && !args.changing.dry_run {
-        args.changing.agree(&format!(
-            "Remove {}, and delete its notes from this laptop for good?",
-            client.name
-        ))?;
     }
 
     let _no_sync = args.changing.hold_off_sync(&state)?;
-    let done = args.changing.carry_out(&state, "client remove", || {
+    let options = RemoveOptions {
+        here_only: args.here,
+        before_purge: args.purge,
+    };
+    let skipped = args.changing.carry_out(&state, "client remove", || {
         let mut planner = Planner::new(&state)?;
-        let skipped = remove_client(
-            &mut planner,
-            &client,
-            args.here,
-            &state.free_removed_folder(&client.id),
-        )?;
-        if args.purge {
-            planner
-                .plan
-                .steps
-                .retain(|step| step.action != Action::Move);
-        } else if !planner.plan.steps.is_empty() {
-            planner.plan.ask(
-                Topic::RemoveClient.about(&client.id),
-                format!("Remove {}?", client.name),
-            );
-        }
-        if let Some(unsynced) = unsynced.as_ref().filter(|_| !args.purge) {
-            planner.plan.write(&state.unsynced_mark(&client.id), "")?;
-            planner.plan.remark(format!(
-                "the notes that are set aside include {unsynced} that never synced"
-            ));
-        }
+        let skipped = remove::remove(&mut planner, &client, options)?;
         Ok((planner.finish()?, skipped))
     })?;
-    if args.purge {
-        if done.is_some() {
-            sync::purge(&store, &client.id)?;
-            state.purge(&client.id)?;
+    let purged = " its notes, its own git history and its journal entries from this laptop";
+    let Some(skipped) = skipped else {
+        if args.purge {
+            ui::say(Line::styled(BOLD, "Would delete").then(purged));
         }
-        let verb = if done.is_some() {
-            Line::styled(GOOD, "Deleted")
-        } else {
-            Line::styled(BOLD, "Would delete")
-        };
-        ui::say(
-            verb.then(" its notes, its own git history and its journal entries from this laptop"),
-        );
-    }
-    let Some(skipped) = done else {
         return Ok(Outcome::Fine);
     };
-    list_remains(&Store::open(&state)?, &client, args.here)?;
+    let store = Store::open(&state)?;
+    if let Some(expendable) = expendable {
+        purge::purge(&store, &client, &expendable)?;
+        ui::say(Line::styled(GOOD, "Deleted").then(purged));
+    }
+    print_remains(&store, &client)?;
+    if !args.here && remove::reaches_other_laptops(&store)? {
+        ui::hint("run `memroute sync` to tell your other laptops");
+    }
+    ui::hint("close any Claude Code that is open for it");
     skipped.iter().for_each(ui::problem);
     Ok(Outcome::fine_if(skipped.is_empty()))
 }
 
-/// What only this laptop has, of a client that syncs.
-fn unsynced(store: &Store, client: &Client) -> Result<Option<String>> {
-    let standing = sync::status(store)?;
-    let has_remote = standing.remote.is_some() || store.manifest.remote_of(&client.id).is_some();
-    let late = standing
-        .problems
-        .iter()
-        .any(|it| it.kind == ProblemKind::SetAside && it.client.as_ref() == Some(&client.id));
-    Ok(
-        match standing.clients.get(&client.id).map(|it| it.unsynced) {
-            Some(changes @ 1..) if has_remote => Some(count(changes, "change")),
-            None if late || store.state.unsynced_mark(&client.id).exists() => Some("notes".into()),
-            _ => None,
-        },
-    )
+fn confirm_purge(args: &Args, store: &Store, client: &Client) -> Result<Expendable> {
+    let expendable = if args.allow_delete {
+        Expendable::All
+    } else {
+        let unsynced = Unsynced::of(store, client)?;
+        let question = format!("{}. Delete them too?", unsynced.describe(client));
+        // `--yes` does not answer this question.
+        if !unsynced.is_empty() && (args.changing.yes || !ui::confirm(&question, false)?) {
+            return Err(unsynced.refusal(client));
+        }
+        Expendable::Only(unsynced)
+    };
+    args.changing.agree(&format!(
+        "Remove {}, and delete its notes from this laptop for good?",
+        client.name
+    ))?;
+    Ok(expendable)
 }
 
-fn list_remains(store: &Store, client: &Client, here_only: bool) -> Result<()> {
-    let (state, git) = (&store.state, sync::remains(store, &client.id)?);
-    let mut places: Vec<(&str, String)> = Vec::new();
-    places.extend(
-        state
-            .set_aside(&client.id)?
-            .iter()
-            .map(|folder| ("its notes, set aside", show(folder))),
-    );
-    places.extend(
-        git.own_history
-            .map(|dir| ("its own git history", show(&dir))),
-    );
-    places.extend(git.own_remote.map(|url| ("its own remote", url)));
-    places.extend(
-        git.store_history
-            .map(|dir| ("the store's git history", show(&dir))),
-    );
-    places.extend(
-        git.store_remote
-            .map(|url| ("the history of the store's remote", url)),
-    );
-    places.push((
-        "its name and repos, in the manifest",
-        show(&store.manifest_file()),
-    ));
-    if !state.journal_entries_of(&client.id)?.is_empty() {
-        places.push(("the undo journal", show(&state.dir.join("journal"))));
-    }
-    places.extend(
-        transcripts_of(state, client)?
-            .iter()
-            .map(|folder| ("Claude Code's transcripts", show(folder))),
-    );
-    ui::say(Line::styled(
-        BOLD,
-        format!("What remains of {}:", client.name),
-    ));
-    for same in places.chunk_by(|left, right| left.0 == right.0) {
-        ui::say(format!("  {}", same[0].0));
-        same.iter()
-            .for_each(|(_, place)| ui::say(format!("    {place}")));
-    }
-    if !here_only {
-        ui::hint(
-            "run `memroute sync` to tell your other laptops, and close any Claude Code that is open for it",
-        );
+fn print_remains(store: &Store, client: &Client) -> Result<()> {
+    let title = format!("What remains of {}:", client.name);
+    ui::say(Line::styled(BOLD, title));
+    for remnant in remains(store, client)? {
+        ui::paragraph(2, remnant.what);
+        for place in remnant.places {
+            ui::verbatim(format!("    {place}"));
+        }
     }
     Ok(())
 }

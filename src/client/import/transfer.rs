@@ -127,6 +127,10 @@ fn copy(
     incoming: &[Incoming],
     to: &Destination,
 ) -> Result<PathBuf> {
+    let originals = incoming.iter().map(|note| note.file.path.clone());
+    for path in originals.chain([source.index_file()]) {
+        plan.attribute(&path, to.client.id.as_str());
+    }
     let base = to.path();
     let source_path = real(&source.path);
     let is_same_client = source_path.starts_with(&to.client.folder);

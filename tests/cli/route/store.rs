@@ -1,4 +1,6 @@
-use crate::support::{LOCAL, Machine};
+use serde_json::json;
+
+use crate::support::{LOCAL, Machine, two_laptops};
 
 #[test]
 fn a_chosen_store_is_used_from_then_on() {
@@ -50,6 +52,52 @@ fn moving_the_store_rewrites_every_route() {
     m.memroute("", &["store", "move", "vault"]).ok();
     m.memroute("api", &["unassign"]).ok();
     assert!(!m.exists("api/.claude"));
+}
+
+#[test]
+fn notes_that_are_saved_to_the_old_place_follow_the_store() {
+    let finders: [fn(&Machine); 4] = [
+        |m| drop(m.hook("api", "start", json!({})).ok()),
+        |m| drop(m.memroute("", &["sync"]).ok()),
+        |m| drop(m.memroute("", &["doctor", "--fix", "api"])),
+        |m| {
+            m.memroute("", &["undo"]).ok();
+            m.memroute("", &["store", "move", "vault"]).ok();
+        },
+    ];
+    for find in finders {
+        let m = Machine::new();
+        m.routed("api", "acme");
+        m.save_note(m.store().join("acme"), "plan", "ship it");
+        m.memroute("", &["store", "move", "vault"]).ok();
+        m.save_note(m.store().join("acme"), "late", "for all repos");
+        m.save_note(m.store().join("acme/repos/api"), "own", "for this repo");
+        m.memroute("", &["doctor", "api"]).code(1).says("old place");
+
+        find(&m);
+        let index = m.read("vault/acme/MEMORY.md");
+        assert!(index.contains("(plan.md)") && index.contains("(late.md)"));
+        assert!(m.exists("vault/acme/late.md") && m.exists("vault/acme/repos/api/own.md"));
+        assert!(!m.exists(m.store().join("acme")));
+    }
+}
+
+#[test]
+fn a_manifest_keeps_what_a_later_memroute_added_through_commands_and_syncs() {
+    let (a, b, _) = two_laptops();
+    let mut manifest = a.read_json(a.store().join("memroute.json"));
+    manifest["quota"] = json!(7);
+    manifest["clients"]["acme"]["colour"] = json!("red");
+    a.write_json(a.store().join("memroute.json"), &manifest);
+    a.memroute("", &["sync"]).ok();
+    b.memroute("", &["client", "rename", "acme", "Acme Ltd"])
+        .ok();
+    for laptop in [&b, &a] {
+        laptop.memroute("", &["sync"]).ok();
+    }
+    manifest["clients"]["acme"]["name"] = json!("Acme Ltd");
+    manifest["clients"]["acme"]["former_names"] = json!(["acme"]);
+    assert_eq!(a.read_json(a.store().join("memroute.json")), manifest);
 }
 
 #[test]

@@ -1,0 +1,222 @@
+//! Deleting a removed client from this laptop for good.
+//!
+//! A purge follows a removal, which has set the notes aside. It is no plan, because a plan would
+//! copy what it deletes into the journal. Every step can be repeated, so a purge that was killed is
+//! completed by running it again.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::fs::{self, Digest, record};
+use crate::plan::journal::{Author, Journal, JournalEntry};
+use crate::plan::{Change, PathsByClient};
+use crate::store::inventory::{self, Scope};
+use crate::store::{
+    Attribution, Client, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences, Store,
+};
+use crate::sync::{self, Exposure, Exposures};
+use crate::text::count;
+
+/// The versions of a client's files that only this laptop has, although the client has a remote.
+#[derive(Debug, Default)]
+pub struct Unsynced(BTreeSet<(String, String)>);
+
+impl Unsynced {
+    /// Looks in the client's folder, and in those that were set aside.
+    pub fn of(store: &Store, client: &Client) -> Result<Self> {
+        let mut unsynced = Self::default();
+        if store.manifest.remote_of(&client.id).is_none() && sync::status(store)?.remote.is_none() {
+            return Ok(unsynced);
+        }
+        let exposures = Exposures::of(store, &client.id)?;
+        let mut folders = store.set_aside(&client.id)?;
+        folders.push(client.folder.clone());
+        for folder in folders {
+            for file in MemoryFolder::list(&folder)?.files() {
+                // A file that cannot be read has not synced either.
+                let bytes = fs::read(&file.path).ok().flatten().unwrap_or_default();
+                let exposure = exposures.of_version(&file.name, &bytes)?;
+                if !matches!(exposure, Exposure::Pushed { .. }) {
+                    let digest = Digest::of(&bytes).to_string();
+                    unsynced.0.insert((file.name, digest));
+                }
+            }
+        }
+        Ok(unsynced)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The error that stops a purge from deleting these files.
+    pub fn refusal(&self, client: &Client) -> Error {
+        Error::new(self.describe(client)).hint("run `memroute sync` first, or pass --allow-delete")
+    }
+
+    pub fn describe(&self, client: &Client) -> String {
+        let files = count(self.0.len(), "file");
+        format!("{} has {files} that never reached its remote", client.name)
+    }
+}
+
+/// Which files a purge may delete although no remote has them.
+pub enum Expendable {
+    All,
+    /// Those that the user was told of.
+    Only(Unsynced),
+}
+
+/// Deletes all that the inventory gives to the client, and takes the client out of the journal and
+/// of sync's records. The caller holds the sync lock.
+pub fn purge(store: &Store, client: &Client, expendable: &Expendable) -> Result<()> {
+    let state = &store.state;
+    let journal = state.journal();
+    let _no_plans = journal.lock()?;
+    if let Expendable::Only(agreed) = expendable {
+        let unsynced = Unsynced::of(store, client)?;
+        if !unsynced.0.is_subset(&agreed.0) {
+            return Err(Error::new(unsynced.describe(client))
+                .hint("nothing was deleted; `memroute undo` brings the client back")
+                .hint("to delete those files too, pass --allow-delete"));
+        }
+    }
+    journal.record_irreversible("client remove --purge")?;
+    for_each_entry(store, |file, entry, clients| {
+        take_out_of_entry(store, &client.id, file, entry, clients)
+    })?;
+    // The notes go before the history, by which a repeated purge knows that they had synced.
+    let notes = store.set_aside(&client.id)?;
+    let items = store.items_of(&client.id)?;
+    for path in notes.iter().chain(items.iter().map(|(_, path)| path)) {
+        delete(path)?;
+    }
+    for item in inventory::ALL {
+        if item.scope == Scope::Disposable {
+            delete(&item.path_in(&store.base(item.base)))?;
+        }
+    }
+    sync::purge(store, &client.id)
+}
+
+fn delete(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        fs::tree::remove(path)
+    } else {
+        fs::remove(path)
+    }
+}
+
+/// What the journal holds of one client.
+#[derive(Debug, Default)]
+pub struct JournalTraces {
+    pub entries: usize,
+    /// Entries that cannot be read, and so may hold anything.
+    pub unreadable: Vec<PathBuf>,
+}
+
+pub fn journal_traces(store: &Store, client: &ClientId) -> Result<JournalTraces> {
+    let mut entries = 0;
+    let unreadable = for_each_entry(store, |_, _, clients| {
+        entries += usize::from(clients.contains_key(client.as_str()));
+        Ok(())
+    })?;
+    Ok(JournalTraces {
+        entries,
+        unreadable,
+    })
+}
+
+/// Visits each entry with the clients of its changes, and returns the entries that cannot be read.
+fn for_each_entry(
+    store: &Store,
+    mut visit: impl FnMut(&Path, JournalEntry, PathsByClient) -> Result<()>,
+) -> Result<Vec<PathBuf>> {
+    let mut attribution = Attribution::new(store);
+    let mut unreadable = Vec::new();
+    for file in store.state.journal().files()? {
+        let entry = match Journal::entry(&file) {
+            Ok(entry) => entry,
+            Err(error) if error.kind == ErrorKind::Damaged => {
+                unreadable.push(file);
+                continue;
+            }
+            Err(error) => return Err(error),
+        };
+        attribution.learn_roots(&entry.changes);
+        let clients = match &entry.clients {
+            Some(recorded) => recorded.clone(),
+            None => attribution.of(&entry.changes),
+        };
+        visit(&file, entry, clients)?;
+    }
+    Ok(unreadable)
+}
+
+/// An entry about other clients loses only the client's part of the manifest and the preferences.
+/// An entry about the client keeps only the other clients' files, and can no longer be undone.
+fn take_out_of_entry(
+    store: &Store,
+    client: &ClientId,
+    file: &Path,
+    mut entry: JournalEntry,
+    mut clients: PathsByClient,
+) -> Result<()> {
+    let mut is_changed = false;
+    if let Some(own) = clients.remove(client.as_str()) {
+        for paths in clients.values_mut() {
+            paths.retain(|path| !own.contains(path));
+        }
+        entry.changes.retain(|change| {
+            let mut others = clients.values();
+            matches!(change, Change::File(_)) && others.any(|paths| paths.contains(change.path()))
+        });
+        if entry.changes.is_empty() {
+            return fs::remove(file);
+        }
+        entry.author = Author::Purge;
+        entry.steps.clear();
+        is_changed = true;
+    }
+    for change in &mut entry.changes {
+        let Change::File(change) = change else {
+            continue;
+        };
+        for content in [&mut change.before, &mut change.after] {
+            if let Some(content) = content
+                && let Some(bytes) = without_client(store, client, &change.path, &content.bytes)?
+            {
+                content.bytes = bytes;
+                is_changed = true;
+            }
+        }
+    }
+    if is_changed {
+        entry.clients = Some(clients);
+        record::save(file, &entry)?;
+    }
+    Ok(())
+}
+
+/// A copy of the manifest or the preferences without the client. `None` if it has no such part.
+fn without_client(
+    store: &Store,
+    client: &ClientId,
+    path: &Path,
+    bytes: &[u8],
+) -> Result<Option<Vec<u8>>> {
+    if path.ends_with(MANIFEST_FILE)
+        && let Ok(mut manifest) = Manifest::parse(path, bytes)
+        && manifest.clients.remove(client).is_some()
+    {
+        return Ok(Some(manifest.to_bytes()?));
+    }
+    if path == store.state.preferences_file()
+        && let Ok(mut preferences) = record::parse::<Preferences>(path, bytes)
+        && preferences.rules.remove(client).is_some()
+    {
+        return Ok(Some(record::to_bytes(path, &preferences)?));
+    }
+    Ok(None)
+}

@@ -1,0 +1,155 @@
+//! Undoing changes to the manifest and the preferences, which say which clients this laptop has.
+//!
+//! Syncs, hooks and purges change these files too, so only the command's own changes are reverted.
+//! A client that the command brought to this laptop stays if something has come to depend on it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Undo;
+use crate::error::Result;
+use crate::fs::record;
+use crate::plan::{Change, FileChange, Plan};
+use crate::store::{ClientEntry, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences};
+use crate::sync::{Exposure, Exposures};
+use crate::text::count;
+
+/// Plans the changes to both files, and returns the folders of the clients that stay.
+pub(super) fn revert(undo: &Undo, plan: &mut Plan) -> Result<BTreeSet<PathBuf>> {
+    let mut staying = BTreeSet::new();
+    for change in undo.file_changes().rev() {
+        if change.path == undo.state.preferences_file() {
+            revert_preferences(undo, change, plan, &mut staying)?;
+        }
+    }
+    for change in undo.file_changes().rev() {
+        if change.path.ends_with(MANIFEST_FILE) {
+            revert_manifest(undo, change, plan, &mut staying)?;
+        }
+    }
+    Ok(staying)
+}
+
+fn revert_manifest(
+    undo: &Undo,
+    change: &FileChange,
+    plan: &mut Plan,
+    staying: &mut BTreeSet<PathBuf>,
+) -> Result<()> {
+    let file = &change.path;
+    let root = file.parent().unwrap_or(file);
+    let Some(current) = plan.read(file)? else {
+        return Ok(());
+    };
+    let current = Manifest::parse(file, &current)?;
+    let mut before = Manifest::parse_if_present(file, change.bytes_before())?;
+    let after = Manifest::parse_if_present(file, change.bytes_after())?;
+    for (id, entry) in &after.clients {
+        if before.clients.contains_key(id) {
+            continue;
+        }
+        let folder = root.join(id);
+        let reason = match reason_to_stay(undo, id, &folder, plan)? {
+            Some(reason) => Some(reason),
+            None => reached_remote(undo, id),
+        };
+        if let Some(reason) = reason {
+            plan.remark(format!("{} stays a client, because {reason}", entry.name));
+            let without_claims = ClientEntry {
+                repos: BTreeSet::new(),
+                rules: BTreeSet::new(),
+                ruled_repos: BTreeSet::new(),
+                ..entry.clone()
+            };
+            before.clients.insert(id.clone(), without_claims);
+            staying.insert(folder);
+        }
+    }
+    let reverted = Manifest::merge(&after, &before, &current);
+    if change.before.is_none() && reverted == Manifest::default() {
+        plan.remove(file)
+    } else {
+        plan.write(file, reverted.to_bytes()?)
+    }
+}
+
+fn revert_preferences(
+    undo: &Undo,
+    change: &FileChange,
+    plan: &mut Plan,
+    staying: &mut BTreeSet<PathBuf>,
+) -> Result<()> {
+    let file = &change.path;
+    let parse = |bytes: Option<&[u8]>| match bytes {
+        Some(bytes) => record::parse::<Preferences>(file, bytes).ok(),
+        None => Some(Preferences::default()),
+    };
+    let versions = (
+        parse(change.bytes_before()),
+        parse(change.bytes_after()),
+        parse(plan.read(file)?.as_deref()),
+    );
+    let (Some(before), Some(after), Some(current), Some(store)) =
+        (versions.0, versions.1, versions.2, &undo.store)
+    else {
+        return undo.revert(change, plan);
+    };
+    let mut reverted = Preferences::merge(&after, &before, &current);
+    // The folder of a client that is removed from this laptop neither loads nor syncs.
+    for id in before.removed_here.difference(&after.removed_here) {
+        let folder = store.folder(id);
+        if let Some(reason) = reason_to_stay(undo, id, &folder, plan)? {
+            let name = store.name_of(id);
+            plan.remark(format!("{name} stays on this laptop, because {reason}"));
+            reverted.removed_here.remove(id);
+            staying.insert(folder);
+        }
+    }
+    if change.before.is_none() && reverted == Preferences::default() {
+        plan.remove(file)
+    } else {
+        plan.write_record(file, &reverted)
+    }
+}
+
+/// What on this laptop still needs the client after the undo.
+fn reason_to_stay(
+    undo: &Undo,
+    id: &ClientId,
+    folder: &Path,
+    plan: &mut Plan,
+) -> Result<Option<String>> {
+    let mut later_routes = undo.routed_since.iter();
+    if later_routes.any(|assignment| assignment.client.as_ref() == Some(id)) {
+        return Ok(Some("a checkout is routed to it".into()));
+    }
+    // A folder that `init --store` took over is simply let go again.
+    let made_folder =
+        |change: &Change| matches!(change, Change::CreateFolder { path } if path == folder);
+    if !undo.entry.changes.iter().any(made_folder) {
+        return Ok(None);
+    }
+    let mut files = 0;
+    for file in MemoryFolder::list(folder)?.files() {
+        if plan.content(&file.path)?.is_some() {
+            files += 1;
+        }
+    }
+    if files == 0 {
+        return Ok(None);
+    }
+    let files = count(files, "file");
+    Ok(Some(format!("its folder has gained {files} since")))
+}
+
+/// Other laptops may use a client that has reached a remote.
+fn reached_remote(undo: &Undo, id: &ClientId) -> Option<String> {
+    let Ok(exposures) = Exposures::of(undo.store.as_ref()?, id) else {
+        return Some("git cannot tell whether it has synced".into());
+    };
+    match exposures.of_client() {
+        Exposure::Pushed { remote } => Some(format!("it has synced to {remote}")),
+        Exposure::MaybePushed { remote } => Some(format!("it may have synced to {remote}")),
+        Exposure::Nowhere | Exposure::Snapshot => None,
+    }
+}
