@@ -10,14 +10,13 @@ use super::context::AuditContext;
 use super::discovery::{Discovery, FoundCheckout};
 use super::facts::{CheckoutFacts, CheckoutSummary, MachineFacts, NotesFacts};
 use super::finding::Finding;
-use super::standing::Standing;
 use super::violation::{Concern, Severity, Violation};
 use super::{checks, lost_store, overlap, redaction};
 use crate::claude::Version;
 use crate::error::{Error, Result};
 use crate::redact::Redactor;
 use crate::route::{Account, Checkout};
-use crate::store::{Audience, Client, ClientId, State, Store};
+use crate::store::{Audience, Client, State, Store};
 
 #[derive(Debug, Clone)]
 pub struct AuditRequest {
@@ -89,14 +88,6 @@ pub fn audit(state: &State, request: &AuditRequest) -> Result<Audit> {
         store: context.store,
         redactor,
     })
-}
-
-/// Returns the client that `--fix` would give a checkout without asking.
-pub fn evident_client(state: &State, checkout: &Checkout) -> Result<Option<ClientId>> {
-    let context = AuditContext::load(state, &Audience::Everyone, false)?;
-    Ok(Standing::read(&context, checkout)?
-        .client()
-        .map(|client| client.id.clone()))
 }
 
 /// Also removes duplicates: the shell and managed settings are checked once per config folder.

@@ -2,18 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::records::{Records, is_damaged};
 use crate::claude::TargetVersions;
 use crate::claude::probe::Program;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::owner::{Owners, Records};
 use crate::redact::Redactor;
 use crate::route::{Account, Route};
-use crate::store::{Audience, Claims, Client, ClientId, Preferences, State, Store};
+use crate::store::{Audience, Client, ClientId, Preferences, State, Store};
 
 pub struct AuditContext {
     pub store: Store,
-    pub records: Records,
+    pub records: Arc<Records>,
     /// Claude Code's config folders. The first is the one that this shell uses, and always exists.
     pub accounts: Vec<Account>,
     pub audience: Audience,
@@ -22,7 +23,7 @@ pub struct AuditContext {
     pub targets: TargetVersions,
     /// The installed Claude Code, if the user passed `--verify`.
     pub program: Option<Result<Program>>,
-    pub claims: Result<Claims>,
+    pub owners: Owners,
     /// The route that each client's checkouts should have.
     pub routes: HashMap<ClientId, Route>,
     /// `preferences.json` is damaged, so the audit runs with the defaults.
@@ -34,18 +35,19 @@ pub struct AuditContext {
 impl AuditContext {
     pub fn load(state: &State, audience: &Audience, verify: bool) -> Result<Self> {
         let (preferences, has_damaged_preferences) = match state.preferences() {
-            Err(_) if is_damaged(&state.preferences_file()) => (Preferences::default(), true),
+            Err(error) if error.kind == ErrorKind::Damaged => (Preferences::default(), true),
             loaded => (loaded?, false),
         };
         let store = Store::at(state, state.store_root(&preferences), preferences)?;
+        let records = Arc::new(Records::load(state)?);
         Ok(Self {
-            records: Records::load(state)?,
+            owners: Owners::with_records(&store, Arc::clone(&records)),
+            records,
             accounts: Account::all(state)?,
             audience: audience.clone(),
             redactor: Redactor::new(&store, audience),
             targets: TargetVersions::current(),
             program: verify.then(crate::route::verify::program),
-            claims: Claims::new(&store),
             routes: wanted_routes(&store)?,
             store,
             has_damaged_preferences,
@@ -55,7 +57,7 @@ impl AuditContext {
 
     /// Continues the audit with another store.
     pub fn switch_store(&mut self, store: Store) -> Result<()> {
-        self.claims = Claims::new(&store);
+        self.owners = Owners::with_records(&store, Arc::clone(&self.records));
         self.routes = wanted_routes(&store)?;
         self.redactor = Redactor::new(&store, &self.audience);
         self.store = store;

@@ -16,7 +16,7 @@ use crate::plan::{Action, Plan, SettingsEdit};
 use crate::route::exclude;
 use crate::route::{Checkout, Choices, LocalFile, Planner};
 use crate::store::assignment::Assignment;
-use crate::store::{Client, ClientName, MemoryFolder, NoteFile, State};
+use crate::store::{Client, ClientName, MemoryFolder, NoteFile};
 use crate::text::count;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -95,8 +95,6 @@ pub(super) enum Edit {
     /// Does all that `memroute assign` does, including the import of notes.
     Assign(Checkout, ClientName),
     RemoveRoute(Checkout),
-    /// Replaces the record of the checkout that was at this path.
-    MoveRecord(PathBuf, Box<Assignment>),
     WriteRecord(Box<Assignment>),
     /// Removes the record of the checkout at this path.
     RemoveRecord(PathBuf),
@@ -173,7 +171,6 @@ impl Edit {
                     &destination,
                 )?;
             }
-            Self::MoveRecord(from, assignment) => move_record(&state, plan, from, assignment)?,
             Self::WriteRecord(assignment) => {
                 state.record(assignment, plan)?;
                 plan.step(
@@ -224,7 +221,7 @@ fn write_route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> R
         .state
         .planned_assignment(&checkout.root, &mut planner.plan)?;
     let was_assigned = before.is_some_and(|before| before.client.as_ref() == Some(&client.id));
-    if planner.mend(checkout, client)? {
+    if planner.repair(checkout, client)? {
         let root = show(&checkout.root);
         if was_assigned {
             planner
@@ -245,24 +242,6 @@ fn assign(planner: &mut Planner, checkout: &Checkout, name: &ClientName) -> Resu
     for error in assigned.skipped {
         planner.plan.remark(format!("not routed: {error}"));
     }
-    Ok(())
-}
-
-fn move_record(state: &State, plan: &mut Plan, from: &Path, moved: &Assignment) -> Result<()> {
-    // Several findings of one checkout can carry this edit.
-    if state.planned_assignment(&moved.checkout, plan)?.is_some() {
-        return Ok(());
-    }
-    state.record(moved, plan)?;
-    plan.remove(&state.assignment_file(from))?;
-    plan.step(
-        Action::Move,
-        format!(
-            "the assignment of {} to {}",
-            show(from),
-            show(&moved.checkout)
-        ),
-    );
     Ok(())
 }
 

@@ -20,14 +20,12 @@ mod finding;
 mod fix;
 mod lost_store;
 mod overlap;
-mod records;
 mod redaction;
 mod repair;
 mod route_keys;
-mod standing;
 mod violation;
 
-pub use audit::{Audit, AuditRequest, audit, evident_client};
+pub use audit::{Audit, AuditRequest, audit};
 pub use check::Check;
 pub use finding::Finding;
 pub use fix::{Fix, Offer};

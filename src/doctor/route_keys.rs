@@ -45,11 +45,6 @@ pub enum KeyFault {
     Alone(Key),
 }
 
-/// Returns whether someone tried to route memory with these settings.
-pub fn has_any(settings: &Value) -> bool {
-    !spellings(settings).is_empty()
-}
-
 /// Returns the parent object, the name and the intended key of everything that looks like a key.
 fn spellings(settings: &Value) -> Vec<(Option<&'static str>, &str, Key)> {
     let mut found = Vec::new();
@@ -149,7 +144,9 @@ mod tests {
                 Mistake::SettingNested("env")
             ]
         );
-        assert!(!has_any(&json!({ "autoMemoryEnabled": true, "env": 1 })));
+        assert!(!crate::owner::local_route::has_memory_keys(
+            &json!({ "autoMemoryEnabled": true, "env": 1 })
+        ));
     }
 
     #[test]

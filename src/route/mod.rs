@@ -9,7 +9,6 @@ pub mod exclude;
 pub mod hook_entry;
 mod judge;
 mod local_file;
-mod ownership;
 mod redirect;
 mod repo_folder;
 mod unassign;
@@ -24,7 +23,6 @@ pub use account::{Account, is_pooled};
 pub use assign::{Assigned, Choices};
 pub use judge::{Judge, Verdict, installed_version};
 pub use local_file::LocalFile;
-pub use ownership::Ownership;
 pub use repo_folder::repo_folder;
 pub use wanted::{Route, listed_rules, wants_guards};
 

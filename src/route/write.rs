@@ -56,10 +56,6 @@ impl Site {
 }
 
 impl Planner {
-    pub fn mend(&mut self, checkout: &Checkout, client: &Client) -> Result<bool> {
-        self.repair(checkout, client)
-    }
-
     /// Gives a checkout the route and the record of the client that it is known to belong to, and
     /// returns whether that changes anything. It moves no notes and asks nothing. A refusal leaves
     /// the plan as it was.

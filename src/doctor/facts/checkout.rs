@@ -11,12 +11,12 @@ use super::{CheckoutSummary, RouteFault};
 use crate::claude::{Layer, Layers, Scope, rules};
 use crate::doctor::context::AuditContext;
 use crate::doctor::discovery::FoundCheckout;
-use crate::doctor::route_keys;
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Concern, Violation};
 use crate::error::Result;
 use crate::fs::path::home;
 use crate::git::Repo;
+use crate::owner::Ownership;
+use crate::owner::local_route::has_memory_keys;
 use crate::route::{Account, Checkout, LocalFile, Route, destinations, listed_rules};
 use crate::store::Client;
 
@@ -28,7 +28,7 @@ pub struct CheckoutFacts<'a> {
     /// The settings files in the checkout's subfolders.
     pub subfolder_layers: Vec<Layer>,
     pub tilde_folders: &'a [PathBuf],
-    pub standing: Standing,
+    pub ownership: Ownership,
     /// The folders that the keys in `settings.local.json` are meant to name.
     pub routed_folders: Vec<PathBuf>,
     /// False if Claude Code ignores `settings.local.json`, or memroute cannot read it.
@@ -69,12 +69,12 @@ impl<'a> CheckoutFacts<'a> {
         let surroundings = &context.accounts[0].surroundings;
         let layers = surroundings.at(&checkout.root);
         let settings = layers.local().value();
-        let standing = Standing::of(context, checkout, settings)?;
+        let ownership = context.owners.of_with_settings(checkout, settings)?;
         let local_file_loads = is_usable(context, layers.local());
 
         let mut missing_rules = Vec::new();
         let mut stale_rules = Vec::new();
-        if let Some(client) = assigned_client(&standing) {
+        if let Some(client) = assigned_client(&ownership) {
             let wanted = &context.routes[&client.id];
             missing_rules.extend(
                 wanted
@@ -102,10 +102,11 @@ impl<'a> CheckoutFacts<'a> {
             tilde_folders: &found.tilde_folders,
             routed_folders: destinations(settings),
             local_file_loads,
-            route_fault: route::diagnose(context, &standing, settings).filter(|_| local_file_loads),
+            route_fault: route::diagnose(context, &ownership, settings)
+                .filter(|_| local_file_loads),
             missing_rules,
             stale_rules,
-            standing,
+            ownership,
             layers,
         })
     }
@@ -114,10 +115,10 @@ impl<'a> CheckoutFacts<'a> {
         CheckoutSummary {
             checkout,
             client: self.assigned_client().map(|client| client.id.clone()),
-            likely_client: self.standing.likely().cloned(),
-            has_route: route_keys::has_any(self.settings()),
-            moved_from: match &self.standing {
-                Standing::Moved(_, before) => Some(before.checkout.clone()),
+            likely_client: self.ownership.likely().cloned(),
+            has_route: has_memory_keys(self.settings()),
+            moved_from: match &self.ownership {
+                Ownership::Moved(_, before) => Some(before.checkout.clone()),
                 _ => None,
             },
         }
@@ -164,13 +165,13 @@ impl<'a> CheckoutFacts<'a> {
 
     /// Returns the client that the checkout is assigned to, itself or through its repo.
     pub fn assigned_client(&self) -> Option<&Client> {
-        assigned_client(&self.standing)
+        assigned_client(&self.ownership)
     }
 
     /// Returns the repo that could commit `settings.local.json`, and the file's path as that repo
     /// sees it. Returns `None` if the file holds no route.
     pub fn routing_file_in_repo(&self) -> Option<(Repo, PathBuf)> {
-        if !self.local_file_loads || !route_keys::has_any(self.settings()) {
+        if !self.local_file_loads || !has_memory_keys(self.settings()) {
             return None;
         }
         LocalFile::of(self.checkout).seen_by
@@ -178,14 +179,14 @@ impl<'a> CheckoutFacts<'a> {
 
     /// Returns false if the checkout was assigned with `--no-guards`.
     pub fn wants_guards(&self) -> bool {
-        match &self.standing {
-            Standing::Assigned(_, assignment) => assignment.guards,
+        match &self.ownership {
+            Ownership::Assigned(_, assignment) => assignment.guards,
             _ => crate::route::wants_guards(self.settings()),
         }
     }
 
     pub fn concern(&self) -> Concern {
-        self.standing.likely().into()
+        self.ownership.likely().into()
     }
 
     /// Starts a violation at the checkout's root folder.
@@ -194,9 +195,9 @@ impl<'a> CheckoutFacts<'a> {
     }
 }
 
-fn assigned_client(standing: &Standing) -> Option<&Client> {
-    match standing {
-        Standing::Assigned(client, _) | Standing::Inherited(client) => Some(client),
+fn assigned_client(ownership: &Ownership) -> Option<&Client> {
+    match ownership {
+        Ownership::Assigned(client, _) | Ownership::Inherited(client, _) => Some(client),
         _ => None,
     }
 }

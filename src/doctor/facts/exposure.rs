@@ -8,9 +8,6 @@ use crate::error::Result;
 use crate::fs::path::real;
 use crate::fs::tree;
 use crate::git::{Repo, visibility};
-use crate::plan::Plan;
-use crate::route::exclude;
-use crate::route::{Checkout, LocalFile};
 use crate::store::{MemoryFolder, Store};
 
 /// How a path that git does not ignore could be committed.
@@ -54,11 +51,6 @@ impl GitExposure {
         }
         Ok(None)
     }
-}
-
-/// Returns whether `.git/info/exclude` has the line that `assign` adds, or needs none.
-pub fn has_own_exclusion(checkout: &Checkout) -> Result<bool> {
-    Ok(exclude::add(&LocalFile::of(checkout), &mut Plan::default())?.is_none())
 }
 
 pub fn find(context: &AuditContext, failures: &mut Vec<Violation>) -> Vec<ExposedFolder> {

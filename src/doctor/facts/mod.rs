@@ -19,7 +19,7 @@ mod sync;
 pub use checkout::{CheckoutFacts, PermissionRule};
 pub use default_folders::{FolderProblem, Recovery};
 pub use diversion::Diversion;
-pub use exposure::{GitExposure, has_own_exclusion};
+pub use exposure::GitExposure;
 pub use layers::{dropped_because, enabled_switch, key_removal};
 pub use machine::MachineFacts;
 pub use notes::NotesFacts;

@@ -2,20 +2,17 @@
 
 use std::path::PathBuf;
 
-use jiff::Timestamp;
-
 use super::{CheckoutFacts, RouteFault, key_removal};
 use crate::claude::{Key, Layer};
 use crate::doctor::context::AuditContext;
 use crate::doctor::fix::{Edit, Fix, Offer};
 use crate::doctor::route_keys;
 use crate::doctor::route_keys::{KeyFault, StrayKey};
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Advice, Remedy, Severity, Violation};
 use crate::fs::path::{argument, utf8};
 use crate::git::visibility;
+use crate::owner::Ownership;
 use crate::route::{LocalFile, is_memroutes};
-use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientName};
 
 impl CheckoutFacts<'_> {
@@ -84,17 +81,14 @@ impl CheckoutFacts<'_> {
 
     /// Writes the route if the client is certain. Otherwise the user must name the client.
     pub fn route_remedy(&self) -> Remedy {
-        match self.standing.client() {
+        match self.ownership.client() {
             Some(client) => self.route_to(client),
             None => self.ask_for_client(),
         }
     }
 
     pub fn route_to(&self, client: &Client) -> Remedy {
-        let mut fix = Fix::safe(Edit::WriteRoute(self.checkout.clone(), client.clone()));
-        if let Standing::Moved(_, before) = &self.standing {
-            fix = fix.preceded_by(self.record_move(before));
-        }
+        let fix = Fix::safe(Edit::WriteRoute(self.checkout.clone(), client.clone()));
         self.route_obstacle().unwrap_or(fix.into())
     }
 
@@ -165,13 +159,13 @@ impl CheckoutFacts<'_> {
     /// Returns the client that the user most likely means.
     fn suggested_client(&self) -> Option<ClientName> {
         let store = &self.context.store;
-        if let Some(client) = self.standing.likely().and_then(|id| store.client(id)) {
+        if let Some(client) = self.ownership.likely().and_then(|id| store.client(id)) {
             return Some(client.name);
         }
         // Only a folder that the user chose is a hint. A route by memroute may have been copied.
         let has_unexplained_route = matches!(
-            self.standing,
-            Standing::HandMade { .. } | Standing::Doubtful { .. }
+            self.ownership,
+            Ownership::HandMade { .. } | Ownership::Doubtful { .. } | Ownership::RoutedByHand(_)
         );
         if !has_unexplained_route || is_memroutes(self.settings()) {
             return None;
@@ -181,19 +175,5 @@ impl CheckoutFacts<'_> {
             Some(client) => Some(client.name),
             None => Client::name_in(folder)?.parse().ok(),
         }
-    }
-
-    /// Moves the record to the checkout's new path. The assignment counts from now, because older
-    /// notes in the default folder of this path may be anyone's.
-    fn record_move(&self, before: &Assignment) -> Edit {
-        let mut after = before.clone();
-        after.checkout = self.checkout.root.clone();
-        after.since = Timestamp::now();
-        if let Some(exclusion) = &mut after.exclusion
-            && let Ok(relative) = exclusion.file.strip_prefix(&before.checkout)
-        {
-            exclusion.file = self.checkout.root.join(relative);
-        }
-        Edit::MoveRecord(before.checkout.clone(), after.into())
     }
 }

@@ -8,8 +8,8 @@ use crate::claude::{Key, Version};
 use crate::doctor::context::AuditContext;
 use crate::doctor::route_keys;
 use crate::doctor::route_keys::{KeyFault, PlacedKey};
-use crate::doctor::standing::Standing;
 use crate::fs::path::{home, real};
+use crate::owner::Ownership;
 use crate::route::{destinations, is_memroutes};
 use crate::store::{Client, ClientId};
 
@@ -56,7 +56,7 @@ pub enum RouteFault {
 
 pub fn diagnose(
     context: &AuditContext,
-    standing: &Standing,
+    ownership: &Ownership,
     settings: &Value,
 ) -> Option<RouteFault> {
     let versions = context.targets.versions();
@@ -77,8 +77,8 @@ pub fn diagnose(
         }
         without_client(settings, &versions)
     };
-    match standing {
-        Standing::Assigned(client, _) | Standing::Inherited(client) => {
+    match ownership {
+        Ownership::Assigned(client, _) | Ownership::Inherited(client, _) => {
             if context.routes[&client.id]
                 .keys()
                 .iter()
@@ -88,23 +88,20 @@ pub fn diagnose(
             }
             with_client(settings, &context.store.root, &client.id, &versions)
         }
-        Standing::Unrecorded(client) => in_other_store(client).or_else(|| {
+        Ownership::Unrecorded(client) => in_other_store(client).or_else(|| {
             if is_memroutes(settings) {
                 Some(RouteFault::Unrecorded)
             } else {
                 hand_made()
             }
         }),
-        Standing::Doubtful { routed, likely } => in_other_store(routed).or_else(|| {
-            if likely.is_none() && !is_memroutes(settings) {
-                return hand_made();
-            }
+        Ownership::Doubtful { routed, likely } => in_other_store(routed).or_else(|| {
             Some(RouteFault::Copied {
                 routed: routed.id.clone(),
                 likely: likely.as_ref().map(|client| client.id.clone()),
             })
         }),
-        Standing::HandMade { .. } => hand_made(),
+        Ownership::HandMade { .. } | Ownership::RoutedByHand(_) => hand_made(),
         _ => None,
     }
 }

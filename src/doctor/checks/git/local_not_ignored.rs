@@ -27,7 +27,7 @@ fn in_checkout(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
         Some(GitExposure::Unignored { file, line }) => {
             vec![violation.advise(format!("remove the `!` pattern at {}:{line}", show(&file)))]
         }
-        Some(GitExposure::NotIgnored) => match checkout.standing.client() {
+        Some(GitExposure::NotIgnored) => match checkout.ownership.client() {
             // Writing the route also records the line, so that `unassign` can take it out.
             Some(client) => vec![violation.fixed_by(checkout.route_to(client))],
             None => vec![violation.fixed_by(Fix::safe(Edit::Exclude(repo, file)))],

@@ -23,7 +23,7 @@ pub static CHECK: Check = Check {
 };
 
 fn in_checkout(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let folder_of_root = match checkout.standing.client() {
+    let folder_of_root = match checkout.ownership.client() {
         Some(client) => Some(&client.folder),
         None => checkout.routed_folders.first(),
     };

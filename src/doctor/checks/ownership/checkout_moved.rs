@@ -2,10 +2,10 @@
 
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::CheckoutFacts;
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
 use crate::fs::path::show;
+use crate::owner::Ownership;
 
 pub static CHECK: Check = Check {
     id: "checkout-moved",
@@ -17,7 +17,7 @@ pub static CHECK: Check = Check {
 };
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Standing::Moved(_, before) = &checkout.standing else {
+    let Ownership::Moved(_, before) = &checkout.ownership else {
         return Ok(vec![]);
     };
     let message = format!(

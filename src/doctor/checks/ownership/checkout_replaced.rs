@@ -2,11 +2,11 @@
 
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::CheckoutFacts;
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
-use crate::fs::path::{argument, real};
-use crate::store::{Audience, Client, ClientId};
+use crate::fs::path::argument;
+use crate::owner::Ownership;
+use crate::store::{Audience, ClientId};
 
 pub static CHECK: Check = Check {
     id: "checkout-replaced",
@@ -14,7 +14,7 @@ pub static CHECK: Check = Check {
     summary: "the path of an assigned checkout now holds another repo",
     explanation: "An assignment is for one repo, which memroute knows by its remote. This path now \
         has another remote or a new git directory, so the assignment is suspended. This is an \
-        error while the old client's route is still there, and otherwise a warning.\n\n\
+        error while a route is there that may be wrong, and otherwise a warning.\n\n\
         Name its client with `memroute assign`, or release it with `memroute unassign`. `--fix` \
         routes it only if its remote or a rule gives one client, and it has no route to a \
         different one.",
@@ -22,7 +22,12 @@ pub static CHECK: Check = Check {
 };
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Standing::Replaced { former, likely } = &checkout.standing else {
+    let (Ownership::Replaced { before, .. } | Ownership::Reclaimed(_, before)) =
+        &checkout.ownership
+    else {
+        return Ok(vec![]);
+    };
+    let Some(former) = &before.client else {
         return Ok(vec![]);
     };
     let violation = checkout
@@ -43,40 +48,33 @@ fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
         ]);
     }
     let former_name = checkout.context.redactor.client_name(former);
-    let message = format!("this path was assigned to {former_name} when it held another repo");
+    let change = checkout.checkout.describe_change(before);
+    let message = format!("it was assigned to {former_name}, but {change}");
+    if let Ownership::Reclaimed(client, _) = &checkout.ownership {
+        let violation = violation.message(message).severity(Severity::Warning);
+        return Ok(vec![violation.fixed_by(checkout.route_to(client))]);
+    }
     let violation = if checkout.routed_folders.is_empty() {
         violation.message(message).severity(Severity::Warning)
     } else {
-        violation.message(message + ", and still has a route")
+        violation.message(message + ", and it still has a route")
     };
-    Ok(vec![with_remedy(
-        checkout,
-        violation,
-        former,
-        likely.as_ref(),
-    )])
+    Ok(vec![
+        checkout.or_unassign(with_remedy(checkout, violation, former)),
+    ])
 }
 
-fn with_remedy(
-    checkout: &CheckoutFacts,
-    violation: Violation,
-    former: &ClientId,
-    likely: Option<&Client>,
-) -> Violation {
-    let folders = &checkout.routed_folders;
-    match (likely, checkout.context.store.client(former)) {
-        (Some(likely), _) if folders.iter().all(|folder| real(folder) == likely.folder) => {
-            violation.fixed_by(checkout.route_to(likely))
-        }
-        (None, Some(former)) if *folders == [former.folder.clone()] => {
+fn with_remedy(checkout: &CheckoutFacts, violation: Violation, former: &ClientId) -> Violation {
+    match checkout.context.store.client(former) {
+        Some(former)
+            if checkout.ownership.likely().is_none()
+                && checkout.routed_folders == [former.folder.clone()] =>
+        {
             let root = argument(&checkout.checkout.root);
-            let assign = format!("memroute assign {} {root}", former.name.argument());
-            checkout.or_unassign(
-                violation
-                    .advise("if the repo was only renamed, run:")
-                    .suggest_command(assign),
-            )
+            violation
+                .advise("if it is the same repo, run:")
+                .suggest_command(format!("memroute assign {} {root}", former.name.argument()))
         }
-        _ => checkout.or_unassign(violation.fixed_by(checkout.route_remedy())),
+        _ => violation.fixed_by(checkout.route_remedy()),
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::CheckoutFacts;
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
+use crate::owner::Ownership;
 use crate::text::listed;
 
 pub static CHECK: Check = Check {
@@ -20,7 +20,7 @@ pub static CHECK: Check = Check {
 };
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Standing::Contested(claims) = &checkout.standing else {
+    let Ownership::Contested(claims) = &checkout.ownership else {
         return Ok(vec![]);
     };
     let reasons = listed(

@@ -3,9 +3,9 @@
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::CheckoutFacts;
 use crate::doctor::fix::{Edit, Fix};
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
+use crate::owner::Ownership;
 use crate::route::is_memroutes;
 
 pub static CHECK: Check = Check {
@@ -20,7 +20,7 @@ pub static CHECK: Check = Check {
 };
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Standing::Orphaned(client) = &checkout.standing else {
+    let Ownership::Removed(client) = &checkout.ownership else {
         return Ok(vec![]);
     };
     let context = checkout.context;

@@ -8,6 +8,7 @@ pub mod client_removed;
 pub mod route_copied;
 pub mod route_hand_made;
 pub mod route_unrecorded;
+pub mod rule_folder_gone;
 pub mod unrouted;
 
 use crate::doctor::check::Topic;
@@ -24,5 +25,6 @@ pub static TOPIC: Topic = Topic {
         &checkout_gone::CHECK,
         &checkout_replaced::CHECK,
         &client_removed::CHECK,
+        &rule_folder_gone::CHECK,
     ],
 };

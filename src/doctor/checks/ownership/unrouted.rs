@@ -2,9 +2,9 @@
 
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::CheckoutFacts;
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
+use crate::owner::Ownership;
 
 pub static CHECK: Check = Check {
     id: "unrouted",
@@ -14,21 +14,24 @@ pub static CHECK: Check = Check {
         laptop, or a rule matches it. A checkout that you unassigned is never reported, and \
         neither is one that matches no client.\n\n\
         `--fix` routes it, with its worktrees and submodules. Earlier notes stay in the default \
-        folder until you import them, because the path may have belonged to another client.",
+        folder until you import them, because the path may have belonged to another client. If the \
+        remote does not tell owners apart, as with CodeCommit, you must name the client.",
     detectors: &[Detector::Unassigned(in_unassigned)],
 };
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Standing::Claimed(client, reason) = &checkout.standing else {
-        return Ok(vec![]);
+    let message = match &checkout.ownership {
+        Ownership::Claimed(client, reason) => format!(
+            "it has no route, and {} says that it belongs to {}",
+            reason.brief(),
+            client.name
+        ),
+        Ownership::Possible(client, _) => format!(
+            "it has no route, and its remote looks like a repo of {}, but may be another one",
+            client.name
+        ),
+        _ => return Ok(vec![]),
     };
-    let reason = reason
-        .as_ref()
-        .map_or("its repo".into(), |reason| reason.brief());
-    let message = format!(
-        "it has no route, and {reason} says that it belongs to {}",
-        client.name
-    );
     Ok(vec![
         checkout
             .at_root()

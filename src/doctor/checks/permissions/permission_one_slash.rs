@@ -37,7 +37,7 @@ fn in_assigned(checkout: &CheckoutFacts, _: &Client) -> Result<Vec<Violation>> {
 }
 
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    if checkout.routed_folders.is_empty() || checkout.standing.client().is_some() {
+    if checkout.routed_folders.is_empty() || checkout.ownership.client().is_some() {
         return Ok(vec![]);
     }
     Ok(mistaken_rules(checkout)

@@ -3,10 +3,10 @@
 use crate::claude::RouteEffect;
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::{CheckoutFacts, RouteFault};
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::owner::Ownership;
 use crate::store::Client;
 
 pub static CHECK: Check = Check {
@@ -23,7 +23,7 @@ pub static CHECK: Check = Check {
 };
 
 fn in_assigned(checkout: &CheckoutFacts, client: &Client) -> Result<Vec<Violation>> {
-    let has_own_assignment = matches!(checkout.standing, Standing::Assigned(..));
+    let has_own_assignment = matches!(checkout.ownership, Ownership::Assigned(..));
     if checkout.route_fault != Some(RouteFault::Missing) || has_own_assignment {
         return Ok(vec![]);
     }

@@ -35,7 +35,8 @@ fn in_checkout(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
         let Some(violation) = dropped(checkout.context, layer, checkout.concern()) else {
             continue;
         };
-        let should_hold_route = layer.scope == Scope::Local && checkout.standing.likely().is_some();
+        let should_hold_route =
+            layer.scope == Scope::Local && checkout.ownership.likely().is_some();
         if should_hold_route || mentions_a_key(&violation.path) {
             violations.push(violation);
         } else if checkout.assigned_client().is_some() {

@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::{CheckoutFacts, MachineFacts};
 use crate::doctor::fix::{Edit, Fix};
-use crate::doctor::standing::Standing;
 use crate::doctor::violation::{Concern, Severity, Violation};
 use crate::error::Result;
+use crate::owner::Ownership;
 use crate::store::assignment::Assignment;
 
 pub static CHECK: Check = Check {
@@ -29,12 +29,12 @@ pub static CHECK: Check = Check {
 
 /// The lost record may have said that the checkout must have no route, so the new one says that.
 fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    if !matches!(checkout.standing, Standing::Forgotten) {
+    if !matches!(checkout.ownership, Ownership::Damaged) {
         return Ok(vec![]);
     }
     let declined = Assignment {
         identity: checkout.checkout.remotes().unwrap_or_default().identity,
-        born: checkout.checkout.born(),
+        born: checkout.checkout.created_at(),
         since: Timestamp::now(),
         ..Assignment::without_client(checkout.checkout.root.clone())
     };

@@ -46,7 +46,7 @@ fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
     for (file, error) in &context.records.unreadable {
         violations.push(Violation::unchecked(Concern::Machine, file, error));
     }
-    if let Err(error) = &context.claims {
+    if let Err(error) = &context.owners.claims() {
         violations.push(
             Violation::unchecked(Concern::Machine, &context.store.manifest_file(), error)
                 .advise("no rule works until you remove that one with `memroute rule remove`"),

@@ -216,3 +216,18 @@ fn copy(m: &Machine, from: &str) {
 fn set_remote(m: &Machine, checkout: &str, url: &str) {
     m.git(checkout, &["remote", "set-url", "origin", url]);
 }
+
+#[test]
+fn rule_folder_gone() {
+    Case::new("rule-folder-gone", |m| {
+        m.mkdir("work/clients");
+        rule(m, "~/work/clients/**", "acme");
+        rename(m, "work/clients", "work/customers");
+    })
+    .near_miss(|m| {
+        m.mkdir("work/clients");
+        rule(m, "~/work/clients/new-*", "acme");
+    })
+    .says("the rule ~/work/clients/**")
+    .run();
+}
