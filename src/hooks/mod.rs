@@ -6,6 +6,8 @@
 mod auto_route;
 pub mod background;
 mod container;
+mod greeting;
+mod index;
 pub mod install;
 mod parent;
 mod prompt;
@@ -24,7 +26,7 @@ use crate::error::Result;
 use crate::fs::path::{real, show};
 use crate::owner::{Checkout, Ownership};
 use crate::route::hook_entry::Hook;
-use crate::store::{State, Store};
+use crate::store::{RepoFolder, State, Store};
 
 /// One call of a hook.
 struct Call<'a> {
@@ -89,7 +91,9 @@ fn answer_from_state(
     match hook {
         Hook::Start => start::run(&call),
         Hook::GuardPrompt => prompt::guard(&call),
+        Hook::NewCloneIndex(number) => index::for_new_clone(&call, number),
         _ if !call.is_known() => Ok(Reply::default()),
+        Hook::Index(number) => index::for_routed_session(&call, number),
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
         Hook::GuardTool => tool::guard(&call),
         Hook::GuardInsights => Ok(Reply::refuse(
@@ -101,6 +105,16 @@ fn answer_from_state(
 }
 
 impl Call<'_> {
+    /// Where the checkout's client keeps the notes about this repo.
+    fn repo_folder(&self) -> Result<RepoFolder> {
+        if let Ownership::Assigned(_, record) | Ownership::Moved(_, record) = &self.ownership
+            && let Some(folder) = &record.repo_folder
+        {
+            return Ok(folder.clone());
+        }
+        crate::route::repo_folder(&self.state, &self.checkout)
+    }
+
     /// Whether the checkout has an assignment, or a route that may have come with a copy.
     fn is_known(&self) -> bool {
         !matches!(

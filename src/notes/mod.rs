@@ -1,6 +1,7 @@
 //! Notes and their index: parsing, merging and scanning. Pure, with no disk and no git.
 
 mod front_matter;
+pub mod handover;
 pub mod index;
 pub mod layout;
 pub mod mentions;

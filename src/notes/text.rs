@@ -65,3 +65,12 @@ impl<'a> LineCounter<'a> {
         self.line
     }
 }
+
+/// The length as Claude Code counts it.
+pub fn utf16_len(text: &str) -> usize {
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.encode_utf16().count()
+    }
+}

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::fs::path::real;
+use crate::notes::handover;
 use crate::plan::{SettingsEdit, Wanted};
 
 const PROGRAM_NAME: &str = "memroute";
@@ -28,6 +29,10 @@ pub enum Hook {
     GuardTool,
     /// Stops `/insights`, which sends the transcripts of every project.
     GuardInsights,
+    /// Hands the model one message with index lines. The messages are numbered from 1.
+    Index(u8),
+    /// The same, in the session in which [`Hook::Start`] routes a new clone.
+    NewCloneIndex(u8),
     Start,
     Stop,
     End,
@@ -41,25 +46,49 @@ pub const GUARDS: [Hook; 4] = [
     Hook::GuardInsights,
 ];
 
+/// Part of every route. Without them, the notes about the repo do not load.
+pub const INDEX_HOOKS: [Hook; handover::MAX_MESSAGES] = [
+    Hook::Index(1),
+    Hook::Index(2),
+    Hook::Index(3),
+    Hook::Index(4),
+];
+
 /// In the user's settings, after `hooks install`. Its guards cover folders where no route is loaded.
-pub const USER_HOOKS: [Hook; 5] = [
+pub const USER_HOOKS: [Hook; 5 + handover::MAX_MESSAGES] = [
     Hook::Start,
+    Hook::NewCloneIndex(1),
+    Hook::NewCloneIndex(2),
+    Hook::NewCloneIndex(3),
+    Hook::NewCloneIndex(4),
     Hook::GuardPrompt,
     Hook::GuardTool,
     Hook::Stop,
     Hook::End,
 ];
 
+/// The hooks of a route with or without guards.
+pub fn route_hooks(guards: bool) -> Vec<Hook> {
+    if guards {
+        GUARDS.into_iter().chain(INDEX_HOOKS).collect()
+    } else {
+        INDEX_HOOKS.into()
+    }
+}
+
 impl Hook {
     pub fn named(name: &str) -> Option<Self> {
         GUARDS
             .into_iter()
+            .chain(INDEX_HOOKS)
             .chain(USER_HOOKS)
             .find(|hook| hook.name() == name)
     }
 
-    fn name(self) -> &'static str {
-        match self {
+    fn name(self) -> String {
+        let name = match self {
+            Self::Index(number) => return format!("index-{number}"),
+            Self::NewCloneIndex(number) => return format!("new-clone-index-{number}"),
             Self::GuardStart => "guard-start",
             Self::GuardPrompt => "guard-prompt",
             Self::GuardTool => "guard-tool",
@@ -67,12 +96,15 @@ impl Hook {
             Self::Start => "start",
             Self::Stop => "stop",
             Self::End => "end",
-        }
+        };
+        name.to_owned()
     }
 
     pub fn event(self) -> &'static str {
         match self {
-            Self::GuardStart | Self::Start => "SessionStart",
+            Self::GuardStart | Self::Index(_) | Self::NewCloneIndex(_) | Self::Start => {
+                "SessionStart"
+            }
             Self::GuardPrompt => "UserPromptSubmit",
             Self::GuardTool => "PreToolUse",
             Self::GuardInsights => "UserPromptExpansion",
@@ -114,7 +146,7 @@ static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
 impl Program {
     /// The commands that start `hook` in a route, or else in the user's settings.
     fn commands(&self, hook: Hook, in_route: bool) -> Vec<&str> {
-        if !in_route || !GUARDS.contains(&hook) {
+        if !in_route {
             return vec![&self.by_name];
         }
         let mut commands = vec![self.by_path.as_str()];
@@ -139,7 +171,7 @@ pub fn groups(hooks: &[Hook]) -> Vec<Wanted> {
         let mut entries = Vec::new();
         for hook in hooks.iter().filter(|hook| hook.event() == first.event()) {
             for command in PROGRAM.commands(*hook, in_route) {
-                let args = ["hook", hook.name()];
+                let args = ["hook", &hook.name()];
                 let mut entry = json!({ "type": "command", "command": command, "args": args });
                 if *hook == Hook::End {
                     // At its exit Claude Code waits for a hook only briefly, unless told otherwise.

@@ -88,8 +88,8 @@ impl Route {
             .flat_map(|(list, rules)| rules.iter().map(move |rule| (list, rule.as_str())))
     }
 
-    pub fn hooks(&self) -> &'static [Hook] {
-        if self.guards { &GUARDS } else { &[] }
+    pub fn hooks(&self) -> Vec<Hook> {
+        hook_entry::route_hooks(self.guards)
     }
 
     pub fn missing_rules(&self, settings: &Value) -> Vec<ListedRule<'_>> {
@@ -122,7 +122,7 @@ impl Route {
         for wanted in self.keys().into_iter().chain(self.rules().map(as_wanted)) {
             edit.ensure(&wanted)?;
         }
-        hook_entry::settle(&mut edit, self.hooks())?;
+        hook_entry::settle(&mut edit, &self.hooks())?;
         Ok(edit.value().clone())
     }
 

@@ -197,6 +197,10 @@ impl Planner {
     /// The assignment that the checkout will have, with the choices that it or its repo made before.
     pub(super) fn assignment_for(&mut self, site: &Site, client: &Client) -> Result<Assignment> {
         let checkout = &site.checkout;
+        let repo_folder = match site.current().and_then(|record| record.repo_folder.clone()) {
+            Some(recorded) => recorded,
+            None => super::repo_folder(&self.store.state, checkout)?,
+        };
         let fresh = Assignment {
             former_client: site
                 .before
@@ -205,7 +209,7 @@ impl Planner {
                 .cloned(),
             identity: checkout.remotes()?.identity,
             born: checkout.created_at(),
-            repo_folder: Some(super::repo_folder(&self.store.state, checkout)?),
+            repo_folder: Some(repo_folder),
             follows_parent: site
                 .before
                 .as_ref()
@@ -284,7 +288,7 @@ impl Planner {
             .into_iter()
             .chain(route.rules().map(as_wanted))
             .try_for_each(|wanted| edit.ensure(&wanted))?;
-        hook_entry::settle(&mut edit, route.hooks())?;
+        hook_entry::settle(&mut edit, &route.hooks())?;
         let settings = edit.render()?;
 
         // Git ignores the file before it exists, and the record is there before what it describes.

@@ -141,9 +141,16 @@ pub fn from_default_folders(
     }
     let mut any_imported = false;
     for stranded in find_all(accounts, checkout, assignments, past)? {
+        let repo = match assignments
+            .iter()
+            .find_map(|record| record.repo_folder.clone())
+        {
+            Some(recorded) => recorded,
+            None => repo_folder(&store.state, checkout)?,
+        };
         let to = Destination {
             client: client.clone(),
-            repo: Some(repo_folder(&store.state, checkout)?),
+            repo: Some(repo),
         };
         let folder = &stranded.folder;
         let imported = if stranded.whole {

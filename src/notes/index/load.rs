@@ -1,6 +1,7 @@
 //! How much of an index Claude Code loads.
 
 use super::layout::Layout;
+use crate::notes::text::utf16_len;
 
 pub const MAX_LINES: usize = 200;
 /// In UTF-16 units, as Claude Code counts.
@@ -27,7 +28,7 @@ impl Load {
                 continue;
             }
             lines += 1;
-            chars += line.text.encode_utf16().count();
+            chars += utf16_len(line.text);
             if !line.is_blank() {
                 (load.lines, load.chars) = (lines, chars);
                 if lines > MAX_LINES || chars > MAX_CHARS {
@@ -41,4 +42,22 @@ impl Load {
             .max((load.chars * 100).div_ceil(MAX_CHARS));
         load
     }
+}
+
+/// The lines that Claude Code would load, and those that it would cut off. Neither has blank lines.
+pub fn split_at_limit(index: &str) -> (Vec<&str>, Vec<&str>) {
+    let layout = Layout::of(index);
+    let first_cut_line = Load::of(&layout).first_cut_line.unwrap_or(usize::MAX);
+    let (mut loaded, mut cut) = (Vec::new(), Vec::new());
+    for (line, number) in layout.lines.iter().zip(1..) {
+        if !line.is_loaded() || line.is_blank() {
+            continue;
+        }
+        if number < first_cut_line {
+            loaded.push(line.text);
+        } else {
+            cut.push(line.text);
+        }
+    }
+    (loaded, cut)
 }

@@ -16,7 +16,7 @@ pub use edit::{
 };
 use layout::Layout;
 pub use listed::listed_files;
-pub use load::{Load, MAX_CHARS, MAX_LINES};
+pub use load::{Load, MAX_CHARS, MAX_LINES, split_at_limit};
 
 /// A link from the index to a file in the same memory folder. A line may hold several.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -12,7 +12,8 @@ pub static CHECK: Check = Check {
     severity: Severity::Warning,
     summary: "hooks are switched off, so the guards do not run",
     explanation: "With `disableAllHooks`, or `allowManagedHooksOnly` in managed settings, Claude \
-        Code runs neither the guards nor the automatic sync. Routes and deny rules still work.\n\n\
+        Code runs neither the guards nor the automatic sync, and the model does not get the index \
+        of the notes about one repo. Routes and deny rules still work.\n\n\
         Remove the key, or accept the finding.",
     detectors: &[
         Detector::Assigned(in_assigned),
@@ -22,7 +23,7 @@ pub static CHECK: Check = Check {
 
 fn in_assigned(checkout: &CheckoutFacts, _: &Client) -> Result<Vec<Violation>> {
     match switch_in(&checkout.layers) {
-        Some((layer, pointer)) if layer.scope.is_in_repo() && checkout.wants_guards() => {
+        Some((layer, pointer)) if layer.scope.is_in_repo() => {
             Ok(vec![disabled(checkout.concern(), layer, pointer)])
         }
         _ => Ok(vec![]),
@@ -31,8 +32,8 @@ fn in_assigned(checkout: &CheckoutFacts, _: &Client) -> Result<Vec<Violation>> {
 
 fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
     let mut assignments = machine.context.records.assignments.values();
-    let has_guards = assignments.any(|assignment| assignment.client.is_some() && assignment.guards);
-    if !has_guards && !machine.has_sync_hooks() {
+    let has_routes = assignments.any(|assignment| assignment.client.is_some());
+    if !has_routes && !machine.has_sync_hooks() {
         return Ok(vec![]);
     }
     let mut violations = Vec::new();
@@ -65,7 +66,7 @@ fn disabled(concern: Concern, layer: &Layer, pointer: &str) -> Violation {
     let key = pointer.trim_start_matches('/');
     Violation::in_layer(concern, layer, pointer)
         .message(format!(
-            "{key} switches the guards and the automatic sync off"
+            "{key} switches off the guards, the automatic sync and the loading of each repo's notes"
         ))
         .advise("remove the key, or accept this finding")
 }
