@@ -55,6 +55,7 @@ pub struct Footprint {
     pub created_folder: bool,
     /// The text before the first edit. It is put back whole while nobody else has edited the file.
     pub original: Option<String>,
+    /// The file as memroute last wrote it, to tell whether someone else has edited it since.
     pub written: Option<Digest>,
 }
 
@@ -70,6 +71,8 @@ impl Footprint {
     }
 }
 
+/// Edits to one settings file that keep its layout. Collect them, then [`Self::render`] and
+/// [`Self::write`].
 pub struct SettingsEdit {
     path: PathBuf,
     bytes: Option<Vec<u8>>,
@@ -87,12 +90,13 @@ impl SettingsEdit {
         document: Document,
         footprint: Option<Footprint>,
     ) -> Self {
+        let digest = bytes.as_ref().map(Digest::of);
         let mut footprint = footprint.unwrap_or_else(|| Footprint {
-            original: bytes.is_some().then(|| document.text().to_owned()),
+            original: Some(document.text().to_owned()),
             written: bytes.as_ref().map(Digest::of),
             ..Footprint::default()
         });
-        if bytes.is_none() || footprint.written != bytes.as_ref().map(Digest::of) {
+        if bytes.is_none() || footprint.written != digest {
             footprint.original = None;
         }
         footprint.created_file |= bytes.is_none();
@@ -113,8 +117,10 @@ impl SettingsEdit {
     }
 
     pub fn ensure(&mut self, wanted: &Wanted) -> Result<()> {
+        if wanted.is_in(&self.value) {
+            return Ok(());
+        }
         match wanted {
-            _ if wanted.is_in(&self.value) => Ok(()),
             Wanted::Key(key, value) => self.add(key, value.clone()),
             Wanted::Item(list, item) => {
                 self.make_container(list, json!([]))?;
@@ -127,12 +133,11 @@ impl SettingsEdit {
     }
 
     pub fn remove(&mut self, pointer: &Pointer) -> Result<()> {
-        match self.value.pointer(pointer.as_str()) {
-            Some(_) => self.push(PatchOperation::Remove(RemoveOperation {
-                path: pointer.to_buf(),
-            })),
-            None => Ok(()),
+        if self.value.pointer(pointer.as_str()).is_none() {
+            return Ok(());
         }
+        let path = pointer.to_buf();
+        self.push(PatchOperation::Remove(RemoveOperation { path }))
     }
 
     pub fn remove_items(
@@ -140,15 +145,14 @@ impl SettingsEdit {
         list: &Pointer,
         unwanted: impl Fn(&Value) -> bool,
     ) -> Result<()> {
-        let found = items(&self.value, list)
-            .iter()
-            .enumerate()
-            .filter(|(_, item)| unwanted(item));
-        let pointers: Vec<PointerBuf> = found
-            .map(|(at, _)| list.with_trailing_token(at))
-            .rev()
-            .collect();
-        pointers.iter().try_for_each(|pointer| self.remove(pointer))
+        let present = items(&self.value, list).to_vec();
+        // From the end, so that a removal does not shift the items that are still to go.
+        for (position, item) in present.iter().enumerate().rev() {
+            if unwanted(item) {
+                self.remove(&list.with_trailing_token(position))?;
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, pointer: &Pointer, value: Value) -> Result<()> {
@@ -205,7 +209,7 @@ impl SettingsEdit {
         Ok(())
     }
 
-    /// The file's new bytes, if the edits change anything. It leaves the footprint as it will then be.
+    /// The file's new bytes, if the edits change anything. The footprint is updated to match them.
     pub fn render(&mut self) -> Result<Option<Vec<u8>>> {
         self.drop_empty_containers()?;
         if self.operations.is_empty() {
@@ -225,7 +229,8 @@ impl SettingsEdit {
         plan.write(&self.path, bytes)
     }
 
-    /// Plans the write after memroute's entries were removed: what it made for them goes too.
+    /// Plans the write after memroute's entries were removed. The lists, objects, file and folder
+    /// that were made for them are removed too, if they are empty.
     pub fn finish_withdrawal(mut self, plan: &mut Plan) -> Result<()> {
         let footprint = self.footprint.clone();
         if self.bytes.is_none() {
@@ -240,7 +245,9 @@ impl SettingsEdit {
             return self.write(rendered, plan);
         }
         plan.remove(&self.path)?;
-        if let Some(folder) = self.path.parent().filter(|_| footprint.created_folder) {
+        if footprint.created_folder
+            && let Some(folder) = self.path.parent()
+        {
             plan.prune_folder(folder);
         }
         Ok(())
