@@ -1,8 +1,11 @@
+//! `memroute store`.
+
 use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::{Outcome, place, ui};
 use crate::error::Result;
+use crate::relocate;
 use crate::route::Planner;
 use crate::store::State;
 
@@ -11,7 +14,8 @@ use crate::store::State;
 pub enum Verb {
     /// Move the store, and rewrite every route
     ///
-    /// Close Claude Code first: an open window would go on saving to the old place.
+    /// An open Claude Code goes on saving to the old place until you restart it. memroute moves
+    /// those notes at the next start or sync.
     Move {
         /// A new or empty folder
         #[arg(value_hint = clap::ValueHint::DirPath)]
@@ -27,13 +31,15 @@ pub fn run(Verb::Move { dir, changing }: &Verb) -> Result<Outcome> {
     let _no_sync = changing.hold_off_sync(&state)?;
     let skipped = changing.carry_out(&state, "store move", || {
         let mut planner = Planner::new(&state)?;
-        let skipped = crate::relocate::move_store(&mut planner, &root)?;
+        let skipped = relocate::move_store(&mut planner, &root)?;
         Ok((planner.finish()?, skipped))
     })?;
     let Some(skipped) = skipped else {
         return Ok(Outcome::Fine);
     };
     skipped.iter().for_each(ui::problem);
-    ui::note("restart each open Claude Code, or it will go on saving to the old place");
+    ui::note(
+        "restart each open Claude Code: until then it loads no notes and saves to the old place",
+    );
     Ok(Outcome::fine_if(skipped.is_empty()))
 }

@@ -8,3 +8,4 @@ pub mod purge;
 pub mod remains;
 pub mod remove;
 pub mod rename;
+pub mod summary;
