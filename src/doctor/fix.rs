@@ -13,6 +13,7 @@ use crate::fs::path::{real, show};
 use crate::git::Repo;
 use crate::notes::{index, layout};
 use crate::plan::{Action, Plan, SettingsEdit};
+use crate::relocate::late_notes::LateNotes;
 use crate::route::exclude;
 use crate::route::{Checkout, Choices, LocalFile, Planner};
 use crate::store::assignment::Assignment;
@@ -107,6 +108,7 @@ pub(super) enum Edit {
     /// Moves the notes that the checkout saved in its default folder while it was assigned.
     MoveStrandedNotes(Checkout, Client),
     Import(PathBuf, Client),
+    MoveLateNotes(LateNotes),
     AddToIndex(Client, Vec<NoteFile>),
 }
 
@@ -209,6 +211,7 @@ impl Edit {
                 plan.create_folder(folder);
                 plan.step(Action::Create, show(folder));
             }
+            Self::MoveLateNotes(late) => late.plan_move(&planner.store, plan)?,
             Self::AddToIndex(client, notes) => add_to_index(plan, client, notes)?,
         }
         Ok(())

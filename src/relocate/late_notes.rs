@@ -15,7 +15,7 @@ use crate::plan::journal::Author;
 use crate::store::{Client, MANIFEST_FILE, MemoryFolder, State, Store};
 
 /// A client's folder at a former place of the store.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct LateNotes {
     pub client: Client,
     pub folder: PathBuf,

@@ -39,6 +39,23 @@ fn notes_stranded() {
 }
 
 #[test]
+fn notes_in_former_store() {
+    fn move_store(m: &Machine) {
+        m.memroute("", &["store", "move", "vault"]).ok();
+    }
+    Case::new("notes-in-former-store", |m| {
+        move_store(m);
+        m.save_note(m.store().join("acme"), "late", "a fact");
+    })
+    .near_miss(|m| {
+        move_store(m);
+        m.write(m.store().join("acme/main.rs"), "fn main() {}");
+    })
+    .expect_fix()
+    .run();
+}
+
+#[test]
 fn notes_orphaned() {
     Case::new("notes-orphaned", |m| {
         note_from(m, "work/gone");
