@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::fs::{self, path::real};
 use crate::notes::{INDEX_FILE, handover};
 use crate::plan::journal::Author;
+use crate::relocate::late_notes;
 use crate::store::{Audience, Client, Store, arrivals};
 use crate::sync::{self, Options, Problem, ProblemKind};
 use crate::text::count;
@@ -40,6 +41,8 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
         return Ok(reply);
     };
 
+    // If this fails, the notes stay where they are, and `doctor` reports them.
+    let _ = late_notes::collect(&call.state);
     let store = Store::open(&call.state)?;
     let status = sync::status(&store)?;
     let outcome = match status.clients.get(&client.id) {
