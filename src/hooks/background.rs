@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Reply};
 use crate::error::{Context, Result};
 use crate::fs::{self, Lock};
+use crate::relocate::late_notes;
 use crate::store::{State, Store, inventory};
 use crate::sync::{self, Options, Report};
 use crate::text::printable;
@@ -62,6 +63,8 @@ pub fn run() -> Result<()> {
     let _running = Lock::acquire(&state.path(inventory::BACKGROUND_LOCK))?;
     drop(waiting);
 
+    // If this fails, the notes stay where they are, and `doctor` reports them.
+    let _ = late_notes::collect(&state);
     let failure_file = state.path(inventory::BACKGROUND_FAILURE);
     let lines = match sync::run(&state, &Options::default()) {
         Ok(report) => {
