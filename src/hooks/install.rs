@@ -8,7 +8,7 @@ use crate::fs::path::{real, show};
 use crate::fs::{Digest, record};
 use crate::plan::{Action, Footprint, Plan, SettingsEdit};
 use crate::route::hook_entry::{self, USER_HOOKS};
-use crate::store::State;
+use crate::store::{State, inventory};
 
 /// Whether the Claude Code of this shell has them.
 pub fn is_installed() -> Result<bool> {
@@ -60,7 +60,7 @@ fn settings_files(state: &State) -> Result<std::collections::BTreeSet<PathBuf>> 
 }
 
 fn footprint_file(state: &State, settings: &Path) -> PathBuf {
-    state.dir.join("hooks").join(format!(
+    state.path(inventory::HOOK_FOOTPRINTS).join(format!(
         "{:.32}.json",
         Digest::of(settings.as_os_str().as_encoded_bytes())
     ))
