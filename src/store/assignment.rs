@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::rebuildable;
-use super::{ClientId, RepoFolder, State};
+use super::{ClientId, RepoFolder, State, inventory};
 use crate::error::Result;
 use crate::fs::{self, Digest, record};
 use crate::git::Identity;
@@ -100,13 +100,13 @@ impl Assignment {
 impl State {
     pub fn assignment_file(&self, checkout: &Path) -> PathBuf {
         let digest = Digest::of(checkout.as_os_str().as_encoded_bytes());
-        self.dir
-            .join("checkouts")
+        self.path(inventory::ASSIGNMENTS)
             .join(format!("{digest:.32}.json"))
     }
 
     pub fn has_assignments(&self) -> bool {
-        std::fs::read_dir(self.dir.join("checkouts")).is_ok_and(|mut files| files.next().is_some())
+        std::fs::read_dir(self.path(inventory::ASSIGNMENTS))
+            .is_ok_and(|mut files| files.next().is_some())
     }
 
     pub fn assignment(&self, checkout: &Path) -> Result<Option<Assignment>> {
@@ -131,7 +131,7 @@ impl State {
 
     /// Every assignment's file, with what it holds.
     pub fn assignment_files(&self) -> Result<Vec<(PathBuf, Result<Assignment>)>> {
-        let files = fs::tree::children(&self.dir.join("checkouts"))?.into_par_iter();
+        let files = fs::tree::children(&self.path(inventory::ASSIGNMENTS))?.into_par_iter();
         let load = |file: PathBuf| {
             record::load(&file)
                 .map_err(rebuildable)
