@@ -1,3 +1,5 @@
+//! `memroute init`.
+
 use std::path::PathBuf;
 
 use super::changing::Changing;
@@ -25,17 +27,21 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let chosen = args.store.as_deref().map(place::absolute).transpose()?;
-    let join = args
-        .remote
-        .as_deref()
-        .map(|url| Join::probe(&state, chosen.as_deref(), url, args.changing))
-        .transpose()?;
+    let chosen = match &args.store {
+        Some(folder) => Some(place::absolute(folder)?),
+        None => None,
+    };
+    let join = match &args.remote {
+        Some(url) => Some(Join::probe(&state, chosen.as_deref(), url, args.changing)?),
+        None => None,
+    };
     let done = args.changing.carry_out(&state, "init", || {
         let mut planner = Planner::new(&state)?;
         let root = chosen.clone().unwrap_or_else(|| planner.store.root.clone());
         crate::relocate::use_store(&mut planner, &root)?;
-        join.iter().try_for_each(|join| join.plan(&mut planner))?;
+        if let Some(join) = &join {
+            join.plan(&mut planner)?;
+        }
         let plan = planner.finish()?;
         let unchanged = plan.is_empty().then_some(root);
         Ok((plan, unchanged))
@@ -43,7 +49,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if let Some(root) = done.flatten() {
         ui::say(format!("The store is in {}", show(&root)));
     }
-    let outcome = join.map_or(Ok(Outcome::Fine), |join| join.sync(&state))?;
+    let outcome = match join {
+        Some(join) => join.sync(&state)?,
+        None => Outcome::Fine,
+    };
     super::hooks::offer(&state, args.changing)?;
     Ok(outcome)
 }

@@ -9,56 +9,51 @@ use crate::git::RemoteUrl;
 use crate::route::Planner;
 use crate::store::{State, Store};
 use crate::sync::Options;
-use crate::sync::connect::{self, Contents};
+use crate::sync::connect::{self, Probe};
 
 pub struct Join {
-    url: RemoteUrl,
-    contents: Contents,
+    probe: Probe,
     changing: Changing,
 }
 
 impl Join {
-    /// Looks at the remote first, so that a wrong URL changes nothing.
+    /// Looks at the remote first, so that a wrong URL changes nothing. `root` is the store's new place.
     pub fn probe(
         state: &State,
         root: Option<&Path>,
         url: &str,
         changing: Changing,
     ) -> Result<Self> {
-        let (url, store) = (RemoteUrl::typed(url)?, Store::open(state)?);
-        let store = root.map_or_else(
-            || Ok(store.clone()),
-            |root| Store::at(state, root.into(), store.preferences.clone()),
-        )?;
-        let contents =
-            ui::while_showing("Asking the remote", || connect::probe(&store, None, &url))?;
-        connect::check_fit_for_store(&url, contents)?;
-        Ok(Self {
-            url,
-            contents,
-            changing,
-        })
+        let url = RemoteUrl::typed(url)?;
+        let store = match root {
+            Some(root) => Store::at(state, root.into(), state.preferences()?)?,
+            None => Store::open(state)?,
+        };
+        let probe = ui::while_showing("Asking the remote", || Probe::for_store(&store, url))?;
+        if !changing.dry_run {
+            ui::while_showing("Syncing", || probe.pull_from_replaced_remote(state))?;
+        }
+        Ok(Self { probe, changing })
     }
 
     pub fn plan(&self, planner: &mut Planner) -> Result<()> {
         if !self.changing.dry_run {
-            connect::create_repo(&planner.store)?;
+            self.probe.create_repo()?;
         }
-        connect::plan_store_remote(&planner.store, &self.url, &mut planner.plan)
+        connect::plan_store_remote(&planner.store, &self.probe.url, &mut planner.plan)
     }
 
     pub fn sync(&self, state: &State) -> Result<Outcome> {
         if self.changing.dry_run {
             return Ok(Outcome::Fine);
         }
-        let outcome = super::sync::follow_up(
-            state,
-            &Options {
-                agree: self.changing.yes,
-                ..Options::default()
-            },
-        )?;
-        if self.contents == Contents::Store {
+        self.probe.keep_for_store(state)?;
+        let options = Options {
+            agree: self.changing.yes,
+            ..Options::default()
+        };
+        let outcome = super::sync::follow_up(state, &options)?;
+        if self.probe.holds_store() {
             ui::hint("`memroute doctor --fix DIR` routes the checkouts under DIR");
         }
         Ok(outcome)

@@ -1,30 +1,30 @@
-//! HEAD and git's index. A sync needs neither, but keeps both true for the user's own git commands.
+//! HEAD and the branch that it names. A sync needs neither, but keeps both true for the user's own
+//! git commands. `index` does the same for the index.
 
-use super::{Git, ObjectId, Objects, config};
+use super::{ObjectId, Objects, config};
 use crate::error::Result;
 use crate::fs;
+
+const REFLOG_MESSAGE: &str = "memroute sync";
 
 impl Objects {
     pub fn head(&self) -> Option<ObjectId> {
         self.reference("HEAD")
     }
 
-    /// `None` on a detached HEAD.
+    /// The name of the branch that is checked out, or `None` on a detached HEAD.
     pub(super) fn head_branch(&self) -> Option<String> {
         let head = self.repo.find_reference("HEAD").ok()?;
-        Some(
-            str::from_utf8(head.symbolic_target_bytes()?)
-                .ok()?
-                .strip_prefix("refs/heads/")?
-                .to_owned(),
-        )
+        let target = str::from_utf8(head.symbolic_target_bytes()?).ok()?;
+        Some(target.strip_prefix("refs/heads/")?.to_owned())
     }
 
     /// The branch of the remote that HEAD follows.
     pub fn upstream(&self) -> Result<Option<String>> {
-        self.head_branch().map_or(Ok(None), |branch| {
-            config::upstream(&self.git_dir.join("config"), &branch)
-        })
+        match self.head_branch() {
+            Some(branch) => config::upstream(&self.git_dir.join("config"), &branch),
+            None => Ok(None),
+        }
     }
 
     /// Whether the user is in the middle of a merge, a rebase or the like.
@@ -39,73 +39,62 @@ impl Objects {
         signs.iter().any(|sign| self.git_dir.join(sign).exists())
     }
 
-    /// Moves HEAD to `tip`, which is `branch` on `remote`, and touches no file of the work tree.
-    pub fn follow(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<()> {
+    /// Moves HEAD to `tip`, which is `branch` on `remote`, and touches neither index nor work tree.
+    ///
+    /// A commit that `tip` lacks stays reachable under `refs/memroute/displaced/`.
+    pub fn move_head(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<()> {
         let head = self.head();
         if let Some(head) = head
             && !self.descends(Some(tip), head)?
         {
             self.set_own_reference(&format!("refs/memroute/displaced/{head}"), Some(head))?;
         }
-
-        let local = match self.head_branch() {
-            _ if head.is_none() && self.reference(&format!("refs/heads/{branch}")).is_none() => {
-                Some(branch.to_owned())
-            }
-            // Any other branch is the user's, and stays where it is.
-            Some(local) if local == branch || self.upstream()?.as_deref() == Some(branch) => {
-                Some(local)
-            }
-            _ => None,
-        };
+        let tracking = format!("refs/remotes/{remote}/{branch}");
+        let local = self
+            .branch_to_move(branch)?
+            .map(|name| format!("refs/heads/{name}"));
         self.attempt("update", |repo| {
-            repo.reference(
-                &format!("refs/remotes/{remote}/{branch}"),
-                tip.0,
-                true,
-                "memroute sync",
-            )?;
-            let Some(local) = local.map(|name| format!("refs/heads/{name}")) else {
+            repo.reference(&tracking, tip.0, true, REFLOG_MESSAGE)?;
+            let Some(local) = &local else {
                 return repo.set_head_detached(tip.0);
             };
             if head.is_none() {
-                repo.reference_symbolic("HEAD", &local, true, "memroute sync")?;
+                repo.reference_symbolic("HEAD", local, true, REFLOG_MESSAGE)?;
             }
-            repo.reference(&local, tip.0, true, "memroute sync")
-                .map(drop)
-        })
+            repo.reference(local, tip.0, true, REFLOG_MESSAGE)?;
+            Ok(())
+        })?;
+        if head.is_none() || local.is_none() {
+            self.flush_later(&self.git_dir.join("HEAD"));
+        }
+        for name in local.iter().chain([&tracking]) {
+            self.flush_later(&self.git_dir.join(name));
+        }
+        Ok(())
     }
 
-    /// Removes the locks that [`Self::stage`] and [`Self::follow`] leave when they are killed.
-    pub fn release_head(&self, remote: &str, branch: &str) -> Result<()> {
+    /// The local branch that follows `branch`. Any other branch is the user's and stays where it is,
+    /// so HEAD is detached instead.
+    fn branch_to_move(&self, branch: &str) -> Result<Option<String>> {
+        if self.head().is_none() && self.reference(&format!("refs/heads/{branch}")).is_none() {
+            return Ok(Some(branch.to_owned()));
+        }
+        match self.head_branch() {
+            Some(local) if local == branch || self.upstream()?.as_deref() == Some(branch) => {
+                Ok(Some(local))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Removes the locks that [`Self::update_index`] and [`Self::move_head`] leave if they are killed.
+    pub fn remove_head_locks(&self, remote: &str, branch: &str) -> Result<()> {
         let local = self.head_branch().unwrap_or_else(|| branch.to_owned());
-        let refs = [
-            format!("refs/heads/{local}"),
-            format!("refs/remotes/{remote}/{branch}"),
-        ];
-        let mut files = refs.iter().map(String::as_str).chain(["HEAD", "index"]);
-        files.try_for_each(|file| fs::remove(&self.git_dir.join(format!("{file}.lock"))))
-    }
-
-    /// Makes the index hold the commit's tree.
-    pub fn stage(&self, commit: ObjectId) -> Result<()> {
-        // Only for its limits, since the index spells every path out.
-        self.additions(self.tree_of(self.head())?, self.tree_of(Some(commit))?)?;
-        let in_process = self.attempt("update", |repo| {
-            let mut index = repo.index()?;
-            index.read_tree(&repo.find_commit(commit.0)?.tree()?)?;
-            index.write()
-        });
-        // libgit2 cannot read a split or sparse index.
-        in_process.or_else(|_| {
-            let git = Git::at(&self.git_dir).unattended().args([
-                "--git-dir=.",
-                "--work-tree=.",
-                "read-tree",
-            ]);
-            git.args(["--no-recurse-submodules", &commit.to_string()])
-                .output(&[0])
-                .map(drop)
-        })
+        let local = format!("refs/heads/{local}");
+        let tracking = format!("refs/remotes/{remote}/{branch}");
+        for file in [&local, &tracking, "HEAD", "index"] {
+            fs::remove(&self.git_dir.join(format!("{file}.lock")))?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! Facts about repos, and the one place that starts `git`.
 
-mod additions;
 mod ancestry;
 mod command;
 pub mod config;
@@ -11,6 +10,7 @@ mod head;
 mod history;
 mod housekeeping;
 mod identity;
+mod index;
 mod object;
 mod objects;
 mod repair;
@@ -25,6 +25,7 @@ pub mod visibility;
 pub use command::Git;
 pub use credentials::without_credentials;
 pub use identity::{Identity, Remotes};
+pub use index::WorkTree;
 pub use object::{Commit, Entry, ObjectId};
 pub use objects::Objects;
 pub use repair::repair;

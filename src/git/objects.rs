@@ -103,7 +103,7 @@ impl Objects {
     }
 
     /// Whether [`Self::create`] made the repo, and not the user with `git clone` or `git init`.
-    pub(super) fn is_made_by_memroute(&self) -> bool {
+    pub fn is_made_by_memroute(&self) -> bool {
         let Ok(config) = git2::Config::open(&self.git_dir.join("config")) else {
             return false;
         };

@@ -20,9 +20,13 @@ use crate::git::Identity;
 use crate::text::{listed, printable};
 
 pub const MANIFEST_FILE: &str = "memroute.json";
+/// Removed clients count too.
+pub const MAX_CLIENTS: usize = 1000;
 
 /// The entries of `requires` that this version understands.
-const KNOWN_FEATURES: &[&str] = &[];
+const KNOWN_FEATURES: &[&str] = &[MOVED_FEATURE];
+/// The store has left this remote, so nothing more may be pushed to it.
+const MOVED_FEATURE: &str = "moved";
 
 const PLAIN_FORMAT: u32 = 1;
 /// The format of a manifest with `requires`. Version 0.1.0 would ignore that field, but it refuses
@@ -39,6 +43,9 @@ pub struct Manifest {
     /// The features that a version of memroute must know before it touches this store.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub requires: BTreeSet<String>,
+    /// On a remote that the store has left, the URL of the new one. Use [`Self::set_moved_to`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
     pub clients: BTreeMap<ClientId, ClientEntry>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
@@ -180,6 +187,16 @@ impl Manifest {
         Ok(bytes)
     }
 
+    /// Sets `moved_to`, with the feature that makes a version which would ignore it refuse.
+    pub fn set_moved_to(&mut self, url: Option<String>) {
+        if url.is_some() {
+            self.requires.insert(MOVED_FEATURE.to_owned());
+        } else {
+            self.requires.remove(MOVED_FEATURE);
+        }
+        self.moved_to = url;
+    }
+
     /// The URL of a client's own remote.
     pub fn remote_of(&self, client: &ClientId) -> Option<&str> {
         self.clients.get(client)?.remote.as_deref()
@@ -195,6 +212,7 @@ impl Manifest {
         };
         Self {
             requires: sides.set(|manifest| &manifest.requires),
+            moved_to: sides.value(|manifest| &manifest.moved_to),
             clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
             unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }

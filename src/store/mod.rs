@@ -22,7 +22,7 @@ pub use attribution::Attribution;
 pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
 pub use contents::{FolderContents, NameKind, is_note_path};
-pub use manifest::{ClientEntry, MANIFEST_FILE, Manifest};
+pub use manifest::{ClientEntry, MANIFEST_FILE, MAX_CLIENTS, Manifest};
 pub use memory::{IndexPosition, MemoryFolder, NoteFile};
 pub use mentions::{ClientTerms, ForeignMention};
 pub use pattern::Pattern;
@@ -213,6 +213,12 @@ impl Store {
         }
         self.create(plan)?;
         let id = self.free_id(name)?;
+        let clients = &self.manifest.clients;
+        if clients.len() >= MAX_CLIENTS && !clients.contains_key(&id) {
+            return Err(Error::new(format!(
+                "the store has {MAX_CLIENTS} clients, counting removed ones, which is the limit"
+            )));
+        }
         self.manifest
             .clients
             .entry(id.clone())

@@ -192,10 +192,6 @@ impl State {
         record::save(file, body)
     }
 
-    pub fn mark_snapshot(&self) -> Result<()> {
-        Ok(())
-    }
-
     pub fn observation<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         self.load(&self.dir.join(name))
     }

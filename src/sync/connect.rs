@@ -1,172 +1,211 @@
-//! Giving the store or a client a remote, and making sure that it is one where those notes may go.
+//! Giving the store or a client a remote, after making sure that those notes may go there.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use super::folder::Scan;
-use super::session::DEFAULT_TIMEOUT;
-use super::{layout, remains};
+use super::own_remotes::{OwnRemotes, is_boilerplate};
+use super::replica::Replica;
+use super::session::{DEFAULT_TIMEOUT, LAPTOP_TRAILER};
+use super::{Options, forwarding, layout, remains};
 use crate::error::{Error, Result};
-use crate::fs::path::real;
-use crate::git::{Entry, Objects, RemoteUrl, Transport, config};
+use crate::fs::Lock;
+use crate::git::config::{self, NamedRemote};
+use crate::git::{Objects, RemoteUrl, Scratch, Transport};
 use crate::notes::INDEX_FILE;
 use crate::plan::{Action, Plan, Topic};
-use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
+use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, State, Store};
 use crate::text::count;
+
+/// The first look downloads the whole history.
+const PROBE_TIMEOUT: Duration = DEFAULT_TIMEOUT.saturating_mul(4);
+/// A remote that is being replaced may be gone already.
+const LAST_PULL_BUDGET: Duration = Duration::from_secs(10);
 
 /// What a remote holds before anything is sent to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Contents {
+enum RemoteContents {
     /// No commit, or only what a hosting service puts in a new repo.
     Nothing,
     Store,
-    /// The history of the store's own repo, before it had a manifest.
+    /// The history of the local repo, without a manifest.
     SameHistory,
     /// An index, or nothing but Markdown.
     Notes,
     Other,
 }
 
-/// Fetches into a scratch repo, so that nothing on this laptop changes.
-pub fn probe(store: &Store, client: Option<&ClientId>, url: &RemoteUrl) -> Result<Contents> {
-    check_destination(store, client, url)?;
-    let git_dir = client.map_or_else(
-        || layout::store_git_dir(&store.root),
-        |id| layout::own_git_dir(&store.root, id),
-    );
-    let transport = Transport {
-        objects: &Objects::read_only(&git_dir)?,
-        work_tree: &store.root,
-        remote: &config::NamedRemote {
-            name: config::ORIGIN.into(),
-            url: url.in_full().into(),
-        },
-        trusted: false,
-        timeout: DEFAULT_TIMEOUT * 4,
-        deadline: None,
-    };
-    let scratch = transport.fetch_to_scratch(None)?;
-    let objects = &scratch.objects;
-    let Some(tip) = scratch.fetched.tip else {
-        return Ok(Contents::Nothing);
+/// A remote that has been looked at and found fit. Nothing on this laptop has changed yet.
+pub struct Probe {
+    pub url: RemoteUrl,
+    contents: RemoteContents,
+    download: Scratch,
+    /// The repo that will sync with the remote.
+    git_dir: PathBuf,
+}
+
+impl Probe {
+    pub fn for_store(store: &Store, url: RemoteUrl) -> Result<Self> {
+        let probe = Self::fetch(store, None, url)?;
+        let url = &probe.url;
+        match probe.contents {
+            RemoteContents::Notes | RemoteContents::Other => {
+                let message = format!("{url} is neither empty nor a memroute store");
+                let hint = format!(
+                    "if it holds one client's notes, run `memroute client add NAME --remote {url}`"
+                );
+                Err(Error::new(message)
+                    .hint("give the store an empty, private repo")
+                    .hint(hint))
+            }
+            RemoteContents::Store => {
+                probe.check_has_not_moved(store)?;
+                Ok(probe)
+            }
+            RemoteContents::Nothing | RemoteContents::SameHistory => Ok(probe),
+        }
+    }
+
+    pub fn for_client(store: &Store, client: &ClientId, url: RemoteUrl) -> Result<Self> {
+        let probe = Self::fetch(store, Some(client), url)?;
+        let url = &probe.url;
+        match probe.contents {
+            RemoteContents::Store => Err(Error::new(format!(
+                "{url} holds a whole store, not one client's notes"
+            ))
+            .hint(format!("to join it, run `memroute init --remote {url}`"))),
+            RemoteContents::Other => Err(Error::new(format!(
+                "{url} holds more than notes, as a repo of code does"
+            ))
+            .hint("give the client an empty repo of its own")),
+            _ => Ok(probe),
+        }
+    }
+
+    fn fetch(store: &Store, client: Option<&ClientId>, url: RemoteUrl) -> Result<Self> {
+        let remotes = OwnRemotes::of(store, &Replica::read_only(&store.root, None)?);
+        remotes.check_url(client, &url)?;
+        let git_dir = layout::git_dir(&store.root, client);
+        let local = Objects::read_only(&git_dir)?;
+        let transport = Transport {
+            objects: &local,
+            work_tree: &store.root,
+            remote: &NamedRemote {
+                name: config::ORIGIN.into(),
+                url: url.in_full().into(),
+            },
+            trusted: false,
+            timeout: PROBE_TIMEOUT,
+            deadline: None,
+        };
+        let download = transport.fetch_to_scratch(None)?;
+        let contents = contents_of(&download, &local)?;
+        if contents != RemoteContents::Store {
+            remotes.check_history(
+                client,
+                &url.to_string(),
+                &download.objects,
+                download.fetched.tip,
+            )?;
+        }
+        Ok(Self {
+            url,
+            contents,
+            download,
+            git_dir,
+        })
+    }
+
+    fn check_has_not_moved(&self, store: &Store) -> Result<()> {
+        let objects = &self.download.objects;
+        let bytes = objects.read_at(objects.tree_of(self.download.fetched.tip)?, MANIFEST_FILE)?;
+        let name = format!("{MANIFEST_FILE} on the remote");
+        let Some(moved_to) = Manifest::parse_if_present(name.as_ref(), bytes.as_deref())?.moved_to
+        else {
+            return Ok(());
+        };
+        let url = self.url.to_string();
+        if moved_to == url
+            || forwarding::is_moving_back(&Replica::read_only(&store.root, None)?, &moved_to)
+        {
+            return Ok(());
+        }
+        Err(forwarding::moved_error(&url, &moved_to))
+    }
+
+    /// Whether other laptops have been there first.
+    pub fn holds_store(&self) -> bool {
+        self.contents == RemoteContents::Store
+    }
+
+    /// Takes what other laptops have pushed to the remote that this one replaces, so that it goes
+    /// along. A failure is ignored, since those laptops send their notes again when they follow.
+    pub fn pull_from_replaced_remote(&self, state: &State) -> Result<()> {
+        let is_current_store = layout::store_git_dir(&state.find_store()?) == self.git_dir;
+        let remote = config::remote(&self.git_dir.join("config"))?;
+        if is_current_store && remote.is_some_and(|remote| remote.url != self.url.in_full()) {
+            let options = Options {
+                pull_only: true,
+                budget: Some(LAST_PULL_BUDGET),
+                ..Options::default()
+            };
+            let _ = super::run(state, &options);
+        }
+        Ok(())
+    }
+
+    /// Creates the store's repo if there is none, so that a plan can edit its configuration.
+    pub fn create_repo(&self) -> Result<()> {
+        if self.git_dir.exists() {
+            return Ok(());
+        }
+        self.download.move_into(&self.git_dir)
+    }
+
+    /// Keeps what was downloaded, so that the first sync need not download it again.
+    pub fn keep_for_store(&self, state: &State) -> Result<()> {
+        let _no_sync = Lock::acquire(&state.sync_lock_file())?;
+        self.download.move_into(&self.git_dir)
+    }
+
+    /// The same for a client. It also keeps the credentials in the URL, which the manifest leaves
+    /// out. The caller holds the sync lock.
+    pub fn keep_for_client(&self, store: &Store) -> Result<()> {
+        let store_git_dir = layout::store_git_dir(&store.root);
+        if !store_git_dir.exists() {
+            Objects::create(&store_git_dir)?;
+        }
+        self.download.move_into(&self.git_dir)?;
+        config::set_origin(&self.git_dir.join("config"), self.url.in_full())
+    }
+}
+
+fn contents_of(download: &Scratch, local: &Objects) -> Result<RemoteContents> {
+    let objects = &download.objects;
+    let Some(tip) = download.fetched.tip else {
+        return Ok(RemoteContents::Nothing);
     };
     let commit = objects.commit(tip)?;
-    let is_boilerplate = |(name, entry): &(Vec<u8>, Entry)| {
-        let name = name.to_ascii_lowercase();
-        entry.file().is_some()
-            && [&b"readme"[..], b"licen", b".git"]
-                .iter()
-                .any(|start| name.starts_with(start))
-    };
-    Ok(match objects.entry(commit.tree, MANIFEST_FILE)? {
-        Some(_) => Contents::Store,
-        None if commit.author.is_some()
-            && objects.entries(commit.tree)?.iter().all(is_boilerplate) =>
-        {
-            Contents::Nothing
-        }
-        None if objects
-            .common_ancestor(Some(tip), Objects::read_only(&git_dir)?.head())?
-            .is_some() =>
-        {
-            Contents::SameHistory
-        }
-        None if commit.author.is_none() || objects.entry(commit.tree, INDEX_FILE)?.is_some() => {
-            Contents::Notes
-        }
-        None if objects
-            .entries(commit.tree)?
-            .iter()
-            .all(|it| is_boilerplate(it) || it.0.ends_with(b".md")) =>
-        {
-            Contents::Notes
-        }
-        None => Contents::Other,
+    let entries = objects.entries(commit.tree)?;
+    let has = |name: &str| entries.iter().any(|(found, _)| found == name.as_bytes());
+    let is_by_memroute = commit.author.is_none() || commit.trailer(LAPTOP_TRAILER).is_some();
+    let is_all_markdown = entries
+        .iter()
+        .all(|entry| is_boilerplate(entry) || entry.0.ends_with(b".md"));
+    Ok(if has(MANIFEST_FILE) {
+        RemoteContents::Store
+    } else if !is_by_memroute && entries.iter().all(is_boilerplate) {
+        RemoteContents::Nothing
+    } else if objects.common_ancestor(Some(tip), local.head())?.is_some() {
+        RemoteContents::SameHistory
+    } else if is_by_memroute || has(INDEX_FILE) || is_all_markdown {
+        RemoteContents::Notes
+    } else {
+        RemoteContents::Other
     })
 }
 
-/// Refuses a remote that another client or the store has, and a local one that notes could have written.
-pub(super) fn check_destination(
-    store: &Store,
-    client: Option<&ClientId>,
-    url: &RemoteUrl,
-) -> Result<()> {
-    let refuse =
-        |why: &str| Err(Error::new(format!("{url} {why}")).hint("give each its own, empty repo"));
-    let mut others = store
-        .manifest
-        .clients
-        .iter()
-        .filter(|(id, entry)| match client {
-            // A client who comes back has a new folder, and may have their remote again.
-            Some(client) => {
-                *id != client && !(entry.removed && entry.name.to_string() == store.name_of(client))
-            }
-            None => true,
-        });
-    if others.any(|(_, entry)| {
-        entry
-            .remote
-            .as_ref()
-            .is_some_and(|other| url.is_same_repo(other))
-    }) {
-        return refuse(if client.is_some() {
-            "is the remote of another client"
-        } else {
-            "is a client's own remote"
-        });
-    }
-    let git_dir = layout::store_git_dir(&store.root);
-    if client.is_some()
-        && config::remote(&git_dir.join("config"))?.is_some_and(|it| url.is_same_repo(&it.url))
-    {
-        return refuse("is the store's remote");
-    }
-    let Some(path) = url.local_path().map(|path| real(&path)) else {
-        return Ok(());
-    };
-    if [&store.root, &git_dir, store.state.data_dir()]
-        .iter()
-        .any(|private| path.starts_with(private))
-    {
-        return refuse("is inside the store");
-    }
-    let is_checkout =
-        |path: &Path| path.join(".git").exists() || path.iter().any(|part| part == ".git");
-    if is_checkout(&path) {
-        refuse("is a checkout, not a bare repo")
-    } else {
-        Ok(())
-    }
-}
-
-pub fn check_fit_for_store(url: &RemoteUrl, contents: Contents) -> Result<()> {
-    match contents {
-        Contents::Notes | Contents::Other => Err(Error::new(format!(
-            "{url} is neither empty nor a memroute store"
-        ))
-        .hint("give the store an empty, private repo")
-        .hint(format!(
-            "if it holds one client's notes, run `memroute client add NAME --remote {url}`"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-pub fn check_fit_for_client(url: &RemoteUrl, contents: Contents) -> Result<()> {
-    match contents {
-        Contents::Store => Err(Error::new(format!(
-            "{url} holds a whole store, not one client's notes"
-        ))
-        .hint(format!("to join it, run `memroute init --remote {url}`"))),
-        Contents::Other => Err(Error::new(format!(
-            "{url} holds more than notes, as a repo of code does"
-        ))
-        .hint("give the client an empty repo of its own")),
-        _ => Ok(()),
-    }
-}
-
-/// Plans making `url` the store's remote. Outside a dry run, call [`create_repo`] first.
+/// Plans making `url` the store's remote. Outside a dry run, call [`Probe::create_repo`] first.
 pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Result<()> {
     let file = layout::store_git_dir(&store.root).join("config");
     let before = config::remote(&file)?;
@@ -180,15 +219,14 @@ pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Res
     plan.write(&file, bytes)?;
     plan.step(Action::Use, format!("{url} as the store's remote"));
     if let Some(remote) = before.filter(|remote| !url.is_same_repo(&remote.url)) {
-        plan.ask(
-            Topic::ReplaceStoreRemote
-                .about(url.in_full())
-                .and(&remote.url),
-            format!(
-                "The store syncs with {}. Sync it with {url} instead?",
-                RemoteUrl::public(&remote.url)
-            ),
+        let id = Topic::ReplaceStoreRemote
+            .about(url.in_full())
+            .and(&remote.url);
+        let question = format!(
+            "The store syncs with {}. Sync it with {url} instead, and tell your other laptops to follow?",
+            RemoteUrl::public(&remote.url)
         );
+        plan.ask(id, question);
     }
     plan.remark(
         "clients without a remote of their own share this one's history, from which none can be purged; \
@@ -197,16 +235,8 @@ pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Res
     Ok(())
 }
 
-pub fn create_repo(store: &Store) -> Result<()> {
-    let git_dir = layout::store_git_dir(&store.root);
-    if git_dir.exists() {
-        Ok(())
-    } else {
-        Objects::create(&git_dir)
-    }
-}
-
-/// Gives the client `url` in the manifest, and asks before its notes go there. [`Store::save`] plans the write.
+/// Gives the client `url` in the manifest, and asks before its notes go there. [`Store::save`] plans
+/// the write.
 pub fn plan_own_remote(
     store: &mut Store,
     client: &Client,
@@ -226,17 +256,18 @@ pub fn plan_own_remote(
         Action::Use,
         format!("{url} as the remote of {}", client.name),
     );
-    let files = Scan::of(&client.folder)?.files;
-    files.iter().for_each(|(path, _)| {
+    let scan = Scan::of(&client.folder)?;
+    let files: Vec<&str> = scan.paths().collect();
+    for path in &files {
         plan.step(
             Action::Add,
             format!("{path} to what syncs with that remote"),
-        )
-    });
+        );
+    }
     if !files.is_empty() {
         let id = Topic::SendToRemote.about(&client.id).and(url.in_full());
         plan.ask(
-            id.and_each(files.iter().map(|(path, _)| path)),
+            id.and_each(&files),
             format!(
                 "Send {} to {url}, where others may read them?",
                 count(files.len(), "file")
@@ -252,19 +283,17 @@ pub fn plan_own_remote(
     Ok(())
 }
 
-/// Where a plan takes a client's own remote away, its notes wait for the user before they go anywhere else.
+/// Where a plan takes a client's own remote away, makes its notes wait for the user before they go
+/// anywhere else.
 pub fn hold_redirected(store: &Store, plan: &mut Plan) -> Result<()> {
     let file = store.manifest_file();
     let planned = Manifest::parse_if_present(&file, plan.read(&file)?.as_deref())?;
     for client in store.clients() {
-        let remote = &store.manifest.clients[&client.id].remote;
-        if remote.is_some()
-            && planned
-                .clients
-                .get(&client.id)
-                .is_some_and(|entry| entry.remote != *remote)
-            && !Scan::of(&client.folder)?.files.is_empty()
-        {
+        let remote = store.manifest.remote_of(&client.id);
+        let loses_remote = remote.is_some()
+            && planned.clients.contains_key(&client.id)
+            && planned.remote_of(&client.id) != remote;
+        if loses_remote && !Scan::of(&client.folder)?.files.is_empty() {
             let mark = layout::unagreed_file(&store.root, &client.id);
             plan.write(&mark, "")?;
             plan.put_first(&mark);
@@ -275,14 +304,4 @@ pub fn hold_redirected(store: &Store, plan: &mut Plan) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Keeps the credentials in a client's URL for this laptop, since the manifest has it without them.
-pub fn keep_credentials(store: &Store, client: &ClientId, url: &RemoteUrl) -> Result<()> {
-    create_repo(store)?;
-    let git_dir = layout::own_git_dir(&store.root, client);
-    if !git_dir.exists() {
-        Objects::create(&git_dir)?;
-    }
-    config::set_origin(&git_dir.join("config"), url.in_full())
 }

@@ -7,59 +7,56 @@ use crate::store::{ClientId, Manifest};
 
 pub const FILE: &str = ".gitmodules";
 
+/// What the file should say of one client.
 pub enum Section {
-    /// The client is no submodule.
+    /// Nothing, because the client is no submodule.
     Absent,
-    /// The manifest's URL is not known to have the commit that the store points to.
-    AsItIs,
+    /// What it says now, because the manifest's URL is not known to have the commit that the store
+    /// points to.
+    Unchanged,
     FromManifest,
 }
 
-/// `text` with each client's section as it is wanted. The user's other submodules stay.
+/// Returns `text` with each client's section as it is wanted. The user's other submodules stay.
 pub fn updated(text: &str, manifest: &Manifest, wanted: impl Fn(&ClientId) -> Section) -> String {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let (mut sections, mut of_clients) = (Vec::new(), BTreeMap::new());
+    let mut sections = Vec::new();
+    let mut of_clients = BTreeMap::new();
     for section in lines.chunk_by(|_, next| !next.trim_start().starts_with('[')) {
-        match section
-            .iter()
-            .find_map(|line| path_in(line))
-            .filter(|client| manifest.clients.contains_key(client))
-        {
-            Some(client) => of_clients.extend([(client, section.concat())]),
-            None => sections.push(section.concat()),
+        match section.iter().find_map(|line| path_in(line)) {
+            Some(client) if manifest.clients.contains_key(&client) => {
+                of_clients.insert(client, section.concat());
+            }
+            _ => sections.push(section.concat()),
         }
     }
-    for (client, entry) in &manifest.clients {
-        let url = entry
-            .remote
-            .as_deref()
-            .and_then(|url| RemoteUrl::parse(url).ok());
-        let (present, fresh) = (
-            of_clients.remove(client),
-            url.map(|url| section(client, &url)),
-        );
+    for client in manifest.clients.keys() {
+        let present = of_clients.remove(client);
+        let fresh = || {
+            let url = RemoteUrl::parse(manifest.remote_of(client)?).ok()?;
+            Some(section(client, &url))
+        };
         sections.extend(match wanted(client) {
             Section::Absent => None,
-            Section::AsItIs => present.or(fresh),
-            Section::FromManifest => fresh.or(present),
+            Section::Unchanged => present.or_else(fresh),
+            Section::FromManifest => fresh().or(present),
         });
     }
-    sections
-        .iter()
-        .flat_map(|section| {
-            [
-                section.as_str(),
-                if section.ends_with('\n') { "" } else { "\n" },
-            ]
-        })
-        .collect()
+    let mut updated = String::new();
+    for section in sections {
+        updated += &section;
+        if !section.ends_with('\n') {
+            updated.push('\n');
+        }
+    }
+    updated
 }
 
 fn path_in(line: &str) -> Option<ClientId> {
-    let (_, path) = line
-        .split_once('=')
-        .filter(|(key, _)| key.trim() == "path")?;
-    path.trim().trim_matches('"').parse().ok()
+    match line.split_once('=') {
+        Some((key, path)) if key.trim() == "path" => path.trim().trim_matches('"').parse().ok(),
+        _ => None,
+    }
 }
 
 fn section(client: &ClientId, url: &RemoteUrl) -> String {

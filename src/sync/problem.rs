@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::replica::Replica;
 use crate::error::Error;
-use crate::git::{Identity, TransportError, TransportErrorKind};
+use crate::git::Identity;
 use crate::notes::fold_name;
 use crate::store::{Audience, Client, ClientId, Store};
 use crate::text::{listed, shell_word};
@@ -14,7 +13,7 @@ use crate::text::{listed, shell_word};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProblemKind {
-    /// A remote is down, slow or wants a password.
+    /// A remote is down, too slow, or does not let this laptop in.
     Unreachable,
     Failed,
     /// Another sync held the lock for the whole budget.
@@ -33,14 +32,17 @@ pub enum ProblemKind {
     Contested,
     /// A removed client had notes here that never synced.
     SetAside,
-    /// Something that is no note was left alone.
+    /// Something to know, which holds no note back.
     Remark,
 }
 
 impl ProblemKind {
     /// Whether it keeps this laptop and the remote from holding the same notes.
     pub fn blocks(self) -> bool {
-        self < Self::Clash
+        !matches!(
+            self,
+            Self::Clash | Self::Contested | Self::SetAside | Self::Remark
+        )
     }
 }
 
@@ -91,11 +93,11 @@ impl Problem {
     }
 
     pub(super) fn failed(client: Option<&ClientId>, error: &Error) -> Self {
-        let mend = error
-            .hints
-            .first()
-            .map_or("mend that, then run `memroute sync`", String::as_str);
-        Self::new(ProblemKind::Failed, client, &error.message).hint(mend)
+        let hint = match error.hints.first() {
+            Some(hint) => hint,
+            None => "when that is fixed, run `memroute sync`",
+        };
+        Self::new(ProblemKind::Failed, client, &error.message).hint(hint)
     }
 
     pub(super) fn remark(client: Option<&ClientId>, message: impl Into<String>) -> Self {
@@ -105,14 +107,6 @@ impl Problem {
     pub(super) fn busy() -> Self {
         Self::new(ProblemKind::Busy, None, "another sync is running")
             .hint("run `memroute sync` when it has ended")
-    }
-
-    pub(super) fn of_remote(replica: &Replica, failure: TransportError) -> Self {
-        let mut problem = Self::failed(replica.owner.as_ref(), &failure.error);
-        if let TransportErrorKind::TimedOut | TransportErrorKind::Unreachable = failure.kind {
-            problem.kind = ProblemKind::Unreachable;
-        }
-        problem
     }
 
     /// The problem as the audience may hear it, if at all.
@@ -142,47 +136,37 @@ pub fn notes_command(verb: &str, client: &Client, note: &str) -> String {
 
 /// Repos that two laptops gave to different clients, and clients that they gave one name.
 pub fn contested(store: &Store) -> Vec<Problem> {
-    let mut owners: BTreeMap<&Identity, Vec<Client>> = BTreeMap::new();
+    let mut by_repo: BTreeMap<&Identity, Vec<Client>> = BTreeMap::new();
+    let mut by_name: BTreeMap<String, Vec<Client>> = BTreeMap::new();
     for client in store.clients() {
         for repo in &store.manifest.clients[&client.id].repos {
-            owners.entry(repo).or_default().push(client.clone());
+            by_repo.entry(repo).or_default().push(client.clone());
         }
+        by_name
+            .entry(fold_name(client.name.as_str()))
+            .or_default()
+            .push(client);
     }
-    let report = |(repo, clients): (&Identity, Vec<Client>)| {
+    by_repo.retain(|_, clients| clients.len() > 1);
+    by_name.retain(|_, clients| clients.len() > 1);
+
+    let mut problems = Vec::new();
+    for (repo, clients) in by_repo {
         let names = listed(clients.iter().map(|client| &client.name));
         let message = format!(
             "{repo} is given to {names}; each checkout keeps its route, and a new one gets none"
         );
-        Problem::new(ProblemKind::Contested, None, message)
-            .hint("if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client")
-    };
-    let mut by_name: BTreeMap<String, Vec<Client>> = BTreeMap::new();
-    store.clients().for_each(|client| {
-        by_name
-            .entry(fold_name(client.name.as_str()))
-            .or_default()
-            .push(client)
-    });
-    let twins = by_name
-        .into_values()
-        .filter(|clients| clients.len() > 1)
-        .map(|clients| {
-            let message = format!(
-                "{} are separate clients",
-                listed(
-                    clients
-                        .iter()
-                        .map(|it| format!("{} (folder {})", it.name, it.id))
-                )
-            );
-            Problem::remark(None, message).hint(
-                "if they are one, `memroute notes import` the other's folder; if not, rename one",
-            )
-        });
-    owners
-        .into_iter()
-        .filter(|(_, clients)| clients.len() > 1)
-        .map(report)
-        .chain(twins)
-        .collect()
+        let hint = "if that is a mistake, run `memroute assign CLIENT` in the checkout that has the wrong client";
+        problems.push(Problem::new(ProblemKind::Contested, None, message).hint(hint));
+    }
+    for clients in by_name.into_values() {
+        let names = clients
+            .iter()
+            .map(|client| format!("{} (folder {})", client.name, client.id));
+        let message = format!("{} are separate clients", listed(names));
+        let hint =
+            "if they are one, `memroute notes import` the other's folder; if not, rename one";
+        problems.push(Problem::remark(None, message).hint(hint));
+    }
+    problems
 }

@@ -1,38 +1,47 @@
-//! What this laptop knows of one remote. It lives in the git directory, beside the objects that it names.
+//! What this laptop knows of one remote. It is kept in the git directory, beside the objects that
+//! it names.
 //!
 //! Without it there is no base, and a sync keeps everything that either side has.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Versions;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::fs::{self, record};
 use crate::git::{ObjectId, Objects};
 use crate::store::ClientId;
 
-/// Keeps the tip's history from git's garbage collection.
+/// The last tip or push. It keeps their history from git's garbage collection.
 pub const TIP_REF: &str = "refs/memroute/remote";
 const FILE: &str = "memroute-ledger.json";
+
+/// A tree for each client's folder, where `None` is an empty folder.
+pub type Bases = BTreeMap<ClientId, Option<ObjectId>>;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RemoteState {
+    /// The URL that `tip` came from, with any credentials.
+    pub url: Option<String>,
     pub branch: Option<String>,
     /// The remote's tip when it was last seen.
     pub tip: Option<ObjectId>,
+    /// On a client's own remote, the oldest commit that no unrelated repo could have.
+    pub first_commit: Option<ObjectId>,
     /// HEAD when it was last seen, to notice that someone else moved it.
     pub head: Option<ObjectId>,
     /// Where a sync is moving HEAD.
     pub next_head: Option<ObjectId>,
+    /// Whether git's index hides notes that are behind HEAD.
+    pub hides_files: bool,
     /// The manifest that the live one derives from.
     pub manifest: Option<ObjectId>,
     /// The tree that each live folder derives from.
     pub bases: BTreeMap<ClientId, ObjectId>,
-    /// When each live folder was made, to tell a folder made anew from one that was emptied.
+    /// When each live folder was created, to tell a new folder from one that was emptied.
     #[serde(rename = "born")]
     pub created_at: BTreeMap<ClientId, Timestamp>,
     /// Pushes that may have landed, or may yet.
@@ -40,6 +49,14 @@ pub struct RemoteState {
     /// The drafts of pending writes that `bases` counts on, by their paths in the store.
     #[serde(alias = "delivery", deserialize_with = "list_or_optional")]
     pub pending_writes: Vec<PathBuf>,
+    /// The remote's default branch, if that holds something other than these notes.
+    pub ignored_branch: Option<String>,
+    /// A branch that other laptops may still use, and that is yet to be told of the change.
+    pub left_branch: Option<String>,
+    /// The same for a remote that the store has left.
+    pub left_remote: Option<LeftRemote>,
+    /// Every remote that the store has left, without credentials. Each still has its history.
+    pub former_remotes: Vec<String>,
 }
 
 /// Reads a list of paths, or the single optional path that is stored as `delivery`.
@@ -62,36 +79,51 @@ pub struct Push {
     pub commit: ObjectId,
     pub parent: Option<ObjectId>,
     pub manifest: Option<ObjectId>,
-    pub bases: Versions,
+    pub bases: Bases,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftRemote {
+    /// With any credentials.
+    pub url: String,
+    pub branch: Option<String>,
+    /// How many syncs have failed to reach it.
+    pub failures: u32,
 }
 
 impl RemoteState {
+    /// The state, without what refers to objects that the repo has lost.
     pub fn load(objects: &Objects) -> Result<Self> {
-        let file = objects.git_dir.join(FILE);
-        let bytes = fs::read(&file)?.unwrap_or_default();
-        let mut ledger = match record::parse::<Self>(&file, &bytes) {
-            Err(error) if record::is_newer(&bytes) => return Err(error),
-            Ok(ledger) if ledger.tip.is_none_or(|tip| objects.has(tip)) => ledger,
-            // Once a sync has moved HEAD, the live files need not derive from it as a clone's do.
-            _ if !bytes.is_empty() || objects.reference(TIP_REF).is_some() => Self {
+        let mut state = match Self::read(&objects.git_dir) {
+            Ok(Some(state)) if state.tip.is_none_or(|tip| objects.has(tip)) => state,
+            Ok(None) if objects.reference(TIP_REF).is_none() => Self::default(),
+            Err(error) if error.kind != ErrorKind::Damaged => return Err(error),
+            // The state was lost. Once a sync has moved HEAD, the live files need not derive from
+            // HEAD as those of a fresh clone do, so HEAD counts as seen.
+            _ => Self {
                 head: objects.head(),
+                hides_files: true,
                 ..Self::default()
             },
-            _ => Self::default(),
         };
-        ledger.bases.retain(|_, tree| objects.has(*tree));
-        ledger.manifest.take_if(|blob| !objects.has(*blob));
-        Ok(ledger)
+        state.bases.retain(|_, tree| objects.has(*tree));
+        state.manifest.take_if(|blob| !objects.has(*blob));
+        Ok(state)
     }
 
+    /// The state as it is stored, for a caller that does not open the repo.
+    pub fn read(git_dir: &Path) -> Result<Option<Self>> {
+        record::load(&git_dir.join(FILE))
+    }
+
+    /// The objects reach the disk first, so that a power cut cannot leave the state without them.
     pub fn save(&self, objects: &Objects) -> Result<()> {
-        let file = objects.git_dir.join(FILE);
         if objects.read_only {
-            Ok(())
-        } else {
-            objects.flush()?;
-            fs::write(&file, &record::to_bytes(&file, self)?)
+            return Ok(());
         }
+        objects.flush()?;
+        let file = objects.git_dir.join(FILE);
+        fs::write(&file, &record::to_bytes(&file, self)?)
     }
 
     pub fn base(&self, client: &ClientId) -> Option<ObjectId> {
@@ -105,10 +137,11 @@ impl RemoteState {
         };
     }
 
+    /// Takes the bases of a push that is known to be on the remote.
     pub fn confirm(&mut self, push: &Push) {
         self.manifest = push.manifest.or(self.manifest);
-        push.bases
-            .iter()
-            .for_each(|(client, tree)| self.set_base(client, *tree));
+        for (client, tree) in &push.bases {
+            self.set_base(client, *tree);
+        }
     }
 }

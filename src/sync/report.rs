@@ -1,4 +1,4 @@
-//! What came and went.
+//! The report of a sync: what each client received and sent, and what went wrong.
 
 use serde::Serialize;
 
@@ -78,6 +78,13 @@ impl ClientReport {
 }
 
 impl Report {
+    pub(super) fn new(dry_run: bool) -> Self {
+        Self {
+            dry_run,
+            ..Self::default()
+        }
+    }
+
     /// Whether nothing is held back and no remote failed. A clash is on every laptop alike, so it does not count.
     pub fn converged(&self) -> bool {
         !self.problems.iter().any(|problem| problem.kind.blocks())
@@ -94,17 +101,34 @@ impl Report {
         self
     }
 
+    /// Adds the clients and problems of a later exchange.
+    pub(super) fn merge(&mut self, later: Self) {
+        for client in later.clients {
+            self.add(client, Vec::new());
+        }
+        self.problems.extend(later.problems);
+    }
+
+    /// Adds a client whose own remote was not contacted, with the reason.
+    pub(super) fn add_skipped(&mut self, client: &Client, reason: Problem) {
+        let client = ClientReport {
+            has_remote: true,
+            ..ClientReport::new(client)
+        };
+        self.add(client, vec![reason]);
+    }
+
     /// Adds one pass over a client. A later pass has the last word on how the client stands.
     pub(super) fn add(&mut self, mut client: ClientReport, problems: Vec<Problem>) {
         client.converged &= !problems.iter().any(|problem| problem.kind.blocks());
-        self.problems
-            .retain(|problem| problem.client.as_ref() != Some(&client.id));
-        self.problems.extend(problems);
+
         match self
             .clients
             .binary_search_by(|known| known.id.cmp(&client.id))
         {
             Ok(at) => {
+                self.problems
+                    .retain(|problem| problem.client.as_ref() != Some(&client.id));
                 let earlier = self.clients.remove(at);
                 client.restored |= earlier.restored;
                 client.received.splice(..0, earlier.received);
@@ -113,5 +137,6 @@ impl Report {
             }
             Err(at) => self.clients.insert(at, client),
         }
+        self.problems.extend(problems);
     }
 }

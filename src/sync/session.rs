@@ -1,25 +1,29 @@
-//! One run of sync: what was asked for, and what all its parts share.
+//! One run of sync: what was asked for, the lock, and what all its parts share.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::layout;
-use crate::error::{Context, Result};
-use crate::fs::{self, Lock};
-use crate::store::{ClientId, State};
+use crate::error::Result;
+use crate::fs::Lock;
+use crate::store::{ClientId, State, inventory};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// In a commit's message, the label of the laptop that made it.
 pub const LAPTOP_TRAILER: &str = "Laptop";
-const LAPTOP_FILE: &str = "sync/laptop.json";
+/// The branch that a commit was pushed to.
+pub const BRANCH_TRAILER: &str = "Branch";
+/// A random number in the first commit on a client's own remote, so that no other repo has it.
+pub const HISTORY_TRAILER: &str = "History";
 
 #[derive(Debug, Clone)]
 pub struct Options {
-    /// None means all. The manifest syncs either way.
+    /// The clients to sync, or all if it is empty. The manifest syncs either way.
     pub clients: BTreeSet<ClientId>,
     pub dry_run: bool,
     pub allow_delete: bool,
@@ -52,91 +56,83 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub deadline: Option<Instant>,
     laptop: OnceLock<Result<String>>,
-    marked: OnceLock<Result<()>>,
     _lock: Option<Lock>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Laptop {
+struct LaptopRecord {
     label: String,
 }
 
 impl<'a> Session<'a> {
-    /// `None` if another sync outlasts the budget.
+    /// Takes the sync lock. Returns `None` if another sync holds it for the whole budget.
     pub fn begin(state: &'a State, options: &'a Options) -> Result<Option<Self>> {
-        let deadline = options.budget.map(|budget| Instant::now() + budget);
-        let lock = match deadline {
-            _ if options.dry_run => None,
-            None => Some(Lock::acquire(&state.sync_lock_file())?),
-            Some(deadline) => loop {
-                match Lock::try_acquire(&state.sync_lock_file())? {
-                    None if Instant::now() >= deadline => return Ok(None),
-                    None => std::thread::sleep(Duration::from_millis(10)),
-                    lock => break lock,
-                }
-            },
-        };
-        Ok(Some(Self {
+        let session = Self::under_callers_lock(state, options);
+        if options.dry_run {
+            return Ok(Some(session));
+        }
+        let lock = acquire_before(&state.sync_lock_file(), session.deadline)?;
+        Ok(lock.map(|lock| Self {
+            _lock: Some(lock),
+            ..session
+        }))
+    }
+
+    /// A session for a caller that holds the sync lock.
+    pub fn under_callers_lock(state: &'a State, options: &'a Options) -> Self {
+        Self {
             state,
             options,
-            deadline,
+            deadline: options.budget.map(|budget| Instant::now() + budget),
             laptop: OnceLock::new(),
-            marked: OnceLock::new(),
-            _lock: lock,
-        }))
+            _lock: None,
+        }
     }
 
     pub fn covers(&self, client: &ClientId) -> bool {
         self.options.clients.is_empty() || self.options.clients.contains(client)
     }
 
-    /// The message for a new commit. Asking for one tells `undo` that notes are entering git.
+    /// The message for a new commit. It ends in a newline, so more trailers can follow.
     pub fn message(&self, subject: &str) -> Result<String> {
         if self.options.dry_run {
-            return Ok(subject.to_owned());
+            return Ok(format!("{subject}\n\n"));
         }
-        self.marked.get_or_init(|| self.mark_snapshot()).clone()?;
-        let label = self
-            .laptop
-            .get_or_init(|| laptop(self.state).map_or_else(|| self.name_laptop(), Ok))
-            .clone()?;
+        let label = self.laptop.get_or_init(|| self.laptop_label()).clone()?;
         Ok(format!("{subject}\n\n{LAPTOP_TRAILER}: {label}\n"))
     }
 
-    /// The mark waits for the disk, and says nothing new unless the journal has grown since the last one.
-    fn mark_snapshot(&self) -> Result<()> {
-        let receipt = self.state.dir.join("sync").join("marked");
-        let modified = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
-        let newest_entry = self.state.journal().files()?.first().and_then(modified);
-        if modified(&receipt) > newest_entry {
-            return Ok(());
+    /// A host name can name a client, so a new label is random.
+    fn laptop_label(&self) -> Result<String> {
+        if let Some(label) = laptop(self.state) {
+            return Ok(label);
         }
-        // The receipt is the older of the two, so that no entry falls between them.
-        let draft = receipt.with_extension("new");
-        layout::replace(&draft, b"")?;
-        self.state.mark_snapshot()?;
-        fs::rename(&draft, &receipt).cannot("write", &receipt)
-    }
-
-    /// A host name can name a client, so the label is random.
-    fn name_laptop(&self) -> Result<String> {
-        let label = format!("laptop-{:04x}", random() as u16);
+        let record = LaptopRecord {
+            label: format!("laptop-{:04x}", random() as u16),
+        };
         self.state
-            .observe(
-                LAPTOP_FILE,
-                &Laptop {
-                    label: label.clone(),
-                },
-            )
-            .map(|()| label)
+            .save(&self.state.path(inventory::LAPTOP), &record)?;
+        Ok(record.label)
+    }
+}
+
+fn acquire_before(file: &Path, deadline: Option<Instant>) -> Result<Option<Lock>> {
+    let Some(deadline) = deadline else {
+        return Ok(Some(Lock::acquire(file)?));
+    };
+    loop {
+        let lock = Lock::try_acquire(file)?;
+        if lock.is_some() || Instant::now() >= deadline {
+            return Ok(lock);
+        }
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
 /// This laptop's label in commits, once it has made one.
 pub fn laptop(state: &State) -> Option<String> {
-    state
-        .observation(LAPTOP_FILE)
-        .map(|laptop: Laptop| laptop.label)
+    let record: LaptopRecord = state.load(&state.path(inventory::LAPTOP))?;
+    Some(record.label)
 }
 
 pub fn random() -> u64 {

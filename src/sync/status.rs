@@ -1,19 +1,17 @@
-//! How things stand between syncs, without the network and without a write.
+//! The state of syncing between two syncs, found without the network and without a write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{LocalChanges, unagreed};
 use super::replica::Replica;
-use super::{Problem, ProblemKind, Report, layout, problem};
+use super::{Problem, ProblemKind, Report, problem};
 use crate::error::Result;
-use crate::fs::record;
+use crate::fs::{self, record};
 use crate::git::RemoteUrl;
-use crate::store::{Client, ClientId, State, Store};
-
-const FILE: &str = "sync/last.json";
+use crate::store::{Client, ClientId, State, Store, inventory};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct SyncStatus {
@@ -36,16 +34,16 @@ pub struct ClientStatus {
 /// What only a sync can find out.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Last {
+struct LastSync {
     converged: BTreeMap<ClientId, Timestamp>,
     problems: Vec<Problem>,
 }
 
 pub fn status(store: &Store) -> Result<SyncStatus> {
-    let Last {
+    let LastSync {
         converged,
         mut problems,
-    } = Last::load(store);
+    } = LastSync::load(store);
     let shared = Replica::read_only(&store.root, None)?;
     let remote = shared
         .remote
@@ -53,7 +51,7 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
         .map(|remote| RemoteUrl::public(&remote.url));
     let mut clients = BTreeMap::new();
     for client in store.clients() {
-        let mut standing = ClientStatus {
+        let mut status = ClientStatus {
             remote: store
                 .manifest
                 .remote_of(&client.id)
@@ -64,14 +62,14 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
         };
         let found = match survey(store, &shared, &client) {
             Ok(survey) => {
-                standing.unsynced = survey.changed.len();
+                status.unsynced = survey.changed.len();
                 survey.problems
             }
             Err(error) => vec![Problem::failed(Some(&client.id), &error)],
         };
         problems.retain(|known| !found.contains(known));
         problems.extend(unagreed(store, &client).into_iter().chain(found));
-        clients.insert(client.id, standing);
+        clients.insert(client.id, status);
     }
     problems.extend(problem::contested(store));
     Ok(SyncStatus {
@@ -99,10 +97,13 @@ fn survey(store: &Store, shared: &Replica, client: &Client) -> Result<LocalChang
     LocalChanges::inspect(store, client, replica)
 }
 
-impl Last {
+impl LastSync {
     /// Without what concerns a client that has gone, or a folder that the user has dealt with.
     fn load(store: &Store) -> Self {
-        let mut last: Self = store.state.observation(FILE).unwrap_or_default();
+        let mut last: Self = store
+            .state
+            .load(&store.state.path(inventory::LAST_SYNC))
+            .unwrap_or_default();
         last.problems
             .retain(|problem| match (problem.kind, &problem.note) {
                 (ProblemKind::SetAside, Some(name)) => store.state.removed_folder(name).exists(),
@@ -115,37 +116,42 @@ impl Last {
     }
 
     fn save(&self, state: &State) -> Result<()> {
-        let file = state.dir.join(FILE);
-        layout::replace(&file, &record::to_bytes(&file, self)?)
+        let file = state.path(inventory::LAST_SYNC);
+        fs::write_cache(&file, &record::to_bytes(&file, self)?)
     }
 }
 
+/// Records when each client converged, and the problems that only another sync could find again.
 pub fn save(store: &Store, report: &Report) -> Result<()> {
-    let mut last = Last::load(store);
-    let was_synced = |id: &ClientId| report.clients.iter().any(|client| client.id == *id);
-    last.problems.retain(|it| {
-        it.kind == ProblemKind::SetAside || it.client.as_ref().is_some_and(|id| !was_synced(id))
+    let mut last = LastSync::load(store);
+    let synced: BTreeSet<&ClientId> = report.clients.iter().map(|client| &client.id).collect();
+    last.problems.retain(|problem| {
+        let was_left_out = problem
+            .client
+            .as_ref()
+            .is_some_and(|id| !synced.contains(id));
+        was_left_out || problem.kind == ProblemKind::SetAside
     });
-    let is_lasting = |problem: &&Problem| {
-        use ProblemKind::{Failed, SetAside, Unreachable, Unsyncable};
-        matches!(problem.kind, Unreachable | Failed | SetAside)
-            || (problem.kind == Unsyncable && problem.hint.is_none())
-    };
-    last.problems
-        .extend(report.problems.iter().filter(is_lasting).cloned());
+    for problem in &report.problems {
+        let is_lasting = match problem.kind {
+            ProblemKind::Unreachable | ProblemKind::Failed | ProblemKind::SetAside => true,
+            // With a hint, it is about a local file, which `status` finds by itself.
+            ProblemKind::Unsyncable => problem.hint.is_none(),
+            _ => false,
+        };
+        if is_lasting {
+            last.problems.push(problem.clone());
+        }
+    }
     let now = Timestamp::now();
-    last.converged.extend(
-        report
-            .clients
-            .iter()
-            .filter(|it| it.converged)
-            .map(|client| (client.id.clone(), now)),
-    );
+    for client in report.clients.iter().filter(|client| client.converged) {
+        last.converged.insert(client.id.clone(), now);
+    }
     last.save(&store.state)
 }
 
 pub fn forget(state: &State, client: &ClientId) -> Result<()> {
-    let Some(mut last) = state.observation::<Last>(FILE) else {
+    let Some(mut last) = state.load::<LastSync>(&state.path(inventory::LAST_SYNC)) else {
         return Ok(());
     };
     last.converged.remove(client);

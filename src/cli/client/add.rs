@@ -4,7 +4,8 @@ use crate::error::Result;
 use crate::git::RemoteUrl;
 use crate::plan::Plan;
 use crate::store::{ClientName, State, Store};
-use crate::sync::{Options, connect};
+use crate::sync::Options;
+use crate::sync::connect::{self, Probe};
 
 /// Add a client, or give one a remote of its own
 ///
@@ -24,25 +25,24 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let remote = args
-        .remote
-        .as_deref()
-        .map(|url| probe(&state, &args.name, url))
-        .transpose()?;
+    let remote = match &args.remote {
+        Some(url) => Some(probe(&state, &args.name, url)?),
+        None => None,
+    };
     let no_sync = args.changing.hold_off_sync(&state)?;
     let added = args.changing.carry_out(&state, "client add", || {
         let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
         let client = store.find_or_add(&args.name, &mut plan)?;
-        if let Some(url) = &remote {
-            connect::plan_own_remote(&mut store, &client, url, &mut plan)?;
+        if let Some(probe) = &remote {
+            connect::plan_own_remote(&mut store, &client, &probe.url, &mut plan)?;
         }
         store.save(&mut plan)?;
         let was_there = plan.is_empty();
         Ok((plan, (client, was_there)))
     })?;
     match (added, remote) {
-        (Some((client, _)), Some(url)) => {
-            connect::keep_credentials(&Store::open(&state)?, &client.id, &url)?;
+        (Some((client, _)), Some(probe)) => {
+            probe.keep_for_client(&Store::open(&state)?)?;
             drop(no_sync);
             return sync::follow_up(
                 &state,
@@ -59,11 +59,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 /// Looks at the remote first, so that a wrong URL changes nothing.
-fn probe(state: &State, name: &ClientName, url: &str) -> Result<RemoteUrl> {
-    let (url, mut store) = (RemoteUrl::typed(url)?, Store::open(state)?);
+fn probe(state: &State, name: &ClientName, url: &str) -> Result<Probe> {
+    let url = RemoteUrl::typed(url)?;
+    let mut store = Store::open(state)?;
     let client = store.find_or_add(name, &mut Plan::default())?;
-    let contents = ui::while_showing("Asking the remote", || {
-        connect::probe(&store, Some(&client.id), &url)
-    })?;
-    connect::check_fit_for_client(&url, contents).map(|()| url)
+    ui::while_showing("Asking the remote", || {
+        Probe::for_client(&store, &client.id, url)
+    })
 }

@@ -166,7 +166,9 @@ impl<'a> Connection<'a> {
                 verdict,
                 &output.stderr,
             )),
-            _ => self.check(&output, "push to"),
+            _ => self
+                .check(&output, "push to")
+                .map_err(|failure| failure.with_certainty(&output.stderr)),
         }
     }
 

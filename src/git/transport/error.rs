@@ -32,6 +32,8 @@ pub enum TransportErrorKind {
 pub struct TransportError {
     pub kind: TransportErrorKind,
     pub error: Error,
+    /// Whether a push surely did not land, because it was refused or no connection was made.
+    pub is_certain: bool,
 }
 
 impl From<Error> for TransportError {
@@ -48,7 +50,11 @@ impl From<TransportError> for Error {
 
 impl TransportError {
     pub fn new(kind: TransportErrorKind, error: Error) -> Self {
-        Self { kind, error }
+        Self {
+            kind,
+            error,
+            is_certain: kind == TransportErrorKind::Rejected,
+        }
     }
 
     /// The error for a git command that could not start, or did not end in time.
@@ -99,6 +105,13 @@ impl TransportError {
         Self::new(kind, error.hint(cause.hint(url)))
     }
 
+    /// Sets `is_certain` if git says that it failed before it could send anything.
+    pub(super) fn with_certainty(mut self, stderr: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(stderr);
+        self.is_certain |= NO_CONNECTION.iter().any(|sign| text.contains(sign));
+        self
+    }
+
     /// The error for a push that got the `verdict` of `git push --porcelain`.
     pub(super) fn rejected(url: &str, verdict: &str, stderr: &[u8]) -> Self {
         let mut message = format!("{url} refused the push: {verdict}");
@@ -138,6 +151,15 @@ const LOST_CONNECTION: [&str; 3] = [
     "Could not read from remote repository",
     "hung up unexpectedly",
     "unable to access",
+];
+
+/// What git says only if the remote never answered at all.
+const NO_CONNECTION: [&str; 5] = [
+    "Could not read from remote repository",
+    "Could not resolve host",
+    "Failed to connect to",
+    "unable to connect to",
+    "unable to look up",
 ];
 
 /// A failure that git, ssh or a common host reports in known words.
@@ -334,7 +356,7 @@ mod tests {
             ),
         ];
         for (line, hint) in cases {
-            let TransportError { kind, error } =
+            let TransportError { kind, error, .. } =
                 failure(&format!("Authorised use only.\n{line}\n{SSH_END}"));
             let quoted = line.trim_matches(['@', ' ']);
             assert_eq!(kind, TransportErrorKind::Unreachable, "{line}");
@@ -345,7 +367,7 @@ mod tests {
 
     #[test]
     fn an_unknown_cause_is_quoted_and_nothing_is_guessed() {
-        let TransportError { kind, error } = failure("fatal: the moon is full\n");
+        let TransportError { kind, error, .. } = failure("fatal: the moon is full\n");
         assert_eq!(kind, TransportErrorKind::Failed);
         assert_eq!(
             error.message,

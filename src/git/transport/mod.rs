@@ -115,6 +115,12 @@ impl Transport<'_> {
         Connection::new(self, self.objects).push(branch, commit, expected)
     }
 
+    /// Like [`Self::push`], for a commit that was made in the repo of [`Self::fetch_to_scratch`].
+    pub fn push_from(&self, scratch: &Scratch, commit: ObjectId) -> Result<(), TransportError> {
+        let Fetched { branch, tip, .. } = &scratch.fetched;
+        Connection::new(self, &scratch.objects).push(branch, commit, *tip)
+    }
+
     fn time_left(&self) -> Duration {
         match self.deadline {
             Some(deadline) => self

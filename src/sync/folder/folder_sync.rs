@@ -403,16 +403,9 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// `remote_problems` are those of the client's own remote.
-    pub fn add_to(
-        self,
-        report: &mut Report,
-        has_remote: bool,
-        was_reached: bool,
-        remote_problems: Vec<Problem>,
-    ) {
-        let mut problems = remote_problems;
-        problems.extend(self.failure);
+    /// Adds what this folder received and sent, and its problems.
+    pub fn add_to(self, report: &mut Report, has_remote: bool, was_reached: bool) {
+        let mut problems = Vec::from_iter(self.failure);
         if let Some(recorded) = self.recorded {
             problems.extend(recorded.changes.problems);
         }

@@ -26,7 +26,7 @@ mod snapshot;
 mod stat_cache;
 
 pub use compare::same_but_for_line_ends;
-pub use folder_sync::{Folder, receive_all, record_all, unagreed};
+pub use folder_sync::{Folder, Proposal, receive_all, record_all, unagreed};
 pub use leak_check::{FalseAlarms, LeakCheck};
 pub use local_changes::LocalChanges;
 pub use recovery::Recovery;

@@ -1,0 +1,208 @@
+//! Keeping the record of the remote true through fetches and pushes.
+//!
+//! A push is recorded as unconfirmed before it starts, since it may land although its answer is
+//! lost. The answer confirms it, or else the next fetch: a push that is in the new tip's history
+//! has landed, one whose parent is still the tip may yet land, and any other never will.
+
+use super::Replica;
+use crate::error::{Error, Result};
+use crate::git::config::NamedRemote;
+use crate::git::{Fetched, ObjectId, RemoteUrl, Transport, TransportError};
+use crate::sync::remote_state::{LeftRemote, Push, TIP_REF};
+use crate::sync::session::{BRANCH_TRAILER, HISTORY_TRAILER, Session, random};
+
+/// A remote that never takes a push would otherwise grow the record for ever.
+const MAX_UNCONFIRMED: usize = 16;
+
+impl Replica {
+    /// The branch to fetch, unless the remote has to say.
+    pub fn branch(&self) -> Result<Option<String>> {
+        match &self.state.branch {
+            Some(branch) => Ok(Some(branch.clone())),
+            None => self.objects.upstream(),
+        }
+    }
+
+    /// Whether the last exchange with this remote ended well, so that a push is worth a try
+    /// without a fetch.
+    pub fn is_current(&self) -> bool {
+        self.state.tip.is_some()
+            && self.state.url.as_ref() == self.remote.as_ref().map(|remote| &remote.url)
+            && self.state.head == self.state.tip
+            && self.state.unconfirmed.is_empty()
+    }
+
+    /// Fetches `branch`, or the remote's default. [`Self::record_fetch`] takes account of the result.
+    pub fn fetch(
+        &mut self,
+        session: &Session,
+        branch: Option<&str>,
+    ) -> Result<Fetched, TransportError> {
+        let transport = self.transport(session)?;
+        if !self.objects.read_only {
+            return transport.fetch(branch);
+        }
+        let scratch = transport.fetch_to_scratch(branch)?;
+        let fetched = scratch.fetched.clone();
+        if fetched.tip.is_some() {
+            self.objects.borrow_from(&scratch.objects)?;
+        }
+        self.downloads.push(scratch);
+        Ok(fetched)
+    }
+
+    pub fn transport(&self, session: &Session) -> Result<Transport<'_>> {
+        match &self.remote {
+            Some(remote) => Ok(self.transport_to(session, remote)),
+            None => Err(Error::new("there is no remote")),
+        }
+    }
+
+    pub fn transport_to<'a>(&'a self, session: &Session, remote: &'a NamedRemote) -> Transport<'a> {
+        Transport {
+            objects: &self.objects,
+            work_tree: &self.root,
+            remote,
+            trusted: self.owner.is_none(),
+            timeout: session.options.timeout,
+            deadline: session.deadline,
+        }
+    }
+
+    pub fn record_fetch(&mut self, fetched: &Fetched) -> Result<()> {
+        let before = self.state.clone();
+        let is_other_remote = self.record_url();
+        let shared = self.objects.common_ancestor(before.tip, fetched.tip)?;
+        if shared != before.tip {
+            self.rewind_to(shared, is_other_remote)?;
+        }
+        for push in std::mem::take(&mut self.state.unconfirmed) {
+            if self.objects.descends(fetched.tip, push.commit)? {
+                self.state.confirm(&push);
+            } else if push.parent == fetched.tip {
+                self.state.unconfirmed.push(push);
+            }
+        }
+        if before.branch.as_ref() != Some(&fetched.branch) {
+            // A laptop that joins learns from the last commit which branch the others use.
+            let used = match before.branch.clone() {
+                Some(branch) => Some(branch),
+                None => self.last_branch_pushed_to(fetched.tip)?,
+            };
+            self.state.left_branch = used.filter(|branch| *branch != fetched.branch);
+            self.state.branch = Some(fetched.branch.clone());
+        }
+        self.state.tip = fetched.tip;
+        if before.tip != fetched.tip {
+            self.objects.set_own_reference(TIP_REF, fetched.tip)?;
+        }
+        self.rebase_onto_head()?;
+        if self.state != before {
+            self.save()?;
+        }
+        Ok(())
+    }
+
+    /// Records the URL that was just fetched from. Returns whether the last fetch used another.
+    fn record_url(&mut self) -> bool {
+        let url = self.url();
+        let current = self.remote.as_ref().map(|remote| remote.url.clone());
+        let Some(earlier) = std::mem::replace(&mut self.state.url, current) else {
+            return false;
+        };
+        if RemoteUrl::public(&earlier) == url {
+            return false;
+        }
+        self.state.ignored_branch = None;
+        if self.owner.is_none() && self.state.tip.is_some() {
+            // A remote that is still to be told is the one that other laptops know.
+            let untold = self.state.left_remote.take();
+            let untold = untold.filter(|left| RemoteUrl::public(&left.url) != url);
+            self.state.left_remote = untold.or(Some(LeftRemote {
+                url: earlier,
+                branch: self.state.branch.clone(),
+                failures: 0,
+            }));
+        }
+        true
+    }
+
+    fn last_branch_pushed_to(&self, tip: Option<ObjectId>) -> Result<Option<String>> {
+        for commit in self.objects.lineage(tip) {
+            if let Some(branch) = commit?.trailer(BRANCH_TRAILER) {
+                let is_valid = git2::Reference::is_valid_name(&format!("refs/heads/{branch}"));
+                return Ok(is_valid.then(|| branch.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The remote was rewritten, restored or replaced, and `shared` is all that it still has of
+    /// the old history. A note that it lacks now was not deleted by anyone, so the bases go back.
+    fn rewind_to(&mut self, shared: Option<ObjectId>, is_other_remote: bool) -> Result<()> {
+        let at_tip = self.folders_in(self.state.tip)?;
+        let at_shared = self.folders_in(shared)?;
+        for (client, base) in std::mem::take(&mut self.state.bases) {
+            if at_tip.get(&client) == Some(&base) {
+                self.state
+                    .set_base(&client, at_shared.get(&client).copied());
+            }
+        }
+        // After a squash, the old base still tells this laptop's changes to the manifest from
+        // values that are merely stale. On another remote it means nothing.
+        let manifest = self.manifest_in(shared)?;
+        if manifest.is_some() || is_other_remote {
+            self.state.manifest = manifest;
+        }
+        Ok(())
+    }
+
+    /// Makes the commit to push on the known tip.
+    pub fn write_commit(
+        &self,
+        session: &Session,
+        tree: Option<ObjectId>,
+        subject: &str,
+    ) -> Result<ObjectId> {
+        let mut message = session.message(subject)?;
+        if let Some(branch) = &self.state.branch {
+            message += &format!("{BRANCH_TRAILER}: {branch}\n");
+        }
+        if self.owner.is_some() && self.state.first_commit.is_none() {
+            message += &format!("{HISTORY_TRAILER}: {:016x}\n", random());
+        }
+        self.transport(session)?
+            .write_commit(tree, self.state.tip, &message)
+    }
+
+    /// After a push that landed, [`Self::settle_head`] saves the state.
+    pub fn push(&mut self, session: &Session, push: &Push) -> Result<(), TransportError> {
+        let excess = self.state.unconfirmed.len().saturating_sub(MAX_UNCONFIRMED);
+        self.state.unconfirmed.drain(..excess);
+        self.state.unconfirmed.push(push.clone());
+        self.state.next_head.get_or_insert(push.commit);
+        let last_sent = self.objects.reference(TIP_REF);
+        self.objects.set_own_reference(TIP_REF, Some(push.commit))?;
+        self.save()?;
+
+        let branch = self.state.branch.as_deref().unwrap_or_default();
+        let answer = self
+            .transport(session)?
+            .push(branch, push.commit, push.parent);
+        if answer.as_ref().is_err_and(|failure| failure.is_certain) {
+            self.state.unconfirmed.pop();
+            self.objects.set_own_reference(TIP_REF, last_sent)?;
+        }
+        if answer.is_ok() {
+            self.state.unconfirmed.clear();
+            self.state.confirm(push);
+            self.state.tip = Some(push.commit);
+        } else {
+            self.state
+                .next_head
+                .take_if(|commit| *commit == push.commit);
+            self.save()?;
+        }
+        answer
+    }
+}
