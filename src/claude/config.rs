@@ -65,6 +65,11 @@ impl Config {
         Ok(all)
     }
 
+    /// Returns whether `CLAUDE_CONFIG_DIR` selects this folder.
+    pub fn is_custom(&self) -> bool {
+        self.global_file.starts_with(&self.dir)
+    }
+
     pub fn user_settings(&self) -> PathBuf {
         self.dir.join("settings.json")
     }
@@ -83,7 +88,7 @@ impl Config {
         self.project_dir(project_root).join("memory")
     }
 
-    /// The name of a project's folder. Different paths can share one.
+    /// Returns the name of a project's folder under `projects/`. Different paths can share one.
     pub fn slug(path: &Path) -> String {
         let units: Vec<u16> = path.to_string_lossy().encode_utf16().collect();
         let keep = |unit: &u16| {
@@ -96,15 +101,16 @@ impl Config {
         if units.len() <= MAX_SLUG_UNITS {
             return slug;
         }
+        // Claude Code appends a hash of the whole path, in base 36.
         let hash = units.iter().fold(0_i32, |hash, unit| {
             hash.wrapping_mul(31).wrapping_add(i32::from(*unit))
         });
-        let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| {
-            (*rest >= 36).then_some(rest / 36)
-        });
-        let digits: Vec<char> = rests
-            .filter_map(|rest| char::from_digit(rest % 36, 36))
-            .collect();
-        format!("{slug}-{}", digits.iter().rev().collect::<String>())
+        let mut rest = hash.unsigned_abs();
+        let mut digits = String::new();
+        while rest > 0 || digits.is_empty() {
+            digits.insert(0, char::from_digit(rest % 36, 36).unwrap_or('0'));
+            rest /= 36;
+        }
+        format!("{slug}-{digits}")
     }
 }

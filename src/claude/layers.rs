@@ -1,4 +1,7 @@
-//! Observing every place that can have a say in where memory goes.
+//! Reads every place that can affect where memory goes: the shell, and each settings file.
+//!
+//! Each place is a [`Layer`]. [`Surroundings`] are the layers that apply in every folder, and
+//! [`Layers`] adds those of one starting folder.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,29 +10,43 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Config, DISABLE, LOCAL_FILE, OVERRIDE, PROJECT_FILE, SIMPLE, Settings, Version};
+use super::{
+    Config, DISABLE, DISABLE_CLAUDE_MDS, LOCAL_FILE, Launch, MEMORY_STORES, OVERRIDE,
+    PROJECT_DIR_NAME, PROJECT_FILE, SAFE_MODE, SIMPLE, Settings, Version, policy,
+};
 use crate::error::Error;
 use crate::fs;
 use crate::fs::json::{Document, Flaw};
 use crate::fs::path::{real, show};
 use crate::git::Repo;
 
-/// `.claude.json` grows with use.
+/// The size limit for `.claude.json`, which grows with use.
 pub(super) const MAX_GLOBAL_BYTES: u64 = 512 << 20;
 
-const VARIABLES: [&str; 3] = [OVERRIDE, DISABLE, SIMPLE];
+/// The variables that affect memory.
+const VARIABLES: [&str; 7] = [
+    OVERRIDE,
+    DISABLE,
+    SIMPLE,
+    SAFE_MODE,
+    DISABLE_CLAUDE_MDS,
+    MEMORY_STORES,
+    PROJECT_DIR_NAME,
+];
 
 /// From the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     Shell,
+    /// The `env` of `.claude.json`.
     Global,
     User,
+    /// `.claude/settings.json` of the starting folder.
     Project,
-    /// The local file of the starting folder.
+    /// `.claude/settings.local.json` of the starting folder.
     Local,
-    /// The local file of the main checkout, when Claude Code starts elsewhere in the repo.
+    /// `.claude/settings.local.json` of the main checkout, when Claude Code starts elsewhere in the repo.
     MainLocal,
     Managed,
 }
@@ -39,7 +56,7 @@ impl Scope {
         matches!(self, Self::Project | Self::Local | Self::MainLocal)
     }
 
-    /// Whether one wrong value costs the whole file.
+    /// Returns whether one wrong value makes Claude Code ignore the whole file.
     fn is_strict(self) -> bool {
         self == Self::User || self.is_in_repo()
     }
@@ -73,6 +90,12 @@ impl Layer {
             Settings::Loaded(_) if !self.scope.is_strict() => None,
             _ => self.settings.flaw(version),
         }
+    }
+
+    /// Returns whether `version` uses the values of this layer.
+    pub(super) fn is_read(&self, version: Version) -> bool {
+        (self.scope != Scope::MainLocal || version.era().reads_main_checkout)
+            && self.flaw(version).is_none()
     }
 
     /// Why this version ignores the whole layer, or why memroute cannot tell.
@@ -109,6 +132,9 @@ impl fmt::Display for Layer {
 pub struct Surroundings {
     pub config: Config,
     pub layers: Vec<Layer>,
+    pub launch: Launch,
+    /// The shell layer holds what a Claude Code passed on, and not what the user exported.
+    pub(super) is_inside_claude_code: bool,
     /// On Windows only the starting folder's local file is read.
     inherits_from_root: bool,
 }
@@ -116,7 +142,7 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn observe(config: Config) -> Self {
         let mut layers = vec![
-            shell(),
+            shell(&VARIABLES),
             global(&config),
             Layer::load(Scope::User, config.user_settings()),
         ];
@@ -138,27 +164,46 @@ impl Surroundings {
                 });
             }
         }
+        layers.extend(policy::unreadable_sources(&config, &layers));
         Self {
             config,
             layers,
+            launch: Launch::current(),
+            is_inside_claude_code: Version::running().is_some(),
             inherits_from_root: !cfg!(windows),
         }
     }
 
-    /// Forgets an override that a Claude Code handed down from its repo's settings, which the user's shell lacks.
+    /// Drops an override that the user's own shell lacks: one that `memroute run` set, or that a
+    /// Claude Code passed on from its repo's settings.
     #[must_use]
     pub fn outside_claude_code(mut self) -> Self {
-        if Version::running().is_some_and(|version| version.era().obeys_repo_override) {
+        let is_passed_on =
+            Version::running().is_some_and(|version| version.era().obeys_repo_override);
+        if is_passed_on || self.launch == Launch::Run {
+            let others: Vec<_> = VARIABLES
+                .into_iter()
+                .filter(|name| *name != OVERRIDE)
+                .collect();
             self.layers.retain(|layer| layer.scope != Scope::Shell);
+            self.layers.insert(0, shell(&others));
         }
         self
     }
 
-    /// Adds the layers of a starting folder, whose links must be resolved.
+    /// Asks about a Claude Code that is started in another way. [`Launch::Print`] obeys a route on
+    /// every version, so it shows what is wrong with the route itself.
+    #[must_use]
+    pub fn launched(mut self, launch: Launch) -> Self {
+        self.launch = launch;
+        self
+    }
+
+    /// Adds the layers of the folder `start`, which must be a path without links.
     pub fn at(&self, start: &Path) -> Layers<'_> {
         let project_root = project_root(start);
         let mut own = vec![Layer::load(Scope::Local, start.join(LOCAL_FILE))];
-        // In the home folder, the project's file is the user's.
+        // In the home folder, `.claude/settings.json` is already the user layer.
         if start.join(PROJECT_FILE) != self.config.user_settings() {
             own.insert(0, Layer::load(Scope::Project, start.join(PROJECT_FILE)));
         }
@@ -187,7 +232,7 @@ impl Surroundings {
         self.inherits_from_root
             && root != self.config.home
             && root.join(".git").exists()
-            && is_the_users(root)
+            && is_owned_by_user(root)
     }
 }
 
@@ -196,7 +241,8 @@ fn is_drop_in(file: &Path) -> bool {
     name.ends_with(".json") && !name.starts_with('.')
 }
 
-/// Any `.git` ends the search. A worktree belongs to its repo only while the repo points back at it.
+/// Returns the nearest folder with a `.git`, or its main checkout if it is a worktree. A worktree
+/// that was moved without git is its own root, because its repo does not point back at it.
 fn project_root(start: &Path) -> PathBuf {
     let root = start
         .ancestors()
@@ -214,14 +260,14 @@ fn project_root(start: &Path) -> PathBuf {
 }
 
 #[cfg(unix)]
-fn is_the_users(root: &Path) -> bool {
+fn is_owned_by_user(root: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     root.metadata()
-        .is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+        .is_ok_and(|metadata| metadata.uid() == rustix::process::geteuid().as_raw())
 }
 
 #[cfg(not(unix))]
-fn is_the_users(_: &Path) -> bool {
+fn is_owned_by_user(_: &Path) -> bool {
     true
 }
 
@@ -230,7 +276,7 @@ fn is_the_users(_: &Path) -> bool {
 pub struct Layers<'a> {
     pub surroundings: &'a Surroundings,
     pub start: PathBuf,
-    /// What the default folder is named after.
+    /// The path after which the default folder is named.
     pub project_root: PathBuf,
     /// The layers that lie in the repo.
     pub own: Vec<Layer>,
@@ -275,14 +321,14 @@ impl From<Variables> for Settings {
     }
 }
 
-fn shell() -> Layer {
+fn shell(variables: &[&str]) -> Layer {
     let set = |name: &str| {
         Some((
             name.to_owned(),
             Value::from(std::env::var_os(name)?.to_string_lossy()),
         ))
     };
-    let env = VARIABLES.into_iter().filter_map(set).collect();
+    let env = variables.iter().copied().filter_map(set).collect();
     Layer {
         scope: Scope::Shell,
         file: None,
@@ -292,13 +338,13 @@ fn shell() -> Layer {
 
 fn global(config: &Config) -> Layer {
     // The file is large and seldom names one of the variables, so it is searched before it is parsed.
-    let matters = |bytes: &[u8]| {
+    let names_a_variable = |bytes: &[u8]| {
         VARIABLES
             .iter()
             .any(|name| memmem::find(bytes, name.as_bytes()).is_some())
     };
     let settings = match fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES) {
-        Ok(Some(bytes)) if matters(&bytes) => {
+        Ok(Some(bytes)) if names_a_variable(&bytes) => {
             match serde_json::from_str::<Variables>(&fs::decode(&bytes)) {
                 Ok(variables) => variables.into(),
                 Err(_) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
@@ -340,6 +386,8 @@ mod tests {
             let surroundings = Surroundings {
                 config: config.clone(),
                 layers: Vec::new(),
+                launch: Launch::Interactive,
+                is_inside_claude_code: false,
                 inherits_from_root,
             };
             surroundings

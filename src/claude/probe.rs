@@ -1,4 +1,4 @@
-//! Asking the installed Claude Code itself.
+//! Starts the installed Claude Code, to ask it for its version or its memory folder.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,7 +13,7 @@ use crate::fs::path::{real, tidy, user_dirs};
 use crate::fs::record;
 use crate::process;
 
-const VERSION_LIMIT: Duration = Duration::from_secs(10);
+const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// `/cost` is answered without a request, so this needs no login and costs no token.
 const ARGUMENTS: [&str; 9] = [
@@ -90,7 +90,7 @@ impl Program {
         let output = process::run(
             Command::new(&self.path).arg("--version"),
             &[],
-            VERSION_LIMIT,
+            VERSION_TIMEOUT,
         );
         let printed = output.cannot("run", &self.path)?.stdout;
         Version::find(&String::from_utf8_lossy(&printed))
@@ -100,17 +100,19 @@ impl Program {
 
     /// Starts Claude Code in `folder`. That runs the folder's `apiKeyHelper` with no trust dialog,
     /// so the caller must have seen that the user trusts it.
-    pub fn ask(&self, folder: &Path, config: &Config, limit: Duration) -> Result<Answer> {
+    pub fn ask(&self, folder: &Path, config: &Config, timeout: Duration) -> Result<Answer> {
         let mut command = Command::new(&self.path);
         command
             .args(ARGUMENTS)
             .current_dir(folder)
             .env_remove("CLAUDECODE");
-        match config.global_file.starts_with(&config.dir) {
-            true => command.env(CONFIG_DIR, &config.dir),
-            false => command.env_remove(CONFIG_DIR),
-        };
-        let output = process::run(&mut command, &[], limit).cannot("ask Claude Code in", folder)?;
+        if config.is_custom() {
+            command.env(CONFIG_DIR, &config.dir);
+        } else {
+            command.env_remove(CONFIG_DIR);
+        }
+        let output =
+            process::run(&mut command, &[], timeout).cannot("ask Claude Code in", folder)?;
         let stdout = String::from_utf8_lossy(&output.stdout);
         let mut events = stdout
             .lines()

@@ -14,7 +14,7 @@ use crate::error::{Context, Result};
 use crate::fs;
 use crate::git::Repo;
 
-/// The first lines of a transcript lack the folder, but not many of them.
+/// How much of a transcript is searched for a line with its starting folder.
 const MAX_TRANSCRIPT_HEAD_BYTES: u64 = 32 << 20;
 
 type BySlug = HashMap<String, Vec<PathBuf>>;
@@ -26,7 +26,8 @@ pub struct Projects {
     projects: BTreeMap<PathBuf, Project>,
     #[serde(skip)]
     by_slug: BySlug,
-    /// The subfolders of each folder that a search has been through, which thousands of siblings may share.
+    /// The subfolders of each folder that `find_on_disk` has listed. Without this, a folder with
+    /// thousands of repos would be listed once for each of them.
     #[serde(skip)]
     listings: Mutex<HashMap<PathBuf, Arc<BySlug>>>,
 }
@@ -71,7 +72,7 @@ impl Projects {
                 .is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
     }
 
-    /// Whether Claude Code ever found this project's local file in git. It does not forget.
+    /// Whether Claude Code ever found this project's local file in git. It keeps this for good.
     pub fn has_seen_local_tracked(&self, project_root: &Path) -> bool {
         self.projects
             .get(project_root)
@@ -93,23 +94,28 @@ impl Projects {
             .cloned()
             .collect();
         for file in fs::tree::children(project_dir)? {
-            if file.extension().is_some_and(|it| it == "jsonl") && file.is_file() {
+            if file
+                .extension()
+                .is_some_and(|extension| extension == "jsonl")
+                && file.is_file()
+            {
                 let cwd = starting_folder(&file)?;
                 let named = cwd
                     .as_deref()
-                    .and_then(|cwd| cwd.ancestors().find(|it| Config::slug(it) == slug));
+                    .and_then(|cwd| cwd.ancestors().find(|folder| Config::slug(folder) == slug));
                 owners.extend(named.map(Path::to_owned));
             }
         }
         let disk_root: PathBuf = project_dir
             .components()
-            .take_while(|it| !matches!(it, Component::Normal(_)))
+            .take_while(|part| !matches!(part, Component::Normal(_)))
             .collect();
         self.find_on_disk(&disk_root, &slug, &mut owners);
         Ok(owners)
     }
 
-    /// Descends only where a folder's slug is a start of the one sought.
+    /// Adds the folders below `folder` that have this `slug`. It enters only subfolders whose own
+    /// slug is a prefix of `slug`.
     fn find_on_disk(&self, folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
         let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
         let listing = Arc::clone(
@@ -150,6 +156,8 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn by_slug(paths: impl Iterator<Item = PathBuf>) -> BySlug {
     let mut grouped = BySlug::new();
-    paths.for_each(|path| grouped.entry(Config::slug(&path)).or_default().push(path));
+    for path in paths {
+        grouped.entry(Config::slug(&path)).or_default().push(path);
+    }
     grouped
 }

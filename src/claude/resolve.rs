@@ -1,4 +1,7 @@
-//! Which memory folder a version of Claude Code picks, and why. Pure.
+//! Decides which memory folder a version of Claude Code chooses, and why.
+//!
+//! The keys are tried in the order of [`Key`]. Of each key, only the value in the strongest layer
+//! that may set it is used. The first key that switches memory off or names a valid folder decides.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,8 +12,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::version::TRIMS_OVERRIDE_SINCE;
 use super::{
-    CONFIG_DIR, Config, DISABLE, ENABLED, Era, Layer, Layers, OVERRIDE, SETTING, SIMPLE, Scope,
-    Version,
+    CONFIG_DIR, Config, DISABLE, ENABLED, Launch, Layer, Layers, OVERRIDE, PROJECT_DIR_NAME,
+    SAFE_MODE, SETTING, SIMPLE, Scope, Version,
 };
 use crate::fs::path::{real, tidy};
 
@@ -18,6 +21,7 @@ use crate::fs::path::{real, tidy};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Key {
+    SafeMode,
     Disable,
     Simple,
     Enabled,
@@ -35,7 +39,10 @@ impl Key {
     }
 
     fn is_variable(self) -> bool {
-        matches!(self, Self::Disable | Self::Simple | Self::Override)
+        matches!(
+            self,
+            Self::SafeMode | Self::Disable | Self::Simple | Self::Override
+        )
     }
 
     /// The folder that a value of this key names, if Claude Code accepts it.
@@ -53,6 +60,7 @@ impl Key {
 impl fmt::Display for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
+            Self::SafeMode => SAFE_MODE,
             Self::Disable => DISABLE,
             Self::Simple => SIMPLE,
             Self::Enabled => ENABLED,
@@ -62,11 +70,12 @@ impl fmt::Display for Key {
     }
 }
 
+/// What became of one layer's value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
     Won,
-    /// Something stronger decided.
+    /// A stronger layer or key decided.
     Beaten,
     /// This version does not look for the key there.
     Ignored,
@@ -112,64 +121,71 @@ impl<'a> Resolution<'a> {
     }
 }
 
+/// What the value in force does.
+enum KeyEffect {
+    Folder(PathBuf),
+    MemoryOff,
+    /// `CLAUDE_CODE_DISABLE_AUTO_MEMORY=0` keeps memory on, against the weaker switches.
+    KeepOn,
+    InvalidPath,
+    Nothing,
+}
+
 impl Layers<'_> {
     pub fn resolve(&self, version: Version) -> Resolution<'_> {
-        let (era, home) = (version.era(), &self.surroundings.config.home);
-        let is_read = |layer: &Layer| {
-            (layer.scope != Scope::MainLocal || era.reads_main_checkout)
-                && layer.flaw(version).is_none()
-        };
-        let layers: Vec<_> = self
+        self.resolve_as(version, self.surroundings.launch)
+    }
+
+    pub fn resolve_as(&self, version: Version, launch: Launch) -> Resolution<'_> {
+        let layers: Vec<(&Layer, bool)> = self
             .strongest_first()
             .into_iter()
-            .map(|layer| (layer, is_read(layer)))
+            .map(|layer| (layer, layer.is_read(version)))
             .collect();
-        let mut candidates = Vec::new();
-        let mut decision = None;
-        let mut forced_on = false;
+        let mut resolution = Resolution {
+            folder: None,
+            candidates: Vec::new(),
+        };
+        let mut is_kept_on = false;
         for key in [
+            Key::SafeMode,
             Key::Disable,
             Key::Simple,
             Key::Enabled,
             Key::Override,
             Key::Setting,
         ] {
-            // Only the strongest layer's value is looked at, even when it turns out to be of no use.
-            let mut shadowed = false;
             let pointer = key.pointer();
-            for &(layer, is_read) in layers
-                .iter()
-                .filter(|(layer, _)| key.is_variable() || layer.scope > Scope::Global)
-            {
-                let Some(value) = layer.get(&pointer).map(as_text) else {
+            let mut has_value = false;
+            for &(layer, is_read) in &layers {
+                let can_hold_key = key.is_variable() || layer.scope > Scope::Global;
+                let Some(value) = layer.get(&pointer).filter(|_| can_hold_key).map(as_text) else {
                     continue;
                 };
-                let fate = if !is_read || !is_obeyed(era, key, layer.scope) {
+                let fate = if !is_read
+                    || !is_obeyed(key, layer.scope, version)
+                    || self.is_set_too_late(key, layer, version, launch)
+                {
                     Fate::Ignored
-                } else if std::mem::replace(&mut shadowed, true) || decision.is_some() {
+                } else if has_value || resolution.winner().is_some() {
                     Fate::Beaten
                 } else {
-                    decision = match (key, switch(&value)) {
-                        (Key::Disable, Some(true)) => Some(None),
-                        (Key::Simple, Some(true)) | (Key::Enabled, Some(false)) if !forced_on => {
-                            Some(None)
+                    has_value = true;
+                    match self.effect_of(key, &value, version, is_kept_on) {
+                        KeyEffect::Folder(folder) => {
+                            resolution.folder = Some(folder);
+                            Fate::Won
                         }
-                        (Key::Disable | Key::Simple | Key::Enabled, position) => {
-                            forced_on |= key == Key::Disable && position == Some(false);
+                        KeyEffect::MemoryOff => Fate::Won,
+                        KeyEffect::InvalidPath => Fate::Invalid,
+                        KeyEffect::KeepOn => {
+                            is_kept_on = true;
                             continue;
                         }
-                        (Key::Override, _) if version >= TRIMS_OVERRIDE_SINCE => {
-                            key.folder(value.trim(), home).map(Some)
-                        }
-                        _ => key.folder(&value, home).map(Some),
-                    };
-                    if decision.is_some() {
-                        Fate::Won
-                    } else {
-                        Fate::Invalid
+                        KeyEffect::Nothing => continue,
                     }
                 };
-                candidates.push(Candidate {
+                resolution.candidates.push(Candidate {
                     layer,
                     key,
                     value,
@@ -177,47 +193,103 @@ impl Layers<'_> {
                 });
             }
         }
-        let read = layers
-            .into_iter()
-            .filter_map(|(layer, is_read)| is_read.then_some(layer));
-        Resolution {
-            folder: decision.unwrap_or_else(|| Some(self.unrouted_folder(era, read))),
-            candidates,
+        if resolution.winner().is_none() {
+            resolution.folder = Some(self.unrouted_folder(version));
+        }
+        resolution
+    }
+
+    /// Returns the name of the one folder under `projects/` that all projects share, if any.
+    pub fn shared_project_name(&self, version: Version) -> Option<&str> {
+        // Only the shell can set it, and only together with `CLAUDE_CONFIG_DIR`.
+        let shell = self
+            .surroundings
+            .layers
+            .iter()
+            .find(|layer| layer.scope == Scope::Shell)?;
+        let name = shell.value()["env"][PROJECT_DIR_NAME].as_str()?;
+        let is_valid = (1..=64).contains(&name.len())
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_obeyed = version > Version(2, 1, 210) && self.surroundings.config.is_custom();
+        (is_valid && is_obeyed).then_some(name)
+    }
+
+    fn effect_of(&self, key: Key, value: &str, version: Version, is_kept_on: bool) -> KeyEffect {
+        match (key, as_switch(value)) {
+            (Key::Override | Key::Setting, _) => {
+                let is_trimmed = key == Key::Override && version >= TRIMS_OVERRIDE_SINCE;
+                let path = if is_trimmed { value.trim() } else { value };
+                key.folder(path, &self.surroundings.config.home)
+                    .map_or(KeyEffect::InvalidPath, KeyEffect::Folder)
+            }
+            (Key::SafeMode | Key::Disable, Some(true)) => KeyEffect::MemoryOff,
+            (Key::Disable, Some(false)) => KeyEffect::KeepOn,
+            (Key::Simple, Some(true)) | (Key::Enabled, Some(false)) if !is_kept_on => {
+                KeyEffect::MemoryOff
+            }
+            _ => KeyEffect::Nothing,
         }
     }
 
-    /// The default folder, which a `CLAUDE_CONFIG_DIR` in a settings file moves wherever the override would count.
-    fn unrouted_folder<'l>(&self, era: &Era, layers: impl Iterator<Item = &'l Layer>) -> PathBuf {
+    /// Up to 2.1.156, an interactive session exports the repo's override after it has chosen the
+    /// folder. Its hooks inherit that value, which must not be taken for one from the user's shell.
+    fn is_set_too_late(&self, key: Key, layer: &Layer, version: Version, launch: Launch) -> bool {
+        if key != Key::Override || !launch.ignores_routes(version) {
+            return false;
+        }
+        let pointer = key.pointer();
+        let is_inherited = layer.scope == Scope::Shell
+            && self.surroundings.is_inside_claude_code
+            && self
+                .own
+                .iter()
+                .any(|own| own.get(&pointer) == layer.get(&pointer));
+        layer.scope.is_in_repo() || is_inherited
+    }
+
+    /// Returns the folder that applies when no key names one.
+    fn unrouted_folder(&self, version: Version) -> PathBuf {
+        // A settings file can move the config folder wherever it could set the override.
         let pointer = format!("/env/{CONFIG_DIR}");
-        let mut obeyed = layers.filter(|layer| is_obeyed(era, Key::Override, layer.scope));
-        match obeyed.find_map(|layer| layer.get(&pointer)?.as_str()) {
-            Some(dir) => {
-                let moved = Config {
-                    dir: tidy(&self.start.join(dir)),
-                    ..self.surroundings.config.clone()
-                };
-                moved.default_folder(&self.project_root)
-            }
-            None => self.default_folder(),
+        let moved_dir = self.strongest_first().into_iter().find_map(|layer| {
+            let dir = layer.get(&pointer)?.as_str()?;
+            (is_obeyed(Key::Override, layer.scope, version) && layer.is_read(version))
+                .then_some(dir)
+        });
+        let mut config: Config = self.surroundings.config.clone();
+        if let Some(dir) = moved_dir {
+            config.dir = tidy(&self.start.join(dir));
+        }
+        match self.shared_project_name(version) {
+            Some(name) => config.projects_dir().join(name).join("memory"),
+            None => config.default_folder(&self.project_root),
         }
     }
 }
 
-fn is_obeyed(era: &Era, key: Key, scope: Scope) -> bool {
+fn is_obeyed(key: Key, scope: Scope, version: Version) -> bool {
     match key {
-        Key::Override if scope.is_in_repo() => era.obeys_repo_override,
-        Key::Setting if scope.is_in_repo() => era.obeys_repo_setting,
+        Key::Override if scope.is_in_repo() => version.era().obeys_repo_override,
+        Key::Setting if scope.is_in_repo() => version.era().obeys_repo_setting,
+        // Between two tested versions that differ, safe mode is assumed to work.
+        Key::SafeMode => {
+            version > Version(2, 1, 144) && (!scope.is_in_repo() || version < Version(2, 1, 250))
+        }
         _ => true,
     }
 }
 
-fn as_text(value: &Value) -> String {
+/// Returns a value as Claude Code exports it: a string as it is, and anything else as JSON.
+pub(super) fn as_text(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned)
 }
 
-fn switch(value: &str) -> Option<bool> {
+/// Returns whether a variable means on or off. Any other value means neither.
+pub(super) fn as_switch(value: &str) -> Option<bool> {
     match value.trim().to_lowercase().as_str() {
         "1" | "true" | "yes" | "on" => Some(true),
         "0" | "false" | "no" | "off" => Some(false),

@@ -34,7 +34,7 @@ impl Settings {
             Ok(Some(bytes)) => match parse(&bytes) {
                 Ok(document) => Self::Loaded(document),
                 Err(flaw) => {
-                    beyond_memroute(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable)
+                    unsupported_json(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable)
                 }
             },
             Err(error) => Self::Unreadable(error),
@@ -43,7 +43,7 @@ impl Settings {
 
     pub fn parse(bytes: &[u8]) -> Result<Document, Flaw> {
         if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding == UTF_16BE) {
-            let cause = "big-endian UTF-16, where UTF-8 is wanted".into();
+            let cause = "big-endian UTF-16, where UTF-8 is expected".into();
             return Err(Flaw {
                 position: Position { line: 1, column: 1 },
                 cause,
@@ -62,17 +62,17 @@ impl Settings {
         }
     }
 
-    /// The file's settings, to edit. One that Claude Code would drop is left alone.
+    /// Parses a file in order to edit it. Fails if Claude Code would ignore the file.
     pub fn editable(file: &Path, bytes: Option<&[u8]>) -> Result<Document, Error> {
         let bytes = bytes.unwrap_or_default();
         Self::parse(bytes).map_err(|flaw| {
-            beyond_memroute(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw))
+            unsupported_json(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw))
         })
     }
 
     pub fn dropped(file: &Path, flaw: &Flaw) -> Error {
         Error::new(format!("Claude Code ignores all of {}: {flaw}", show(file)))
-            .hint("mend the file, then run the command again")
+            .hint("correct the file, then run the command again")
     }
 
     pub fn document(&self) -> Option<&Document> {
@@ -83,8 +83,8 @@ impl Settings {
     }
 }
 
-/// Claude Code loads some JSON that memroute cannot read.
-fn beyond_memroute(file: &Path, bytes: &[u8]) -> Option<Error> {
+/// Returns an error for valid JSON that memroute's parser rejects, and that Claude Code may load.
+fn unsupported_json(file: &Path, bytes: &[u8]) -> Option<Error> {
     let flaw = Document::parse(bytes)
         .err()
         .filter(|_| fs::json::is_well_formed(bytes))?;

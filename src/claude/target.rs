@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::probe::installed_version;
-use super::{ERAS, Key, Layers, NEWEST_TESTED, Resolution, Settings, Version};
+use super::{ERAS, Key, Launch, Layers, NEWEST_TESTED, Resolution, Settings, Version};
 use crate::fs::path::{real, show};
 
 /// The versions of Claude Code on which a route must work.
@@ -61,9 +61,14 @@ impl TargetVersions {
                 why: format!("{} is a link to another folder of the store", show(wanted)),
             };
         }
+        // Without an installed version, an old one is no reason to call every route broken.
+        let launch = match self.version {
+            Some(_) => layers.surroundings.launch,
+            None => Launch::Print,
+        };
         let mut overall = RouteEffect::Routed;
         for version in self.versions() {
-            match effect_on(version, layers, wanted) {
+            match effect_on(version, launch, layers, wanted) {
                 RouteEffect::Routed => {}
                 unchecked @ RouteEffect::Unchecked(_) => overall = unchecked,
                 RouteEffect::Misrouted { folder, mut why } => {
@@ -78,7 +83,7 @@ impl TargetVersions {
     }
 }
 
-fn effect_on(version: Version, layers: &Layers, wanted: &Path) -> RouteEffect {
+fn effect_on(version: Version, launch: Launch, layers: &Layers, wanted: &Path) -> RouteEffect {
     let unreadable = layers
         .strongest_first()
         .into_iter()
@@ -86,7 +91,7 @@ fn effect_on(version: Version, layers: &Layers, wanted: &Path) -> RouteEffect {
             Settings::Unreadable(error) => Some((layer.scope, error.message.clone())),
             _ => None,
         });
-    let resolution = layers.resolve(version);
+    let resolution = layers.resolve_as(version, launch);
     if !resolution.leads_to(wanted) {
         // The route may be in the file that could not be read.
         if let Some((scope, why)) = unreadable
@@ -95,16 +100,19 @@ fn effect_on(version: Version, layers: &Layers, wanted: &Path) -> RouteEffect {
         {
             return RouteEffect::Unchecked(why);
         }
+        let works_with_print = || layers.resolve_as(version, Launch::Print).leads_to(wanted);
+        let why = match version.print_only_warning() {
+            Some(warning) if works_with_print() => warning,
+            _ => explain(layers, &resolution, version),
+        };
         return RouteEffect::Misrouted {
-            why: explain(layers, &resolution, version),
+            why,
             folder: resolution.folder,
         };
     }
-    match layers.index_withheld_by(version) {
-        Ok(Some(layer)) => RouteEffect::Misrouted {
-            why: format!(
-                "blockReadsOutsideWorkingDirectories in {layer} keeps the index from loading"
-            ),
+    match layers.index_block(version) {
+        Ok(Some(block)) => RouteEffect::Misrouted {
+            why: block.to_string(),
             folder: resolution.folder,
         },
         Ok(None) => unreadable.map_or(RouteEffect::Routed, |(_, why)| RouteEffect::Unchecked(why)),
@@ -113,7 +121,7 @@ fn effect_on(version: Version, layers: &Layers, wanted: &Path) -> RouteEffect {
 }
 
 /// Returns a clause that says what decided where memory goes.
-pub fn explain(layers: &Layers, resolution: &Resolution, version: Version) -> String {
+fn explain(layers: &Layers, resolution: &Resolution, version: Version) -> String {
     match (resolution.winner(), &resolution.folder) {
         (Some(winner), Some(folder)) if matches!(winner.key, Key::Override | Key::Setting) => {
             format!("{winner} sends memory to {}", show(folder))

@@ -5,14 +5,12 @@ use rayon::prelude::*;
 use super::changing::Changing;
 use super::ui::{self, GOOD, Line};
 use super::{Outcome, completions, place};
-use crate::claude::{Config, Surroundings};
+use crate::claude::{Config, Launch, RouteEffect, Surroundings, TargetVersions};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::git::visibility;
 use crate::owner::Owners;
-use crate::route::{
-    Account, Assigned, Checkout, Choices, Judge, LocalFile, Planner, Verdict, hook_entry,
-};
+use crate::route::{Account, Assigned, Checkout, Choices, LocalFile, Planner, hook_entry};
 use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
 
@@ -139,9 +137,11 @@ fn pick(store: &Store) -> Result<ClientName> {
 
 /// Says "routed" only when git hides each route and Claude Code would obey it.
 fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
-    let (judge, surroundings) = (
-        Judge::current(),
-        Surroundings::observe(Config::current()?).outside_claude_code(),
+    let (targets, surroundings) = (
+        TargetVersions::current(),
+        Surroundings::observe(Config::current()?)
+            .outside_claude_code()
+            .launched(Launch::Print),
     );
     let fault = |checkout: &Checkout| {
         if let Some((repo, file)) = LocalFile::of(checkout).seen_by.filter(|_| assigned.changed)
@@ -151,16 +151,16 @@ fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
                 .hint("run `memroute undo`"));
         }
         let root = show(&checkout.root);
-        match judge.verdict(&surroundings.at(&checkout.root), &client.folder) {
-            Verdict::Routed => Ok(()),
-            Verdict::Astray { why, .. } => Err(Error::new(format!(
+        match targets.effect(&surroundings.at(&checkout.root), &client.folder) {
+            RouteEffect::Routed => Ok(()),
+            RouteEffect::Misrouted { why, .. } => Err(Error::new(format!(
                 "the route of {root} has no effect: {why}"
             ))
             .hint(format!(
                 "`memroute status {}` shows every layer",
                 argument(&checkout.root)
             ))),
-            Verdict::Unchecked(why) => Err(Error::new(format!(
+            RouteEffect::Unchecked(why) => Err(Error::new(format!(
                 "the route of {root} is unchecked: {why}"
             ))),
         }
@@ -174,6 +174,9 @@ fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
             .filter_map(|checkout| fault(checkout).err()),
     );
     faults.iter().for_each(ui::problem);
+    if let Some(warning) = targets.newest().print_only_warning() {
+        ui::warn(warning);
+    }
     if faults.is_empty() {
         let word = if assigned.changed {
             "Routed"

@@ -6,12 +6,12 @@ use super::audience::WITHHELD;
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
 use crate::claude::{
-    Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, Surroundings,
+    Candidate, Config, ERAS, Fate, Layers, NEWEST_TESTED, Resolution, RouteEffect, Surroundings,
+    TargetVersions,
 };
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::owner::{Checkout, Ownership};
-use crate::route::{Judge, Verdict};
 use crate::store::{Audience, Client, State, Store};
 
 /// Show where Claude Code would keep memory if you started it here, and why
@@ -33,7 +33,7 @@ pub struct Args {
 struct Status<'a> {
     store: &'a Store,
     audience: Audience,
-    judge: Judge,
+    targets: TargetVersions,
     layers: &'a Layers<'a>,
     resolution: Resolution<'a>,
     checkout: Checkout,
@@ -43,10 +43,10 @@ struct Status<'a> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let start = place::folders(args.path.as_slice())?.remove(0);
-    let (store, audience, judge) = (
+    let (store, audience, targets) = (
         Store::open(&state)?,
         audience::current(&state)?,
-        Judge::current(),
+        TargetVersions::current(),
     );
     let checkout = Checkout::containing(&start);
     let ownership = Ownership::of(&store, &checkout)?;
@@ -59,11 +59,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     let surroundings = Surroundings::observe(Config::current()?).outside_claude_code();
     let layers = surroundings.at(&start);
-    let resolution = layers.resolve(judge.foremost());
+    let resolution = layers.resolve(targets.newest());
     let status = Status {
         store: &store,
         audience,
-        judge,
+        targets,
         layers: &layers,
         resolution,
         checkout,
@@ -105,17 +105,17 @@ impl Status<'_> {
     }
 
     /// Whether memory goes to the assigned client in the version that matters most.
-    fn verdict(&self) -> Option<Verdict> {
-        let judge = Judge {
-            version: Some(self.judge.foremost()),
+    fn verdict(&self) -> Option<RouteEffect> {
+        let targets = TargetVersions {
+            version: Some(self.targets.newest()),
         };
-        Some(judge.verdict(self.layers, &self.assigned()?.folder))
+        Some(targets.effect(self.layers, &self.assigned()?.folder))
     }
 
     fn short(&self) -> Option<String> {
         match (self.assigned(), self.verdict()) {
-            (Some(client), Some(Verdict::Routed)) => Some(client.name.to_string()),
-            (Some(client), Some(Verdict::Unchecked(_))) => Some(format!("?{}", client.name)),
+            (Some(client), Some(RouteEffect::Routed)) => Some(client.name.to_string()),
+            (Some(client), Some(RouteEffect::Unchecked(_))) => Some(format!("?{}", client.name)),
             (Some(client), _) => Some(format!("!{}", client.name)),
             (None, _) => {
                 let in_store = self
@@ -156,9 +156,9 @@ impl Status<'_> {
             "client": self.loaded().map(|client| client.name),
             "memory_dir": folder(self.resolution.folder.as_deref()),
             "assigned": self.assigned().map(|client| client.name),
-            "routed": self.verdict() == Some(Verdict::Routed),
+            "routed": self.verdict() == Some(RouteEffect::Routed),
             "checkout": text(&self.checkout.root),
-            "claude_code": self.judge.version,
+            "claude_code": self.targets.version,
             "layers": self.resolution.candidates.iter().map(layer).collect::<Vec<_>>(),
             "unusable_files": self.unusable_files(),
             "versions": by_era.collect::<Vec<_>>(),
@@ -170,17 +170,17 @@ impl Status<'_> {
             .layers
             .strongest_first()
             .into_iter()
-            .filter_map(|layer| layer.fault(self.judge.foremost()));
+            .filter_map(|layer| layer.fault(self.targets.newest()));
         faults.map(|error| error.message).collect()
     }
 
     fn explain(&self) {
         let row = |label: &str| Line::styled(DIM, format!("{label:<9}"));
         ui::say(match (self.assigned(), self.verdict(), self.loaded()) {
-            (Some(client), Some(Verdict::Routed), _) => row("Client")
+            (Some(client), Some(RouteEffect::Routed), _) => row("Client")
                 .with(BOLD, client.name)
                 .with(GOOD, " (routed)"),
-            (Some(client), Some(Verdict::Unchecked(_)), _) => row("Client")
+            (Some(client), Some(RouteEffect::Unchecked(_)), _) => row("Client")
                 .with(BOLD, client.name)
                 .with(WARNING, " (unchecked)"),
             (Some(client), ..) => row("Client")
@@ -192,7 +192,7 @@ impl Status<'_> {
             (None, _, None) => row("Client").then("none"),
         });
         ui::say(row("Memory").then(self.spell(self.resolution.folder.as_deref())));
-        let version = self.judge.version.map_or(
+        let version = self.targets.version.map_or(
             format!("{NEWEST_TESTED}, as no `claude` is on PATH"),
             |it| it.to_string(),
         );
@@ -235,7 +235,7 @@ impl Status<'_> {
     fn advise(&self) {
         self.unusable_files().iter().for_each(ui::warn);
         if self
-            .judge
+            .targets
             .version
             .is_some_and(|version| version > NEWEST_TESTED)
         {
@@ -253,7 +253,7 @@ impl Status<'_> {
             }
             (_, Some(client)) => {
                 if self
-                    .judge
+                    .targets
                     .versions()
                     .iter()
                     .any(|version| !version.era().reads_main_checkout)
@@ -263,8 +263,8 @@ impl Status<'_> {
                     );
                 }
                 let at_root = self.layers.surroundings.at(&self.checkout.root);
-                if let Verdict::Astray { why, folder } =
-                    self.judge.verdict(&at_root, &client.folder)
+                if let RouteEffect::Misrouted { why, folder } =
+                    self.targets.effect(&at_root, &client.folder)
                 {
                     ui::warn(
                         if folder.as_deref().is_some_and(|it| self.is_withheld(it)) {

@@ -39,6 +39,8 @@ struct Report {
     verified: bool,
     memory_dir: Option<String>,
     claude_code: Option<Version>,
+    /// Why the notes do not load, although Claude Code named the right folder.
+    problem: Option<String>,
     /// Why Claude Code was not asked, or did not answer.
     unchecked: Option<String>,
 }
@@ -100,13 +102,11 @@ impl Verifier {
         let layers = self.account.surroundings.at(folder);
         if report.verified
             && let Some(version) = answer.version
-            && let Some(layer) = layers.index_withheld_by(version)?
         {
-            report.verified = false;
-            return Err(Error::new(format!(
-                "the folder is right, but {layer} may keep its index from loading"
-            ))
-            .hint(format!("`memroute status {}` says how", argument(folder))));
+            // Claude Code was asked with `-p`, and only for its folder.
+            let block = layers.index_block(version)?.map(|block| block.to_string());
+            report.problem = block.or_else(|| version.print_only_warning());
+            report.verified = report.problem.is_none();
         }
         (report.memory_dir, report.claude_code) =
             (answer.folder.as_ref().map(spell), answer.version);
@@ -126,6 +126,8 @@ fn print(folder: &Path, report: &Report, failure: Option<Error>) {
     if let Some(error) = failure {
         ui::say(Line::styled(WARNING, "Unchecked").then(format!(" {}: {error}", show(folder))));
         error.hints.iter().for_each(ui::hint);
+    } else if let Some(problem) = &report.problem {
+        ui::say(Line::styled(ERROR, "Wrong").then(format!(" {}: {problem}", show(folder))));
     } else if report.verified {
         ui::say(Line::styled(GOOD, "Verified").then(format!(
             " {}: {who} uses the folder of {client}",

@@ -14,11 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use super::protocol::{Input, Source};
 use super::{Call, parent};
-use crate::claude::{Config, Key, Layers, Resolution, Scope, Surroundings, Version};
+use crate::claude::{
+    Config, Key, Layers, Resolution, Scope, Surroundings, TargetVersions, Version,
+};
 use crate::error::Result;
 use crate::fs::path::{argument, real};
 use crate::fs::{self, Digest, Lock, record};
-use crate::route::{Account, Judge};
+use crate::route::Account;
 use crate::store::{ClientId, State, inventory};
 
 /// Longer than anyone keeps a window open.
@@ -135,7 +137,7 @@ fn file_age(file: &Path) -> Option<Duration> {
 pub(super) fn observe(call: &Call) -> Result<Window> {
     let surroundings = Surroundings::observe(Config::current()?);
     let layers = surroundings.at(&call.start);
-    let version = Judge::current().foremost();
+    let version = TargetVersions::current().newest();
     let resolution = layers.resolve(version);
     let loaded = resolution.folder.as_deref().map(real);
     let wanted = call.ownership.client().map(|client| real(&client.folder));
@@ -157,7 +159,7 @@ pub(super) fn observe(call: &Call) -> Result<Window> {
 pub(super) fn resolve(start: &Path) -> Result<Option<PathBuf>> {
     let surroundings = Surroundings::observe(Config::current()?);
     let layers = surroundings.at(start);
-    let resolution = layers.resolve(Judge::current().foremost());
+    let resolution = layers.resolve(TargetVersions::current().newest());
     Ok(resolution.folder.as_deref().map(real))
 }
 
@@ -166,6 +168,11 @@ fn cause(call: &Call, layers: &Layers, resolution: &Resolution, version: Version
     let root = argument(&call.checkout.root);
     if let Some(error) = layers.own.iter().find_map(|layer| layer.fault(version)) {
         return format!("{error}. Correct that file");
+    }
+    if layers.surroundings.launch.ignores_routes(version)
+        && let Some(warning) = version.print_only_warning()
+    {
+        return warning;
     }
     match resolution.winner() {
         Some(winner) if matches!(winner.layer.scope, Scope::Local | Scope::MainLocal) => format!(

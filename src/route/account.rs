@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::destinations;
 use super::redirect::{self, Redirect};
 use crate::claude::projects::Projects;
-use crate::claude::{Config, Surroundings};
+use crate::claude::{Config, Launch, Surroundings};
 use crate::error::Result;
 use crate::fs::path::real;
 use crate::store::State;
@@ -21,7 +21,9 @@ impl Account {
     /// That of this shell first, then every other that memroute has seen.
     pub fn all(state: &State) -> Result<Vec<Self>> {
         let observe = |config| Self {
-            surroundings: Surroundings::observe(config).outside_claude_code(),
+            surroundings: Surroundings::observe(config)
+                .outside_claude_code()
+                .launched(Launch::Print),
             projects: OnceLock::new(),
             redirects: OnceLock::new(),
         };

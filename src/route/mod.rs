@@ -7,7 +7,6 @@ mod adopt;
 mod assign;
 pub mod exclude;
 pub mod hook_entry;
-mod judge;
 mod local_file;
 mod redirect;
 mod repo_folder;
@@ -21,7 +20,6 @@ use std::path::PathBuf;
 
 pub use account::{Account, is_pooled};
 pub use assign::{Assigned, Choices};
-pub use judge::{Judge, Verdict, installed_version};
 pub use local_file::LocalFile;
 pub use repo_folder::repo_folder;
 pub use wanted::{Route, listed_rules, wants_guards};

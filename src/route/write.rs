@@ -7,10 +7,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, rule_list};
-use super::{
-    Checkout, Judge, LocalFile, Planner, Route, destinations, exclude, hook_entry, is_memroutes,
-};
-use crate::claude::Settings;
+use super::{Checkout, LocalFile, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use crate::claude::{Settings, TargetVersions};
 use crate::error::{Error, Result};
 use crate::fs::json::Document;
 use crate::fs::path::{home, real, show, utf8};
@@ -152,11 +150,11 @@ impl Planner {
         let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
         // Which version is installed is asked only of a file that some version drops.
         let loaded = Settings::Loaded(document.clone());
-        if (Judge { version: None })
+        if (TargetVersions { version: None })
             .versions()
             .into_iter()
             .any(|version| loaded.flaw(version).is_some())
-            && let Some(flaw) = loaded.flaw(Judge::current().foremost())
+            && let Some(flaw) = loaded.flaw(TargetVersions::current().newest())
         {
             return Err(Settings::dropped(&checkout.local_file(), &flaw));
         }

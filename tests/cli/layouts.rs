@@ -10,7 +10,11 @@ use crate::support::layouts::{self, VERSIONS};
 fn status_agrees_with_every_layout() {
     layouts::check(&layouts::all(), &VERSIONS, |machine, version, start| {
         machine.fake_claude(version);
-        let output = start("memroute").args(&["status", "--json"]).run();
+        // The table is about `claude -p`.
+        let output = start("memroute")
+            .args(&["status", "--json"])
+            .env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+            .run();
         match output
             .stdout
             .parse::<Value>()

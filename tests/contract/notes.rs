@@ -124,7 +124,7 @@ fn memroute_knows_when_blocking_outside_reads_withholds_the_index() {
             assert_eq!(
                 surroundings
                     .at(&app)
-                    .index_withheld_by(version)
+                    .index_block(version)
                     .unwrap()
                     .is_some(),
                 withheld,

@@ -152,7 +152,7 @@ fn wrapped(text: &str, indent: usize) -> Vec<String> {
 fn print_summary(audit: &Audit, options: &ReportOptions) {
     let version = match audit.version {
         Some(version) => format!("Claude Code {version}"),
-        None => "every known Claude Code".into(),
+        None => "every Claude Code from 2.1.157".into(),
     };
     let checkouts = count(audit.checkouts, "checkout");
     ui::say(format!(

@@ -141,9 +141,7 @@ impl<'a> MachineFacts<'a> {
     pub fn at_key(&self, layer: &Layer, pointer: &str) -> Violation {
         let name = pointer.rsplit('/').next().unwrap_or(pointer);
         if layer.scope == Scope::Shell {
-            return self
-                .in_shell_file(name)
-                .suggest_command(format!("unset {name}"));
+            return self.at_shell_variable(name);
         }
         let mut violation = Violation::in_layer(Concern::Machine, layer, pointer);
         // The layer for `.claude.json` holds only its variables, so its line numbers are wrong.
@@ -156,6 +154,12 @@ impl<'a> MachineFacts<'a> {
     /// Starts a violation at the config folder that this shell uses.
     pub fn at_config_folder(&self) -> Violation {
         Violation::at(Concern::Machine, &self.context.accounts[0].config().dir)
+    }
+
+    /// Starts a violation at the startup file that exports `variable`, with the advice to unset it.
+    pub fn at_shell_variable(&self, variable: &str) -> Violation {
+        self.in_shell_file(variable)
+            .suggest_command(format!("unset {variable}"))
     }
 
     fn in_shell_file(&self, variable: &str) -> Violation {

@@ -15,7 +15,7 @@ fn an_empty_machine_is_fine() {
     let output = doctor(&m, &[]).ok();
     assert_eq!(
         output.stdout,
-        "Checked 1 checkout (0 assigned) for every known Claude Code.\nNo problems found.\n"
+        "Checked 1 checkout (0 assigned) for every Claude Code from 2.1.157.\nNo problems found.\n"
     );
 }
 

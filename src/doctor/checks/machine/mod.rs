@@ -1,8 +1,10 @@
 //! Checks for settings that apply in every folder. A fault there is one finding, not one per
 //! checkout.
 
+pub mod claude_too_old;
 pub mod claude_untested;
 pub mod override_global;
+pub mod project_dir_shared;
 pub mod setting_global;
 
 use crate::doctor::check::Topic;
@@ -13,5 +15,7 @@ pub static TOPIC: Topic = Topic {
         &override_global::CHECK,
         &setting_global::CHECK,
         &claude_untested::CHECK,
+        &claude_too_old::CHECK,
+        &project_dir_shared::CHECK,
     ],
 };

@@ -7,6 +7,7 @@ pub mod deny_missing;
 pub mod deny_too_wide;
 pub mod permission_one_slash;
 pub mod permission_stale;
+pub mod rules_disabled;
 
 use crate::doctor::check::Topic;
 
@@ -19,5 +20,6 @@ pub static TOPIC: Topic = Topic {
         &allow_missing::CHECK,
         &deny_too_wide::CHECK,
         &deny_gap::CHECK,
+        &rules_disabled::CHECK,
     ],
 };

@@ -12,7 +12,8 @@ pub static CHECK: Check = Check {
     severity: Severity::Warning,
     summary: "memory is switched off",
     explanation: "If `autoMemoryEnabled` is false, or `CLAUDE_CODE_DISABLE_AUTO_MEMORY` or \
-        `CLAUDE_CODE_SIMPLE` is set, Claude Code neither loads nor saves notes, whatever the \
+        `CLAUDE_CODE_SIMPLE` or `CLAUDE_CODE_SAFE_MODE` is set, \
+        Claude Code neither loads nor saves notes, whatever the \
         route says.\n\n\
         Remove the key or the variable. If a client wants memory off, accept the finding.",
     detectors: &[

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::claude::{Layer, Settings};
+use crate::claude::{Layer, Settings, policy};
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::{CheckoutFacts, MachineFacts};
 use crate::doctor::violation::{Concern, Severity, Violation};
@@ -14,7 +14,8 @@ pub static CHECK: Check = Check {
     id: "unchecked",
     severity: Severity::Warning,
     summary: "something could not be checked",
-    explanation: "A folder or file could not be read, or a program gave no answer. What is in \
+    explanation: "A folder, a file or a source of managed policy could not be read, or \
+        a program gave no answer. What is in \
         there may be fine or may leak, so it does not count as a pass.\n\n\
         Remove the cause. If you know that it is harmless, such as a folder that holds no \
         checkout, accept the finding.",
@@ -51,6 +52,13 @@ fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
             Violation::unchecked(Concern::Machine, &context.store.manifest_file(), error)
                 .advise("no rule works until you remove that one with `memroute rule remove`"),
         );
+    }
+    if let Err(error) = policy::check_registry_is_empty() {
+        violations.push(Violation::unchecked(
+            Concern::Machine,
+            &context.accounts[0].config().managed_dir,
+            &error,
+        ));
     }
     if let Some(Err(error)) = &context.program {
         violations.push(Violation::unchecked(
