@@ -31,6 +31,6 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let appended = index::appended(text, &other);
     assert_eq!(index::appended(&appended, &other), appended);
     let new = [other];
-    let added = index::with_lines(text, None, &new);
-    assert_eq!(index::with_lines(&added, None, &new), added);
+    let added = index::with_lines(text, &new);
+    assert_eq!(index::with_lines(&added, &new), added);
 });

@@ -45,7 +45,7 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("list", OwnClient, &["json"]),
     ("notes allow", Person, &[]),
     ("notes import", Person, &[]),
-    ("notes list", OwnClient, &["named", "client", "all", "older_than", "json"]),
+    ("notes list", OwnClient, &["named", "client", "all", "kind", "older_than", "json"]),
     ("notes log", OwnClient, &["named", "client", "note", "limit", "json"]),
     ("notes move", Person, &[]),
     ("notes resolve", OwnClient, &["note", "keep", "client", "json", "dry_run"]),

@@ -153,6 +153,11 @@ pub fn error(error: &Error) {
 
 /// Prints a table, with each column as wide as its widest cell.
 pub fn table(header: &[&str], rows: &[Vec<String>]) {
+    start_table(header, rows).into_iter().for_each(verbatim);
+}
+
+/// Prints the header, and returns the aligned rows, for a caller that prints more between them.
+pub fn start_table(header: &[&str], rows: &[Vec<String>]) -> Vec<String> {
     let width_of = |cell: &str| textwrap::core::display_width(&safe(cell));
     let mut widths: Vec<usize> = header.iter().map(|title| width_of(title)).collect();
     for row in rows {
@@ -170,9 +175,7 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) {
     };
     let header: Vec<String> = header.iter().map(ToString::to_string).collect();
     verbatim(Line::styled(DIM, aligned(&header)));
-    for row in rows {
-        verbatim(aligned(row));
-    }
+    rows.iter().map(|row| aligned(row)).collect()
 }
 
 pub fn is_interactive() -> bool {

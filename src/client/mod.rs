@@ -4,6 +4,7 @@
 
 pub mod export;
 pub mod import;
+pub mod notes;
 pub mod purge;
 pub mod remains;
 pub mod remove;

@@ -66,9 +66,10 @@ pub fn audit(state: &State, request: &AuditRequest) -> Result<Audit> {
     overlap::reduce_across_machine(&mut findings, state);
 
     let redactor = redaction::redactor(&context, &summaries);
-    let (accepted, open): (Vec<_>, Vec<_>) = findings
+    let (accepted, mut open): (Vec<_>, Vec<_>) = findings
         .into_iter()
         .partition(|finding| finding.is_accepted(&context.store.preferences.accepted));
+    overlap::join_offers(&mut open);
     let for_report = |findings| sorted(redaction::apply(findings, &redactor, &context.audience));
     let assigned = summaries
         .iter()

@@ -1,8 +1,9 @@
 //! What `doctor --fix` can do about a finding. A fix is data, which is later added to a plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use json_patch::jsonptr::PointerBuf;
 
@@ -36,6 +37,8 @@ pub enum Offer {
         checkout: PathBuf,
         client: ClientName,
     },
+    /// Routes repos that a rule or a remote claims, and imports the notes that they already have.
+    RouteWithNotes(Arc<BTreeSet<RepoWithNotes>>),
     Forget {
         checkout: PathBuf,
     },
@@ -54,10 +57,35 @@ pub enum Offer {
     },
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RepoWithNotes {
+    pub root: PathBuf,
+    pub client: ClientName,
+    pub notes: usize,
+}
+
+impl fmt::Display for RepoWithNotes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let notes = notes_or_index(self.notes);
+        write!(
+            formatter,
+            "{} to {}, with {notes}",
+            show(&self.root),
+            self.client
+        )
+    }
+}
+
 impl fmt::Display for Offer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&match self {
             Self::Assign { checkout, client } => format!("Assign {} to {client}?", show(checkout)),
+            Self::RouteWithNotes(repos) => {
+                format!(
+                    "Route {}, and import the notes?",
+                    count(repos.len(), "repo")
+                )
+            }
             Self::Forget { checkout } => format!("Forget {}?", show(checkout)),
             Self::RemoveKey { file, key } => {
                 format!("Remove {} from {}?", key_name(key), show(file))
@@ -260,7 +288,7 @@ fn add_to_index(plan: &mut Plan, client: &Client, notes: &[NoteFile]) -> Result<
     }
     for (index_path, lines) in lines_by_index {
         let file = client.folder.join(index_path);
-        let text = index::with_lines(&plan.text(&file)?, None, &lines);
+        let text = index::with_lines(&plan.text(&file)?, &lines);
         plan.write(&file, text)?;
     }
     plan.step(

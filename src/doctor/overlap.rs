@@ -4,12 +4,13 @@
 //! `settings.local.json`, for example, lacks the keys, the rules and the guards. This module is
 //! the only place that relates one check to another.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::check::Check;
 use super::checks::{hooks, notes, permissions, routes, state, sync};
 use super::finding::Finding;
-use super::fix::Fix;
+use super::fix::{Fix, Offer};
 use super::violation::Severity;
 use crate::store::State;
 
@@ -70,6 +71,27 @@ pub fn reduce_across_machine(findings: &mut Vec<Finding>, machine_state: &State)
             true
         }
     });
+}
+
+/// Turns the offers to route a repo with its notes into one question for all of them.
+pub fn join_offers(findings: &mut [Finding]) {
+    let mut offered = Vec::new();
+    for fix in findings
+        .iter_mut()
+        .filter_map(|finding| finding.remedy.fix.as_mut())
+    {
+        if let Some(Offer::RouteWithNotes(repos)) = &mut fix.offer {
+            offered.push(repos);
+        }
+    }
+    let all: BTreeSet<_> = offered
+        .iter()
+        .flat_map(|repos| repos.iter().cloned())
+        .collect();
+    let all = Arc::new(all);
+    for repos in offered {
+        *repos = all.clone();
+    }
 }
 
 #[cfg(test)]

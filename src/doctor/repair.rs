@@ -65,6 +65,13 @@ impl Audit {
             .filter(move |(offer, _)| seen.insert(*offer))
     }
 
+    /// Returns the offers that `--yes` agrees to: those where a rule or a remote names the client.
+    pub fn offers_taken_by_yes(&self) -> HashSet<Offer> {
+        let offers = self.offers().map(|(offer, _)| offer);
+        let taken = offers.filter(|offer| matches!(offer, Offer::RouteWithNotes(_)));
+        taken.cloned().collect()
+    }
+
     /// Plans the safe fixes, and those whose offer the user has `agreed` to.
     pub fn plan_fixes(&self, agreed: &HashSet<Offer>) -> Result<(Plan, FixOutcome)> {
         let mut fixes: Vec<&Fix> = self

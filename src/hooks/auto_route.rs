@@ -4,7 +4,7 @@
 use super::{Call, container, window};
 use crate::client::import;
 use crate::error::Result;
-use crate::fs::path::{real, show};
+use crate::fs::path::{argument, real, show};
 use crate::owner::Ownership;
 use crate::plan::{Action, Plan};
 use crate::route::Planner;
@@ -71,8 +71,30 @@ pub(super) fn plan(call: &Call) -> Result<(Plan, AutoRoute)> {
         );
         outcome.messages.push(message);
     }
+    outcome
+        .messages
+        .extend(notes_left_out(&mut planner, call, client)?);
     outcome.client = Some(client.clone());
     Ok((planner.finish()?, outcome))
+}
+
+/// Reminds the user of notes from before a hook routed the checkout. The path may have been another
+/// client's then, so only the user imports them.
+fn notes_left_out(planner: &mut Planner, call: &Call, client: &Client) -> Result<Option<String>> {
+    let root = &call.checkout.root;
+    let Some(record) = call.state.planned_assignment(root, &mut planner.plan)? else {
+        return Ok(None);
+    };
+    if !record.import || !record.predating.iter().any(|file| file.exists()) {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "this checkout has notes from before it was routed, which do not load with the route. If \
+         they are {}'s, run `memroute assign {} {}` in a terminal of your own",
+        client.name,
+        client.name.argument(),
+        argument(root)
+    )))
 }
 
 /// Plans the route and its record, and returns what to tell the user.

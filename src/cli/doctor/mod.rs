@@ -36,7 +36,8 @@ pub struct Args {
     /// Show what would change, and change nothing
     #[arg(long, short = 'n', requires = "change")]
     dry_run: bool,
-    /// Ask nothing: apply the safe fixes, and only describe the others
+    /// Ask nothing: apply the safe fixes, import the notes of the repos that they route, and only
+    /// describe the other fixes
     #[arg(long, short, requires = "change")]
     yes: bool,
     /// Report on this client only and name no other, for example on a shared screen
@@ -185,6 +186,8 @@ fn fix(args: &Args, state: &State, request: &AuditRequest, audit: &Audit) -> Res
     let may_ask = ui::is_interactive() && !args.yes && !args.dry_run && !args.json;
     let agreed = if may_ask {
         ask_about_offers(audit)?
+    } else if args.yes {
+        audit.offers_taken_by_yes()
     } else {
         HashSet::new()
     };
@@ -225,6 +228,11 @@ fn ask_about_offers(audit: &Audit) -> Result<HashSet<Offer>> {
     let mut agreed = HashSet::new();
     for (offer, finding) in audit.offers() {
         report::introduce(finding);
+        if let Offer::RouteWithNotes(repos) = offer {
+            repos
+                .iter()
+                .for_each(|repo| ui::aside(format!("    {repo}")));
+        }
         if ui::confirm(&offer.to_string(), false)? {
             agreed.insert(offer.clone());
         }

@@ -1,3 +1,5 @@
+//! `memroute notes allow`
+
 use super::whose::Whose;
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, ui};
@@ -20,17 +22,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let client = args.whose.one(&store, |it| {
-        note_path(it, &args.note).is_ok_and(|note| it.folder.join(note).exists())
+    let client = args.whose.one(&store, |client| {
+        note_path(client, &args.note).is_ok_and(|note| client.folder.join(note).exists())
     })?;
     let note = note_path(&client, &args.note)?;
-    if args
-        .changing
-        .carry_out(&store.state, "notes allow", || {
-            Ok((allow(&store, &client, &note)?, ()))
-        })?
-        .is_some()
-    {
+    let applied = args.changing.carry_out(&store.state, "notes allow", || {
+        Ok((allow(&store, &client, &note)?, ()))
+    })?;
+    if applied.is_some() {
         ui::hint("`memroute sync` sends it");
     }
     Ok(Outcome::Fine)

@@ -1,17 +1,16 @@
-use std::collections::HashMap;
+//! `memroute notes list`
 
 use jiff::{Span, Timestamp};
-use rayon::prelude::*;
-use serde::Serialize;
 
 use super::scope;
 use crate::cli::{Outcome, completions, ui};
+use crate::client::notes::{self, NoteFilter, NoteSummary};
 use crate::error::{Error, Result};
-use crate::notes::index::Index;
-use crate::notes::note::Note;
-use crate::store::{Client, ClientName, MemoryFolder, NoteFile, State, Store};
+use crate::store::{ClientName, State, Store};
 
-/// Show a client's notes: their type, their age, and whether Claude Code sees them
+const DESCRIPTION_INDENT: usize = 4;
+
+/// Show a client's notes: their repo, type, age and description, and whether the index lists them
 #[derive(clap::Args)]
 pub struct Args {
     /// Whose notes [default: the client of this checkout]
@@ -28,122 +27,84 @@ pub struct Args {
     /// Every client's notes
     #[arg(long, conflicts_with = "client")]
     all: bool,
+    /// Only notes of this type, such as user, feedback, project or reference
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
     /// Only notes unchanged for this long, such as 90d, 6mo or 1y
-    #[arg(long, value_name = "AGE", value_parser = cutoff)]
+    #[arg(long, value_name = "AGE", value_parser = time_ago)]
     older_than: Option<Timestamp>,
     /// Print the list as JSON
     #[arg(long)]
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Row {
-    client: ClientName,
-    name: String,
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    description: Option<String>,
-    modified: Timestamp,
-    indexed: bool,
-    /// Its line is within the part of the index that Claude Code loads.
-    loaded: bool,
-}
-
-/// A bare number counts days.
-fn cutoff(age: &str) -> Result<Timestamp> {
+/// Parses an age. A bare number counts days.
+fn time_ago(age: &str) -> Result<Timestamp> {
     let invalid = |_| Error::new("write an age such as 90d, 6mo or 1y");
     let span: Span = age
         .parse()
         .or_else(|_| format!("{age}d").parse())
         .map_err(invalid)?;
-    Ok(Timestamp::now()
-        .to_zoned_datetime(jiff::tz::TimeZone::UTC)
-        .checked_sub(span)
-        .map_err(invalid)?
-        .timestamp())
+    let now = Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
+    Ok(now.checked_sub(span).map_err(invalid)?.timestamp())
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let mut rows = Vec::new();
-    for client in scope::some(
-        &store,
-        args.client.as_ref().or(args.named.as_ref()),
-        args.all,
-    )? {
-        rows.extend(
-            rows_of(&client)?
-                .into_iter()
-                .filter(|row| args.older_than.is_none_or(|time| row.modified < time)),
-        );
+    let name = args.client.as_ref().or(args.named.as_ref());
+    let filter = NoteFilter {
+        kind: args.kind.clone(),
+        unchanged_since: args.older_than,
+    };
+    let mut listed = Vec::new();
+    for client in scope::some(&store, name, args.all)? {
+        listed.extend(notes::list(&client, &filter)?);
     }
     if args.json {
-        ui::json(&serde_json::json!({ "notes": rows }))?;
-    } else if rows.is_empty() {
+        ui::json(&serde_json::json!({ "notes": listed }))?;
+    } else if listed.is_empty() {
         ui::say("No notes.");
     } else {
-        let skipped = usize::from(!args.all);
-        let lines: Vec<Vec<String>> = rows
-            .iter()
-            .map(|row| cells(row)[skipped..].to_vec())
-            .collect();
-        ui::table(
-            &["CLIENT", "NOTE", "TYPE", "AGE", "INDEX"][skipped..],
-            &lines,
-        );
+        print_table(&listed, args.all);
     }
     Ok(Outcome::Fine)
 }
 
-fn rows_of(client: &Client) -> Result<Vec<Row>> {
-    let folder = MemoryFolder::list(&client.folder)?;
-    let index = Index::parse(&folder.index_text()?);
-    let first_lines: HashMap<&str, usize> = index
-        .entries()
+fn print_table(notes: &[NoteSummary], with_clients: bool) {
+    let first_column = if with_clients { 0 } else { 1 };
+    let header = ["CLIENT", "NOTE", "TYPE", "AGE", "INDEX"];
+    let rows: Vec<Vec<String>> = notes
         .iter()
-        .rev()
-        .map(|it| (it.target.as_str(), it.line))
+        .map(|note| cells(note)[first_column..].to_vec())
         .collect();
-    let cut = index.load().first_cut_line.unwrap_or(usize::MAX);
-    let row = |file: &NoteFile| {
-        let note = Note::parse(&if file.is_markdown() {
-            file.text()?
-        } else {
-            String::new()
-        });
-        let line = first_lines.get(file.name.as_str());
-        Ok(Row {
-            client: client.name.clone(),
-            name: file.name.clone(),
-            kind: note.kind().map(str::to_owned),
-            description: note.description().map(str::to_owned),
-            // A sync gives a file a new time, so Claude Code's own stamp is the better witness.
-            modified: note.modified().map_or_else(|| file.modified(), Ok)?,
-            indexed: line.is_some(),
-            loaded: line.is_some_and(|line| *line < cut),
-        })
-    };
-    folder.notes.par_iter().map(row).collect()
+    let lines = ui::start_table(&header[first_column..], &rows);
+    for (line, note) in lines.into_iter().zip(notes) {
+        ui::verbatim(line);
+        if let Some(description) = &note.description {
+            let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+            ui::paragraph(DESCRIPTION_INDENT, ui::Line::styled(ui::DIM, description));
+        }
+    }
 }
 
-fn cells(row: &Row) -> [String; 5] {
-    let age = match Timestamp::now().duration_since(row.modified).as_hours() / 24 {
+fn cells(note: &NoteSummary) -> [String; 5] {
+    let age = match Timestamp::now().duration_since(note.modified).as_hours() / 24 {
         ..1 => "today".into(),
         days @ ..90 => format!("{days}d"),
         days @ ..730 => format!("{}mo", days / 30),
         days => format!("{}y", days / 365),
     };
-    let index = if row.loaded {
+    let index = if note.loaded {
         "loaded"
-    } else if row.indexed {
+    } else if note.indexed {
         "cut off"
     } else {
         "missing"
     };
     [
-        row.client.to_string(),
-        row.name.clone(),
-        row.kind.clone().unwrap_or_else(|| "-".into()),
+        note.client.to_string(),
+        note.name.clone(),
+        note.kind.clone().unwrap_or_else(|| "-".into()),
         age,
         index.into(),
     ]

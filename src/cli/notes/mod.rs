@@ -1,3 +1,5 @@
+//! `memroute notes`, with one file for each of its verbs.
+
 mod allow;
 mod import;
 mod list;

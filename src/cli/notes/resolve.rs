@@ -1,3 +1,5 @@
+//! `memroute notes resolve`
+
 use serde_json::json;
 
 use super::whose::Whose;
@@ -88,7 +90,7 @@ fn list(clients: &[Client], as_json: bool) -> Result<Outcome> {
         rows.extend(
             clashes(client)?
                 .into_iter()
-                .map(|it| vec![client.name.to_string(), it.original, it.copy]),
+                .map(|clash| vec![client.name.to_string(), clash.original, clash.copy]),
         );
     }
     if as_json {

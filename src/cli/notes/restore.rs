@@ -1,3 +1,5 @@
+//! `memroute notes restore`
+
 use super::whose::Whose;
 use crate::cli::Outcome;
 use crate::cli::changing::Changing;

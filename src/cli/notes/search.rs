@@ -1,12 +1,11 @@
-use rayon::prelude::*;
-use serde::Serialize;
-use unicode_normalization::UnicodeNormalization;
+//! `memroute notes search`
 
 use super::scope;
 use crate::cli::ui::{self, DIM, Line};
 use crate::cli::{Outcome, completions};
+use crate::client::notes;
 use crate::error::Result;
-use crate::store::{Client, ClientName, MemoryFolder, NoteFile, State, Store};
+use crate::store::{ClientName, State, Store};
 
 /// Find text in a client's notes, whatever its case
 ///
@@ -27,62 +26,22 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Match {
-    client: ClientName,
-    note: String,
-    line: usize,
-    text: String,
-}
-
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let wanted = folded(&args.text);
-    let mut matches = Vec::new();
+    let mut hits = Vec::new();
     for client in scope::some(&store, args.client.as_ref(), args.all)? {
-        let files: Vec<NoteFile> = MemoryFolder::list(&client.folder)?.files().collect();
-        let found = files
-            .par_iter()
-            .map(|file| search(&client, file, &wanted))
-            .collect::<Result<Vec<_>>>()?;
-        matches.extend(found.into_iter().flatten());
+        hits.extend(notes::search(&client, &args.text)?);
     }
     if args.json {
-        ui::json(&serde_json::json!({ "matches": matches }))?;
+        ui::json(&serde_json::json!({ "matches": hits }))?;
     } else {
-        for it in &matches {
-            let client = if args.all {
-                format!("{}: ", it.client)
-            } else {
-                String::new()
-            };
-            ui::verbatim(
-                Line::styled(DIM, format!("{client}{}:{}: ", it.note, it.line)).then(&it.text),
-            );
+        for hit in &hits {
+            let mut place = format!("{}:{}: ", hit.note, hit.line);
+            if args.all {
+                place = format!("{}: {place}", hit.client);
+            }
+            ui::verbatim(Line::styled(DIM, place).then(&hit.text));
         }
     }
-    Ok(Outcome::fine_if(!matches.is_empty()))
-}
-
-fn folded(text: &str) -> String {
-    if text.is_ascii() {
-        text.to_ascii_lowercase()
-    } else {
-        text.to_lowercase().nfc().collect()
-    }
-}
-
-fn search(client: &Client, file: &NoteFile, wanted: &str) -> Result<Vec<Match>> {
-    let text = file.text()?;
-    let found = text
-        .lines()
-        .zip(1..)
-        .filter(|(text, _)| !text.contains('\0') && folded(text).contains(wanted));
-    let describe = |(text, line): (&str, usize)| Match {
-        client: client.name.clone(),
-        note: file.name.clone(),
-        line,
-        text: text.trim().replace('\t', " "),
-    };
-    Ok(found.map(describe).collect())
+    Ok(Outcome::fine_if(!hits.is_empty()))
 }

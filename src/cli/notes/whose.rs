@@ -14,10 +14,12 @@ pub struct Whose {
 }
 
 impl Whose {
+    /// The named client, or else every client.
     pub fn all(&self, store: &Store) -> Result<Vec<Client>> {
         scope::some(store, self.client.as_ref(), self.client.is_none())
     }
 
+    /// The named client, or else this checkout's, or else the only one that `fits`.
     pub fn one(&self, store: &Store, fits: impl Fn(&Client) -> bool) -> Result<Client> {
         let mut clients = match scope::one(store, self.client.as_ref()) {
             Err(_) if self.client.is_none() => self.all(store)?,
@@ -30,7 +32,7 @@ impl Whose {
             [client] => return Ok(client.clone()),
             [] => "no client has such a note".to_owned(),
             _ => format!(
-                "that fits {}",
+                "several clients have such a note: {}",
                 listed(clients.iter().map(|client| &client.name))
             ),
         };

@@ -9,6 +9,7 @@
 //! - [`move_note`] takes a note to another client, or between a repo and its client.
 //! - [`folder`] and [`notes`] do the moving for all of them.
 
+mod former_paths;
 mod move_note;
 mod named;
 mod sharing;
@@ -17,5 +18,5 @@ mod transfer;
 
 pub use move_note::move_note;
 pub use named::{check_holds_only_notes, find_repo, likely_repo, memory_folder_at, named_folder};
-pub use stranded::{Past, Stranded, from_default_folders, rescue};
+pub use stranded::{Past, Stranded, count_importable, from_default_folders, rescue};
 pub use transfer::{Destination, Imported, folder, notes};

@@ -6,6 +6,7 @@ use crate::fs::path::show;
 use crate::notes::layout;
 use crate::plan::Plan;
 use crate::store::{Client, MemoryFolder, Store};
+use crate::sync;
 
 /// Moves the note that `from` has under `name`, together with its index line.
 pub fn move_note(
@@ -32,6 +33,7 @@ pub fn move_note(
     let mut moved = source.notes.clone();
     moved.retain(|file| file.path == note.path);
     transfer::notes(plan, store, &source, &moved, to)?;
+    sync::expect_deletions(store, &from.id, std::slice::from_ref(&note.name), plan)?;
     if *from != to.client && store.manifest.remote_of(&from.id).is_some() {
         plan.remark(format!(
             "if the note has synced, it stays in the history of {}'s own remote",

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::sharing;
 use super::transfer::{self, Destination, Imported};
+use super::{former_paths, sharing};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::plan::Plan;
@@ -170,7 +170,34 @@ pub fn from_default_folders(
             }
         }
     }
+    if past == Past::Included {
+        for folder in former_paths::of(checkout.project_root(), accounts)? {
+            plan.remark(format!(
+                "{} holds notes from a path that is gone. If that was this repo, run \
+                 `memroute notes import {} {} --repo {}`",
+                show(&folder),
+                argument(&folder),
+                client.name.argument(),
+                argument(&checkout.root),
+            ));
+        }
+    }
     Ok(any_imported)
+}
+
+/// How many notes a first `assign` would import, or `None` if there is not even an index to import.
+pub fn count_importable(accounts: &[Account], checkout: &Checkout) -> Result<Option<usize>> {
+    let mut found = find_all(accounts, checkout, &[], Past::Included)?;
+    found.retain(|stranded| stranded.shared.is_none());
+    if found.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(
+        found
+            .iter()
+            .map(|stranded| stranded.folder.notes.len())
+            .sum(),
+    ))
 }
 
 fn find_all(

@@ -94,7 +94,7 @@ pub fn notes(
     let source_index = plan.text(&source.index_file())?;
     let section = copy(plan, source, &incoming, to)?;
     edit_index(plan, &section, |own| {
-        index::with_lines(own, None, &index_lines(&incoming, &source_index, own))
+        index::with_lines(own, &index_lines(&incoming, &source_index, own))
     })?;
 
     let imported = remove_originals(plan, store, source, &incoming)?;
@@ -244,7 +244,7 @@ fn link_to_section(plan: &mut Plan, parent: &Path, folder: &str, description: &s
         if Index::parse(own).entry(&target).is_some() {
             return own.to_owned();
         }
-        index::with_lines(own, None, &[index::line(folder, &target, description)])
+        index::with_lines(own, &[index::line(folder, &target, description)])
     })
 }
 

@@ -3,75 +3,55 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Index;
 use super::layout::{Layout, Line};
-use super::link;
+use super::{Entry, Index, link};
 use crate::notes::note::Note;
 use crate::notes::text;
 
-const SECTION_LEVEL: usize = 2;
 /// The longest description that a new line carries, since the index has a budget of characters.
 const MAX_DESCRIPTION_CHARS: usize = 200;
 
-/// Adds the lines that the index lacks: under `## heading`, which is made if missing, or at the end.
-pub fn with_lines(index: &str, heading: Option<&str>, lines: &[String]) -> String {
+/// Adds, at the end, those of `lines` that the index lacks.
+pub fn with_lines(index: &str, lines: &[impl AsRef<str>]) -> String {
     let layout = Layout::of(index);
     let mut present = lines_of(&layout);
     let new: Vec<&str> = lines
         .iter()
-        .flat_map(|lines| lines.lines())
+        .flat_map(|lines| lines.as_ref().lines())
         .filter(|line| !line.trim().is_empty() && present.insert(line.trim()))
         .collect();
-    insert(index, &layout, heading, 6, &new)
+    add_at_end(index, &layout, &new)
 }
 
 /// Adds the lines of `earlier` for the files that are `wanted`, and that the index does not link to.
 pub fn with_entries_of(index: &str, earlier: &str, wanted: impl Fn(&str) -> bool) -> String {
-    let (now, earlier) = (Index::parse(index), Index::parse(earlier));
-    let linked = now.targets();
-    let lost = earlier
-        .entries()
-        .iter()
-        .filter(|it| !linked.contains(it.target.as_str()) && wanted(&it.target));
-    with_lines(
-        index,
-        None,
-        &lost.map(|entry| entry.text.clone()).collect::<Vec<_>>(),
-    )
+    let current = Index::parse(index);
+    let linked = current.targets();
+    let earlier = Index::parse(earlier);
+    let mut lost: Vec<&Entry> = earlier.entries().iter().collect();
+    lost.retain(|entry| !linked.contains(entry.target.as_str()) && wanted(&entry.target));
+    lost.dedup_by_key(|entry| entry.line);
+    let lines: Vec<&str> = lost.iter().map(|entry| &*entry.text).collect();
+    with_lines(index, &lines)
 }
 
+/// The first line that links to `target`.
 pub fn line_of(index: &str, target: &str) -> Option<String> {
-    Index::parse(index)
-        .entry(target)
-        .map(|entry| entry.text.clone())
+    Some(Index::parse(index).entry(target)?.text.to_string())
 }
 
 /// Puts `line` in place of the note's own line. A line that it shares with another note stays.
 pub fn with_line(index: &str, target: &str, line: &str) -> String {
     let parsed = Index::parse(index);
-    match parsed.entry(target) {
-        None => with_lines(index, None, &[line.to_owned()]),
-        Some(own)
-            if parsed
-                .entries()
-                .iter()
-                .any(|it| it.line == own.line && it.target != target) =>
-        {
-            index.to_owned()
-        }
-        Some(own) => {
-            let lines = index.split_inclusive('\n').zip(1..);
-            lines
-                .map(|(text, at)| {
-                    if at == own.line {
-                        text.replacen(&own.text, line, 1)
-                    } else {
-                        text.into()
-                    }
-                })
-                .collect()
-        }
+    let Some(own) = parsed.entry(target) else {
+        return with_lines(index, &[line]);
+    };
+    let shares_line = |other: &Entry| other.line == own.line && other.target != target;
+    if parsed.entries().iter().any(shares_line) {
+        return index.to_owned();
     }
+    let start = Layout::of(index).lines[own.line - 1].span.start;
+    splice(index, [(start..start + own.text.len(), line.to_owned())])
 }
 
 /// Adds the text of `other` at the end, as it was written, without the list items and links that
@@ -93,60 +73,31 @@ pub fn appended(index: &str, other: &str) -> String {
         .filter(|line| is_new(line) || !is_entry(line))
         .map(|line| line.text)
         .collect();
-    insert(index, &layout, None, 6, &kept)
+    add_at_end(index, &layout, &kept)
 }
 
 fn lines_of<'a>(layout: &Layout<'a>) -> HashSet<&'a str> {
     layout.lines.iter().map(|line| line.text.trim()).collect()
 }
 
-/// Puts `new` at the end of a section, which runs to the next heading of level `until` or higher.
-fn insert(
-    index: &str,
-    layout: &Layout,
-    heading: Option<&str>,
-    until: usize,
-    new: &[&str],
-) -> String {
+/// Puts `new` after the last line that is not blank, with the line ends that the index uses.
+fn add_at_end(index: &str, layout: &Layout, new: &[&str]) -> String {
     if new.is_empty() {
         return index.to_owned();
     }
-    let title = heading.map(text::one_line);
-    let wanted = title.as_deref().map(|title| (SECTION_LEVEL, title));
-    let found = wanted.and_then(|_| {
-        layout
-            .lines
-            .iter()
-            .position(|line| line.heading() == wanted)
-    });
-    let section = found.map_or(&layout.lines[..], |start| {
-        let ends = |line: &Line| line.heading().is_some_and(|(level, _)| level <= until);
-        let length = layout.lines[start + 1..]
-            .iter()
-            .take_while(|line| !ends(line))
-            .count();
-        &layout.lines[start..=start + length]
-    });
-    let last = section.iter().rfind(|line| !line.is_blank());
-    let at = last.map_or(index.len(), |line| line.span.end);
-
-    let end = text::line_end(index);
+    let last = layout.lines.iter().rfind(|line| !line.is_blank());
+    let position = last.map_or(index.len(), |line| line.span.end);
+    let before = text::without_bom(&index[..position]);
+    let line_end = text::line_end(index);
     let mut added = String::new();
-    if !text::without_bom(&index[..at]).is_empty() && !index[..at].ends_with('\n') {
-        added.push_str(end);
+    if !before.is_empty() && !before.ends_with('\n') {
+        added.push_str(line_end);
     }
-    let mut new = new;
-    if let (Some(title), None) = (title, found) {
-        added.push_str(&format!(
-            "{}## {title}{end}{end}",
-            if last.is_some() { end } else { "" }
-        ));
-        new = new.strip_prefix(&[""]).unwrap_or(new);
-    }
-    added.extend(new.iter().flat_map(|line| [*line, end]));
-    splice(index, [(at..at, added)])
+    added.extend(new.iter().flat_map(|line| [*line, line_end]));
+    splice(index, [(position..position, added)])
 }
 
+/// Removes every entry for `target`, as [`without_all`] does.
 pub fn without(index: &str, target: &str) -> String {
     without_all(index, [target])
 }
@@ -194,6 +145,7 @@ pub fn retarget(index: &str, from: &str, to: &str) -> String {
     retarget_all(index, &HashMap::from([(from.to_owned(), to.to_owned())]))
 }
 
+/// Points the links to each key of `moves` at its value.
 pub fn retarget_all(index: &str, moves: &HashMap<String, String>) -> String {
     if moves.is_empty() {
         return index.to_owned();
@@ -235,6 +187,7 @@ pub fn line(title: &str, target: &str, description: &str) -> String {
     }
 }
 
+/// Turns a span within `line` into a span within the index.
 fn within(line: &Line, part: &Range<usize>) -> Range<usize> {
     line.span.start + part.start..line.span.start + part.end
 }

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::notes::is_markdown;
 
-/// Every entry carries a copy of its line, so the count on one line is bounded.
+/// Callers read the whole line for each of its entries, so the count on one line is bounded.
 const MAX_LINKS: usize = 256;
 /// The longest destination read, which keeps a line of unclosed links linear.
 const MAX_DESTINATION: usize = 1024;

@@ -9,6 +9,7 @@ mod load;
 mod tests;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 pub use edit::{
     appended, line, line_for, line_of, retarget, retarget_all, with_entries_of, with_line,
@@ -26,8 +27,8 @@ pub struct Entry {
     pub title: String,
     /// Counted from 1.
     pub line: usize,
-    /// The whole line, without its line end.
-    pub text: String,
+    /// The whole line, without its line end. The entries of one line share it.
+    pub text: Arc<str>,
 }
 
 #[derive(Debug, Clone)]
@@ -39,19 +40,16 @@ pub struct Index {
 impl Index {
     pub fn parse(text: &str) -> Self {
         let layout = Layout::of(text);
-        let entries = layout
-            .lines
-            .iter()
-            .zip(1..)
-            .flat_map(|(line, number)| {
-                line.links.iter().map(move |link| Entry {
-                    target: link.target.clone(),
-                    title: line.text[link.title.clone()].to_owned(),
-                    line: number,
-                    text: line.text.to_owned(),
-                })
-            })
-            .collect();
+        let mut entries = Vec::new();
+        for (line, number) in layout.lines.iter().zip(1..) {
+            let text: Arc<str> = line.text.into();
+            entries.extend(line.links.iter().map(|link| Entry {
+                target: link.target.clone(),
+                title: line.text[link.title.clone()].to_owned(),
+                line: number,
+                text: text.clone(),
+            }));
+        }
         Self {
             entries,
             load: Load::of(&layout),

@@ -87,22 +87,27 @@ fn the_load_counts_characters_and_not_bytes() {
 }
 
 #[test]
-fn lines_go_to_the_end_of_their_section_in_the_files_own_style() {
-    let new = ["- [B](b.md)".to_owned(), "- [A](a.md)".to_owned()];
+fn lines_go_to_the_end_in_the_files_own_style() {
+    let new = ["- [B](b.md)", "- [A](a.md)"];
     let index = "\u{feff}## Old\r\n- [A](a.md)\r\n\r\n## Rest\r\ntext";
     assert_eq!(
-        with_lines(index, Some("Old"), &new),
-        index.replace("(a.md)\r\n", "(a.md)\r\n- [B](b.md)\r\n")
-    );
-    assert_eq!(
-        with_lines(index, None, &new),
+        with_lines(index, &new),
         format!("{index}\r\n- [B](b.md)\r\n")
     );
-    assert_eq!(
-        with_lines(index, Some("New"), &new),
-        format!("{index}\r\n\r\n## New\r\n\r\n- [B](b.md)\r\n")
-    );
-    assert_eq!(with_lines("", None, &new), "- [B](b.md)\n- [A](a.md)\n");
+    assert_eq!(with_lines("", &new), "- [B](b.md)\n- [A](a.md)\n");
+}
+
+#[test]
+fn a_line_with_many_links_is_held_and_restored_once() {
+    let links = (0..5_000).map(|number| format!("[t](t{number}.md) "));
+    let line: String = links.collect();
+    let index = Index::parse(&line);
+    let [first, .., last] = index.entries() else {
+        panic!("no entries")
+    };
+    assert!(Arc::ptr_eq(&first.text, &last.text));
+    assert_eq!(with_entries_of("", &line, |_| true), format!("{line}\n"));
+    assert!(listed_files(&line).contains_key("t4999.md"));
 }
 
 #[test]
@@ -181,8 +186,8 @@ proptest! {
     #[test]
     fn adding_lines_repeats_as_nothing(index in any_index(), lines in any_index()) {
         let lines = [lines];
-        let once = with_lines(&index, Some("H"), &lines);
-        prop_assert_eq!(with_lines(&once, Some("H"), &lines), once);
+        let once = with_lines(&index, &lines);
+        prop_assert_eq!(with_lines(&once, &lines), once);
     }
 
     #[test]

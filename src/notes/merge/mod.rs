@@ -278,7 +278,7 @@ impl<'a> Merge<'a> {
                 }
             }
             if !lines.is_empty() {
-                files.insert(index_path, with_lines(text, None, &lines).into_bytes());
+                files.insert(index_path, with_lines(text, &lines).into_bytes());
             }
         }
     }

@@ -84,13 +84,12 @@ impl OutgoingIndex<'_> {
         let base_index = Index::parse(base);
         let known = base_index.targets();
         let held_lines = self.held_lines(&index);
-        let new_lines: Vec<String> = index
-            .entries()
-            .iter()
-            .filter(|entry| !held_lines.contains(&entry.line) && !known.contains(&*entry.target))
-            .map(|entry| entry.text.clone())
-            .collect();
-        Some(with_lines(base, None, &new_lines).into_bytes())
+        let mut new_entries = index.entries().to_vec();
+        new_entries
+            .retain(|entry| !held_lines.contains(&entry.line) && !known.contains(&*entry.target));
+        new_entries.dedup_by_key(|entry| entry.line);
+        let new_lines: Vec<&str> = new_entries.iter().map(|entry| &*entry.text).collect();
+        Some(with_lines(base, &new_lines).into_bytes())
     }
 
     /// The numbers of the lines that have a leak or link to a held note.

@@ -1,0 +1,36 @@
+//! Finds the default folders that a repo may have left behind when it moved.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::claude::Config;
+use crate::error::Result;
+use crate::route::Account;
+use crate::store::MemoryFolder;
+
+/// The default folders with notes whose path is gone, and had the same last part as `root`.
+///
+/// The name is only a hint, so these folders are reported and never imported unasked.
+pub(super) fn of(root: &Path, accounts: &[Account]) -> Result<BTreeSet<PathBuf>> {
+    let mut found = BTreeSet::new();
+    let Some(name) = root.file_name() else {
+        return Ok(found);
+    };
+    let own_slug = Config::slug(root);
+    for account in accounts {
+        // If Claude Code's list cannot be read, `doctor` reports both that and the folder.
+        let Ok(projects) = account.projects() else {
+            continue;
+        };
+        for path in projects.paths() {
+            if path.file_name() != Some(name) || path.exists() || Config::slug(path) == own_slug {
+                continue;
+            }
+            let folder = MemoryFolder::list(&account.config().default_folder(path))?;
+            if !folder.holds_nothing()? {
+                found.insert(folder.path);
+            }
+        }
+    }
+    Ok(found)
+}
