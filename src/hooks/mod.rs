@@ -1,7 +1,7 @@
 //! What each hook decides.
 //!
-//! Nothing in a reply names another client, and in a folder that memroute does not know every
-//! reply is empty.
+//! Nothing in a reply names another client. In a folder that memroute does not know, a hook only
+//! keeps tool calls out of the store.
 
 mod auto_route;
 pub mod background;
@@ -12,10 +12,9 @@ pub mod install;
 mod parent;
 mod prompt;
 mod protocol;
-pub mod reach;
+mod sandbox;
 mod start;
-mod tool;
-mod transcripts;
+pub mod tool;
 pub mod window;
 
 use std::path::PathBuf;
@@ -43,6 +42,12 @@ pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     let start = real(
         &std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from),
     );
+    // These two work without the state if they must.
+    match hook {
+        Hook::GuardTool => return tool::guard(input, &start),
+        Hook::GuardInsights => return tool::guard_insights(input, &start),
+        _ => {}
+    }
     let checkout = Checkout::containing(&start);
     match answer_from_state(hook, input, start.clone(), checkout.clone()) {
         Err(error) if hook == Hook::GuardPrompt => Ok(prompt::guard_from_route(
@@ -70,7 +75,7 @@ fn answer_from_state(
         let is_routed = hook == Hook::GuardStart && !checkout.destinations().is_empty();
         let warning = || {
             format!(
-                "there is no state in {}, so the guards are off",
+                "there is no state in {}, so the guards work from the route alone",
                 show(&state.dir)
             )
         };
@@ -95,10 +100,7 @@ fn answer_from_state(
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::Index(number) => index::for_routed_session(&call, number),
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
-        Hook::GuardTool => tool::guard(&call),
-        Hook::GuardInsights => Ok(Reply::refuse(
-            "/insights would send the transcripts of every project, also those of other clients.",
-        )),
+        Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
         Hook::Stop => background::after_turn(&call),
         Hook::End => background::launch(&call),
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::protocol::Input;
 use super::window::{self, Window};
-use super::{Call, Reply, container};
+use super::{Call, Reply, container, sandbox};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
@@ -42,6 +42,9 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     };
     if window::conversation_client(call, &window).is_some_and(|client| client != owner.id) {
         return Ok(Reply::refuse(OTHER_CONVERSATION));
+    }
+    if let Some(reason) = sandbox::check_prompt(call) {
+        return Ok(Reply::refuse(reason));
     }
     window::record_conversation(call, &window)?;
     Ok(Reply::default())

@@ -85,6 +85,8 @@ items! {
     ASSIGNMENTS: State, "checkouts/", Records,
         "one file for each checkout: its client, its identity, its options, and what memroute put \
          in its files. The name is the first 32 digits of the SHA-256 of the checkout's real path";
+    CHECKOUT_INDEX: State, "checkout-index.json", Disposable,
+        "a cache of the paths and clients in those files, for the tool guard";
     PREFERENCES: State, "preferences.json", Shared,
         "the store's place, rules over paths outside the home, accepted findings, and clients \
          removed with `--here`";
@@ -104,7 +106,7 @@ items! {
     SEEN_LOCK: State, "seen.lock", Machine, "held while `seen.json` changes";
 
     HOOK_FOOTPRINTS: State, "hooks/", Machine, "what `hooks install` put in each settings file";
-    PROGRAM_LINK: State, "bin/memroute", Machine, "a link by which hooks find the program";
+    PROGRAM_LINK: State, "bin/memroute", Machine, "a link by which hook entries of 0.1.0 find the program";
 
     WINDOWS: State, "windows/", Records, "which memory each Claude Code loaded; kept for 90 days";
     CONVERSATIONS: State, "conversations/", Records,

@@ -257,6 +257,6 @@ fn guards_that_find_no_state_say_so_at_the_start() {
             .run()
             .ok()
     };
-    elsewhere("guard-start").says("guards are off");
+    elsewhere("guard-start").says("from the route alone");
     elsewhere("guard-prompt").silent();
 }

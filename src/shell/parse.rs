@@ -1,5 +1,7 @@
-//! Runs brush-parser within bounds. By itself it recurses without limit, and it reads what is inside
-//! each `(` and `case` twice over.
+//! Runs brush-parser within bounds.
+//!
+//! By itself the parser recurses without limit, and it reads what is inside each `(` and `case`
+//! twice, which takes exponential time when they are nested.
 
 use std::panic::catch_unwind;
 
@@ -7,7 +9,9 @@ use brush_parser::ast::Program;
 use brush_parser::{ParserOptions, Token, parse_tokens, uncached_tokenize_str};
 
 use super::expand::is_name;
-use super::limits::{Budget, MAX_COMMAND_BYTES, MAX_NESTING, MAX_SUBSTITUTIONS, TooComplex};
+use super::limits::{
+    Budget, MAX_COMMAND_BYTES, MAX_NESTING, MAX_SUBSTITUTIONS, Result, TooComplex,
+};
 
 const STACK_PER_SUBSTITUTION: usize = 32 * 1024;
 
@@ -17,7 +21,7 @@ pub enum Parsed {
     Commands(Vec<Vec<String>>),
 }
 
-pub fn parse(script: &str, budget: &mut Budget) -> Result<Parsed, TooComplex> {
+pub fn parse(script: &str, budget: &mut Budget) -> Result<Parsed> {
     if script.len() > MAX_COMMAND_BYTES {
         return Err(TooComplex::Length);
     }
@@ -30,13 +34,16 @@ pub fn parse(script: &str, budget: &mut Budget) -> Result<Parsed, TooComplex> {
         ));
     };
     check_nesting(&tokens, budget)?;
-    tokens.iter_mut().for_each(disarm);
-    Ok(parse_tokens(&tokens, &options)
-        .map_or_else(|_| Parsed::Commands(commands(&tokens)), Parsed::Program))
+    tokens.iter_mut().for_each(prefix_risky_word);
+    Ok(match parse_tokens(&tokens, &options) {
+        Ok(program) => Parsed::Program(program),
+        Err(_) => Parsed::Commands(commands(&tokens)),
+    })
 }
 
-/// The tokenizer goes one call deeper for each open substitution, so many get a stack to match.
-fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>, TooComplex> {
+/// The script's tokens, or `None` if it is not Bash. The tokenizer goes one call deeper for each open
+/// substitution, so a script with many of them gets a thread with a larger stack.
+fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>> {
     let substitutions = script
         .as_bytes()
         .windows(2)
@@ -45,9 +52,10 @@ fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>,
     if substitutions > MAX_SUBSTITUTIONS {
         return Err(TooComplex::Substitutions);
     }
-    // It never returns from an empty here-document tag on an unended last line. A `\` may take one end.
+    // The tokenizer loops for ever on an empty here-document tag if the last line has no line end.
+    // There are two, because a final `\` escapes the first.
     let script = format!("{script}\n\n");
-    // It panics on some substitutions in such a tag, which no working script has.
+    // The tokenizer panics on some substitutions in a here-document tag. No working script has them.
     let options = options.tokenizer_options();
     let tokenize = || {
         catch_unwind(|| uncached_tokenize_str(&script, &options).ok())
@@ -67,14 +75,20 @@ fn tokenize(script: &str, options: &ParserOptions) -> Result<Option<Vec<Token>>,
     })
 }
 
-/// Follows the nesting of compound commands, and pays for each token as often as it may be read.
-fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result<(), TooComplex> {
+/// Refuses deep nesting, and charges the budget for each time that the parser may read a token.
+///
+/// `expected_closers` is a stack with the word that ends each open compound command. A reserved
+/// word counts only where a command could start: `may_open` and `may_close` say whether the next
+/// token is in such a place, and `in_header` holds between `for` or `function` and its body.
+fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result {
     const TOKEN_COST: usize = 16;
-    let mut awaited: Vec<&str> = Vec::new();
-    let (mut may_open, mut may_close, mut in_header) = (true, true, false);
+    let mut expected_closers: Vec<&str> = Vec::new();
+    let mut may_open = true;
+    let mut may_close = true;
+    let mut in_header = false;
     for token in tokens {
         let text = token.to_str();
-        let in_test = awaited.contains(&"]]");
+        let in_test = expected_closers.contains(&"]]");
         let closer = match text {
             "(" => Some(")"),
             "!" | "&&" | "||" if in_test => Some("]]"),
@@ -87,30 +101,27 @@ fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result<(), TooComplex
             "coproc" => Some("\n"),
             _ => None,
         };
-        let closes =
-            awaited.last() == Some(&text) && (may_close || matches!(text, ")" | "]]" | "\n"));
+        let closes = expected_closers.last() == Some(&text)
+            && (may_close || matches!(text, ")" | "]]" | "\n"));
         if closes {
-            awaited.pop();
-            while awaited
+            expected_closers.pop();
+            while expected_closers
                 .pop_if(|last| text == "]]" && *last == text)
                 .is_some()
             {}
         }
-        awaited.extend(closer);
-        if awaited.len() > MAX_NESTING {
+        expected_closers.extend(closer);
+        if expected_closers.len() > MAX_NESTING {
             return Err(TooComplex::Nesting);
         }
-        budget.spend(
-            TOKEN_COST
-                << awaited
-                    .iter()
-                    .filter(|closer| matches!(**closer, ")" | "esac"))
-                    .count(),
-        )?;
+        let doublings = expected_closers
+            .iter()
+            .filter(|closer| matches!(**closer, ")" | "esac"));
+        budget.spend(TOKEN_COST << doublings.count())?;
 
-        // A reserved word is one only where a command could start.
         if let Token::Operator(..) = token {
-            (may_open, in_header) = (!text.contains(['<', '>']), false);
+            may_open = !text.contains(['<', '>']);
+            in_header = false;
             may_close = may_open && !matches!(text, "|" | "(");
         } else {
             in_header |= may_open && matches!(text, "for" | "function" | "coproc" | "time");
@@ -126,7 +137,7 @@ fn check_nesting(tokens: &[Token], budget: &mut Budget) -> Result<(), TooComplex
 
 /// The parser tries any word like `name[…` as an array assignment, in exponential time, and panics
 /// on a huge number before a `>`. Empty quotes in front stop both, and leave the word's value alone.
-fn disarm(token: &mut Token) {
+fn prefix_risky_word(token: &mut Token) {
     let Token::Word(word, _) = token else { return };
     let has_subscript = word.split_once('[').is_some_and(|(name, _)| is_name(name));
     let is_huge = word.bytes().all(|byte| byte.is_ascii_digit()) && word.parse::<i32>().is_err();
@@ -135,6 +146,7 @@ fn disarm(token: &mut Token) {
     }
 }
 
+/// The words between each two operators that are not redirections.
 fn commands(tokens: &[Token]) -> Vec<Vec<String>> {
     let words = |command: &[Token]| {
         command

@@ -3,8 +3,8 @@
 //! brush-parser's own word grammar is not used. It takes exponential time on unclosed brackets,
 //! which any commit message in a `"$(cat <<EOF …)"` may hold.
 
-use super::limits::TooComplex;
-use super::shell::Shell;
+use super::interpreter::Shell;
+use super::limits::Result;
 use super::word::{self, BRACES, SPLIT, UNKNOWN};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,7 @@ pub enum Quoting {
 
 impl Shell<'_> {
     /// The words that one written word becomes. Matching a wildcard already reads the folder.
-    pub fn words(&mut self, written: &str) -> Result<Vec<String>, TooComplex> {
+    pub fn words(&mut self, written: &str) -> Result<Vec<String>> {
         let expanded = self.expand(written, Quoting::None)?;
         let mut words = Vec::new();
         for alternative in word::alternatives(&expanded, BRACES, &mut self.budget)? {
@@ -35,14 +35,15 @@ impl Shell<'_> {
     }
 
     /// The value of an assignment, which is never split.
-    pub fn value(&mut self, written: &str) -> Result<String, TooComplex> {
+    pub fn value(&mut self, written: &str) -> Result<String> {
         let expanded = self.expand(written, Quoting::None)?.replace(SPLIT, " ");
         Ok(word::as_script(
             &word::alternatives(&expanded, BRACES, &mut self.budget)?.join(" "),
         ))
     }
 
-    pub fn expand(&mut self, written: &str, mut quoting: Quoting) -> Result<String, TooComplex> {
+    /// Replaces the quotes, variables and substitutions in a word, and marks its wildcards.
+    pub fn expand(&mut self, written: &str, mut quoting: Quoting) -> Result<String> {
         self.budget.spend(written.len())?;
         let mut expanded = String::new();
         let mut rest = written;
@@ -72,13 +73,11 @@ impl Shell<'_> {
                         self.output_of(take_until(&mut rest, '`'))?
                     };
                     self.budget.spend(value.len())?;
-                    expanded.extend(value.chars().map(|c| {
-                        if quoting == Quoting::None {
-                            word::substituted(c)
-                        } else {
-                            c
-                        }
-                    }));
+                    if quoting == Quoting::None {
+                        expanded.extend(value.chars().map(word::substituted));
+                    } else {
+                        expanded.push_str(&value);
+                    }
                 }
                 (_, Quoting::None) => expanded.push(word::unquoted(c)),
                 _ => expanded.push(c),
@@ -88,7 +87,7 @@ impl Shell<'_> {
     }
 
     /// The value of what follows a `$`, which it takes from `rest`.
-    fn dollar(&mut self, rest: &mut &str) -> Result<String, TooComplex> {
+    fn dollar(&mut self, rest: &mut &str) -> Result<String> {
         if rest.starts_with("((") {
             take_bracketed(rest);
             return Ok(UNKNOWN.into());
@@ -101,17 +100,16 @@ impl Shell<'_> {
             return self.nested(|shell| shell.parameter(inside));
         }
         let is_special = rest.starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c));
-        let name;
-        (name, *rest) = rest.split_at(if is_special { 1 } else { name_length(rest) });
-        Ok(if name.is_empty() {
-            "$".to_owned()
-        } else {
-            self.variable(name).unwrap_or(UNKNOWN.into())
-        })
+        let (name, after) = rest.split_at(if is_special { 1 } else { name_length(rest) });
+        *rest = after;
+        if name.is_empty() {
+            return Ok("$".to_owned());
+        }
+        Ok(self.variable(name).unwrap_or(UNKNOWN.into()))
     }
 
     /// The value of `${inside}`.
-    fn parameter(&mut self, inside: &str) -> Result<String, TooComplex> {
+    fn parameter(&mut self, inside: &str) -> Result<String> {
         let (name, operation) = inside.split_at(name_length(inside));
         let value = self.variable(name);
         let operation = operation.strip_prefix(':').unwrap_or(operation);
@@ -135,33 +133,34 @@ fn name_length(text: &str) -> usize {
         .count()
 }
 
+/// Takes the text up to `end` from the start of `rest`, and drops `end`.
 fn take_until<'a>(rest: &mut &'a str, end: char) -> &'a str {
-    let taken;
-    (taken, *rest) = rest.split_once(end).unwrap_or((rest, ""));
+    let (taken, after) = rest.split_once(end).unwrap_or((rest, ""));
+    *rest = after;
     taken
 }
 
 /// Takes a `(…)` or `{…}` from the start of `rest`, and returns what is inside.
 fn take_bracketed<'a>(rest: &mut &'a str) -> &'a str {
     let whole = *rest;
-    let mut awaited = Vec::new();
+    let mut expected_closers = Vec::new();
     let mut here_tag = None;
     let mut previous = '$';
     while let Some(c) = rest.chars().next() {
         *rest = &rest[c.len_utf8()..];
-        let is_quoted = awaited.last() == Some(&'"');
+        let is_quoted = expected_closers.last() == Some(&'"');
         match c {
-            _ if awaited.last() == Some(&c) => {
-                awaited.pop();
-                if awaited.is_empty() {
+            _ if expected_closers.last() == Some(&c) => {
+                expected_closers.pop();
+                if expected_closers.is_empty() {
                     return &whole[1..whole.len() - rest.len() - 1];
                 }
             }
             '\\' => *rest = &rest[rest.ceil_char_boundary(1)..],
-            '(' if previous == '$' || !is_quoted => awaited.push(')'),
-            '{' if previous == '$' => awaited.push('}'),
+            '(' if previous == '$' || !is_quoted => expected_closers.push(')'),
+            '{' if previous == '$' => expected_closers.push('}'),
             _ if is_quoted => {}
-            '"' => awaited.push('"'),
+            '"' => expected_closers.push('"'),
             '\'' => _ = take_until(rest, '\''),
             '<' if previous == '<' && rest.starts_with('<') => *rest = &rest[1..],
             '<' if previous == '<' => {

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::Extent;
-use super::programs::{self, Arguments, Descends, Operands, Program};
-use super::shell::{Shell, Walk};
+use super::interpreter::Shell;
+use super::limits::Result;
+use super::programs::{self, Arguments, DefaultOperand, Descends, Operands, Program};
 use super::word::{self, UNKNOWN};
 
 impl Shell<'_> {
-    pub fn run(&mut self, words: &[String]) -> Walk {
+    /// Records what the command touches, and applies its effect on the folder and the variables.
+    pub fn run(&mut self, words: &[String]) -> Result {
         self.output.clear();
         let Some((path, arguments)) = words.split_first() else {
             return Ok(());
@@ -22,30 +24,28 @@ impl Shell<'_> {
             .next()
             .unwrap_or(path)
             .trim_end_matches(".exe");
-        let plain = || {
+        let operands = || {
             arguments
                 .iter()
                 .filter(|word| !word.starts_with('-') || *word == "-")
         };
         match name {
-            "cd" | "pushd" => self.change_folder(plain().next(), name == "pushd")?,
+            "cd" | "pushd" => self.change_folder(operands().next(), name == "pushd")?,
             "popd" => {
                 if let Some(folder) = self.scope.pushed.pop() {
                     self.enter(&folder)?;
                 }
             }
             "echo" | "printf" => {
-                self.output = plain()
-                    .skip(usize::from(name == "printf"))
-                    .cloned()
-                    .collect()
+                let formats = if name == "printf" { 1 } else { 0 };
+                self.output = operands().skip(formats).cloned().collect();
             }
             "pwd" => self.output = vec![self.scope.cwd.clone()],
-            "realpath" | "readlink" => self.output = plain().cloned().collect(),
-            "dirname" => self.output = plain().map(|path| format!("{path}/..")).collect(),
+            "realpath" | "readlink" => self.output = operands().cloned().collect(),
+            "dirname" => self.output = operands().map(|path| format!("{path}/..")).collect(),
             "read" => {
                 let value = word::one_of(self.input.as_deref().unwrap_or_default());
-                for name in plain() {
+                for name in operands() {
                     self.budget.spend(value.len())?;
                     self.set(name, value.trim());
                 }
@@ -65,7 +65,7 @@ impl Shell<'_> {
         Ok(())
     }
 
-    fn change_folder(&mut self, folder: Option<&String>, pushes: bool) -> Walk {
+    pub fn change_folder(&mut self, folder: Option<&String>, pushes: bool) -> Result {
         let folder = match folder.map(String::as_str) {
             None => self.variable("HOME"),
             Some("-") => self.variable("OLDPWD"),
@@ -80,7 +80,7 @@ impl Shell<'_> {
     }
 
     /// A command that runs the rest of its words as another.
-    fn wrapped(&mut self, name: &str, wrapper: &programs::Wrapper, arguments: &[String]) -> Walk {
+    fn wrapped(&mut self, name: &str, wrapper: &programs::Wrapper, arguments: &[String]) -> Result {
         let (options, rest) = Arguments::leading(arguments, wrapper.valued);
         let is_setting = |word: &&String| {
             word.split_once('=')
@@ -124,7 +124,8 @@ impl Shell<'_> {
         }
     }
 
-    fn shell(&mut self, arguments: &[String]) -> Walk {
+    /// Another shell, whose script is after `-c` or on its input.
+    fn shell(&mut self, arguments: &[String]) -> Result {
         let (options, operands) = Arguments::leading(arguments, "-o -O --rcfile");
         let script = match operands.split_first() {
             Some((script, parameters)) if options.has("-c") => {
@@ -140,7 +141,7 @@ impl Shell<'_> {
         self.script(&word::as_script(&script))
     }
 
-    fn git(&mut self, arguments: &[String]) -> Walk {
+    fn git(&mut self, arguments: &[String]) -> Result {
         let (options, rest) =
             Arguments::leading(arguments, "-C -c --git-dir --work-tree --namespace");
         options
@@ -162,7 +163,7 @@ impl Shell<'_> {
         }
     }
 
-    fn find(&mut self, arguments: &[String]) -> Walk {
+    fn find(&mut self, arguments: &[String]) -> Result {
         let is_flag = |word: &&String| {
             matches!(
                 word.as_str(),
@@ -202,7 +203,7 @@ impl Shell<'_> {
         Ok(())
     }
 
-    fn tar(&mut self, arguments: &[String]) -> Walk {
+    fn tar(&mut self, arguments: &[String]) -> Result {
         let mut arguments = arguments.to_vec();
         if let Some(letters) = arguments.first_mut().filter(|word| !word.starts_with('-')) {
             // In the old style, `tar cfz`, a letter that takes a value need not come last.
@@ -234,7 +235,8 @@ impl Shell<'_> {
             .try_for_each(|operand| self.reach(operand, extent))
     }
 
-    fn program(&mut self, program: &Program, arguments: &[String]) -> Walk {
+    /// A program that is described in the table of `programs`.
+    fn program(&mut self, program: &Program, arguments: &[String]) -> Result {
         if program.operands == Operands::Text {
             return Ok(());
         }
@@ -283,9 +285,13 @@ impl Shell<'_> {
             }
             _ => {}
         }
-        if operands.is_empty()
-            && (program.reads_cwd)(extent != Extent::Itself, self.input.is_some())
-        {
+        let reads_cwd = match program.default_operand {
+            DefaultOperand::Nothing => false,
+            DefaultOperand::Cwd => true,
+            DefaultOperand::CwdIfDescending => extent != Extent::Itself,
+            DefaultOperand::CwdUnlessPiped => self.input.is_none(),
+        };
+        if operands.is_empty() && reads_cwd {
             operands = &["."];
         }
         operands
@@ -294,7 +300,7 @@ impl Shell<'_> {
     }
 
     /// A word that may be a path, or hold one as in `if=PATH`, `@PATH`, `file://PATH` and `PATH:/mount`.
-    fn path(&mut self, word: &str, extent: Extent) -> Walk {
+    fn path(&mut self, word: &str, extent: Extent) -> Result {
         self.reach(&self.with_home(word), extent)?;
         let inner = word.strip_prefix("file://").or(word.strip_prefix('@'));
         let inner = inner
@@ -304,16 +310,16 @@ impl Shell<'_> {
     }
 
     /// The quoted paths in a program given on the command line or in a here-document.
-    fn string_literals(&mut self, code: &str) -> Walk {
+    fn string_literals(&mut self, code: &str) -> Result {
         code.split(['"', '\''])
             .skip(1)
             .try_for_each(|text| self.rooted(text, Extent::Itself))
     }
 
     /// Text that is a path only if it plainly starts as one.
-    fn rooted(&mut self, text: &str, extent: Extent) -> Walk {
+    fn rooted(&mut self, text: &str, extent: Extent) -> Result {
         let path = self.with_home(text);
-        if Path::new(&path).has_root() {
+        if Path::new(&path).has_root() || path.starts_with("../") {
             self.reach(&path, extent)
         } else {
             Ok(())
@@ -321,11 +327,10 @@ impl Shell<'_> {
     }
 }
 
-/// A search that stops at `depth` lists the folders down to one level above that.
+/// The extent of a search that stops at `depth`. It lists the folders down to one level above that.
 fn levels(depth: Option<&str>) -> Extent {
-    depth
-        .and_then(|depth| depth.parse::<usize>().ok())
-        .map_or(Extent::Tree, |depth| {
-            Extent::Levels(depth.saturating_sub(1))
-        })
+    match depth.map(str::parse::<usize>) {
+        Some(Ok(depth)) => Extent::Levels(depth.saturating_sub(1)),
+        _ => Extent::Tree,
+    }
 }

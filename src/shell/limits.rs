@@ -5,9 +5,11 @@ use std::fmt;
 pub const MAX_COMMAND_BYTES: usize = 256 * 1024;
 pub const MAX_SUBSTITUTIONS: usize = 2_000;
 pub const MAX_NESTING: usize = 24;
-/// The bytes of all the words that a command expands to, each counted with an overhead.
+/// The bytes of all the words that a command expands to, plus `STEP_OVERHEAD` for each step.
 const MAX_WORK: usize = 4 * 1024 * 1024;
 const STEP_OVERHEAD: usize = 16;
+
+pub type Result<T = ()> = std::result::Result<T, TooComplex>;
 
 /// A command past a limit. What it would touch is unknown, so it is to be refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +48,7 @@ impl std::error::Error for TooComplex {}
 pub struct Budget(usize);
 
 impl Budget {
-    pub fn spend(&mut self, bytes: usize) -> Result<(), TooComplex> {
+    pub fn spend(&mut self, bytes: usize) -> Result {
         self.0 = self.0.saturating_add(bytes).saturating_add(STEP_OVERHEAD);
         if self.0 > MAX_WORK {
             Err(TooComplex::Work)

@@ -1,5 +1,8 @@
-//! Walks a script as a shell would, keeping its folder and variables, and notes what it touches.
-//! Every branch and loop body is walked once.
+//! Follows a script as a shell would run it, and collects the paths that it touches.
+//!
+//! The state is the current folder, the variables, and the words that the last command is known to
+//! have printed. No condition is evaluated: every branch and loop body is followed once, and a loop
+//! variable holds all of its values at the same time.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -12,13 +15,11 @@ use brush_parser::ast::{
 };
 
 use super::expand::Quoting;
-use super::limits::{Budget, MAX_NESTING, TooComplex};
+use super::limits::{Budget, MAX_NESTING, Result, TooComplex};
 use super::parse::{Parsed, parse};
 use super::word::{self, ONE_OF, UNKNOWN};
-use super::{Extent, Reach};
+use super::{Environment, Extent, Reach};
 use crate::fs::path::tidy;
-
-pub type Walk = Result<(), TooComplex>;
 
 /// No system opens a longer path, so a longer word is text.
 const MAX_PATH_BYTES: usize = 4096;
@@ -46,7 +47,12 @@ pub struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(cwd: &Path, home: &Path, env: &'a dyn Fn(&str) -> Option<String>) -> Self {
+    pub fn new(environment: Environment<'a>) -> Self {
+        let Environment {
+            cwd,
+            home,
+            variable,
+        } = environment;
         Self {
             scope: Scope {
                 cwd: cwd.to_string_lossy().into_owned(),
@@ -56,7 +62,7 @@ impl<'a> Shell<'a> {
             input: None,
             output: Vec::new(),
             home: home.to_string_lossy().into_owned(),
-            env,
+            env: variable,
             depth: 0,
             reaches: BTreeSet::new(),
         }
@@ -66,7 +72,8 @@ impl<'a> Shell<'a> {
         self.reaches.into_iter().collect()
     }
 
-    pub fn reach(&mut self, word: &str, extent: Extent) -> Walk {
+    /// Records that the paths which `word` may mean are touched.
+    pub fn reach(&mut self, word: &str, extent: Extent) -> Result {
         for path in self.absolute(word)? {
             self.reaches.insert(word::reach(&path, extent));
         }
@@ -74,7 +81,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Changes the folder, without counting that as touching it.
-    pub fn enter(&mut self, folder: &str) -> Walk {
+    pub fn enter(&mut self, folder: &str) -> Result {
         let plain = |path: String| tidy(Path::new(&path)).to_string_lossy().into_owned();
         let folders: BTreeSet<_> = self.absolute(folder)?.into_iter().map(plain).collect();
         let cwd = word::one_of(&Vec::from_iter(folders));
@@ -83,7 +90,7 @@ impl<'a> Shell<'a> {
     }
 
     /// The absolute paths that a word may mean: none if its start is unknown.
-    fn absolute(&mut self, word: &str) -> Result<Vec<String>, TooComplex> {
+    fn absolute(&mut self, word: &str) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         for word in word::alternatives(word, ONE_OF, &mut self.budget)? {
             if word.is_empty() || word.starts_with(UNKNOWN) || word.len() > MAX_PATH_BYTES {
@@ -93,7 +100,9 @@ impl<'a> Shell<'a> {
             for cwd in word::alternatives(&self.scope.cwd, ONE_OF, &mut self.budget)? {
                 self.budget.spend(cwd.len() + word.len())?;
                 let path = Path::new(&cwd).join(&word);
-                paths.extend(path.has_root().then(|| path.to_string_lossy().into_owned()));
+                if path.has_root() {
+                    paths.push(path.to_string_lossy().into_owned());
+                }
             }
         }
         Ok(paths)
@@ -112,6 +121,7 @@ impl<'a> Shell<'a> {
         Some((folder?, rest))
     }
 
+    /// The text with a leading `~` replaced.
     pub fn with_home(&self, text: &str) -> String {
         self.tilde(text)
             .map_or_else(|| text.to_owned(), |(folder, rest)| folder + rest)
@@ -132,10 +142,8 @@ impl<'a> Shell<'a> {
         self.scope.variables.insert(name.into(), value.into());
     }
 
-    pub fn nested<T>(
-        &mut self,
-        walk: impl FnOnce(&mut Self) -> Result<T, TooComplex>,
-    ) -> Result<T, TooComplex> {
+    /// Runs `walk` one level deeper, unless that is too deep.
+    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_NESTING {
             return Err(TooComplex::Nesting);
         }
@@ -145,7 +153,8 @@ impl<'a> Shell<'a> {
         result
     }
 
-    pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Walk) -> Walk {
+    /// Runs `walk`, and then restores the folder and the variables.
+    pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Result) -> Result {
         self.budget
             .spend(self.scope.variables.len() + self.scope.pushed.len() + self.scope.cwd.len())?;
         let outer = self.scope.clone();
@@ -155,7 +164,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Walks a command substitution, and returns what it prints.
-    pub fn output_of(&mut self, script: &str) -> Result<String, TooComplex> {
+    pub fn output_of(&mut self, script: &str) -> Result<String> {
         let input = self.input.take();
         self.subshell(|shell| shell.script(script))?;
         self.input = input;
@@ -167,7 +176,7 @@ impl<'a> Shell<'a> {
         })
     }
 
-    pub fn script(&mut self, script: &str) -> Walk {
+    pub fn script(&mut self, script: &str) -> Result {
         self.nested(|shell| match parse(script, &mut shell.budget)? {
             Parsed::Program(program) => program
                 .complete_commands
@@ -180,14 +189,14 @@ impl<'a> Shell<'a> {
         })
     }
 
-    fn list(&mut self, list: &CompoundList) -> Walk {
+    fn list(&mut self, list: &CompoundList) -> Result {
         list.0
             .iter()
             .flat_map(|item| &item.0)
             .try_for_each(|(_, pipeline)| self.pipeline(pipeline))
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline) -> Walk {
+    fn pipeline(&mut self, pipeline: &Pipeline) -> Result {
         if let [command] = &pipeline.seq[..] {
             return self.command(command);
         }
@@ -200,7 +209,7 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn command(&mut self, command: &Command) -> Walk {
+    fn command(&mut self, command: &Command) -> Result {
         self.budget
             .spend(self.input.iter().flatten().map(|word| word.len() + 1).sum())?;
         let outer = self.input.clone();
@@ -216,7 +225,7 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn compound(&mut self, compound: &CompoundCommand, redirects: &Option<RedirectList>) -> Walk {
+    fn compound(&mut self, compound: &CompoundCommand, redirects: &Option<RedirectList>) -> Result {
         redirects
             .iter()
             .flat_map(|list| &list.0)
@@ -269,7 +278,7 @@ impl<'a> Shell<'a> {
     }
 
     /// A test reads no file's content, but its words may run commands.
-    fn test(&mut self, test: &ExtendedTestExpr) -> Walk {
+    fn test(&mut self, test: &ExtendedTestExpr) -> Result {
         match test {
             ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => {
                 self.test(a).and_then(|()| self.test(b))
@@ -285,7 +294,7 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn simple(&mut self, command: &SimpleCommand) -> Walk {
+    fn simple(&mut self, command: &SimpleCommand) -> Result {
         let name = command
             .word_or_name
             .as_ref()
@@ -313,7 +322,7 @@ impl<'a> Shell<'a> {
                 }
                 Item::IoRedirect(redirect) => self.redirect(redirect)?,
                 Item::ProcessSubstitution(_, inner) => {
-                    self.process(&inner.list)?;
+                    self.process_substitution(&inner.list)?;
                     arguments.push(UNKNOWN.into());
                 }
             }
@@ -323,7 +332,7 @@ impl<'a> Shell<'a> {
         self.run(&words)
     }
 
-    fn assign(&mut self, assignment: &Assignment) -> Walk {
+    fn assign(&mut self, assignment: &Assignment) -> Result {
         let value = match &assignment.value {
             AssignmentValue::Scalar(word) => self.value(&word.value)?,
             AssignmentValue::Array(items) => {
@@ -342,21 +351,21 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn redirect(&mut self, redirect: &IoRedirect) -> Walk {
+    fn redirect(&mut self, redirect: &IoRedirect) -> Result {
         match redirect {
             IoRedirect::File(_, kind, target) => {
                 if matches!(kind, IoFileRedirectKind::Read) {
                     self.input = Some(Vec::new());
                 }
                 match target {
-                    IoFileRedirectTarget::Filename(word) => self.file(word)?,
+                    IoFileRedirectTarget::Filename(word) => self.redirect_file(word)?,
                     IoFileRedirectTarget::ProcessSubstitution(_, inner) => {
-                        self.process(&inner.list)?
+                        self.process_substitution(&inner.list)?
                     }
                     IoFileRedirectTarget::Fd(_) | IoFileRedirectTarget::Duplicate(_) => {}
                 }
             }
-            IoRedirect::OutputAndError(word, _) => self.file(word)?,
+            IoRedirect::OutputAndError(word, _) => self.redirect_file(word)?,
             IoRedirect::HereString(_, word) => self.input = Some(vec![self.value(&word.value)?]),
             IoRedirect::HereDocument(_, here) if here.requires_expansion => {
                 self.input = Some(vec![self.expand(&here.doc.value, Quoting::HereDocument)?]);
@@ -366,20 +375,17 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn process(&mut self, list: &CompoundList) -> Walk {
+    fn process_substitution(&mut self, list: &CompoundList) -> Result {
         self.nested(|shell| shell.subshell(|shell| shell.list(list)))
     }
 
-    fn file(&mut self, word: &Word) -> Walk {
+    fn redirect_file(&mut self, word: &Word) -> Result {
         self.words(&word.value)?
             .iter()
             .try_for_each(|path| self.reach(path, Extent::Itself))
     }
 
-    fn all_words<'w>(
-        &mut self,
-        written: impl IntoIterator<Item = &'w str>,
-    ) -> Result<Vec<String>, TooComplex> {
+    fn all_words<'w>(&mut self, written: impl IntoIterator<Item = &'w str>) -> Result<Vec<String>> {
         let mut words = Vec::new();
         for word in written {
             words.extend(self.words(word)?);

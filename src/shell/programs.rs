@@ -6,8 +6,7 @@ pub struct Program {
     names: &'static str,
     pub operands: Operands,
     pub descends: Descends,
-    /// Whether it reads the current folder when given no path, by whether it descends and has a pipe.
-    pub reads_cwd: fn(descends: bool, piped: bool) -> bool,
+    pub default_operand: DefaultOperand,
     /// Options whose value is not a path.
     pub text_options: &'static str,
     pub path_options: &'static str,
@@ -15,6 +14,7 @@ pub struct Program {
     pub depth_options: &'static str,
 }
 
+/// What a program's operands are.
 #[derive(PartialEq)]
 pub enum Operands {
     Paths,
@@ -27,6 +27,15 @@ pub enum Operands {
     Code,
 }
 
+/// What a program reads when it is given no path.
+pub enum DefaultOperand {
+    Nothing,
+    Cwd,
+    CwdIfDescending,
+    CwdUnlessPiped,
+}
+
+/// Whether a program goes into the subfolders of its operands.
 pub enum Descends {
     Never,
     Always,
@@ -38,7 +47,7 @@ pub const OTHER: Program = Program {
     names: "",
     operands: Operands::Paths,
     descends: Descends::Never,
-    reads_cwd: |_, _| false,
+    default_operand: DefaultOperand::Nothing,
     text_options: "--message --title --body --description",
     path_options: "",
     depth_options: "",
@@ -54,7 +63,7 @@ const GREP: Program = Program {
     names: "grep egrep fgrep ggrep zgrep",
     operands: Operands::PatternFirst("-e --regexp -f --file"),
     descends: Descends::With("-r -R --recursive --dereference-recursive"),
-    reads_cwd: |descends, _| descends,
+    default_operand: DefaultOperand::CwdIfDescending,
     text_options: "-e --regexp -A -B -C -m -d -D --directories --include --exclude --exclude-dir --context \
         --after-context --before-context --max-count",
     path_options: "-f --file",
@@ -68,7 +77,7 @@ pub const GIT_GREP: Program = Program {
 
 const WALKER: Program = Program {
     descends: Descends::Always,
-    reads_cwd: |_, _| true,
+    default_operand: DefaultOperand::Cwd,
     ..OTHER
 };
 const COPIER: Program = Program {
@@ -81,7 +90,7 @@ const PROGRAMS: &[Program] = &[
     Program {
         names: "rg ag ack ugrep rgrep",
         operands: Operands::PatternFirst("-e --regexp -f --file --files"),
-        reads_cwd: |_, piped| !piped,
+        default_operand: DefaultOperand::CwdUnlessPiped,
         text_options: "-e --regexp -A -B -C -m -M -j -E -g --glob --iglob -t --type -T --type-not -r --replace \
             --context --after-context --before-context --max-count --color --sort",
         path_options: "-f --file --ignore-file",
@@ -248,8 +257,9 @@ impl<'a> Arguments<'a> {
         let mut parsed = Self::default();
         while !words.is_empty() {
             let (rest, ended) = parsed.read_options(words, valued);
-            let operands;
-            (operands, words) = rest.split_at(if ended { rest.len() } else { rest.len().min(1) });
+            let count = if ended { rest.len() } else { rest.len().min(1) };
+            let (operands, after) = rest.split_at(count);
+            words = after;
             parsed.operands.extend(operands.iter().map(String::as_str));
         }
         parsed
@@ -293,23 +303,22 @@ impl<'a> Arguments<'a> {
                     let (option, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
                     // An option that is not listed still shows its value when that is a path: `-I/usr`.
                     let has_value = takes_value(&option) || rest.starts_with(['/', '=']);
-                    let value = has_value.then(|| {
-                        if rest.is_empty() {
-                            next()
-                        } else {
-                            Some(rest.trim_start_matches('='))
-                        }
-                    });
-                    self.options.push((option.into(), value.flatten()));
-                    if has_value {
-                        break;
+                    if !has_value {
+                        self.options.push((option.into(), None));
+                        continue;
                     }
+                    let value = match rest {
+                        "" => next(),
+                        attached => Some(attached.trim_start_matches('=')),
+                    };
+                    self.options.push((option.into(), value));
+                    break;
                 }
             } else if let Some((option, value)) = word.split_once('=') {
                 self.options.push((option.into(), Some(value)));
             } else {
-                self.options
-                    .push((word.into(), takes_value(word).then(next).flatten()));
+                let value = if takes_value(word) { next() } else { None };
+                self.options.push((word.into(), value));
             }
         }
         (words.as_slice(), false)

@@ -1,9 +1,11 @@
-//! A word after expansion. It is a plain string in which private-use characters stand for what
-//! kept its meaning in the shell, so that a quoted `*` and a wildcard stay apart.
+//! A word after expansion.
+//!
+//! It is a plain string. Characters from Unicode's private-use area stand for the characters that
+//! still have a special meaning, so that a quoted `*` and a wildcard stay apart.
 
 use std::path::{Component, Path, PathBuf};
 
-use super::limits::{Budget, TooComplex};
+use super::limits::{Budget, Result};
 use super::{Extent, Reach};
 
 const STAR: char = '\u{f0000}';
@@ -54,8 +56,8 @@ pub fn as_script(word: &str) -> String {
         .replace(BRACKET, "[")
 }
 
-/// A pattern of Claude Code's Glob tool, whose wildcards match hidden files too.
-pub fn tool_pattern(pattern: &str) -> String {
+/// A pattern whose wildcards match hidden files too, as in the Glob tool and in PowerShell.
+pub fn matching_hidden_files(pattern: &str) -> String {
     let mark = |c| match c {
         '*' => ANY,
         '{' => ONE_OF.0[0],
@@ -70,6 +72,7 @@ pub fn has_wildcard(word: &str) -> bool {
     word.contains([STAR, QUESTION, BRACKET, ANY])
 }
 
+/// A word that may have any of `values`.
 pub fn one_of(values: &[String]) -> String {
     let [open, separator, close] = ONE_OF.0;
     match values {
@@ -80,11 +83,7 @@ pub fn one_of(values: &[String]) -> String {
 }
 
 /// Every word that the groups in `word` spell out.
-pub fn alternatives(
-    word: &str,
-    Group(marks): Group,
-    budget: &mut Budget,
-) -> Result<Vec<String>, TooComplex> {
+pub fn alternatives(word: &str, Group(marks): Group, budget: &mut Budget) -> Result<Vec<String>> {
     let [open, separator, close] = marks;
     let plain = |text: &str| {
         text.replace(open, "{")
@@ -122,8 +121,10 @@ fn first_group(word: &str, [open, separator, close]: [char; 3]) -> Option<(&str,
             if c == close {
                 return Some((before, members, &rest[start..]));
             }
-        } else {
-            depth += i32::from(c == open) - i32::from(c == close);
+        } else if c == open {
+            depth += 1;
+        } else if c == close {
+            depth -= 1;
         }
     }
     None
@@ -149,6 +150,7 @@ pub fn reach(word: &str, extent: Extent) -> Reach {
     reach
 }
 
+/// One part of a path as a glob. An unknown value may be anything, so it becomes a wildcard.
 fn glob(name: &str) -> String {
     if name.chars().eq([STAR; 2]) || name.chars().eq([ANY; 2]) {
         return "**".to_owned();

@@ -1,0 +1,48 @@
+//! The checkouts of other clients.
+//!
+//! A path is judged by the checkout around it. Only a search that starts outside the session's own
+//! checkout needs the list of all checkouts, which is one file.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::{Objection, Session, checkout_index};
+use crate::shell::{Overlap, Reach};
+
+pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+    let folders: BTreeSet<&Path> = reaches
+        .iter()
+        .filter_map(|reach| reach.path.ancestors().find(|path| path.is_dir()))
+        .collect();
+    if folders
+        .iter()
+        .any(|folder| session.may_be_other_clients(folder))
+    {
+        return Some(Objection::Ask(
+            "this call would reach into a checkout of another client.".into(),
+        ));
+    }
+
+    let searches: Vec<&Reach> = reaches
+        .iter()
+        .filter(|reach| !reach.path.starts_with(&session.checkout.root))
+        // Listing a folder shows the names of the checkouts in it, but nothing of what they hold.
+        .filter(|reach| reach.descends() && reach.path.is_dir())
+        .collect();
+    if searches.is_empty() {
+        return None;
+    }
+    let Some(checkouts) = session.cleared(checkout_index::load(&session.state)) else {
+        return Some(Objection::broad_search());
+    };
+    let is_searched = |checkout: &Path| {
+        let gets_in = |search: &&Reach| search.overlap(checkout) == Some(Overlap::FromAbove);
+        searches.iter().any(gets_in) && checkout.is_dir()
+    };
+    checkouts
+        .iter()
+        .filter(|(client, _)| !session.is_for(client))
+        .flat_map(|(_, checkouts)| checkouts)
+        .any(|checkout| is_searched(checkout))
+        .then(Objection::broad_search)
+}

@@ -1,0 +1,214 @@
+//! Claude Code's own files, which hold the prompts, plans and source of every project.
+//!
+//! Its config folders, its cache and its temp folder are closed, except for what is known to be
+//! shared or the client's. So a folder that a later Claude Code adds is closed too.
+
+use std::path::{Path, PathBuf};
+
+use super::memory::SUBAGENT_MEMORY;
+use super::{Objection, Session, transcripts};
+use crate::fs::path::{real, show, user_dirs};
+use crate::fs::tree;
+use crate::hooks::sandbox;
+use crate::shell::{Overlap, Reach};
+
+/// The entries of a config folder that hold what the user set up for all projects.
+const SHARED_ENTRIES: [&str; 16] = [
+    "agents",
+    "bin",
+    "commands",
+    "hooks",
+    "keybindings.json",
+    "local",
+    "output-styles",
+    "plugins",
+    "rules",
+    "scripts",
+    "settings.json",
+    "settings.local.json",
+    "shell-snapshots",
+    "skills",
+    "themes",
+    "workflows",
+];
+/// Files at the top of a config folder that the user wrote, such as `CLAUDE.md` or a status line.
+const SHARED_EXTENSIONS: [&str; 7] = ["md", "sh", "ps1", "py", "js", "mjs", "ts"];
+/// In the temp folder: the files of the skills that come with Claude Code.
+const BUNDLED_SKILLS: &str = "bundled-skills";
+
+/// A place where Claude Code keeps files of all projects.
+struct Place {
+    path: PathBuf,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// A config folder: settings, and one folder for each kind of record.
+    Config,
+    /// One folder for each project, named by its slug.
+    Projects,
+    /// Like `Projects`. In the sandbox it is also the `TMPDIR` of commands.
+    Temp,
+    /// `.claude.json`, which lists every project with its MCP servers.
+    File,
+}
+
+pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+    let root = &session.checkout.root;
+    let mut objection = None;
+    for place in places(session, reaches) {
+        let is_in_checkout = place.path.starts_with(root) && place.path != *root;
+        let holds_checkout = root.starts_with(&place.path) && place.path != *root;
+        for reach in reaches {
+            if is_in_checkout || (holds_checkout && reach.path.starts_with(root)) {
+                continue;
+            }
+            match reach.overlap(&place.path) {
+                Some(Overlap::Inside(rest)) if !place.is_open(session, reach, &rest) => {
+                    return Some(refusal(session, &place));
+                }
+                Some(Overlap::FromAbove) if !place.is_open(session, reach, Path::new("")) => {
+                    objection = Some(Objection::broad_search());
+                }
+                _ => {}
+            }
+        }
+    }
+    objection
+}
+
+fn refusal(session: &Session, place: &Place) -> Objection {
+    Objection::Refuse(format!(
+        "this call would reach into {}, where Claude Code keeps records of other clients' work. \
+         Its settings, skills and plugins are open, and so are this project's transcripts in {}.",
+        show(&place.path),
+        show(&session.config.project_dir(session.start))
+    ))
+}
+
+fn places(session: &Session, reaches: &[Reach]) -> Vec<Place> {
+    let mut places = Vec::new();
+    let mut add = |path: PathBuf, layout| {
+        // The real path alone would miss a link that is reached from above.
+        for path in [real(&path), path] {
+            if places.iter().all(|place: &Place| place.path != path) {
+                places.push(Place { path, layout });
+            }
+        }
+    };
+    for config in session.configs() {
+        add(config.dir.clone(), Layout::Config);
+        add(config.projects_dir(), Layout::Projects);
+        add(config.global_file.clone(), Layout::File);
+    }
+    // Backups of `.claude.json`, and config folders under which memroute has never run.
+    let home = &session.config.home;
+    for reach in reaches {
+        let Some(name) = reach.path.strip_prefix(home).ok().and_then(first_name) else {
+            continue;
+        };
+        if name.starts_with(".claude.json") {
+            add(home.join(name), Layout::File);
+        } else if name.starts_with(".claude") && home.join(name).join("projects").is_dir() {
+            add(home.join(name), Layout::Config);
+        }
+    }
+    add(cache_dir(home), Layout::Projects);
+    for folder in temp_dirs() {
+        add(folder, Layout::Temp);
+    }
+    places
+}
+
+/// Where Claude Code keeps the logs of MCP servers, in one folder for each project.
+fn cache_dir(home: &Path) -> PathBuf {
+    let caches =
+        user_dirs().map_or_else(|_| home.join(".cache"), |dirs| dirs.cache_dir().to_owned());
+    let folder = caches.join("claude-cli-nodejs");
+    if cfg!(windows) {
+        folder.join("Cache")
+    } else {
+        folder
+    }
+}
+
+/// Where Claude Code may keep the output of background commands, in one folder for each project.
+/// Which of them it uses depends on its version and on the shell that started it.
+fn temp_dirs() -> Vec<PathBuf> {
+    #[cfg(unix)]
+    let name = format!("claude-{}", rustix::process::getuid().as_raw());
+    #[cfg(not(unix))]
+    let name = "claude";
+    let mut parents = vec![std::env::temp_dir()];
+    parents.extend(std::env::var_os("CLAUDE_CODE_TMPDIR").map(PathBuf::from));
+    if cfg!(unix) {
+        parents.push("/tmp".into());
+    }
+    parents.dedup();
+    parents.iter().map(|parent| parent.join(&name)).collect()
+}
+
+fn first_name(path: &Path) -> Option<&str> {
+    path.iter().next()?.to_str()
+}
+
+impl Place {
+    /// Whether all that `reach` touches at `rest`, a path in this place, is shared or the client's.
+    fn is_open(&self, session: &Session, reach: &Reach, rest: &Path) -> bool {
+        let mut names = rest.iter();
+        let Some(first) = names.next().map(|name| name.to_string_lossy()) else {
+            return self.is_open_at_top(session, reach);
+        };
+        let below = names.as_path();
+        match self.layout {
+            Layout::File => false,
+            Layout::Projects => transcripts::is_own(session, &first, below),
+            Layout::Temp if is_slug(&first) => transcripts::is_own(session, &first, below),
+            Layout::Temp => {
+                first == BUNDLED_SKILLS || sandbox::is_on(&session.config, session.start)
+            }
+            Layout::Config if is_shared(&first) => true,
+            Layout::Config if first == SUBAGENT_MEMORY => !session.has_other_clients(),
+            Layout::Config => first_name(below).is_some_and(|second| match &*first {
+                "projects" => transcripts::is_own(
+                    session,
+                    second,
+                    below.strip_prefix(second).unwrap_or(below),
+                ),
+                "plans" => transcripts::is_own_plan(session, &self.path.join(rest)),
+                // Tasks, file history, logs and the like are named after their conversation.
+                _ => session.owns_conversation(second),
+            }),
+        }
+    }
+
+    /// Whether a reach that lists this place or descends into it touches only what is open.
+    fn is_open_at_top(&self, session: &Session, reach: &Reach) -> bool {
+        match self.layout {
+            Layout::Config => session
+                .cleared(tree::children(&self.path))
+                .is_some_and(|entries| {
+                    entries.iter().all(|entry| {
+                        let name = Path::new(entry.file_name().unwrap_or_default());
+                        reach.overlap(entry).is_none() || self.is_open(session, reach, name)
+                    })
+                }),
+            // The names in these folders are the paths of other clients' checkouts.
+            Layout::Projects | Layout::Temp | Layout::File => {
+                !reach.path.starts_with(&self.path) && !self.path.exists()
+            }
+        }
+    }
+}
+
+fn is_shared(entry: &str) -> bool {
+    let extension = entry.rsplit_once('.').map(|(_, extension)| extension);
+    SHARED_ENTRIES.contains(&entry)
+        || extension.is_some_and(|extension| SHARED_EXTENSIONS.contains(&extension))
+}
+
+/// Whether a name is made from an absolute path: `-home-me-api`, or `C--work-api` on Windows.
+fn is_slug(name: &str) -> bool {
+    name.starts_with('-') || name.get(1..3) == Some("--")
+}

@@ -1,0 +1,60 @@
+//! The notes of other clients: in the store, in memroute's state, and in a subagent's memory.
+
+use std::path::Path;
+
+use super::{Objection, Session};
+use crate::fs::path::show;
+use crate::shell::{Extent, Overlap, Reach};
+
+/// The folder of a config folder in which subagents with `memory: user` keep their notes.
+pub(super) const SUBAGENT_MEMORY: &str = "agent-memory";
+
+/// Objects to a reach into the store or the state, unless it stays in the client's own folder.
+pub(super) fn check_store(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+    let own_folder = session.client.as_ref().map(|client| &client.folder);
+    let mut objection = None;
+    for reach in reaches {
+        // Git in the client's folder shows the whole store, whose repository lies above it.
+        if reach.extent != Extent::Repository
+            && own_folder.is_some_and(|folder| reach.path.starts_with(folder))
+        {
+            continue;
+        }
+        for folder in &session.private_folders {
+            match reach.overlap(folder) {
+                Some(Overlap::Inside(_)) => return Some(refusal(folder, own_folder)),
+                Some(Overlap::FromAbove) => objection = Some(Objection::broad_search()),
+                None => {}
+            }
+        }
+    }
+    objection
+}
+
+fn refusal(reached: &Path, own_folder: Option<&std::path::PathBuf>) -> Objection {
+    let reached = show(reached);
+    Objection::Refuse(match own_folder {
+        Some(folder) => format!(
+            "this call would reach into {reached}, which holds other clients' notes. This \
+             project's notes are in {}.",
+            show(folder)
+        ),
+        None => format!(
+            "this call would reach into {reached}, which holds the notes of clients, and this \
+             folder belongs to no client."
+        ),
+    })
+}
+
+/// Objects to starting a subagent whose notes are shared by all projects. Claude Code hands it those
+/// notes with no tool call. It cannot add to them from here, since their folder is closed.
+pub(super) fn check_subagent(session: &Session) -> Option<Objection> {
+    let name = session.input.tool_input["subagent_type"].as_str()?;
+    let folder = session.subagent_memory(name)?;
+    Some(Objection::Ask(format!(
+        "this subagent would be given the notes in {}, which it may have written for other \
+         clients. To keep them apart, set `memory: local` in its definition and move that folder \
+         away.",
+        show(&folder)
+    )))
+}

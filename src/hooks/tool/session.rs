@@ -1,0 +1,251 @@
+//! Whom the guarded Claude Code works for, and whether a folder or a conversation is theirs.
+//!
+//! If the store or the state cannot be read, the client comes from the route alone. Each error is
+//! remembered, so that a refusal can say how to repair its cause.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use super::memory::SUBAGENT_MEMORY;
+use crate::claude::Config;
+use crate::error::{Error, Result};
+use crate::fs::path::real;
+use crate::fs::tree;
+use crate::hooks::{Input, window};
+use crate::owner::{Checkout, Owners, Ownership, local_route};
+use crate::store::{ClientId, State, Store};
+
+/// The id of a conversation is a UUID.
+const SESSION_ID_CHARS: usize = 36;
+/// The folders of a team of subagents are called `session-` and this much of the id.
+const TEAM_ID_CHARS: usize = 8;
+
+pub(super) struct OwnClient {
+    id: ClientId,
+    pub folder: PathBuf,
+}
+
+pub(super) struct Session<'a> {
+    pub input: &'a Input,
+    /// Where Claude Code was started.
+    pub start: &'a Path,
+    pub checkout: Checkout,
+    pub state: State,
+    pub config: Config,
+    /// `None` in a folder without a client.
+    pub client: Option<OwnClient>,
+    /// False in a checkout that was assigned with `--no-guards`.
+    pub is_guarded: bool,
+    /// The store, and the other folders in which memroute keeps something of clients.
+    pub private_folders: Vec<PathBuf>,
+    /// `None` if the store cannot be read.
+    store: Option<(Store, Owners)>,
+    configs: OnceCell<Vec<Config>>,
+    first_error: OnceCell<Error>,
+}
+
+impl<'a> Session<'a> {
+    /// Fails only if there is no home folder.
+    pub fn observe(input: &'a Input, start: &'a Path) -> Result<Self> {
+        let state = State::locate()?;
+        let mut session = Self {
+            input,
+            start,
+            checkout: Checkout::containing(start),
+            config: Config::current()?,
+            client: None,
+            is_guarded: true,
+            private_folders: vec![state.data_dir().to_owned()],
+            state,
+            store: None,
+            configs: OnceCell::new(),
+            first_error: OnceCell::new(),
+        };
+        if let Some(store) = session.cleared(Store::open(&session.state)) {
+            session.learn_from_store(store);
+        }
+        if session.client.is_none() {
+            session.learn_from_route();
+        }
+        Ok(session)
+    }
+
+    fn learn_from_store(&mut self, store: Store) {
+        self.private_folders.push(store.root.clone());
+        self.private_folders.extend(store.private_folders());
+        let owners = Owners::new(&store);
+        if let Some(ownership) = self.cleared(owners.of(&self.checkout)) {
+            self.is_guarded = ownership.assignment().is_none_or(|record| record.guards);
+            self.client = ownership.apparent_client().map(|id| OwnClient {
+                id: id.clone(),
+                folder: store.folder(id),
+            });
+        }
+        self.store = Some((store, owners));
+    }
+
+    fn learn_from_route(&mut self) {
+        self.private_folders.extend(self.state.find_store().ok());
+        self.client = routed_client(&self.checkout);
+        let store = self
+            .client
+            .as_ref()
+            .and_then(|client| client.folder.parent());
+        // Under another `XDG_DATA_HOME` than the shell's, only the route knows the data folder.
+        let data_dir = store
+            .and_then(Path::parent)
+            .filter(|dir| dir.ends_with("memroute"));
+        self.private_folders
+            .extend(data_dir.or(store).map(Path::to_owned));
+    }
+
+    /// The value, or `None` after remembering the error.
+    pub fn cleared<T>(&self, result: Result<T>) -> Option<T> {
+        result
+            .map_err(|error| self.first_error.get_or_init(|| error))
+            .ok()
+    }
+
+    /// A sentence to add to a refusal if an error may be its cause, or else nothing.
+    pub fn repair_advice(&self) -> String {
+        let Some(error) = self.first_error.get() else {
+            return String::new();
+        };
+        // The error's own text could name another client.
+        let file = error
+            .path()
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|extension| extension == "json")
+            })
+            .and_then(|path| path.file_name()?.to_str())
+            .unwrap_or("a file that it needs");
+        format!(
+            " memroute cannot read {file}, so it has closed all that it cannot check. Ask the user \
+             to run `memroute doctor --fix` in a terminal of their own."
+        )
+    }
+
+    /// Every config folder that memroute knows, the current one first.
+    pub fn configs(&self) -> &[Config] {
+        self.configs.get_or_init(|| {
+            self.cleared(Config::all(&self.state.seen().config_dirs))
+                .unwrap_or_else(|| vec![self.config.clone()])
+        })
+    }
+
+    pub fn is_for(&self, client: &ClientId) -> bool {
+        self.client.as_ref().is_some_and(|own| own.id == *client)
+    }
+
+    /// Whether the store has, or once had, another client.
+    pub fn has_other_clients(&self) -> bool {
+        self.store
+            .as_ref()
+            .is_none_or(|(store, _)| store.manifest.clients.keys().any(|id| !self.is_for(id)))
+    }
+
+    /// The folder of notes that this subagent shares among all projects, if it has any notes there
+    /// and they may be another client's.
+    pub fn subagent_memory(&self, subagent: &str) -> Option<PathBuf> {
+        // The name of a plugin's subagent has a colon, and a subagent is found in any letter case.
+        let plain = |name: &str| name.to_lowercase().replace([':', '-', '_', ' '], "");
+        let folders = self.cleared(tree::children(&self.config.dir.join(SUBAGENT_MEMORY)))?;
+        folders.into_iter().find(|folder| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            plain(&name) == plain(subagent)
+                && folder.join(crate::notes::INDEX_FILE).exists()
+                && self.has_other_clients()
+        })
+    }
+
+    pub fn conversation_client(&self, conversation: &str) -> Option<ClientId> {
+        window::client_of(&self.state, conversation)
+    }
+
+    /// Whether a file or folder is named after this conversation, or after another of the client's.
+    pub fn owns_conversation(&self, name: &str) -> bool {
+        let own = self.input.session_id.as_str();
+        let team = name.strip_prefix("session-");
+        if team.is_some() && team == own.get(..TEAM_ID_CHARS) {
+            return true;
+        }
+        let stem = name.split('.').next().unwrap_or_default();
+        let id = stem.get(..SESSION_ID_CHARS).unwrap_or(stem);
+        !id.is_empty()
+            && (id == own
+                || self
+                    .conversation_client(id)
+                    .is_some_and(|client| self.is_for(&client)))
+    }
+
+    /// Whether conversations started in `folder` have never been anyone's but the client's.
+    pub fn has_always_owned(&self, folder: &Path) -> Result<bool> {
+        let Some((_, owners)) = &self.store else {
+            return Ok(false);
+        };
+        let ownership = owners.of(&Checkout::containing(folder))?;
+        Ok(ownership.assignment().is_some_and(|record| {
+            record.former_client.is_none()
+                && record.client.as_ref().is_some_and(|id| self.is_for(id))
+        }))
+    }
+
+    /// Whether `folder` lies in a checkout that is, or may be, another client's. The nearest
+    /// checkout that has a client decides, so a plain repo inside a client's checkout is theirs.
+    pub fn may_be_other_clients(&self, folder: &Path) -> bool {
+        for above in folder.ancestors() {
+            if above == self.checkout.root {
+                return false;
+            }
+            let may_be_checkout = above.join(".git").exists()
+                || self.state.assignment_file(above).exists()
+                // A rule over paths also claims a folder that is no repo.
+                || (above == folder && self.is_plain_folder_in_home(folder));
+            if may_be_checkout && let Some(is_other) = self.is_other_clients(&Checkout::at(above)) {
+                return is_other;
+            }
+        }
+        false
+    }
+
+    fn is_plain_folder_in_home(&self, folder: &Path) -> bool {
+        !folder.starts_with(&self.checkout.root)
+            && folder.starts_with(&self.config.home)
+            && Checkout::containing(folder).repo.is_none()
+    }
+
+    /// `None` if nothing gives the checkout to any client.
+    fn is_other_clients(&self, checkout: &Checkout) -> Option<bool> {
+        let ownership = self
+            .store
+            .as_ref()
+            .and_then(|(_, owners)| self.cleared(owners.of(checkout)));
+        let Some(ownership) = ownership else {
+            return routed_client(checkout).map(|routed| !self.is_for(&routed.id));
+        };
+        if ownership == Ownership::Damaged {
+            return Some(true);
+        }
+        if let Some(client) = ownership.client_id() {
+            return Some(!self.is_for(client));
+        }
+        let involved = ownership.involved();
+        (!involved.is_empty()).then(|| involved.iter().any(|client| !self.is_for(client)))
+    }
+}
+
+/// The client that a route of memroute's leads to, in the checkout or else in its main checkout.
+fn routed_client(checkout: &Checkout) -> Option<OwnClient> {
+    let settings = [&checkout.root, checkout.project_root()]
+        .into_iter()
+        .map(|root| Checkout::at(root).local_settings())
+        .find(local_route::is_memroutes)?;
+    let destination = local_route::destinations(&settings).into_iter().next()?;
+    let store = real(destination.parent()?);
+    let id: ClientId = destination.file_name()?.to_str()?.parse().ok()?;
+    Some(OwnClient {
+        folder: store.join(&id),
+        id,
+    })
+}
