@@ -70,6 +70,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
 /// The sync that ends a command which gave something a remote.
 pub fn follow_up(state: &State, options: &Options) -> Result<Outcome> {
     let report = ui::while_showing("Syncing", || sync::run(state, options))?;
+    // Only a person may run the commands that end with this sync.
+    let report = report.told_to(&Audience::Everyone);
     tell(&report);
     Ok(Outcome::fine_if(report.converged()))
 }

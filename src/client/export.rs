@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::fs::path::{argument, show};
 use crate::fs::{self, Draft};
 use crate::owner::{Checkout, Ownership};
-use crate::store::{Client, MemoryFolder, NoteFile, Store};
+use crate::store::{Audience, Client, MemoryFolder, NoteFile, Store};
 
 /// An archive that is ready to be written.
 pub struct Export {
@@ -23,19 +23,31 @@ pub struct Export {
 
 impl Export {
     /// Checks the target and reads the notes. It writes nothing.
-    pub fn prepare(store: &Store, client: &Client, target: &Path) -> Result<Self> {
+    pub fn prepare(
+        store: &Store,
+        client: &Client,
+        target: &Path,
+        audience: &Audience,
+    ) -> Result<Self> {
         check_target(store, client, target)?;
         let folder = MemoryFolder::list(&client.folder)?;
         let terms = store.client_terms();
         let mut warnings = Vec::new();
         for file in folder.files() {
             let path = argument(&file.path);
-            if !terms.foreign_in(&client.id, &file.name).is_empty() {
-                warnings.push(format!("the name of {path} names another client"));
-            } else if let Some(mention) = terms.foreign_in(&client.id, &file.text()?).first() {
-                let line = mention.line;
-                warnings.push(format!("line {line} of {path} names another client"));
+            let (place, term) =
+                if let Some(mention) = terms.foreign_in(&client.id, &file.name).first() {
+                    ("the name".to_owned(), mention.term)
+                } else if let Some(mention) = terms.foreign_in(&client.id, &file.text()?).first() {
+                    (format!("line {}", mention.line), mention.term)
+                } else {
+                    continue;
+                };
+            let mut warning = format!("{place} of {path} names another client");
+            if *audience == Audience::Everyone {
+                warning += &format!(" (\"{term}\")");
             }
+            warnings.push(warning);
         }
         Ok(Self {
             client: client.clone(),

@@ -59,6 +59,9 @@ pub struct Problem {
     /// What to do, with any command in backticks.
     #[serde(rename = "mend")]
     pub hint: Option<String>,
+    /// The other client's name that a note holds. It is never stored, and only a person is told.
+    #[serde(skip)]
+    pub(super) matched: Option<String>,
 }
 
 impl Problem {
@@ -74,6 +77,7 @@ impl Problem {
             line: None,
             message: message.into(),
             hint: None,
+            matched: None,
         }
     }
 
@@ -111,8 +115,14 @@ impl Problem {
 
     /// The problem as the audience may hear it, if at all.
     pub fn told_to(mut self, audience: &Audience) -> Option<Self> {
+        let matched = self.matched.take();
+        if *audience == Audience::Everyone {
+            if let Some(term) = matched {
+                self.message += &format!(" (\"{term}\")");
+            }
+            return Some(self);
+        }
         match &self.client {
-            _ if *audience == Audience::Everyone => Some(self),
             Some(client) => audience.admits(client).then_some(self),
             None if self.kind == ProblemKind::Busy => Some(self),
             None if self.kind.blocks() => {

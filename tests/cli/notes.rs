@@ -83,10 +83,14 @@ fn a_note_moves_with_its_line_and_overwrites_nothing() {
         "- [stays](stays.md) — ours\n"
     );
     assert_eq!(
-        m.read(zebra.join("MEMORY.md")),
-        "- [plan](plan.md) — their first\n- [plan](plan-2.md) — theirs\n"
+        m.read(zebra.join("imported/MEMORY.md")),
+        "- [plan](plan.md) — theirs\n"
     );
-    assert!(!m.exists(acme.join("plan.md")) && m.read(zebra.join("plan-2.md")).contains("theirs"));
+    assert!(m.read(zebra.join("plan.md")).contains("their first"));
+    assert!(
+        !m.exists(acme.join("plan.md"))
+            && m.read(zebra.join("imported/plan.md")).contains("theirs")
+    );
     m.memroute("", &["undo"]).ok();
     assert_eq!(m.user_files(), before);
     for note in ["MEMORY.md", "../memroute.json", "nothing"] {
@@ -94,4 +98,35 @@ fn a_note_moves_with_its_line_and_overwrites_nothing() {
             .code(2)
             .says("there is no note");
     }
+}
+
+#[test]
+fn a_note_moves_between_a_repo_and_its_client() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.routed("shop", "zebra");
+    let acme = m.store().join("acme");
+    m.save_note(&acme, "tests", "run nextest");
+    let line = "- [tests](tests.md) — run nextest\n";
+
+    m.memroute(&repo, &["notes", "move", "tests", "--repo", "."])
+        .ok();
+    assert_eq!(m.read(acme.join("repos/team--api/MEMORY.md")), line);
+    let link = m.read(acme.join("MEMORY.md"));
+    assert!(
+        link.starts_with("- [repos/team--api](repos/team--api/MEMORY.md)") && !link.contains(line)
+    );
+    let notes = m.memroute(&repo, &["notes", "list", "--json"]).json();
+    assert_eq!(notes["notes"][0]["repo"], "team--api");
+    m.memroute(&repo, &["notes", "move", "tests", "--repo", "team--api"])
+        .code(2)
+        .says("already");
+    m.memroute(&repo, &["notes", "move", "tests", "--repo", "../shop"])
+        .code(2)
+        .says("not a repo of acme");
+
+    m.memroute(&repo, &["notes", "move", "tests"]).ok();
+    assert_eq!(m.read(acme.join("MEMORY.md")), link + line);
+    assert!(m.exists(acme.join("tests.md")));
+    m.memroute(&repo, &["doctor"]).never_says("index");
 }

@@ -17,6 +17,7 @@ mod layouts;
 mod notes;
 mod permissions;
 mod releases;
+mod repo_notes;
 mod route;
 mod schema;
 mod terminal;

@@ -27,10 +27,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let store = Store::open(&state)?;
-    let client = audience::client(&store, &audience::current(&state)?, &args.client)?;
+    let audience = audience::current(&state)?;
+    let client = audience::client(&store, &audience, &args.client)?;
     let default_name = PathBuf::from(format!("{}.zip", client.id));
     let target = place::absolute(args.output.as_ref().unwrap_or(&default_name))?;
-    let export = Export::prepare(&store, &client, &target)?;
+    let export = Export::prepare(&store, &client, &target, &audience)?;
     export.warnings.iter().for_each(ui::warn);
     let subject = format!(
         " {} of {} to {}",

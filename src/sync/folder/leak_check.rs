@@ -29,8 +29,8 @@ pub struct Leak {
 pub enum LeakKind {
     /// A secret of this kind, such as "GitHub token".
     Secret(&'static str),
-    /// Another client's name or repo.
-    Mention,
+    /// This name or repo of another client.
+    Mention(String),
 }
 
 impl Leak {
@@ -44,7 +44,7 @@ impl Leak {
     pub fn description(&self) -> &'static str {
         match self.kind {
             LeakKind::Secret(kind) => kind,
-            LeakKind::Mention => "another client's name",
+            LeakKind::Mention(_) => "another client's name",
         }
     }
 
@@ -134,11 +134,14 @@ impl<'a> LeakCheck<'a> {
     pub fn problem(&self, path: &str, leak: &Leak) -> Problem {
         let (kind, reason) = match leak.kind {
             LeakKind::Secret(kind) => (ProblemKind::Secret, format!("holds a secret ({kind})")),
-            LeakKind::Mention => (ProblemKind::Mention, "names another client".to_owned()),
+            LeakKind::Mention(_) => (ProblemKind::Mention, "names another client".to_owned()),
         };
         let message = format!("held back: {} {reason}", leak.place(path));
         let mut problem = Problem::about(kind, self.client, path, message);
         problem.line = leak.line;
+        if let LeakKind::Mention(term) = &leak.kind {
+            problem.matched = Some(term.clone());
+        }
         let allow = notes_command("allow", self.client, path);
         problem.hint(format!("take it out, or allow a false alarm with {allow}"))
     }
@@ -169,7 +172,7 @@ impl<'a> LeakCheck<'a> {
                 let line = lines.get(mention.line - 1).copied().unwrap_or_default();
                 leaks.push(Leak {
                     line: Some(mention.line),
-                    kind: LeakKind::Mention,
+                    kind: LeakKind::Mention(mention.term.to_owned()),
                     fingerprint: format!("{:.16}", Digest::of(line.trim())),
                 });
             }

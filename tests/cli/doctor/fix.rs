@@ -19,7 +19,10 @@ fn a_lost_route_and_the_notes_that_it_stranded_take_one_run() {
         .says("Would move deploy.md");
     let report = doctor(&m, &["--fix", "--json"]).json();
     assert_eq!(report["fixes"].as_array().unwrap().len(), 2);
-    assert_eq!(m.read(m.store().join("acme/deploy.md")), text);
+    assert_eq!(
+        m.read(m.store().join("acme/repos/team--api/deploy.md")),
+        text
+    );
     assert!(!m.exists(note));
     assert_eq!(m.git(API, &["status", "--porcelain"]).stdout, "");
 }
@@ -31,7 +34,8 @@ fn only_notes_from_under_the_current_assignment_are_moved() {
     m.save_note(m.default_folder(API), "new", "a fact");
     doctor(&m, &["--fix"]).code(1).says("memroute notes import");
     assert!(
-        m.exists(m.store().join("acme/new.md")) && m.exists(m.default_folder(API).join("old.md"))
+        m.exists(m.store().join("acme/repos/team--api/new.md"))
+            && m.exists(m.default_folder(API).join("old.md"))
     );
 
     m.save_note(m.default_folder(SHOP), "theirs", "a fact");
@@ -116,7 +120,8 @@ fn on_a_terminal_each_offer_is_taken_or_left() {
         "{\n    \"model\": \"opus\"\n}"
     );
     assert!(
-        m.exists(m.store().join("initech/deploy.md")) && m.exists(m.store().join("acme/old.md"))
+        m.exists(m.store().join("initech/deploy.md"))
+            && m.exists(m.store().join("acme/repos/team--api/old.md"))
     );
     m.memroute("", &["undo"]).ok();
     assert!(m.user_files() == before);
@@ -129,7 +134,7 @@ fn a_moved_checkout_keeps_its_choices_and_its_old_notes_are_pointed_out() {
     m.save_note(m.default_folder(API), "deploy", "on Fridays");
     super::rename(&m, API, "work/renamed");
     doctor(&m, &["--fix"]).code(1).says("notes-orphaned");
-    assert_eq!(m.local("work/renamed")["hooks"], Value::Null);
+    assert_eq!(m.local("work/renamed")["hooks"]["PreToolUse"], Value::Null);
     m.memroute("", &["list"])
         .ok()
         .says("work/renamed")
@@ -169,6 +174,38 @@ fn a_fix_that_fails_halfway_leaves_nothing_behind_and_stops_no_other() {
     let note = m.save_note(m.default_folder(API), "deploy", "on Fridays");
     remove(&m, local_file(SHOP));
     doctor(&m, &["--fix"]).code(1).says("not valid UTF-8");
-    assert!(m.exists(note) && !m.exists(m.store().join("acme/deploy.md")));
+    assert!(m.exists(note) && !m.exists(m.store().join("acme/repos/team--api/deploy.md")));
     assert_eq!(m.client_at(SHOP), "globex");
+}
+
+#[test]
+fn a_repo_with_notes_is_routed_only_together_with_them_after_one_question() {
+    let m = laptop();
+    m.memroute("", &["rule", "add", "git.invalid/acme/*", "acme"])
+        .ok();
+    let [one, two, bare] = ["one", "two", "bare"].map(|name| {
+        m.repo_with_remote(
+            format!("work/{name}"),
+            &format!("git@git.invalid:acme/{name}"),
+        )
+    });
+    for repo in [&one, &two] {
+        m.save_note(m.default_folder(repo), "tests", "run nextest");
+    }
+    doctor(&m, &["--fix"])
+        .code(1)
+        .says("memroute assign acme ~/work/one");
+    assert_eq!(
+        [&one, &two, &bare].map(|repo| m.exists(repo.join(LOCAL))),
+        [false, false, true]
+    );
+
+    let question = "Route 2 repos, and import the notes?";
+    converse(&m, &m.home(), &["doctor", "--fix"], &[(question, "y")]).ok();
+    let asked = m.user_files();
+    assert!(m.exists(m.store().join("acme/repos/acme--two/tests.md")));
+
+    m.memroute("", &["undo"]).ok();
+    doctor(&m, &["--fix", "--yes"]).ok();
+    assert!(m.user_files() == asked);
 }

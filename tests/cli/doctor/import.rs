@@ -34,7 +34,7 @@ fn a_stranded_folder_is_previewed_imported_and_undone() {
     .ok();
     assert!(m.read(m.store().join("acme/deploy.md")).contains("never"));
     assert!(
-        m.read(m.store().join("acme/deploy-2.md"))
+        m.read(m.store().join("acme/imported/deploy.md"))
             .contains("on Fridays")
     );
     assert!(!m.read(m.store().join("acme/MEMORY.md")).contains("gone"));
@@ -59,12 +59,18 @@ fn what_is_no_stranded_folder_is_refused() {
     m.save_note(m.store().join("globex"), "theirs", "a fact");
     m.write("photos/a.jpg", "");
     m.mkdir("empty");
+    m.save_note("tree", "plan", "a fact");
+    m.write("tree/src/main.py", "");
+    m.save_note(m.repo("book"), "plan", "a fact");
+    m.write("book/chapter.md", "");
     let (before, theirs) = (m.snapshot(), m.text_path(m.store().join("globex")));
     for (folder, why) in [
         (&*theirs, "notes move"),
         (".", "more than notes"),
         (API, "more than notes"),
         ("photos", "more than notes"),
+        ("tree", "such as src/main.py"),
+        ("book", "such as README.md"),
         ("empty", "holds no notes"),
         ("nowhere", "cannot open"),
     ] {

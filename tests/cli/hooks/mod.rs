@@ -1,4 +1,5 @@
 mod confinement;
+mod index;
 mod install;
 mod prompt;
 mod syncing;

@@ -14,7 +14,7 @@ fn a_right_route_and_an_unknown_folder_are_silent() {
     let unknown = m.repo("other");
     m.hook(&unknown, "guard-prompt", json!({})).silent();
     let repo = m.routed("api", "acme");
-    for hook in ["guard-start", "start", "guard-prompt", "guard-tool", "stop"] {
+    for hook in ["guard-start", "guard-prompt", "guard-tool", "stop"] {
         m.hook(&repo, hook, json!({})).silent();
     }
     let before = m.snapshot();

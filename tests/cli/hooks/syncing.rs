@@ -13,6 +13,16 @@ fn what_arrived_is_handed_over_once_and_what_was_written_here_never() {
     b.save_note(b.store().join("acme"), "local", "written here");
     b.memroute("", &["sync"]).ok();
     a.save_note(a.store().join("acme"), "handoff", "finish the migration");
+    a.save_note(
+        a.store().join("acme/repos/team--api"),
+        "own",
+        "about this repo",
+    );
+    a.save_note(
+        a.store().join("acme/repos/team--web"),
+        "other",
+        "about the web repo",
+    );
     a.save_note(a.store().join("acme"), "slip", "as at zebra");
     a.save_note(a.store().join("zebra"), "theirs", "the giraffe merger");
     a.memroute("", &["sync"]).ok();
@@ -25,6 +35,8 @@ fn what_arrived_is_handed_over_once_and_what_was_written_here_never() {
         .hook("api", "start", json!({}))
         .never_says("zebra")
         .never_says("written here")
+        .never_says("about the web repo")
+        .says("about this repo")
         .json();
     let handed = reply["hookSpecificOutput"]["additionalContext"]
         .as_str()
@@ -34,7 +46,7 @@ fn what_arrived_is_handed_over_once_and_what_was_written_here_never() {
         "{handed}"
     );
     b.hook("api", "start", json!({ "session_id": "s2" }))
-        .silent();
+        .never_says("additionalContext");
 }
 
 #[test]
@@ -45,7 +57,11 @@ fn a_remote_that_hangs_costs_the_start_no_error() {
         a.store(),
         &["remote", "set-url", "origin", "ssh://localhost/store.git"],
     );
-    a.hook("api", "start", json!({})).silent();
+    let reply = a.hook("api", "start", json!({})).json();
+    assert_eq!(
+        reply["systemMessage"],
+        "memroute: acme, 0 notes, not synced"
+    );
 }
 
 #[test]

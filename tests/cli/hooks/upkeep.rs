@@ -15,7 +15,7 @@ fn a_new_clone_and_a_new_worktree_are_routed() {
     m.git(&clone, &["status", "--porcelain"]).silent();
     // This version already obeys the main checkout's file there, so no restart is due.
     m.hook(&worktree, "start", json!({ "session_id": "s2" }))
-        .silent();
+        .never_says("Restart");
     assert_eq!(m.local(&clone), m.local(&worktree));
 
     m.memroute("", &["undo", "--list"]).ok().says("a hook");
@@ -33,7 +33,7 @@ fn a_lost_route_is_mended_and_what_was_stranded_meanwhile_moves() {
         .says("Restart")
         .says("moved notes");
     assert_eq!(m.client_at(&repo), "acme");
-    assert!(m.exists(m.store().join("acme/plan.md")));
+    assert!(m.exists(m.store().join("acme/repos/team--api/plan.md")));
 }
 
 #[test]
@@ -84,4 +84,20 @@ fn a_submodule_is_not_claimed_by_its_own_remote() {
     );
     m.hook(&library, "start", json!({})).silent();
     assert_eq!(m.client_at(&library), Value::Null);
+}
+
+#[test]
+fn notes_from_before_a_hook_routed_the_clone_are_pointed_out_until_they_are_imported() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let clone = m.repo_with_remote("api-2", "git@git.invalid:team/api.git");
+    m.save_note(m.default_folder(&clone), "plan", "ship it");
+    for session in ["s1", "s2"] {
+        m.hook(&clone, "start", json!({ "session_id": session }))
+            .says("memroute assign acme ~/api-2");
+    }
+    m.memroute(&clone, &["assign", "acme"]).ok();
+    assert!(m.exists(m.store().join("acme/repos/team--api/plan.md")));
+    m.hook(&clone, "start", json!({ "session_id": "s3" }))
+        .never_says("memroute assign");
 }

@@ -42,7 +42,7 @@ fn one_plan_adopts_the_folder_the_stranded_notes_and_the_other_checkouts() {
     );
     let index = m.read(m.store().join("acme/MEMORY.md"));
     assert!(
-        index.starts_with("- [old](old.md)") && index.contains("## From web"),
+        index.starts_with("- [old](old.md)") && index.contains("(repos/web/MEMORY.md)"),
         "{index}"
     );
     assert!(!m.read(api.join(LOCAL)).contains(".claude/memory"));
@@ -66,7 +66,10 @@ fn a_folder_under_another_name_is_someone_elses_until_adopted() {
     m.memroute("", &["undo"]).ok();
     m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"])
         .ok();
-    assert!(m.exists(m.store().join("acme/old.md")) && m.exists(m.store().join("acme/new.md")));
+    assert!(
+        m.exists(m.store().join("acme/old.md"))
+            && m.exists(m.store().join("acme/repos/api/new.md"))
+    );
 }
 
 #[test]
@@ -104,7 +107,7 @@ fn a_git_repo_of_memory_is_offered_as_the_store_and_taken_as_it_is() {
         m.local(&repo)["autoMemoryDirectory"],
         m.text_path(".claude/memory/Acme Corp")
     );
-    assert!(note.exists() && note.with_file_name("new.md").exists());
+    assert!(note.exists() && note.with_file_name("repos/api/new.md").exists());
 }
 
 #[test]

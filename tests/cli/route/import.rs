@@ -1,47 +1,170 @@
 //! The notes that a repo already has in its default folder.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::json;
 
-use crate::support::Machine;
+use crate::support::{LOCAL, Machine};
 
-#[test]
-fn notes_move_under_a_heading_and_a_clash_keeps_both() {
-    let m = Machine::new();
-    m.routed("web", "acme");
-    let (repo, client) = (m.repo("api"), m.store().join("acme"));
-    let default = m.default_folder(&repo);
-    m.save_note(&client, "Deploy", "web deploys on Fridays");
-    m.save_note(&default, "deploy", "api deploys on Mondays");
-    m.save_note(&default, "deploy-2", "and on Tuesdays");
-    m.write(default.join("diagrams/flow.png"), b"\x89PNG\xff");
-    m.memroute(&repo, &["assign", "acme"])
-        .ok()
-        .says("Moved 3 notes")
-        .says("deploy-3.md");
+/// Every file below `folder`, with its content.
+fn contents(m: &Machine, folder: &Path) -> Vec<(PathBuf, String)> {
+    let below_folder = |(path, text): (PathBuf, String)| {
+        Some((m.path(path).strip_prefix(folder).ok()?.to_owned(), text))
+    };
+    m.snapshot().into_iter().filter_map(below_folder).collect()
+}
 
-    assert!(m.read(client.join("Deploy.md")).contains("Fridays"));
-    assert!(m.read(client.join("deploy-3.md")).contains("Mondays"));
-    assert!(m.exists(client.join("diagrams/flow.png")) && !m.exists(default));
-    assert_eq!(
-        m.read(client.join("MEMORY.md")),
-        "- [Deploy](Deploy.md) — web deploys on Fridays\n\n## From api\n\n\
-         - [deploy](deploy-3.md) — api deploys on Mondays\n- [deploy-2](deploy-2.md) — and on Tuesdays\n"
-    );
+/// Saves notes that link to each other, and returns what the folder then holds.
+fn save_linked_notes(m: &Machine, folder: &Path) -> Vec<(PathBuf, String)> {
+    m.write(folder.join("MEMORY.md"), "\u{feff}# Memory\r\n## Ops\r\n");
+    m.save_note(folder, "deploy", "see [[stack]] and ![](diagrams/flow.png)");
+    m.save_note(folder, "stack", "see [deploy](deploy.md)");
+    m.write(folder.join("diagrams/flow.png"), b"\x89PNG\xff");
+    contents(m, folder)
 }
 
 #[test]
-fn an_index_pushed_past_what_loads_is_reported() {
+fn every_way_to_import_puts_the_same_unchanged_files_in_the_repos_folder() {
+    let ways: [fn(&Machine, &Path); 4] = [
+        |m, repo| drop(m.memroute(repo, &["assign", "acme"]).ok()),
+        |m, repo| drop(m.memroute(repo, &["doctor", "--fix"]).ok()),
+        |m, repo| drop(m.hook(repo, "start", json!({}))),
+        |m, repo| {
+            let folder = m.text_path(m.default_folder(repo));
+            m.memroute("", &["notes", "import", &folder, "acme", "--yes"])
+                .ok();
+        },
+    ];
+    for import in ways {
+        let m = Machine::new();
+        m.fake_claude("2.1.358");
+        let (repo, client) = (m.routed("api", "acme"), m.store().join("acme"));
+        m.save_note(&client, "Deploy", "all repos deploy on Fridays");
+        let saved = save_linked_notes(&m, &m.default_folder(&repo));
+        import(&m, &repo);
+
+        assert_eq!(contents(&m, &client.join("repos/team--api")), saved);
+        assert!(!m.exists(m.default_folder(&repo)));
+        assert_eq!(
+            m.read(client.join("MEMORY.md")),
+            "- [Deploy](Deploy.md) — all repos deploy on Fridays\n\
+             - [repos/team--api](repos/team--api/MEMORY.md) — notes that are only about the repo team--api\n"
+        );
+    }
+}
+
+#[test]
+fn notes_whose_names_are_taken_stay_together_in_a_subfolder() {
     let m = Machine::new();
     let repo = m.repo("api");
-    m.write(
-        m.default_folder(&repo).join("MEMORY.md"),
-        (0..199)
-            .map(|at| format!("- fact {at}\n"))
-            .collect::<String>(),
+    m.routed("web", "acme");
+    let folder = m.store().join("acme/repos/api");
+    m.save_note(&folder, "Deploy", "from the other laptop");
+    let saved = save_linked_notes(&m, &m.default_folder(&repo));
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    assert_eq!(contents(&m, &folder.join("imported")), saved);
+    assert!(m.read(folder.join("Deploy.md")).contains("other laptop"));
+
+    let imported = contents(&m, &folder);
+    save_linked_notes(&m, &m.default_folder(&repo));
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    assert_eq!(contents(&m, &folder), imported);
+}
+
+#[test]
+fn notes_of_a_worktree_behind_a_link_or_of_a_former_path_are_imported_or_reported() {
+    let m = Machine::new();
+    let repo = m.repo("api");
+    m.save_note(m.default_folder(m.worktree(&repo, "fix")), "tree", "a fact");
+    m.save_note(m.default_folder(&repo), "own", "a fact");
+    m.symlink(
+        m.write("mine.md", "a fact"),
+        m.default_folder(&repo).join("linked.md"),
+    );
+    m.save_note(m.default_folder("old/api"), "former", "a fact");
+    m.write_json(
+        ".claude.json",
+        &json!({ "projects": { m.text_path("old/api"): {} } }),
     );
     m.memroute(&repo, &["assign", "acme"])
         .ok()
-        .says("longer than Claude Code loads");
+        .says("linked.md was not imported")
+        .says("old-api/memory acme --repo ~/api");
+
+    let former = m.text_path(m.default_folder("old/api"));
+    m.memroute("", &["notes", "import", &former, "acme", "--yes"])
+        .ok();
+    let index = m.read(m.store().join("acme/repos/api/MEMORY.md"));
+    assert_eq!(index.matches("— a fact").count(), 3, "{index}");
+}
+
+#[test]
+fn a_default_folder_that_another_project_reaches_is_not_imported() {
+    let ways: [fn(&Machine, PathBuf, PathBuf); 6] = [
+        |m, ours, theirs| drop(m.symlink(ours, theirs)),
+        |m, ours, theirs| drop(m.symlink(ours.parent().unwrap(), theirs.parent().unwrap())),
+        |m, ours, theirs| drop(m.symlink(ours, theirs.join("sub/shared"))),
+        |m, ours, theirs| drop(m.symlink(ours.join("MEMORY.md"), theirs.join("MEMORY.md"))),
+        |m, ours, theirs| drop(m.symlink(m.symlink(ours, "between"), theirs)),
+        |m, ours, _| {
+            let route = json!({ "autoMemoryDirectory": m.symlink(ours, "between") });
+            m.write_json(m.repo("shop").join(LOCAL), &route);
+            m.write_json(
+                ".claude.json",
+                &json!({ "projects": { m.text_path("shop"): {} } }),
+            );
+        },
+    ];
+    for reach in ways {
+        let m = Machine::new();
+        let repo = m.repo("api");
+        let note = m.save_note(m.default_folder(&repo), "plan", "whose?");
+        reach(&m, m.default_folder(&repo), m.default_folder("shop"));
+        m.memroute(&repo, &["assign", "acme"])
+            .ok()
+            .says("leads there too");
+        assert!(m.exists(note) && !m.exists(m.store().join("acme/repos")));
+    }
+}
+
+#[test]
+fn config_folders_that_share_their_projects_are_imported_once() {
+    let m = Machine::new();
+    let repo = m.repo("api");
+    m.save_note(m.default_folder(&repo), "plan", "ship it");
+    m.symlink(".claude/projects", "second/projects");
+    let assign = m.command(&repo).env("CLAUDE_CONFIG_DIR", m.path("second"));
+    assign.args(&["assign", "acme"]).run().ok();
+    assert_eq!(contents(&m, &m.store().join("acme/repos/api")).len(), 2);
+}
+
+#[test]
+fn notes_that_git_tracks_are_copied_and_only_once() {
+    let m = Machine::new();
+    m.fake_claude("2.1.358");
+    let (repo, dotfiles) = (m.repo("api"), m.repo(".claude"));
+    m.save_note(m.default_folder(&repo), "plan", "ship it");
+    m.save_note(repo.join("notes"), "team", "staging goes first");
+    for tracking in [&repo, &dotfiles] {
+        m.git(tracking, &["add", "."]);
+        m.git(tracking, &["commit", "--quiet", "--message", "Add notes"]);
+    }
+    m.memroute(&repo, &["assign", "acme"])
+        .ok()
+        .says("Copied plan.md");
+    m.memroute(&repo, &["notes", "import", "notes", "acme", "--yes"])
+        .ok()
+        .says("Copied team.md");
+    for tracking in [&repo, &dotfiles] {
+        m.git(tracking, &["status", "--porcelain"]).silent();
+    }
+
+    let folder = m.store().join("acme/repos/api");
+    m.write(folder.join("plan.md"), "shipped");
+    let edited = contents(&m, &folder);
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    m.memroute(&repo, &["doctor"]).never_says("notes-stranded");
+    assert_eq!((edited.len(), contents(&m, &folder)), (3, edited));
 }
 
 #[test]
@@ -73,7 +196,7 @@ fn a_folder_that_another_path_shares_is_not_imported_now_or_later() {
             .or_else(|_| std::fs::remove_dir(&trace))
             .unwrap();
         m.memroute(&repo, &["assign", "acme"]).ok();
-        assert!(m.exists(note) && !m.exists(m.store().join("acme/plan.md")));
+        assert!(m.exists(note) && !m.exists(m.store().join("acme/repos")));
     }
 }
 
@@ -147,7 +270,7 @@ fn a_note_with_the_longest_name_is_imported() {
     m.save_note(m.default_folder(&repo), &name, "a fact");
     m.memroute(&repo, &["assign", "acme"]).ok();
     assert!(
-        m.read(m.store().join(format!("acme/{name}.md")))
+        m.read(m.store().join(format!("acme/repos/api/{name}.md")))
             .contains("a fact")
     );
 }

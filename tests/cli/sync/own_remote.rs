@@ -304,7 +304,7 @@ fn a_note_that_names_another_client_stays_off_a_clients_own_remote() {
     let held = a
         .give_remote("acme", &own)
         .code(1)
-        .says("name.md:7 names another client")
+        .says("name.md:7 names another client (\"globex\")")
         .says("repo.md:7");
     held.says("the name of globex-style.md")
         .says("code.md:7")

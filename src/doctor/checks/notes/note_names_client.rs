@@ -16,8 +16,9 @@ pub static CHECK: Check = Check {
     severity: Severity::Warning,
     summary: "a note names another client or one of its repos",
     explanation: "The note may have been saved under the wrong client, and it is sent with this \
-        client's prompts. Names match as whole words, also in `acme_url` or `AcmeClient`. A name \
-        that is a common word, such as `personal`, does not match.\n\n\
+        client's prompts. A distinctive name matches anywhere, also in `globexdeploy`. A name that is \
+        an ordinary word, such as Signal, matches only where it is used as a name. One such as \
+        `personal` never matches.\n\n\
         Edit the note, move it with `memroute notes move`, or accept the finding. `--fix` never \
         edits a note.",
     detectors: &[Detector::Notes(in_notes)],
@@ -54,8 +55,10 @@ fn first_mention(notes: &NotesFacts, file: &Path, text: &str) -> Option<Violatio
     let client = notes.context.redactor.client_name(first.client);
     let mut message = if first.term.contains('/') {
         format!("it names {}, a repo of {client}", first.term)
-    } else {
+    } else if first.term == client {
         format!("it names the client {client}")
+    } else {
+        format!("it names the client {client}, as \"{}\"", first.term)
     };
     if !others.is_empty() {
         message += &format!(", and has {}", count(others.len(), "more such line"));

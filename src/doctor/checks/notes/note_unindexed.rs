@@ -10,9 +10,9 @@ use crate::store::NoteFile;
 pub static CHECK: Check = Check {
     id: "note-unindexed",
     severity: Severity::Notice,
-    summary: "the index does not link to this note, so Claude Code does not know of it",
+    summary: "the index does not name this note, so Claude Code does not know of it",
     explanation: "Only the index is loaded at the start. Claude Code finds a note that has no line \
-        there only by chance.\n\n\
+        there only by chance. A link counts, and so does the file name in a table or in backticks.\n\n\
         Add a line, or delete the note. On a terminal, `--fix` offers to add the lines.",
     detectors: &[Detector::Notes(in_notes)],
 };

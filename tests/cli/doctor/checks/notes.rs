@@ -54,7 +54,7 @@ fn note_names_client() {
     Case::new("note-names-client", |m| own_note(m, "Do it as at Globex."))
         .near_miss(|m| {
             m.routed("work/blog", "personal");
-            own_note(m, "A personal token of acme, for globexpress.");
+            own_note(m, "A personal token of acme, for the globe.");
         })
         .at("deploy.md:2")
         .run();
