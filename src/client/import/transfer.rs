@@ -54,12 +54,18 @@ pub fn folder(
 ) -> Result<Imported> {
     let files: Vec<NoteFile> = source.files_besides_index().cloned().collect();
     let incoming = read_all(plan, &files)?;
-    let source_index = plan.text(&source.index_file())?;
-    if incoming.is_empty() && source_index.trim().is_empty() {
+    let source_index = plan.read(&source.index_file())?.unwrap_or_default();
+    if incoming.is_empty() && fs::decode(&source_index).trim().is_empty() {
         return Ok(Imported::Nothing);
     }
     let section = copy(plan, source, &incoming, to)?;
-    edit_index(plan, &section, |own| index::appended(own, &source_index))?;
+    let index_file = section.join(INDEX_FILE);
+    if plan.read(&index_file)?.is_none_or(|own| own.is_empty()) {
+        plan.import(&index_file, source_index.into())?;
+    } else {
+        let text = plan.text(&source.index_file())?;
+        edit_index(plan, &section, |own| index::appended(own, &text))?;
+    }
 
     let imported = remove_originals(plan, store, source, &incoming)?;
     if imported == Imported::Moved {
