@@ -1,16 +1,16 @@
-use std::path::PathBuf;
+//! `memroute assign`.
 
-use rayon::prelude::*;
+use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::ui::{self, GOOD, Line};
 use super::{Outcome, completions, place};
-use crate::claude::{Config, Launch, RouteEffect, Surroundings, TargetVersions};
+use crate::claude::TargetVersions;
+use crate::client::assign::{self, Assigned, Choices};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
-use crate::git::visibility;
-use crate::owner::Owners;
-use crate::route::{Account, Assigned, Checkout, Choices, LocalFile, Planner, hook_entry};
+use crate::owner::Checkout;
+use crate::route::{Account, Planner, hook_entry};
 use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
 
@@ -40,6 +40,9 @@ pub struct Args {
     /// Put the guards back after --no-guards
     #[arg(long)]
     guards: bool,
+    /// Change no file in the checkout; only `memroute run` will route it
+    #[arg(long, conflicts_with = "adopt")]
+    run_only: bool,
     #[command(flatten)]
     changing: Changing,
 }
@@ -47,34 +50,43 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let store = Store::open(&state)?;
-    let checkouts = place::checkouts(&args.paths)?;
+    let folders = place::folders(&args.paths)?;
     let name = choose(args, &store)?;
     let is_first = !state.has_assignments();
-    let outcome = assign(args, &state, &name, &checkouts)?;
+    let outcome = assign_folders(args, &state, &name, &folders)?;
     if is_first {
         super::hooks::offer(&state, args.changing)?;
     }
     Ok(outcome)
 }
 
-fn assign(
+fn assign_folders(
     args: &Args,
     state: &State,
     name: &ClientName,
-    checkouts: &[Checkout],
+    folders: &[PathBuf],
 ) -> Result<Outcome> {
-    let guards = (args.guards || args.no_guards).then_some(args.guards);
+    let checkouts: Vec<_> = folders
+        .iter()
+        .map(|folder| Checkout::containing(folder))
+        .collect();
     let choices = Choices {
         no_import: args.no_import,
-        guards,
+        guards: (args.guards || args.no_guards).then_some(args.guards),
         adopt: args.adopt,
+        run_only: args.run_only,
     };
     let done = args.changing.carry_out(state, "assign", || {
         let mut planner = Planner::new(state)?;
         let client = planner.store.find_or_add(name, &mut planner.plan)?;
-        let assigned = planner.assign(checkouts, &client, choices)?;
-        for error in assigned.skipped.iter().filter(|_| args.changing.dry_run) {
-            planner.plan.remark(format!("not routed: {error}"));
+        for folder in folders {
+            assign::confirm_whole_repo(&mut planner, folder, !args.paths.is_empty(), &client)?;
+        }
+        let assigned = assign::assign(&mut planner, &checkouts, &client, choices)?;
+        if args.changing.dry_run {
+            for error in &assigned.skipped {
+                planner.plan.remark(format!("not routed: {error}"));
+            }
         }
         Ok((planner.finish()?, (client, assigned)))
     })?;
@@ -84,10 +96,11 @@ fn assign(
     Account::remember_current(state)?;
     hook_entry::make_findable(state);
 
-    let mut outcome = confirm_routes(&client, &assigned)?;
-    let left_out = unrouted_below(state, checkouts, assigned.changed)?;
-    if !left_out.is_empty() && offer(args, &client, checkouts, &left_out)? {
-        outcome = outcome.and(assign(args, state, name, &left_out)?);
+    let mut outcome = report(args, &client, &assigned)?;
+    let nested = assign::unassigned_below(&Store::open(state)?, &checkouts, &assigned)?;
+    if !nested.is_empty() && offer(args, &client, &checkouts, &nested)? {
+        let roots: Vec<_> = nested.into_iter().map(|checkout| checkout.root).collect();
+        outcome = outcome.and(assign_folders(args, state, name, &roots)?);
     }
     Ok(outcome)
 }
@@ -105,12 +118,9 @@ fn choose(args: &Args, store: &Store) -> Result<ClientName> {
             format!("No, I meant {}", known.name),
             format!("Yes, create {name}"),
         ];
-        let meant_known = ui::pick(&format!("Is {name} a new client?"), &answers)? == 0;
-        return Ok(if meant_known {
-            known.name
-        } else {
-            name.clone()
-        });
+        if ui::pick(&format!("Is {name} a new client?"), &answers)? == 0 {
+            return Ok(known.name);
+        }
     }
     Ok(name.clone())
 }
@@ -120,98 +130,48 @@ fn pick(store: &Store) -> Result<ClientName> {
         return Err(Error::new("no client was named").hint("run `memroute assign CLIENT`"));
     }
     let mut names: Vec<ClientName> = store.clients().map(|client| client.name).collect();
-    let items: Vec<String> = names
-        .iter()
-        .map(ToString::to_string)
-        .chain(["(a new client)".into()])
-        .collect();
-    match if names.is_empty() {
-        0
-    } else {
-        ui::pick("Client", &items)?
-    } {
-        known if known < names.len() => Ok(names.swap_remove(known)),
-        _ => ui::input("Name of the new client")?.parse(),
+    if !names.is_empty() {
+        let mut items: Vec<String> = names.iter().map(ToString::to_string).collect();
+        items.push("(a new client)".into());
+        let picked = ui::pick("Client", &items)?;
+        if picked < names.len() {
+            return Ok(names.swap_remove(picked));
+        }
     }
+    ui::input("Name of the new client")?.parse()
 }
 
-/// Says "routed" only when git hides each route and Claude Code would obey it.
-fn confirm_routes(client: &Client, assigned: &Assigned) -> Result<Outcome> {
-    let (targets, surroundings) = (
-        TargetVersions::current(),
-        Surroundings::observe(Config::current()?)
-            .outside_claude_code()
-            .launched(Launch::Print),
-    );
-    let fault = |checkout: &Checkout| {
-        if let Some((repo, file)) = LocalFile::of(checkout).seen_by.filter(|_| assigned.changed)
-            && visibility::ask_git(&repo, &file)? != visibility::Verdict::Ignored
-        {
-            return Err(Error::new(format!("git does not ignore {}", show(&file)))
-                .hint("run `memroute undo`"));
-        }
-        let root = show(&checkout.root);
-        match targets.effect(&surroundings.at(&checkout.root), &client.folder) {
-            RouteEffect::Routed => Ok(()),
-            RouteEffect::Misrouted { why, .. } => Err(Error::new(format!(
-                "the route of {root} has no effect: {why}"
-            ))
-            .hint(format!(
-                "`memroute status {}` shows every layer",
-                argument(&checkout.root)
-            ))),
-            RouteEffect::Unchecked(why) => Err(Error::new(format!(
-                "the route of {root} is unchecked: {why}"
-            ))),
-        }
-    };
-    let mut faults = assigned.skipped.clone();
-    faults.par_extend(
-        assigned
-            .checkouts
-            .par_iter()
-            .with_min_len(4)
-            .filter_map(|checkout| fault(checkout).err()),
-    );
-    faults.iter().for_each(ui::problem);
-    if let Some(warning) = targets.newest().print_only_warning() {
+/// Says "routed" only when git ignores each route and Claude Code would obey it.
+fn report(args: &Args, client: &Client, assigned: &Assigned) -> Result<Outcome> {
+    let faults = assign::check_routes(client, assigned)?;
+    if let Some(warning) = TargetVersions::current().newest().print_only_warning() {
         ui::warn(warning);
     }
-    if faults.is_empty() {
-        let word = if assigned.changed {
-            "Routed"
-        } else {
-            "Already routed"
-        };
-        ui::say(Line::styled(GOOD, word).then(format!(
-            " to {}: {}",
-            client.name,
-            show(&client.folder)
-        )));
-        if assigned.changed {
-            ui::note("restart Claude Code if it is open there: it reads a route only at its start");
-        }
+    if !faults.is_empty() {
+        faults.iter().for_each(ui::problem);
+        return Ok(Outcome::Unfinished);
     }
-    Ok(Outcome::fine_if(faults.is_empty()))
+    if args.run_only {
+        ui::note(
+            "start Claude Code there with `memroute run`. A plain `claude` has no route, and is \
+             stopped only after `memroute hooks install`",
+        );
+        return Ok(Outcome::Fine);
+    }
+    let word = if assigned.changed {
+        "Routed"
+    } else {
+        "Already routed"
+    };
+    let folder = show(&client.folder);
+    ui::say(Line::styled(GOOD, word).then(format!(" to {}: {folder}", client.name)));
+    if assigned.changed {
+        ui::note("restart Claude Code if it is open there: it reads a route only at its start");
+    }
+    Ok(Outcome::Fine)
 }
 
-/// Nested repos are looked for when a route is new; a plain folder's repos, always.
-fn unrouted_below(state: &State, checkouts: &[Checkout], changed: bool) -> Result<Vec<Checkout>> {
-    let owners = Owners::new(&Store::open(state)?);
-    let mut unrouted = Vec::new();
-    for nested in checkouts
-        .iter()
-        .filter(|it| changed || it.repo.is_none())
-        .flat_map(Checkout::repos_below)
-    {
-        if owners.of(&nested)?.awaits_assignment() {
-            unrouted.push(nested);
-        }
-    }
-    Ok(unrouted)
-}
-
-/// `--yes` does not answer this: whose a repo is must be said, not assumed.
+/// Asks whether to assign the nested repos too. `--yes` does not agree, as they may be anyone's.
 fn offer(
     args: &Args,
     client: &Client,
@@ -222,19 +182,22 @@ fn offer(
         "{} inside will not inherit this route:",
         count(nested.len(), "repo")
     ));
-    nested
-        .iter()
-        .for_each(|it| ui::aside(format!("  {}", show(&it.root))));
-    let in_plain_folder = checkouts.iter().any(|it| it.repo.is_none());
+    for checkout in nested {
+        ui::aside(format!("  {}", show(&checkout.root)));
+    }
+    let in_plain_folder = checkouts.iter().any(|checkout| checkout.repo.is_none());
     if in_plain_folder
         && !args.changing.yes
         && ui::confirm(&format!("Assign them to {} too?", client.name), false)?
     {
         return Ok(true);
     }
-    let paths: Vec<String> = nested.iter().map(|it| argument(&it.root)).collect();
+    let paths: Vec<String> = nested
+        .iter()
+        .map(|checkout| argument(&checkout.root))
+        .collect();
     ui::hint(format!(
-        "to route them too: memroute assign {} {}",
+        "to route them too, run `memroute assign {} {}`",
         client.name.argument(),
         paths.join(" ")
     ));

@@ -9,9 +9,6 @@ use crate::hooks::window;
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Audience, Client, ClientName, State, Store};
 
-/// Stands for a path that would name someone else.
-pub const WITHHELD: &str = "another client's folder";
-
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
 pub fn current(state: &State) -> Result<Audience> {
     if Caller::current() == Caller::Person {

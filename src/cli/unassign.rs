@@ -1,10 +1,13 @@
+//! `memroute unassign`.
+
 use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
-use crate::route::{Checkout, Planner};
+use crate::owner::Checkout;
+use crate::route::{self, Planner};
 use crate::store::State;
 
 /// Take the route out of checkouts
@@ -38,12 +41,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let mut planner = Planner::new(&state)?;
         let mut changed = false;
         for checkout in &checkouts {
-            match planner.unassign(checkout)? {
-                true => changed = true,
-                false => planner.plan.remark(format!(
-                    "{} has no route of memroute's",
-                    show(&checkout.root)
-                )),
+            if route::unassign(&mut planner, checkout)? {
+                changed = true;
+            } else {
+                let root = show(&checkout.root);
+                planner
+                    .plan
+                    .remark(format!("memroute has no route in {root}"));
             }
         }
         Ok((planner.finish()?, changed))

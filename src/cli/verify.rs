@@ -1,3 +1,5 @@
+//! `memroute verify`.
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,6 +12,7 @@ use crate::claude::probe::Program;
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::{Checkout, Ownership};
+use crate::redact::{HIDDEN_FOLDER, Redactor};
 use crate::route::{Account, verify};
 use crate::store::{Audience, ClientName, State, Store};
 
@@ -94,22 +97,18 @@ impl Verifier {
         })?;
         report.client = Some(client.name);
         let answer = verify::ask(&self.program, &self.account, folder, self.limit)?;
-        let spell = |it: &PathBuf| match self.store.is_hidden_from(&self.audience, it) {
-            true => audience::WITHHELD.into(),
-            false => it.to_string_lossy().into_owned(),
-        };
-        report.verified = verify::agrees(&answer, &client.folder);
-        let layers = self.account.surroundings.at(folder);
-        if report.verified
-            && let Some(version) = answer.version
-        {
-            // Claude Code was asked with `-p`, and only for its folder.
-            let block = layers.index_block(version)?.map(|block| block.to_string());
-            report.problem = block.or_else(|| version.print_only_warning());
+        if verify::agrees(&answer, &client.folder) {
+            report.problem = verify::problem(&answer, &self.account, folder)?;
             report.verified = report.problem.is_none();
         }
-        (report.memory_dir, report.claude_code) =
-            (answer.folder.as_ref().map(spell), answer.version);
+        report.claude_code = answer.version;
+        report.memory_dir = answer.folder.map(|folder| {
+            if Redactor::new(&self.store, &self.audience).hides_folder(&folder) {
+                HIDDEN_FOLDER.into()
+            } else {
+                folder.to_string_lossy().into_owned()
+            }
+        });
         Ok(())
     }
 }
@@ -134,18 +133,16 @@ fn print(folder: &Path, report: &Report, failure: Option<Error>) {
             show(folder)
         )));
     } else {
-        let uses = report
-            .memory_dir
-            .as_ref()
-            .map_or("has memory off".into(), |it| {
-                format!("uses {}", show(Path::new(it)))
-            });
+        let uses = match &report.memory_dir {
+            Some(folder) => format!("uses {}", show(Path::new(folder))),
+            None => "has memory off".into(),
+        };
         ui::say(Line::styled(ERROR, "Wrong").then(format!(
             " {}: {who} {uses}, not the folder of {client}",
             show(folder)
         )));
         ui::hint(format!(
-            "`memroute status {}` shows every layer",
+            "`memroute status --verbose {}` shows every layer",
             argument(folder)
         ));
     }

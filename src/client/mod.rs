@@ -1,7 +1,8 @@
-//! What can be done with a whole client: import notes, rename, export, remove and purge.
+//! What can be done with a whole client: assign repos, import notes, rename, export, remove and purge.
 //!
 //! Whatever can be undone is a function that adds to a plan, which the caller shows and applies.
 
+pub mod assign;
 pub mod export;
 pub mod import;
 pub mod notes;

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use super::purge::Unsynced;
 use crate::claude::{Config, Settings};
+use crate::client::assign;
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
 use crate::owner::{Checkout, Ownership};
 use crate::plan::{Action, Topic};
-use crate::route::{Account, Planner};
+use crate::route::{self, Account, Planner};
 use crate::store::{Client, State, Store};
 use crate::sync;
 
@@ -44,7 +45,7 @@ pub fn remove(
         }
     }
     let is_changed = mark_removed(planner, client, options.here_only)?;
-    planner.unroute(&editable)?;
+    route::unroute(planner, &editable)?;
     // Other laptops may still work for the client, and other clients' notes must not name its repos.
     planner.keep_released_repos();
 
@@ -104,7 +105,7 @@ fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>>
     let root = planner.store.root.clone();
     let is_routed_here =
         |checkout: &Checkout| checkout.routed_client(&root).as_ref() == Some(&client.id);
-    let mut found = planner.routed_to(&client.folder)?;
+    let mut found = assign::routed_to(planner, &client.folder)?;
     for assignment in state.assignments()? {
         if assignment.client.as_ref() != Some(&client.id) {
             continue;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use json_patch::jsonptr::PointerBuf;
 
 use crate::claude::Settings;
+use crate::client::assign::{self, Choices};
 use crate::client::import::{self, Destination};
 use crate::error::Result;
 use crate::fs::path::{real, show};
@@ -16,7 +17,7 @@ use crate::notes::{index, layout};
 use crate::plan::{Action, Plan, SettingsEdit};
 use crate::relocate::late_notes::LateNotes;
 use crate::route::exclude;
-use crate::route::{Checkout, Choices, LocalFile, Planner};
+use crate::route::{self, Checkout, LocalFile, Planner};
 use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientName, MemoryFolder, NoteFile};
 use crate::text::count;
@@ -184,7 +185,7 @@ impl Edit {
             Self::WriteRoute(checkout, client) => write_route(planner, checkout, client)?,
             Self::Assign(checkout, name) => assign(planner, checkout, name)?,
             Self::RemoveRoute(checkout) => {
-                planner.unroute(std::slice::from_ref(checkout))?;
+                route::unroute(planner, std::slice::from_ref(checkout))?;
             }
             Self::MoveStrandedNotes(checkout, client) => {
                 import::rescue(plan, &planner.store, &planner.accounts, checkout, client)?;
@@ -252,7 +253,7 @@ fn write_route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> R
         .state
         .planned_assignment(&checkout.root, &mut planner.plan)?;
     let was_assigned = before.is_some_and(|before| before.client.as_ref() == Some(&client.id));
-    if planner.repair(checkout, client)? {
+    if route::repair(planner, checkout, client)? {
         let root = show(&checkout.root);
         if was_assigned {
             planner
@@ -269,7 +270,12 @@ fn write_route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> R
 
 fn assign(planner: &mut Planner, checkout: &Checkout, name: &ClientName) -> Result<()> {
     let client = planner.store.find_or_add(name, &mut planner.plan)?;
-    let assigned = planner.assign(std::slice::from_ref(checkout), &client, Choices::default())?;
+    let assigned = assign::assign(
+        planner,
+        std::slice::from_ref(checkout),
+        &client,
+        Choices::default(),
+    )?;
     for error in assigned.skipped {
         planner.plan.remark(format!("not routed: {error}"));
     }

@@ -19,7 +19,7 @@ pub const IGNORE_ALL: &str = "*\n";
 const MAX_INDEX_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Verdict {
+pub enum IgnoreStatus {
     Ignored,
     /// No pattern matches.
     Unlisted,
@@ -102,12 +102,12 @@ fn index_lacks(repo: &Repo, relative: &str) -> bool {
 }
 
 /// What the ignore patterns say of a path in the work tree, whether it exists or not.
-pub fn verdict(repo: &Repo, path: &Path) -> Result<Verdict> {
+pub fn ignore_status(repo: &Repo, path: &Path) -> Result<IgnoreStatus> {
     let own_line = exclude_line(repo, path);
     if let Some(exclude) = plain_exclude(repo, path)
         && exclude.lines().any(|line| line == own_line)
     {
-        return Ok(Verdict::Ignored);
+        return Ok(IgnoreStatus::Ignored);
     }
     ask_git(repo, path)
 }
@@ -118,8 +118,8 @@ pub fn unignored_by(repo: &Repo, path: &Path) -> Result<Option<(PathBuf, usize)>
         return Ok(None);
     }
     match ask_git(repo, path)? {
-        Verdict::Unignored { file, line } => Ok(Some((file, line))),
-        Verdict::Ignored | Verdict::Unlisted => Ok(None),
+        IgnoreStatus::Unignored { file, line } => Ok(Some((file, line))),
+        IgnoreStatus::Ignored | IgnoreStatus::Unlisted => Ok(None),
     }
 }
 
@@ -174,19 +174,19 @@ fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {
         })
 }
 
-/// The verdict of `git check-ignore`.
-pub fn ask_git(repo: &Repo, path: &Path) -> Result<Verdict> {
+/// The answer of `git check-ignore`.
+pub fn ask_git(repo: &Repo, path: &Path) -> Result<IgnoreStatus> {
     let output = Git::at(&repo.root)
         .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
         .input(format!("./{}\0", relative(repo, path)))
         .output(&[0, 1])?;
     let answer = String::from_utf8_lossy(&output.stdout);
     Ok(match answer.split('\0').collect::<Vec<_>>()[..] {
-        [file, line, pattern, ..] if pattern.starts_with('!') => Verdict::Unignored {
+        [file, line, pattern, ..] if pattern.starts_with('!') => IgnoreStatus::Unignored {
             file: repo.root.join(file),
             line: line.parse().cannot("ask git about", path)?,
         },
-        [_, _, _, ..] => Verdict::Ignored,
-        _ => Verdict::Unlisted,
+        [_, _, _, ..] => IgnoreStatus::Ignored,
+        _ => IgnoreStatus::Unlisted,
     })
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::owner::Ownership;
 use crate::plan::{Action, Plan};
-use crate::route::Planner;
+use crate::route::{self, Planner};
 use crate::store::Client;
 
 const RESTART: &str = "Restart Claude Code: it reads a route only at its start";
@@ -29,7 +29,10 @@ pub(super) fn plan(call: &Call) -> Result<(Plan, AutoRoute)> {
     let mut outcome = AutoRoute::default();
 
     if let Ownership::Removed(id) = &ownership {
-        if !in_container && planner.store.was_removed(id) && planner.unassign(checkout)? {
+        if !in_container
+            && planner.store.was_removed(id)
+            && route::unassign(&mut planner, checkout)?
+        {
             let message = "this checkout's client was removed, so its route was removed too";
             outcome.messages.push(format!("{message}. {RESTART}"));
         }
@@ -105,7 +108,7 @@ fn route(
     client: &Client,
 ) -> Option<String> {
     let checkout = &call.checkout;
-    match planner.repair(checkout, client) {
+    match route::repair(planner, checkout, client) {
         Ok(false) => return None,
         Ok(true) => {}
         Err(error) => return Some(format!("this checkout cannot be routed: {error}")),

@@ -318,9 +318,9 @@ pub fn is_same_repo(record: &Assignment, checkout: &Checkout, remotes: &Remotes)
     }
     // The remote does not tell, so the age of the git directory must.
     let Some(client) = &record.client else {
-        return record.born.is_none() || record.born == checkout.created_at();
+        return record.created_at.is_none() || record.created_at == checkout.created_at();
     };
-    if record.born.is_some() && record.born == checkout.created_at() {
+    if record.created_at.is_some() && record.created_at == checkout.created_at() {
         return true;
     }
     // A restored backup has a new git directory, but comes with its route.

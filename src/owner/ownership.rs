@@ -82,6 +82,14 @@ impl Ownership {
         }
     }
 
+    /// Whether no file holds the checkout's route, so that only `memroute run` routes it.
+    pub fn is_run_only(&self) -> bool {
+        match self {
+            Self::Moved(_, before) => before.run_only,
+            _ => self.assignment().is_some_and(|record| record.run_only),
+        }
+    }
+
     /// Whether the user has yet to say anything about this checkout.
     pub fn awaits_assignment(&self) -> bool {
         !matches!(

@@ -46,7 +46,7 @@ impl Records {
     fn add(&mut self, assignment: Assignment) {
         let path = assignment.checkout.clone();
         if is_gone(&assignment) {
-            let same_age = self.gone.entry(assignment.born).or_default();
+            let same_age = self.gone.entry(assignment.created_at).or_default();
             same_age.push(path.clone());
         }
         if let Some(identity) = assignment.identity.clone() {
@@ -81,7 +81,7 @@ impl Records {
     ) -> (Vec<Assignment>, Vec<Assignment>) {
         let created_at = checkout.created_at();
         let is_same_git_dir =
-            |record: &Assignment| created_at.is_some() && record.born == created_at;
+            |record: &Assignment| created_at.is_some() && record.created_at == created_at;
 
         let same_age = self.gone.get(&created_at).into_iter().flatten();
         let same = same_age

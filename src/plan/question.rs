@@ -19,6 +19,8 @@ pub enum Topic {
     ReplaceStoreRemote,
     /// Send a client's notes to a remote that others may read.
     SendToRemote,
+    /// Assign a whole repo, although the user pointed at one of its subfolders.
+    WholeRepo,
 }
 
 impl Topic {

@@ -9,7 +9,7 @@ use crate::fs;
 use crate::fs::path::{argument, home, show, utf8};
 use crate::git::Repo;
 use crate::plan::{Action, Plan};
-use crate::route::{Checkout, Planner};
+use crate::route::{self, Checkout, Planner};
 use crate::store::{
     ClientEntry, ClientId, ClientName, MANIFEST_FILE, MemoryFolder, NoteFile, Preferences, Store,
 };
@@ -72,7 +72,12 @@ fn rewrite_routes(planner: &mut Planner) -> Result<Vec<Error>> {
             && let Some(id) = &assignment.client
             && let Some(client) = planner.store.client(id)
         {
-            match planner.repoint(&Checkout::at(&assignment.checkout), &client, &assignment) {
+            match route::repoint(
+                planner,
+                &Checkout::at(&assignment.checkout),
+                &client,
+                &assignment,
+            ) {
                 Ok(changed) => rewritten += usize::from(changed),
                 Err(error) => skipped.push(error),
             }

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::destinations;
 use super::redirect::{self, Redirect};
 use crate::claude::projects::Projects;
 use crate::claude::{Config, Launch, Surroundings};
 use crate::error::Result;
 use crate::fs::path::real;
+use crate::owner::local_route::destinations;
 use crate::store::State;
 
 pub struct Account {
@@ -35,9 +35,10 @@ impl Account {
 
     /// Notes this process's `CLAUDE_CONFIG_DIR`, for the runs that lack it.
     pub fn remember_current(state: &State) -> Result<()> {
-        Config::custom_dir().map_or(Ok(()), |dir| {
-            state.see(|seen| seen.config_dirs.extend([dir.clone()]))
-        })
+        match Config::custom_dir() {
+            Some(dir) => state.see(|seen| seen.config_dirs.extend([dir.clone()])),
+            None => Ok(()),
+        }
     }
 
     pub fn config(&self) -> &Config {
@@ -67,6 +68,6 @@ pub fn is_pooled(folder: &Path, accounts: &[Account]) -> bool {
         .flat_map(|account| &account.surroundings.layers);
     layers
         .filter_map(|layer| layer.settings.document())
-        .flat_map(|it| destinations(it.value()))
-        .any(|it| real(&it) == folder)
+        .flat_map(|document| destinations(document.value()))
+        .any(|pool| real(&pool) == folder)
 }

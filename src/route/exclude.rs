@@ -1,4 +1,4 @@
-//! The line in `info/exclude` that keeps a route out of `git status`.
+//! The line in `.git/info/exclude` that keeps a route out of `git status`.
 
 use super::LocalFile;
 use crate::error::Result;
@@ -6,28 +6,23 @@ use crate::git::visibility;
 use crate::plan::Plan;
 use crate::store::assignment::Exclusion;
 
-/// Plans the line, and says what was added, unless it is there.
+/// Plans the line and returns what was added, unless the line is there already.
 pub fn add(local: &LocalFile, plan: &mut Plan) -> Result<Option<Exclusion>> {
     let Some((repo, path)) = &local.seen_by else {
         return Ok(None);
     };
-    let (file, line) = (repo.exclude_file(), visibility::exclude_line(repo, path));
+    let file = repo.exclude_file();
+    let line = visibility::exclude_line(repo, path);
     let before = plan.read(&file)?;
     let bytes = before.as_deref().unwrap_or_default();
-    if bytes
-        .split(|byte| *byte == b'\n')
-        .any(|it| it.trim_ascii_end() == line.as_bytes())
-    {
+    if visibility::holds_line(bytes, &line) {
         return Ok(None);
     }
-    let appended = format!(
-        "{}{line}\n",
-        if bytes.last().is_some_and(|last| *last != b'\n') {
-            "\n"
-        } else {
-            ""
-        }
-    );
+    let appended = if bytes.is_empty() || bytes.ends_with(b"\n") {
+        format!("{line}\n")
+    } else {
+        format!("\n{line}\n")
+    };
     plan.write(&file, [bytes, appended.as_bytes()].concat())?;
     Ok(Some(Exclusion {
         file,
@@ -36,21 +31,20 @@ pub fn add(local: &LocalFile, plan: &mut Plan) -> Result<Option<Exclusion>> {
     }))
 }
 
+/// Plans taking the line out again, also if the user has added others since.
 pub fn remove(exclusion: &Exclusion, plan: &mut Plan) -> Result<()> {
     let Some(bytes) = plan.read(&exclusion.file)? else {
         return Ok(());
     };
-    let rest = bytes
-        .strip_suffix(exclusion.appended.as_bytes())
-        .map(<[u8]>::to_vec)
-        .unwrap_or_else(|| {
-            let lines = bytes.split_inclusive(|byte| *byte == b'\n');
-            lines
-                .filter(|line| line.trim_ascii_end() != exclusion.appended.trim().as_bytes())
-                .flatten()
-                .copied()
-                .collect()
-        });
+    let rest = match bytes.strip_suffix(exclusion.appended.as_bytes()) {
+        Some(original) => original.to_vec(),
+        None => {
+            let own_line = exclusion.appended.trim().as_bytes();
+            let mut lines: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
+            lines.retain(|line| line.trim_ascii_end() != own_line);
+            lines.concat()
+        }
+    };
     if rest.is_empty() && exclusion.created_file {
         plan.remove(&exclusion.file)
     } else {

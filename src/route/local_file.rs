@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Account, Checkout};
+use super::Account;
 use crate::claude::LOCAL_FILE;
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::Repo;
 use crate::git::discover::{self, Sighting};
 use crate::git::visibility;
+use crate::owner::Checkout;
 use crate::store::State;
 
 #[derive(Debug, Clone)]
@@ -27,7 +28,7 @@ impl LocalFile {
         }
     }
 
-    /// Says why a route here would reach others, if it would.
+    /// Fails if a route in this file would reach other people or other repos.
     pub fn check_is_private(
         &self,
         checkout: &Checkout,
@@ -72,7 +73,8 @@ impl LocalFile {
         Ok(())
     }
 
-    /// Someone outside this repo who reads the same file. Links are rare enough to search for one.
+    /// A folder outside this repo whose settings are this very file. The search is slow, but it
+    /// happens only for a file that is a link.
     fn sharer(
         &self,
         checkout: &Checkout,
@@ -82,7 +84,7 @@ impl LocalFile {
         let mut folders: Vec<PathBuf> = state
             .assignments()?
             .into_iter()
-            .map(|it| it.checkout)
+            .map(|assignment| assignment.checkout)
             .collect();
         for account in accounts {
             if real(&account.config().user_settings()) == self.path {
@@ -91,17 +93,12 @@ impl LocalFile {
             folders.extend(account.projects()?.paths().map(real));
         }
         folders.extend(self.path.ancestors().nth(2).map(Path::to_owned));
-        let neighbourhood = checkout
+        let siblings = checkout
             .root
             .parent()
             .filter(|parent| parent.parent().is_some());
         let mut roots = state.seen().roots;
-        roots.extend(
-            neighbourhood
-                .into_iter()
-                .chain([home()?])
-                .map(Path::to_owned),
-        );
+        roots.extend(siblings.into_iter().chain([home()?]).map(Path::to_owned));
         for sighting in roots
             .iter()
             .flat_map(|root| discover::walk(root, &[state.data_dir()]))

@@ -1,28 +1,32 @@
-//! The route that a checkout should have, and the plan that reaches it.
+//! The route that a checkout should have, and the changes that write or remove it.
 //!
-//! `assign`, `unassign`, `doctor --fix` and the hooks all plan through one [`Planner`].
+//! `assign`, `unassign`, `doctor --fix` and the hooks all go through [`write`], [`repair`] and
+//! [`unassign`], which add to the plan of a [`Planner`].
 
 mod account;
-mod adopt;
-mod assign;
 pub mod exclude;
 pub mod hook_entry;
 mod local_file;
+pub mod record;
 mod redirect;
 mod repo_folder;
+mod site;
+pub mod status;
 mod unassign;
 pub mod verify;
 mod wanted;
 mod write;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use account::{Account, is_pooled};
-pub use assign::{Assigned, Choices};
 pub use local_file::LocalFile;
 pub use repo_folder::repo_folder;
+pub use site::Site;
+pub use unassign::{unassign, unroute};
 pub use wanted::{Route, listed_rules, wants_guards};
+pub use write::{repair, repoint, write};
 
 pub use crate::owner::Checkout;
 pub use crate::owner::local_route::{destinations, is_memroutes};
@@ -32,7 +36,8 @@ use crate::owner::Owners;
 use crate::plan::Plan;
 use crate::store::{State, Store};
 
-/// Gathers the changes of one command. Each step sees the files as the steps before it will leave them.
+/// A plan that is being made, with what its steps need to know. Each step sees the store and the
+/// files as the steps before it will leave them.
 pub struct Planner {
     pub store: Store,
     pub plan: Plan,
@@ -59,13 +64,18 @@ impl Planner {
         })
     }
 
+    /// Notes that the plan takes this checkout from its client.
+    pub fn release(&mut self, checkout: &Path) {
+        self.released.insert(checkout.to_owned());
+    }
+
     /// Keeps the repos of the checkouts that were unrouted so far in their client's manifest entry.
     pub fn keep_released_repos(&mut self) {
         self.released.clear();
     }
 
     pub fn finish(mut self) -> Result<Plan> {
-        self.forget_released_repos()?;
+        record::forget_released_repos(&mut self)?;
         self.store.save(&mut self.plan)?;
         Ok(self.plan)
     }

@@ -14,7 +14,8 @@ pub fn repo_folder(state: &State, checkout: &Checkout) -> Result<RepoFolder> {
         let Ok(Some(record)) = state.assignment(root) else {
             continue;
         };
-        let is_same_clone = record.born.is_some() && record.born == checkout.created_at();
+        let is_same_clone =
+            record.created_at.is_some() && record.created_at == checkout.created_at();
         if let Some(folder) = record.repo_folder
             && (is_same_clone || record.identity == identity)
         {

@@ -1,191 +1,167 @@
-//! Taking a route out, and nothing else.
+//! Taking a route out of a checkout, and nothing else that is in its settings.
 
 use std::collections::HashSet;
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, route_rules, rule_list};
-use super::{Checkout, LocalFile, Planner, Route, destinations, exclude, hook_entry, is_memroutes};
+use super::{LocalFile, Planner, Route, exclude, hook_entry};
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{real, show};
+use crate::owner::{Checkout, local_route};
 use crate::plan::{Action, Footprint, SettingsEdit, Wanted};
-use crate::store::ClientId;
-use crate::store::assignment::{Assignment, Exclusion};
+use crate::store::assignment::Assignment;
+use crate::store::{ClientId, Store};
 
-impl Planner {
-    /// Unroutes a repo with its worktrees and submodules, and says whether any had a route.
-    pub fn unassign(&mut self, checkout: &Checkout) -> Result<bool> {
-        let client = self.owners.of(checkout)?.apparent_client().cloned();
-        let mut family = checkout.worktrees()?;
-        let mut next = 0;
-        while let Some(member) = family.get(next) {
-            for submodule in member.submodules()? {
-                if self.owners.of(&submodule)?.apparent_client() == client.as_ref() {
-                    family.push(submodule);
-                }
+/// Unroutes a repo with its worktrees and submodules, and returns whether any had a route.
+pub fn unassign(planner: &mut Planner, checkout: &Checkout) -> Result<bool> {
+    let ownership = planner.owners.of(checkout)?;
+    let mut family = checkout.worktrees()?;
+    let mut next = 0;
+    while let Some(member) = family.get(next) {
+        for submodule in member.submodules()? {
+            if planner.owners.of(&submodule)?.apparent_client() == ownership.apparent_client() {
+                family.push(submodule);
             }
-            next += 1;
         }
-        self.unroute(&family)
+        next += 1;
     }
+    let changed = unroute(planner, &family)?;
 
-    /// Unroutes exactly these checkouts. They may be gone from the disk.
-    pub fn unroute(&mut self, checkouts: &[Checkout]) -> Result<bool> {
-        let mut exclusions: Vec<Exclusion> = Vec::new();
-        let mut still_needed = HashSet::new();
-        let mut released = Vec::new();
-        for checkout in checkouts {
-            let before = self
-                .store
-                .state
-                .planned_assignment(&checkout.root, &mut self.plan)?;
-            let before = before.filter(|before| before.client.is_some());
-            let local = LocalFile::of(checkout);
-            let Some(client) = self.withdraw(checkout, &local.path, before.as_ref())? else {
-                continue;
-            };
-            // A file that memroute made and Claude Code has since added to must not turn up in `git status`.
-            if before.as_ref().is_none_or(|it| it.settings.created_file)
-                && self.plan.read(&local.path)?.is_some()
-            {
-                still_needed.extend(local.seen_by.map(|(repo, _)| repo.exclude_file()));
-            }
-            // The other worktrees of a repo outlive one that is gone.
-            exclusions.extend(
-                before
-                    .as_ref()
-                    .and_then(|it| it.exclusion.clone())
-                    .filter(|_| checkout.root.is_dir()),
-            );
-            let name = self.store.name_of(&client);
-            self.plan.step(
-                Action::Unassign,
-                format!("{} from {name}", show(&checkout.root)),
-            );
-            let before =
-                before.unwrap_or_else(|| Assignment::new(checkout.root.clone(), client.clone()));
-            released.push(Assignment {
-                client: None,
-                former_client: Some(client),
-                identity: checkout.remotes()?.identity.or(before.identity),
-                born: checkout.created_at().or(before.born),
-                settings: Footprint::default(),
-                exclusion: None,
-                ..before
-            });
-        }
-        for exclusion in exclusions
-            .iter()
-            .filter(|it| !still_needed.contains(&it.file))
-        {
-            exclude::remove(exclusion, &mut self.plan)?;
-        }
-        // The records go last, so that a killed run can be repeated.
-        for assignment in &released {
-            self.store.state.record(assignment, &mut self.plan)?;
-            self.released.insert(assignment.checkout.clone());
-        }
-        Ok(!released.is_empty())
+    // A submodule that the user unassigns by itself stops following its superproject.
+    let state = &planner.store.state;
+    if let Some(mut record) = state.planned_assignment(&checkout.root, &mut planner.plan)?
+        && record.follows_parent
+    {
+        record.follows_parent = false;
+        state.record(&record, &mut planner.plan)?;
     }
+    Ok(changed)
+}
 
-    /// Plans the edit of the local file, and gives the client that the checkout had.
-    fn withdraw(
-        &mut self,
-        checkout: &Checkout,
-        file: &Path,
-        before: Option<&Assignment>,
-    ) -> Result<Option<ClientId>> {
-        let bytes = self.plan.read(file)?;
-        let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
-        let settings = document.value().clone();
-        let routed = || {
-            destinations(&settings)
-                .iter()
-                .find_map(|it| it.file_name()?.to_str()?.parse().ok())
+/// Unroutes exactly these checkouts, and returns whether any had a route. They may be gone from
+/// the disk.
+pub fn unroute(planner: &mut Planner, checkouts: &[Checkout]) -> Result<bool> {
+    let state = planner.store.state.clone();
+    let mut exclusions = Vec::new();
+    let mut still_needed = HashSet::new();
+    let mut released = Vec::new();
+    for checkout in checkouts {
+        let before = state.planned_assignment(&checkout.root, &mut planner.plan)?;
+        let before = before.filter(|before| before.client.is_some());
+        let local = LocalFile::of(checkout);
+        let client = match &before {
+            Some(before) if before.run_only => before.client.clone(),
+            _ => withdraw(planner, checkout, &local.path, before.as_ref())?,
         };
-        let recorded = before.and_then(|before| before.client.clone());
-        let Some(client) = recorded.or_else(|| routed().filter(|_| is_memroutes(&settings))) else {
-            return Ok(None);
+        let Some(client) = client else {
+            continue;
         };
-        let route = Route::to(&self.store, &client, true)?;
-        let mut footprint = before.map_or_else(assumed_footprint, |it| it.settings.clone());
-        // A route that was made by hand for a removed client must not come back.
-        if self.store.was_removed(&client) && !footprint.users_own.is_empty() {
-            footprint = Footprint {
-                users_own: Vec::new(),
-                original: None,
-                ..footprint
-            };
-        }
-        let users_own = footprint.users_own.clone();
-
-        let mut edit = SettingsEdit::new(file, bytes, document, Some(footprint));
-        for (list, rule) in route_rules(&settings, &self.store.root)
-            .into_iter()
-            .chain(route.rules())
+        // If memroute made the file and Claude Code has added to it, git must go on ignoring it.
+        if before
+            .as_ref()
+            .is_none_or(|before| before.settings.created_file)
+            && planner.plan.read(&local.path)?.is_some()
         {
-            if !users_own.contains(&as_wanted((list, rule))) {
-                edit.remove_items(&rule_list(list), |item| item == rule)?;
-            }
+            still_needed.extend(local.seen_by.map(|(repo, _)| repo.exclude_file()));
         }
-        for key in key_pointers() {
-            let folder = settings
-                .pointer(key.as_str())
-                .and_then(|value| value.as_str())
-                .map(|it| real(Path::new(it)));
-            // A key that the user has since pointed elsewhere is theirs.
-            if folder.is_some_and(|folder| {
-                folder.ends_with(&client) || self.store.id_at(&folder).is_some()
-            }) {
-                match users_own
-                    .iter()
-                    .find(|own| matches!(own, Wanted::Key(replaced, _) if *replaced == key))
-                {
-                    Some(replaced) => edit.ensure(replaced)?,
-                    None => edit.remove(&key)?,
-                }
-            }
-        }
-        hook_entry::settle(&mut edit, &[])?;
-        edit.finish_withdrawal(&mut self.plan)
-            .map(|()| Some(client))
-    }
+        let mut record =
+            before.unwrap_or_else(|| Assignment::without_client(checkout.root.clone()));
+        // A worktree that is gone leaves the line to the other worktrees of its repo.
+        exclusions.extend(record.exclusion.take().filter(|_| checkout.root.is_dir()));
 
-    /// A repo stops being a client's when its last checkout here leaves, so that a mistake routes no later clone.
-    pub(super) fn forget_released_repos(&mut self) -> Result<()> {
-        if self.released.is_empty() {
-            return Ok(());
-        }
-        let records = self
-            .store
-            .state
-            .assignment_files()?
-            .into_iter()
-            .filter_map(|(_, record)| record.ok());
-        let (released, kept): (Vec<_>, Vec<_>) =
-            records.partition(|it| self.released.contains(&it.checkout));
-        let held: HashSet<_> = kept
-            .iter()
-            .filter(|it| it.checkout.is_dir())
-            .map(|it| (&it.client, &it.identity))
-            .collect();
-        // A checkout that is merely gone says nothing about whose the repo is.
-        for old in released
-            .iter()
-            .filter(|old| old.checkout.is_dir() && !held.contains(&(&old.client, &old.identity)))
-        {
-            let now = self
-                .store
-                .state
-                .planned_assignment(&old.checkout, &mut self.plan)?;
-            if let (Some(client), Some(identity)) = (&old.client, &old.identity)
-                && now.is_some_and(|now| now.client != old.client && now.identity == old.identity)
-                && let Some(entry) = self.store.manifest.clients.get_mut(client)
-            {
-                entry.repos.remove(identity);
-                entry.ruled_repos.remove(identity);
-            }
-        }
-        Ok(())
+        let name = planner.store.name_of(&client);
+        planner.plan.step(
+            Action::Unassign,
+            format!("{} from {name}", show(&checkout.root)),
+        );
+        record.client = None;
+        record.former_client = Some(client);
+        record.identity = checkout.remotes()?.identity.or(record.identity);
+        record.created_at = checkout.created_at().or(record.created_at);
+        record.is_worktree |= checkout.is_linked_worktree();
+        record.run_only = false;
+        record.settings = Footprint::default();
+        released.push(record);
     }
+    for exclusion in &exclusions {
+        if !still_needed.contains(&exclusion.file) {
+            exclude::remove(exclusion, &mut planner.plan)?;
+        }
+    }
+    // The records change last, so that a killed run can be repeated.
+    for record in &released {
+        state.record(record, &mut planner.plan)?;
+        planner.release(&record.checkout);
+    }
+    Ok(!released.is_empty())
+}
+
+/// Plans the edit of the local file, and returns the client that the checkout had.
+fn withdraw(
+    planner: &mut Planner,
+    checkout: &Checkout,
+    file: &Path,
+    before: Option<&Assignment>,
+) -> Result<Option<ClientId>> {
+    let store = &planner.store;
+    let bytes = planner.plan.read(file)?;
+    let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
+    let settings = document.value().clone();
+    let recorded = before.and_then(|before| before.client.clone());
+    let Some(client) = recorded.or_else(|| client_of_written_route(&settings)) else {
+        return Ok(None);
+    };
+    let mut footprint = before.map_or_else(assumed_footprint, |before| before.settings.clone());
+    // A route that was made by hand for a removed client must not come back.
+    if store.was_removed(&client) && !footprint.users_own.is_empty() {
+        footprint.users_own.clear();
+        footprint.original = None;
+    }
+    let users_own = footprint.users_own.clone();
+
+    let mut edit = SettingsEdit::new(file, bytes, document, Some(footprint));
+    let route = Route::to(store, &client, true)?;
+    for (list, rule) in route_rules(&settings, &store.root)
+        .into_iter()
+        .chain(route.rules())
+    {
+        if !users_own.contains(&as_wanted((list, rule))) {
+            edit.remove_items(&rule_list(list), |item| item == rule)?;
+        }
+    }
+    for key in key_pointers() {
+        // A key that the user has since pointed elsewhere is theirs.
+        if !is_route_key(settings.pointer(key.as_str()), store, &client) {
+            continue;
+        }
+        let is_this_key = |own: &&Wanted| matches!(own, Wanted::Key(pointer, _) if *pointer == key);
+        match users_own.iter().find(is_this_key) {
+            Some(replaced) => edit.ensure(replaced)?,
+            None => edit.remove(&key)?,
+        }
+    }
+    hook_entry::settle(&mut edit, &[])?;
+    edit.finish_withdrawal(&mut planner.plan)?;
+    Ok(Some(client))
+}
+
+/// The client that a route of memroute's names, in this store or in that of another laptop.
+fn client_of_written_route(settings: &Value) -> Option<ClientId> {
+    if !local_route::is_memroutes(settings) {
+        return None;
+    }
+    let folders = local_route::destinations(settings);
+    folders
+        .iter()
+        .find_map(|folder| folder.file_name()?.to_str()?.parse().ok())
+}
+
+fn is_route_key(value: Option<&Value>, store: &Store, client: &ClientId) -> bool {
+    let Some(folder) = value.and_then(Value::as_str).map(Path::new) else {
+        return false;
+    };
+    folder.ends_with(client) || store.id_at(&real(folder)).is_some()
 }

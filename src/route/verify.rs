@@ -1,4 +1,4 @@
-//! Holding the installed Claude Code's own answer against a client's folder.
+//! Asking the installed Claude Code where it keeps memory, to compare that with a client's folder.
 
 use std::path::Path;
 use std::time::Duration;
@@ -11,11 +11,10 @@ use crate::fs::path::{real, show};
 pub const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
 
 pub fn program() -> Result<Program> {
-    let missing = || {
+    Program::find().ok_or_else(|| {
         Error::new("there is no `claude` on PATH to ask")
             .hint("`memroute status` works without one")
-    };
-    Program::find().ok_or_else(missing)
+    })
 }
 
 /// Asks Claude Code in a folder, but only in one that the user has told it to trust.
@@ -34,5 +33,19 @@ pub fn agrees(answer: &Answer, wanted: &Path) -> bool {
     answer
         .folder
         .as_deref()
-        .is_some_and(|folder| real(folder) == wanted)
+        .is_some_and(|folder| real(folder) == real(wanted))
+}
+
+/// Why the notes would not load in `folder`, although Claude Code named the right memory folder.
+/// It was asked with `-p`, and only for that folder.
+pub fn problem(answer: &Answer, account: &Account, folder: &Path) -> Result<Option<String>> {
+    let Some(version) = answer.version else {
+        return Ok(None);
+    };
+    Ok(
+        match account.surroundings.at(folder).index_block(version)? {
+            Some(block) => Some(block.to_string()),
+            None => version.print_only_warning(),
+        },
+    )
 }

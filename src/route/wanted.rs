@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use json_patch::jsonptr::PointerBuf;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::hook_entry::{self, GUARDS, Hook};
 use crate::claude::{OVERRIDE, SETTING, Settings, rules};
@@ -124,26 +124,6 @@ impl Route {
         }
         hook_entry::settle(&mut edit, &self.hooks())?;
         Ok(edit.value().clone())
-    }
-
-    /// A command that starts Claude Code with this route, and needs no file in the checkout.
-    pub fn launch_line(&self) -> String {
-        let folder = self.folder.to_string_lossy();
-        let permissions = json!({ "allow": self.allow, "deny": self.deny });
-        let settings =
-            json!({ "env": { OVERRIDE: folder }, SETTING: folder, "permissions": permissions });
-        // As JSON escapes, these mean the same between single quotes in every shell, and copy faithfully.
-        let escapes = [
-            (r"\\", r"\u005c"),
-            ("'", r"\u0027"),
-            ("\u{ffff}", r"\uffff"),
-        ];
-        let quotable = escapes
-            .iter()
-            .fold(settings.to_string(), |text, (from, to)| {
-                text.replace(from, to)
-            });
-        format!("claude --settings '{quotable}'")
     }
 }
 

@@ -27,7 +27,8 @@ pub struct Assignment {
     /// The repo that was here, to notice when the path is reused.
     pub identity: Option<Identity>,
     /// When its git directory was made, which tells repos without a remote apart.
-    pub born: Option<Timestamp>,
+    #[serde(rename = "born")]
+    pub created_at: Option<Timestamp>,
     /// Where the client keeps the notes about this repo. `None` in the records of release 0.1.0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repo_folder: Option<RepoFolder>,
@@ -46,6 +47,9 @@ pub struct Assignment {
     /// It is a linked worktree. That tells it from its repo once both paths are gone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_worktree: bool,
+    /// No file holds its route, so only `memroute run` routes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub run_only: bool,
     /// Whether stranded notes are ever moved to the client.
     pub import: bool,
     pub guards: bool,
@@ -76,7 +80,7 @@ impl Assignment {
             client: None,
             former_client: None,
             identity: None,
-            born: None,
+            created_at: None,
             repo_folder: None,
             // A file's time comes from a coarser clock, and can seem to lie just before now.
             since: Timestamp::now() - SignedDuration::from_millis(10),
@@ -84,6 +88,7 @@ impl Assignment {
             predating: BTreeSet::new(),
             follows_parent: false,
             is_worktree: false,
+            run_only: false,
             import: true,
             guards: true,
             settings: Footprint::default(),
@@ -139,7 +144,10 @@ impl State {
                 .map(|loaded| (file, loaded))
         };
         Ok(files
-            .filter(|file| file.extension().is_some_and(|it| it == "json"))
+            .filter(|file| {
+                file.extension()
+                    .is_some_and(|extension| extension == "json")
+            })
             .filter_map(load)
             .collect())
     }

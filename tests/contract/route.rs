@@ -225,37 +225,3 @@ fn unassign_gives_back_the_default_folder() {
         );
     });
 }
-
-#[test]
-fn the_launch_line_for_a_tracked_file_routes() {
-    on_oldest_and_newest(|machine, claude| {
-        allow_broadly(machine);
-        let (own, other) = (
-            Routed::new(machine, "app", "acme"),
-            Routed::new(machine, "other", "globex"),
-        );
-        let shared = machine.repo("shared");
-        machine.write(shared.join(LOCAL), "{}\n");
-        machine.git(&shared, &["add", "--force", LOCAL]);
-
-        let refusal = machine
-            .memroute(&shared, &["assign", "acme", "--no-guards"])
-            .says("claude --settings");
-        let printed = format!("{}{}", refusal.stdout, refusal.stderr);
-        let line = printed[printed.find("claude --settings").unwrap()..]
-            .lines()
-            .next()
-            .unwrap();
-        let pasted = machine
-            .program("sh", &shared)
-            .args(&["-c", &format!(r#"{line} "$@""#), "sh"]);
-        let script = [
-            ToolCall::write(own.folder.join("new.md"), "A note"),
-            other.read_note(),
-        ];
-        claude
-            .prompt_with(pasted, &script)
-            .sent("index-of-app")
-            .succeeded(&[true, false]);
-    });
-}

@@ -41,10 +41,10 @@ impl GitExposure {
             }
         }
         for path in paths {
-            match visibility::verdict(repo, path)? {
-                visibility::Verdict::Ignored => {}
-                visibility::Verdict::Unlisted => return Ok(Some(Self::NotIgnored)),
-                visibility::Verdict::Unignored { file, line } => {
+            match visibility::ignore_status(repo, path)? {
+                visibility::IgnoreStatus::Ignored => {}
+                visibility::IgnoreStatus::Unlisted => return Ok(Some(Self::NotIgnored)),
+                visibility::IgnoreStatus::Unignored { file, line } => {
                     return Ok(Some(Self::Unignored { file, line }));
                 }
             }

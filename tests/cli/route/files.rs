@@ -141,7 +141,7 @@ fn a_file_that_git_would_show_is_not_written() {
         m.memroute(&repo, &["assign", "acme"])
             .code(2)
             .says(cause)
-            .says("claude --settings");
+            .says("--run-only");
         assert_eq!(m.snapshot(), before);
     }
 }

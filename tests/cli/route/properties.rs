@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use memroute::git::Repo;
-use memroute::git::visibility::{self, Verdict};
+use memroute::git::visibility::{self, IgnoreStatus};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -148,7 +148,7 @@ fn the_ignore_verdict_is_that_of_git() {
             .exit_code
             == Some(0);
         assert_eq!(
-            visibility::verdict(&repo, &file).unwrap() == Verdict::Ignored,
+            visibility::ignore_status(&repo, &file).unwrap() == IgnoreStatus::Ignored,
             by_git,
             "{case}"
         );

@@ -11,11 +11,12 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
     m.fake_claude("2.1.358");
     let overridden = || m.command(&repo).env(OVERRIDE, "/pool").arg("status");
     overridden()
+        .arg("--verbose")
         .run()
         .ok()
         .says("the route has no effect")
         .says("in the shell")
-        .says("autoMemoryDirectory (beaten)");
+        .says("autoMemoryDirectory (overridden)");
     let status = overridden().arg("--json").run().ok().json();
     assert_eq!(
         [
@@ -31,7 +32,7 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
 fn status_says_that_old_versions_need_the_root() {
     let m = Machine::new();
     let subfolder = m.mkdir(m.routed("api", "acme").join("src"));
-    m.memroute(&subfolder, &["status"])
+    m.memroute(&subfolder, &["status", "--verbose"])
         .ok()
         .says("2.1.157 to 2.1.210: ~/.claude/projects/")
         .says("checkout's root");
@@ -40,7 +41,7 @@ fn status_says_that_old_versions_need_the_root() {
         .ok()
         .says("the route has no effect")
         .says("checkout's root")
-        .never_says("to mend");
+        .never_says("memroute assign");
 }
 
 #[test]

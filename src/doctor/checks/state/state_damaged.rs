@@ -34,7 +34,7 @@ fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
     }
     let declined = Assignment {
         identity: checkout.checkout.remotes().unwrap_or_default().identity,
-        born: checkout.checkout.created_at(),
+        created_at: checkout.checkout.created_at(),
         since: Timestamp::now(),
         ..Assignment::without_client(checkout.checkout.root.clone())
     };
