@@ -1,4 +1,4 @@
-//! The files that a sparse checkout leaves out of the work tree.
+//! Which files git has put in the work tree, and which it has left out.
 
 use std::path::Path;
 
@@ -7,15 +7,21 @@ use git2::IndexEntryExtendedFlag;
 use super::Objects;
 
 impl Objects {
-    /// Whether git was told not to check out any of `paths`, which are relative to the work tree.
-    pub fn skips_any(&self, paths: impl IntoIterator<Item = String>) -> bool {
+    /// Whether this is a sparse checkout, or once was one.
+    pub fn may_be_sparse(&self) -> bool {
+        self.git_dir.join("info/sparse-checkout").exists()
+    }
+
+    /// Whether git's index says that it checked out each of `paths`, which are relative to the work
+    /// tree. It does not after `clone --no-checkout`, nor for what a sparse checkout leaves out.
+    pub fn has_checked_out(&self, mut paths: impl Iterator<Item = String>) -> bool {
+        // libgit2 cannot read a sparse index, in which whole folders are left out.
         let Ok(index) = self.repo.index() else {
-            // libgit2 cannot read a sparse index, in which whole folders are left out.
-            return self.git_dir.join("info/sparse-checkout").exists();
+            return paths.next().is_none();
         };
-        paths.into_iter().any(|path| {
+        paths.all(|path| {
             index.get_path(Path::new(&path), 0).is_some_and(|entry| {
-                IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree()
+                !IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree()
             })
         })
     }

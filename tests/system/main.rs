@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod disks;
 mod faults;
 mod limits;
 mod root;

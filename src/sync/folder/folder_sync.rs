@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::deletions::{ExpectedDeletions, ReceivedDeletions, counts_as_note};
 use super::local_changes::LocalChanges;
-use super::recovery::{FolderOrigin, Recovery, created_at};
+use super::recovery::{FolderOrigin, Recovery, created_at, were_checked_out};
 use super::remote_changes::RemoteChanges;
 use super::scan::Scan;
 use super::snapshot::Snapshot;
@@ -237,9 +237,10 @@ impl<'a> Folder<'a> {
         }
         let wanted = self.last_seen(store, replica)?;
         let paths: Paths = wanted.files.keys().cloned().collect();
-        // In a complete checkout, a file that differs was edited after git put it there.
-        let is_complete_checkout = origin == FolderOrigin::FirstSeen
-            && (paths.iter()).all(|path| self.client.folder.join(path).exists());
+        // In a complete checkout, whatever differs was changed after git put the files there.
+        let missing = (paths.iter()).filter(|path| !self.client.folder.join(path).exists());
+        let is_complete_checkout =
+            origin == FolderOrigin::FirstSeen && were_checked_out(replica, &self.client, missing);
         let was_recovered =
             !is_complete_checkout && self.recover(store, replica, &wanted, &paths)?;
 

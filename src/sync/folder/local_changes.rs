@@ -7,7 +7,7 @@ use super::deletions::{ExpectedDeletions, Hold, Losses, counts_as_note};
 use super::leak_check::{Leak, LeakCheck};
 use super::outgoing_index::OutgoingIndex;
 use super::past::past_versions;
-use super::recovery::FolderOrigin;
+use super::recovery::{FolderOrigin, were_checked_out};
 use super::scan::{FileStat, Scan};
 use super::snapshot::Snapshot;
 use super::stat_cache::StatCache;
@@ -309,14 +309,8 @@ impl Comparison<'_> {
         deleted.retain(|path| !second_scan.has(path));
         changes.changed.extend(deleted.iter().cloned());
 
-        let in_work_tree = |path: &String| match self.replica.owner {
-            Some(_) => path.clone(),
-            None => format!("{}/{path}", self.client.id),
-        };
-        if self
-            .replica
-            .objects
-            .skips_any(deleted.iter().map(in_work_tree))
+        if self.replica.objects.may_be_sparse()
+            && !were_checked_out(self.replica, self.client, deleted.iter())
         {
             // In a sparse checkout, a file with an old name may be a new one too.
             changes.damaged.clone_from(&changes.changed);

@@ -52,6 +52,20 @@ pub fn created_at(client: &Client) -> Option<Timestamp> {
     fs::created_at(&client.folder.metadata().ok()?)
 }
 
+/// Whether git put these files of the client's folder there, so that someone has deleted them since.
+pub fn were_checked_out<'a>(
+    replica: &Replica,
+    client: &Client,
+    paths: impl Iterator<Item = &'a String>,
+) -> bool {
+    let in_work_tree = |path: &String| match replica.owner {
+        Some(_) => path.clone(),
+        None => format!("{}/{path}", client.id),
+    };
+    replica.objects.has_checked_out(paths.map(in_work_tree))
+}
+
+/// Brings files of one live folder up to `wanted`.
 pub struct Recovery<'a> {
     pub replica: &'a Replica,
     pub client: &'a Client,
