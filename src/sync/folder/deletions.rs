@@ -136,18 +136,27 @@ impl Hold {
     pub fn problem(&self, client: &Client, losses: &Losses, base: &Listing) -> Problem {
         let deleted = losses.deleted_notes.intersection(&self.paths).count();
         let shortened = losses.shortened.iter();
-        let shortened = shortened.filter(|(path, _)| self.paths.contains(path));
+        let shortened = shortened
+            .filter(|(path, _)| self.paths.contains(path))
+            .count();
         let message = match self.reason {
             HoldReason::MostNotesGone if deleted > 0 => format!(
                 "held back: the deletion of {deleted} of {}",
                 count(notes_in(base).count(), "note")
             ),
-            _ => format!(
-                "held back: the folder went back to an earlier state, which would delete {} and \
-                 take lines out of {}",
-                count(deleted, "note"),
-                count(shortened.count(), "file")
-            ),
+            _ => {
+                let mut effects = Vec::new();
+                if deleted > 0 {
+                    effects.push(format!("delete {}", count(deleted, "note")));
+                }
+                if shortened > 0 || deleted == 0 {
+                    effects.push(format!("take lines out of {}", count(shortened, "file")));
+                }
+                let effects = effects.join(" and ");
+                format!(
+                    "held back: the folder went back to an earlier state, which would {effects}"
+                )
+            }
         };
         let name = client.name.argument();
         Problem::new(ProblemKind::Deletion, Some(&client.id), message).hint(format!(

@@ -211,8 +211,10 @@ impl Comparison<'_> {
             }
             let is_alike = (base.as_ref()).is_some_and(|base| same_but_for_line_ends(base, &live));
             if base_blob == live_blob || is_alike {
-                self.losses.rewritten_files += usize::from(self.cache.was_rewritten(path, stat));
-                self.cache.add_file(path, stat, base_blob);
+                if self.cache.was_rewritten(path, stat, base_blob) {
+                    self.losses.rewritten_files += 1;
+                }
+                self.cache_if_current(path, stat, base_blob);
                 return Ok(());
             }
         }
@@ -229,7 +231,7 @@ impl Comparison<'_> {
                     self.cache.is_backdated(path, stat) && !self.was_moved_here(live_blob);
             }
         }
-        self.cache.add_file(path, stat, live_blob);
+        self.cache_if_current(path, stat, live_blob);
         self.check_for_leaks(path, &live, base);
         if is_index(path) {
             self.indexes.insert(path.to_owned(), live);
@@ -240,6 +242,13 @@ impl Comparison<'_> {
             self.changes.outgoing.insert(path.to_owned(), Some(blob));
         }
         Ok(())
+    }
+
+    /// After a save between the scan and the read, `stat` does not describe `blob`.
+    fn cache_if_current(&mut self, path: &str, stat: FileStat, blob: ObjectId) {
+        if !stat.is_outdated(&self.client.folder.join(path)) {
+            self.cache.add_file(path, stat, blob);
+        }
     }
 
     fn read_or_freeze(&mut self, path: &str) -> Option<Vec<u8>> {

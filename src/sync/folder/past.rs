@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::store::ClientId;
@@ -10,7 +11,8 @@ use crate::sync::layout::snapshots_ref;
 use crate::sync::listing::Listing;
 use crate::sync::replica::Replica;
 
-/// The versions in the snapshots and in the remote's history, each once.
+/// The versions in the snapshots and in the remote's history, each once. Snapshots of changes that
+/// are still to be sent are not the past, and are left out.
 pub fn past_versions<'a>(
     replica: &'a Replica,
     client: &ClientId,
@@ -18,7 +20,10 @@ pub fn past_versions<'a>(
     let objects = &replica.objects;
     let mut trees: Vec<ObjectId> = Vec::new();
     for snapshot in objects.lineage(objects.reference(&snapshots_ref(client))) {
-        trees.extend(snapshot?.tree);
+        let snapshot = Snapshot::from(&snapshot?);
+        if replica.remote.is_none() || snapshot.base != replica.state.base(client) {
+            trees.extend(snapshot.tree);
+        }
     }
     for commit in objects.ancestry(replica.state.tip.or(objects.head())) {
         // A shallow or partial clone lacks older commits or their trees.

@@ -74,6 +74,14 @@ impl Scan {
 }
 
 impl FileStat {
+    /// Whether the file has been saved again since this was taken.
+    pub fn is_outdated(self, file: &Path) -> bool {
+        let modified = file
+            .symlink_metadata()
+            .and_then(|metadata| metadata.modified());
+        modified.map(nanoseconds).ok() != Some(self.modified)
+    }
+
     fn of(metadata: &Metadata, now: u64) -> Self {
         let modified = metadata.modified().map_or(0, nanoseconds);
         let (written, inode) = write_time_and_inode(metadata);

@@ -16,8 +16,8 @@ const UNKNOWN: u64 = 0;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct CachedFile {
     path_digest: u64,
-    /// A digest of the file's fingerprint and its blob.
-    content_digest: u64,
+    blob_digest: u64,
+    fingerprint: u64,
     modified: u64,
 }
 
@@ -53,7 +53,7 @@ impl StatCache {
     /// Whether the file is known to hold `blob`.
     pub fn file_holds(&self, path: &str, stat: FileStat, blob: ObjectId) -> bool {
         self.find(path).is_some_and(|cached| {
-            cached.content_digest != UNKNOWN && cached.content_digest == content_digest(stat, blob)
+            stat.fingerprint == Some(cached.fingerprint) && cached.blob_digest == digest(blob)
         })
     }
 
@@ -65,16 +65,18 @@ impl StatCache {
         })
     }
 
-    /// Whether the file has another modification time than at the last sync.
-    pub fn was_rewritten(&self, path: &str, stat: FileStat) -> bool {
-        self.find(path)
-            .is_some_and(|cached| stat.modified != cached.modified)
+    /// Whether the file, which holds `blob`, was written again with what it held at the last sync.
+    pub fn was_rewritten(&self, path: &str, stat: FileStat, blob: ObjectId) -> bool {
+        self.find(path).is_some_and(|cached| {
+            stat.modified != cached.modified && cached.blob_digest == digest(blob)
+        })
     }
 
     pub fn add_file(&mut self, path: &str, stat: FileStat, blob: ObjectId) {
         self.current.files.push(CachedFile {
             path_digest: digest(path),
-            content_digest: content_digest(stat, blob),
+            blob_digest: digest(blob),
+            fingerprint: stat.fingerprint.unwrap_or(UNKNOWN),
             modified: stat.modified,
         });
     }
@@ -108,11 +110,14 @@ impl CachedFolder {
         let (records, _) = rest.as_chunks();
         let files = records
             .iter()
-            .map(|&[path_digest, content_digest, modified]| CachedFile {
-                path_digest,
-                content_digest,
-                modified,
-            })
+            .map(
+                |&[path_digest, blob_digest, fingerprint, modified]| CachedFile {
+                    path_digest,
+                    blob_digest,
+                    fingerprint,
+                    modified,
+                },
+            )
             .collect();
         Self { digest, files }
     }
@@ -120,16 +125,14 @@ impl CachedFolder {
     fn to_bytes(&self) -> Vec<u8> {
         let mut numbers = vec![self.digest];
         for file in &self.files {
-            numbers.extend([file.path_digest, file.content_digest, file.modified]);
+            numbers.extend([
+                file.path_digest,
+                file.blob_digest,
+                file.fingerprint,
+                file.modified,
+            ]);
         }
         numbers.into_iter().flat_map(u64::to_le_bytes).collect()
-    }
-}
-
-fn content_digest(stat: FileStat, blob: ObjectId) -> u64 {
-    match stat.fingerprint {
-        Some(fingerprint) => digest((fingerprint, blob)),
-        None => UNKNOWN,
     }
 }
 
