@@ -123,7 +123,17 @@ impl Problem {
             return Some(self);
         }
         match &self.client {
-            Some(client) => audience.admits(client).then_some(self),
+            Some(client) if !audience.admits(client) => None,
+            // The command that overrules these is for a person only.
+            Some(_) => Some(match self.kind {
+                ProblemKind::Secret | ProblemKind::Mention => self.hint(
+                    "take it out; for a false alarm, run `memroute sync` in a terminal of your own",
+                ),
+                ProblemKind::Deletion | ProblemKind::Unagreed => {
+                    self.hint("run `memroute sync` in a terminal of your own to decide")
+                }
+                _ => self,
+            }),
             None if self.kind == ProblemKind::Busy => Some(self),
             None if self.kind.blocks() => {
                 self.message = "the store could not be synced".into();

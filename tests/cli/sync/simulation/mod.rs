@@ -6,6 +6,11 @@
 //!
 //! `MEMROUTE_SIMULATION_SEEDS=N` runs the first N seeds, and `=A..B` those from A up to B.
 
+#![expect(
+    clippy::print_stderr,
+    reason = "a run that fails shows all of its steps"
+)]
+
 mod checks;
 mod events;
 mod work;
