@@ -1,0 +1,117 @@
+//! Leaving memroute: `uninstall` and `unassign --restore-notes`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::support::{LOCAL, Machine, OVERRIDE, two_laptops};
+
+/// The text of each note that the index in `folder` links to, in the index's order.
+fn indexed_notes(m: &Machine, folder: &Path) -> Vec<String> {
+    let index = m.read(folder.join("MEMORY.md"));
+    let targets = index.split("](").skip(1);
+    targets
+        .map(|rest| m.read(folder.join(rest.split_once(')').unwrap().0)))
+        .collect()
+}
+
+#[track_caller]
+fn assert_loads(m: &Machine, folder: &Path, facts: &[&str]) {
+    let notes = indexed_notes(m, folder);
+    assert_eq!(notes.len(), facts.len(), "{notes:?}");
+    for (note, fact) in notes.iter().zip(facts) {
+        assert!(note.contains(fact), "{fact} is not in {note}");
+    }
+}
+
+/// Two repos of acme and one of zebra, each with a note from before, and one note of acme's own.
+fn lived_in() -> Machine {
+    let m = Machine::new();
+    for (repo, client) in [("api", "acme"), ("web", "acme"), ("shop", "zebra")] {
+        m.repo_with_remote(repo, &format!("git@git.invalid:team/{repo}"));
+        m.save_note(m.default_folder(repo), "tests", &format!("fact of {repo}"));
+        m.memroute(repo, &["assign", client]).ok();
+    }
+    m.save_note(m.store().join("acme"), "tests", "fact of the client");
+    m
+}
+
+#[test]
+fn each_repo_gets_its_own_notes_and_its_clients_and_nothing_of_memroute_stays() {
+    let m = lived_in();
+    let worktree = m.worktree("api", "api-fix");
+    m.hook(&worktree, "start", json!({}));
+    m.memroute("", &["hooks", "install"]).ok();
+    let installed = m.user_files();
+    m.memroute("", &["uninstall", "--dry-run"]).ok();
+    m.memroute("", &["uninstall"]).code(2).says("--yes");
+    assert_eq!(m.user_files(), installed);
+
+    m.memroute("", &["uninstall", "--yes"])
+        .ok()
+        .says("remains in ~/.local/share/memroute/store");
+    let shared = "fact of the client";
+    assert_loads(&m, &m.default_folder("api"), &["fact of api", shared]);
+    assert_loads(&m, &m.default_folder("web"), &["fact of web", shared]);
+    assert_loads(&m, &m.default_folder("shop"), &["fact of shop"]);
+    for (path, text) in m.user_files() {
+        if m.path(&path).starts_with(m.store()) {
+            assert_eq!(installed[&path], text);
+        } else {
+            assert!(!text.contains("memroute") && !text.contains("settings.local"), "{path:?}");
+        }
+    }
+    m.memroute("", &["uninstall"]).ok().says("no routes or hooks");
+
+    m.memroute("", &["undo"]).ok();
+    assert_eq!(m.user_files(), installed);
+}
+
+#[test]
+fn the_other_laptops_notice_nothing() {
+    let (a, _, _) = two_laptops();
+    let manifest = a.read(a.store().join("memroute.json"));
+    a.memroute("", &["uninstall", "--yes"]).ok();
+    assert_eq!(a.read(a.store().join("memroute.json")), manifest);
+    assert!(!a.exists("api/.claude"));
+}
+
+#[test]
+fn one_checkout_leaves_with_its_notes_and_keeps_what_its_default_folder_had() {
+    let m = lived_in();
+    m.save_note(m.default_folder("api"), "tests", "saved outside");
+    m.memroute("api", &["unassign", "--restore-notes"]).ok();
+    let facts = ["fact of api", "fact of the client", "saved outside"];
+    assert_loads(&m, &m.default_folder("api"), &facts);
+    assert!(!m.exists("api/.claude") && m.client_at("web") == "acme");
+    assert!(!m.exists(m.default_folder("web")));
+}
+
+#[test]
+fn a_default_folder_that_another_repo_loads_gets_no_notes() {
+    let m = Machine::new();
+    m.routed("a-b", "acme");
+    m.repo("a/b");
+    m.save_note(m.store().join("acme"), "plan", "ship it");
+    m.memroute("", &["uninstall", "--yes"])
+        .code(1)
+        .says("~/a-b did not get its notes back");
+    assert!(!m.exists(m.default_folder("a/b")) && !m.exists("a-b/.claude"));
+}
+
+#[test]
+fn a_hand_made_route_comes_back_with_notes_only_if_its_folder_was_the_clients() {
+    for (folder, is_filled) in [("notes/acme", true), ("notes/zebra", false)] {
+        let m = Machine::new();
+        let route = json!({ "env": { OVERRIDE: m.path(folder) } });
+        m.write_json(m.repo("api").join(LOCAL), &route);
+        m.save_note(folder, "old", "from before");
+        m.memroute("api", &["assign", "acme", "--yes"]).ok();
+        m.save_note(m.store().join("acme"), "new", "saved since");
+
+        m.memroute("", &["uninstall", "--yes"]).code(i32::from(!is_filled));
+        assert_eq!(m.local("api"), route);
+        assert!(m.exists(m.path(folder).join("old.md")));
+        assert_eq!(m.exists(m.path(folder).join("new.md")), is_filled);
+    }
+}
