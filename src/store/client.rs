@@ -14,7 +14,7 @@ use crate::notes::fold_name;
 use crate::text::{is_disruptive, printable, shell_word};
 
 const MAX_NAME_CHARS: usize = 80;
-/// Each character of a folder's name costs two deny rules.
+/// Deny rules grow with the length of a folder's name.
 const MAX_PLAIN_CHARS: usize = 32;
 const MAX_SLUG_CHARS: usize = 20;
 const DIGEST_CHARS: usize = 6;
@@ -46,7 +46,7 @@ impl Client {
     }
 }
 
-/// Whose affairs a report may speak of.
+/// Which clients an output may mention.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Audience {
     Everyone,
@@ -84,8 +84,8 @@ impl ClientName {
 
     pub(super) fn resembles(&self, other: &Self) -> bool {
         let (ours, theirs) = (slug(&self.0), slug(&other.0));
-        let slips = ours.len().min(theirs.len()).div_ceil(8).min(2);
-        self != other && strsim::osa_distance(&ours, &theirs) <= slips
+        let allowed_typos = ours.len().min(theirs.len()).div_ceil(8).min(2);
+        self != other && strsim::osa_distance(&ours, &theirs) <= allowed_typos
     }
 }
 
@@ -94,9 +94,10 @@ impl TryFrom<String> for ClientName {
 
     fn try_from(text: String) -> Result<Self> {
         let name: String = text.trim().nfc().collect();
-        let fault = flaw_in_name(&name)
-            .or((name.chars().count() > MAX_NAME_CHARS)
-                .then_some("it is longer than 80 characters"));
+        let mut fault = flaw_in_name(&name);
+        if fault.is_none() && name.chars().count() > MAX_NAME_CHARS {
+            fault = Some("it is longer than 80 characters");
+        }
         match fault {
             Some(fault) => Err(Error::new(format!(
                 "\"{:.90}\" cannot name a client: {fault}",
@@ -107,14 +108,31 @@ impl TryFrom<String> for ClientName {
     }
 }
 
+/// Why the text can be neither a client's name nor its folder's, if so.
 fn flaw_in_name(name: &str) -> Option<&'static str> {
-    match name.chars().next() {
-        None => Some("it is empty"),
-        _ if name.contains(['/', '\\']) => Some("it holds a slash, like a path"),
-        Some('.' | '-' | '~') => Some("it starts with `.`, `-` or `~`"),
-        _ if name.contains(is_disruptive) => Some("it holds a control character"),
-        _ => None,
+    if name.is_empty() {
+        Some("it is empty")
+    } else if name.contains(['/', '\\']) {
+        Some("it holds a slash, like a path")
+    } else if name.starts_with(['.', '-', '~']) {
+        Some("it starts with `.`, `-` or `~`")
+    } else if name.contains(is_disruptive) {
+        Some("it holds a control character")
+    } else {
+        None
     }
+}
+
+/// Whether Linux, macOS and Windows can all have a folder of this name in the store.
+fn is_portable_folder_name(name: &str) -> bool {
+    // macOS ignores these characters, and so takes `\u{200c}.git` for `.git`.
+    let is_ignored = |character| matches!(character, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    name.len() <= 255
+        && !name.contains([':', '*', '?', '"', '<', '>', '|', '~'])
+        && !name.starts_with(is_ignored)
+        && !name.ends_with(['.', ' '])
+        && !is_device_name(name)
+        && !name.eq_ignore_ascii_case(MANIFEST_FILE)
 }
 
 /// The name of a client's folder in the store. It is always one harmless path component.
@@ -143,7 +161,7 @@ impl ClientId {
             .ok()
     }
 
-    /// An id that no client has, for whoever owns a folder outside the store.
+    /// An id that no client has, for the unknown owner of a memory folder outside the store.
     pub fn standing_for(folder: &Path) -> Self {
         Self(format!(
             "outside {:.16}",
@@ -155,15 +173,15 @@ impl ClientId {
     /// that cannot see each other still give one name one folder, and two names two.
     pub(super) fn first_choice(name: &ClientName) -> Self {
         let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
-        match name.0.len() <= MAX_PLAIN_CHARS
-            && name.0.bytes().all(is_plain)
-            && !is_device_name(&name.0)
-        {
-            true => Self(name.0.clone()),
-            false => Self::digested(name, &name.0),
+        let text = name.as_str();
+        if text.len() <= MAX_PLAIN_CHARS && text.bytes().all(is_plain) && !is_device_name(text) {
+            Self(text.to_owned())
+        } else {
+            Self::digested(name, text)
         }
     }
 
+    /// The ids to try for a new client, best first.
     pub(super) fn choices(name: &ClientName) -> impl Iterator<Item = Self> {
         let others =
             (1..1000).map(move |attempt| Self::digested(name, &format!("{name}/{attempt}")));
@@ -181,8 +199,9 @@ impl ClientId {
     }
 
     pub(super) fn has_digest(&self) -> bool {
-        let is_digest =
-            |end: &str| end.len() == DIGEST_CHARS && end.bytes().all(|it| it.is_ascii_hexdigit());
+        let is_digest = |end: &str| {
+            end.len() == DIGEST_CHARS && end.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
         self.0
             .rsplit_once('-')
             .is_some_and(|(_, end)| is_digest(end))
@@ -196,17 +215,13 @@ impl ClientId {
 impl TryFrom<String> for ClientId {
     type Error = Error;
 
-    /// Takes more than memroute would choose, for the folders of a hand-made store.
+    /// Accepts more than memroute would choose, for the folders of a hand-made store.
     fn try_from(text: String) -> Result<Self> {
-        let unportable = text.len() > 255
-            || text.contains([':', '*', '?', '"', '<', '>', '|', '~'])
-            // macOS takes `\u{200c}.git` for `.git`.
-            || text.starts_with(['\u{200c}', '\u{200d}', '\u{200e}', '\u{200f}', '\u{feff}'])
-            || text.starts_with(|it| ('\u{206a}'..='\u{206f}').contains(&it))
-            || text.ends_with(['.', ' '])
-            || is_device_name(&text)
-            || text.eq_ignore_ascii_case(MANIFEST_FILE);
-        match flaw_in_name(&text).or(unportable.then_some("some disk cannot hold it")) {
+        let mut fault = flaw_in_name(&text);
+        if fault.is_none() && !is_portable_folder_name(&text) {
+            fault = Some("some disk cannot hold it");
+        }
+        match fault {
             Some(fault) => Err(Error::new(format!(
                 "\"{:.90}\" cannot name a client's folder: {fault}",
                 printable(&text)
@@ -254,12 +269,12 @@ impl fmt::Display for ClientId {
 pub fn slug(name: &str) -> String {
     let ascii = deunicode::deunicode(name).to_ascii_lowercase();
     let words = ascii
-        .split(|it: char| !it.is_ascii_alphanumeric())
+        .split(|character: char| !character.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-")
 }
 
-/// Windows keeps these for devices, whatever follows a dot.
+/// Whether Windows reserves the name for a device, as it does `nul` and `nul.txt`.
 pub fn is_device_name(name: &str) -> bool {
     let stem = name
         .split('.')
@@ -311,7 +326,7 @@ mod tests {
             assert!(
                 folder
                     .bytes()
-                    .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-')),
+                    .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')),
                 "{folder}"
             );
             assert!(folder.parse::<ClientId>().is_ok(), "{folder}");
