@@ -1,9 +1,12 @@
+//! `memroute rule`.
+
 use serde_json::json;
 
 use super::changing::Changing;
 use super::{Outcome, audience, completions, place, ui};
+use crate::doctor::{self, RuleEffect};
 use crate::error::{Error, Result};
-use crate::fs::path::home;
+use crate::fs::path::{argument, home, show};
 use crate::plan::Plan;
 use crate::redact::Redactor;
 use crate::store::{Audience, ClientName, Pattern, State, Store};
@@ -15,7 +18,8 @@ pub enum Verb {
     ///
     /// A pattern covers the remote, in any form of its URL, or the path. `*` stays within one part
     /// of it, and `**` goes to any depth. Quote it, so that your shell leaves it alone. The client
-    /// is created on first use. Nothing is routed until `memroute doctor --fix`, or a hook, gets there.
+    /// is created on first use. The checkouts that match are listed, and `memroute doctor --fix` or
+    /// the start hook routes them.
     Add {
         /// Such as 'github.com/acme/*' or '~/work/acme/**'
         pattern: String,
@@ -59,17 +63,47 @@ fn parse(text: &str) -> Result<Pattern> {
 }
 
 fn add(state: &State, pattern: &Pattern, name: &ClientName, changing: Changing) -> Result<()> {
-    // A rule reaches checkouts that are not this client's yet.
     let is_new = changing.carry_out(state, "rule add", || {
-        let (mut store, mut plan) = (Store::open(state)?, Plan::default());
+        let mut store = Store::open(state)?;
+        let mut plan = Plan::default();
         let client = store.find_or_add(name, &mut plan)?;
         let is_new = store.add_rule(&client, pattern, &mut plan)?;
         Ok((plan, is_new))
     })?;
-    match is_new {
-        Some(true) => ui::hint("to route what it matches: memroute doctor --fix"),
-        Some(false) => ui::say(format!("The rule {pattern} already gives {name}.")),
-        None => {}
+    if is_new == Some(false) {
+        ui::say(format!("{name} has the rule {pattern} already."));
+    }
+
+    let matches = ui::while_showing("looking for checkouts", || {
+        doctor::rule_matches(state, name, pattern)
+    })?;
+    if matches.is_empty() {
+        ui::note("the rule matches no checkout that memroute can find on this laptop");
+        return Ok(());
+    }
+    let mut rows = Vec::new();
+    for (root, effect) in &matches {
+        let effect = match effect {
+            RuleEffect::WillRoute => "will be routed".into(),
+            RuleEffect::AlreadyRouted => "routed already".into(),
+            RuleEffect::OtherClient(owner) => format!("stays with {}", owner.name),
+            RuleEffect::LeftAlone => "left as it is; see `memroute status`".into(),
+        };
+        rows.push(vec![show(root), effect]);
+    }
+    ui::table(&["MATCHES", "EFFECT"], &rows);
+    if is_new.is_some()
+        && matches
+            .iter()
+            .any(|(_, effect)| *effect == RuleEffect::WillRoute)
+    {
+        let root = pattern
+            .folder(home()?)
+            .map(|folder| format!(" {}", argument(&folder)));
+        ui::hint(format!(
+            "to route them now, run `memroute doctor --fix{}`",
+            root.unwrap_or_default()
+        ));
     }
     Ok(())
 }
@@ -82,14 +116,17 @@ fn list(state: &State, as_json: bool) -> Result<()> {
         audience.admits(&client.id) && redactor.allows(&pattern.to_string())
     });
     if as_json {
-        let rules =
-            rules.iter().map(|(client, it)| json!({ "pattern": it, "client": client.name, "syncs": it.is_portable() }));
-        return ui::json(&json!({ "rules": rules.collect::<Vec<_>>() }));
+        let mut entries = Vec::new();
+        for (client, pattern) in &rules {
+            let syncs = pattern.is_portable();
+            entries.push(json!({ "pattern": pattern, "client": client.name, "syncs": syncs }));
+        }
+        return ui::json(&json!({ "rules": entries }));
     }
     if rules.is_empty() {
         ui::say("There are no rules yet.");
         if audience == Audience::Everyone {
-            ui::hint("add one: memroute rule add 'github.com/acme/*' acme");
+            ui::hint("to add one, run `memroute rule add 'github.com/acme/*' acme`");
         }
         return Ok(());
     }

@@ -23,6 +23,7 @@ mod overlap;
 mod redaction;
 mod repair;
 mod route_keys;
+mod rule_matches;
 mod violation;
 
 pub use audit::{Audit, AuditRequest, audit};
@@ -30,4 +31,5 @@ pub use check::Check;
 pub use finding::Finding;
 pub use fix::{Fix, Offer};
 pub use repair::{FixOutcome, FixPlanner};
+pub use rule_matches::{RuleEffect, rule_matches};
 pub use violation::{Advice, Concern, Severity};

@@ -36,13 +36,14 @@ const HOME_TREES: [&str; 7] = [
     ".local/share/nvim",
 ];
 
+/// Something that the walk has found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Sighting {
     /// The top of a work tree, or a bare repo.
     Repo(Repo),
     /// A folder that holds a `.claude`.
     ClaudeFolder(PathBuf),
-    /// A folder that is called `~`, which is what a path leaves that nothing expanded.
+    /// A folder that is called `~`. A program made it from a path whose `~` it did not expand.
     Tilde(PathBuf),
     Unreadable(PathBuf, String),
 }
@@ -53,102 +54,117 @@ struct Position {
     in_repo: bool,
 }
 
-/// What lies in and below `root`, in the order of its paths. Links are not followed.
+/// What is in and below `root`, in the order of its paths. Links are not followed.
 pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Sighting> {
-    let home_trees: Vec<PathBuf> = home()
-        .iter()
-        .flat_map(|home| HOME_TREES.map(|tree| home.join(tree)))
-        .collect();
-    let unless_repo = home_trees
-        .iter()
-        .map(PathBuf::as_path)
-        .filter(|tree| !tree.join(".git").exists());
-    visit(
-        root,
-        &unless_repo
-            .chain(skipped.iter().copied())
-            .map(Path::as_os_str)
-            .collect(),
-        Position::default(),
-    )
+    let mut home_trees = Vec::new();
+    if let Ok(home) = home() {
+        home_trees.extend(HOME_TREES.map(|tree| home.join(tree)));
+        home_trees.retain(|tree| !is_repo(tree));
+    }
+    let mut skipped: HashSet<&OsStr> = skipped.iter().map(|path| path.as_os_str()).collect();
+    skipped.extend(home_trees.iter().map(|tree| tree.as_os_str()));
+    visit(root, &skipped, Position::default())
 }
 
-fn visit(folder: &Path, skipped: &HashSet<&OsStr>, at: Position) -> Vec<Sighting> {
+fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Sighting> {
+    let unreadable = |cause: String| vec![Sighting::Unreadable(folder.to_owned(), cause)];
+    if position.depth > MAX_DEPTH {
+        return unreadable("it is nested too deeply".into());
+    }
     let mut entries = match list(folder) {
-        _ if at.depth > MAX_DEPTH => {
-            return vec![Sighting::Unreadable(
-                folder.to_owned(),
-                "it lies too deep".into(),
-            )];
-        }
         Ok(entries) => entries,
         // A build may delete a folder while the walk is on its way there.
-        Err(cause) if at.depth > 0 && cause.kind() == ErrorKind::NotFound => return Vec::new(),
-        Err(cause) => return vec![Sighting::Unreadable(folder.to_owned(), cause.to_string())],
+        Err(cause) if position.depth > 0 && cause.kind() == ErrorKind::NotFound => {
+            return Vec::new();
+        }
+        Err(cause) => return unreadable(cause.to_string()),
     };
     let holds = |name: &str| entries.iter().any(|(entry, _)| entry == name);
-    if let Some(bare) = holds("HEAD").then(|| Repo::bare(folder)).flatten() {
+    if holds("HEAD")
+        && let Some(bare) = Repo::bare(folder)
+    {
         return vec![Sighting::Repo(bare)];
     }
-    let repo = holds(".git").then(|| Repo::at(folder)).flatten();
-    // A home that is a repo of dotfiles does not make build trees of the folders in it.
-    let in_repo =
-        at.in_repo || (repo.is_some() && !home().is_ok_and(|home| home.starts_with(folder)));
+
+    let mut found = Vec::new();
+    let mut below = Position {
+        depth: position.depth + 1,
+        ..position
+    };
+    if holds(".git")
+        && let Some(repo) = Repo::at(folder)
+    {
+        found.push(Sighting::Repo(repo));
+        // A home that is a repo of dotfiles does not make build trees of the folders in it.
+        below.in_repo |= !home().is_ok_and(|home| home.starts_with(folder));
+    }
     let is_config_folder =
         holds(".claude.json") && !holds(".claude") && (holds("plugins") || holds("projects"));
     let is_filled_by_tool =
-        repo.is_none() && (holds("CACHEDIR.TAG") || holds("pyvenv.cfg") || is_config_folder);
-    let mut found: Vec<Sighting> = repo.map(Sighting::Repo).into_iter().collect();
-    found.extend(holds(".claude").then(|| Sighting::ClaudeFolder(folder.to_owned())));
-    if at.depth > 0 && is_filled_by_tool {
+        found.is_empty() && (holds("CACHEDIR.TAG") || holds("pyvenv.cfg") || is_config_folder);
+    if holds(".claude") {
+        found.push(Sighting::ClaudeFolder(folder.to_owned()));
+    }
+    if position.depth > 0 && is_filled_by_tool {
         return found;
     }
+
     entries.retain(|(name, is_dir)| *is_dir && name != ".git");
-    found.extend(
-        entries
-            .iter()
-            .any(|(name, _)| name == "~")
-            .then(|| Sighting::Tilde(folder.join("~"))),
-    );
+    if entries.iter().any(|(name, _)| name == "~") {
+        found.push(Sighting::Tilde(folder.join("~")));
+    }
     entries.sort();
-    let children = entries
-        .into_par_iter()
-        .flat_map_iter(|(name, _)| ways_on(folder, &name, in_repo));
-    let below = Position {
-        depth: at.depth + 1,
-        in_repo,
-    };
     found.par_extend(
-        children
-            .filter(|it| !skipped.contains(it.as_os_str()))
-            .flat_map_iter(|it| visit(&it, skipped, below)),
+        entries
+            .into_par_iter()
+            .flat_map_iter(|(name, _)| folders_to_visit(folder, &name, below.in_repo))
+            .filter(|child| !skipped.contains(child.as_os_str()))
+            .flat_map_iter(|child| visit(&child, skipped, below)),
     );
     found
 }
 
-/// Where the walk goes on at a subfolder.
-fn ways_on(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> {
-    static NAMES: LazyLock<[HashSet<&OsStr>; 2]> = LazyLock::new(|| {
-        [TOOL_TREES, BUILD_TREES].map(|names| names.split(' ').map(OsStr::new).collect())
-    });
-    let ([tool_trees, build_trees], child) = (&*NAMES, folder.join(name));
-    let is_repo = |folder: &PathBuf| folder.join(".git").exists();
-    let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
+/// The folders in which the walk goes on, for the subfolder `name` of `folder`.
+fn folders_to_visit(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> {
+    static TOOL_NAMES: LazyLock<HashSet<&OsStr>> = LazyLock::new(|| names(TOOL_TREES));
+    static BUILD_NAMES: LazyLock<HashSet<&OsStr>> = LazyLock::new(|| names(BUILD_TREES));
+    let child = folder.join(name);
     if name == ".claude" {
         // The rest is Claude Code's own, with its clones of plugins.
-        Vec::from_iter(Some(child.join("worktrees")).filter(is_folder))
-    } else if name == "~" || tool_trees.contains(name) {
-        Vec::from_iter(Some(child).filter(is_repo))
-    } else if in_repo && build_trees.contains(name) && !is_repo(&child) {
+        let worktrees = child.join("worktrees");
+        return if is_folder(&worktrees) {
+            vec![worktrees]
+        } else {
+            Vec::new()
+        };
+    }
+    if (name == "~" || TOOL_NAMES.contains(name)) && !is_repo(&child) {
+        return Vec::new();
+    }
+    if in_repo && BUILD_NAMES.contains(name) && !is_repo(&child) {
         // People clone straight into such a tree, and work there.
         let mut clones = tree::children(&child).unwrap_or_default();
-        clones.retain(|it| is_repo(it) && is_folder(it));
-        clones
-    } else {
-        vec![child]
+        clones.retain(|clone| is_repo(clone) && is_folder(clone));
+        return clones;
     }
+    vec![child]
 }
 
+fn names(list: &str) -> HashSet<&OsStr> {
+    list.split(' ').map(OsStr::new).collect()
+}
+
+fn is_repo(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// Whether the path is a folder, and not a link to one.
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+}
+
+/// The name of each entry, and whether it is a folder.
 fn list(folder: &Path) -> std::io::Result<Vec<(OsString, bool)>> {
     let describe = |entry: std::fs::DirEntry| Ok((entry.file_name(), entry.file_type()?.is_dir()));
     std::fs::read_dir(folder)?

@@ -77,7 +77,7 @@ fn rules_are_added_listed_removed_and_undone() {
 
     m.memroute("", &["rule", "add", "git@github.com:acme/*", "acme"])
         .ok()
-        .says("already gives acme");
+        .says("acme has the rule");
     m.memroute("", &["rule", "add", "github.com/acme/*", "globex"])
         .code(2)
         .says("rule remove 'github.com/acme/*'");
@@ -200,4 +200,28 @@ fn a_broken_rule_from_elsewhere_routes_nothing_and_can_be_removed() {
     m.memroute("", &["rule", "remove", "~/x/["]).ok();
     m.memroute("", &["doctor", "--fix"]).ok();
     assert_eq!(m.client_at(repo), "acme");
+}
+
+#[test]
+fn adding_a_rule_shows_what_it_matches() {
+    let m = Machine::new();
+    m.routed("work/api", "acme");
+    m.routed("work/shop", "globex");
+    m.memroute(m.routed("work/left", "acme"), &["unassign"])
+        .ok();
+    m.repo_with_remote("work/new", "git@git.invalid:team/new.git");
+    m.repo_with_remote("work/unrelated", "git@git.invalid:other/new.git");
+    m.memroute(
+        "",
+        &["rule", "add", "git.invalid/team/*", "acme", "--dry-run"],
+    )
+    .ok()
+    .says("~/work/api   routed already")
+    .says("~/work/left  left as it is")
+    .says("~/work/new   will be routed")
+    .says("~/work/shop  stays with globex")
+    .never_says("unrelated");
+    m.memroute("", &["rule", "add", "git.invalid/taem/*", "acme"])
+        .ok()
+        .says("matches no checkout");
 }
