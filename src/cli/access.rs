@@ -58,6 +58,7 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("rule remove", Person, &[]),
     ("status", Anyone, &["short", "json"]),
     ("status", OwnClient, &["path"]),
+    ("store key", Person, &[]),
     ("store move", Person, &[]),
     ("sync", OwnClient, &["clients", "dry_run", "timeout", "json"]),
     ("sync", Person, &["yes", "allow_delete"]),

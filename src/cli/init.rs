@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::join::Join;
+use super::remote::RemoteFlags;
 use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
@@ -22,6 +23,8 @@ pub struct Args {
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
     #[command(flatten)]
+    remote_flags: RemoteFlags,
+    #[command(flatten)]
     changing: Changing,
 }
 
@@ -32,7 +35,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
         None => None,
     };
     let join = match &args.remote {
-        Some(url) => Some(Join::probe(&state, chosen.as_deref(), url, args.changing)?),
+        Some(url) => Some(Join::probe(
+            &state,
+            chosen.as_deref(),
+            url,
+            &args.remote_flags,
+            args.changing,
+        )?),
         None => None,
     };
     let done = args.changing.carry_out(&state, "init", || {

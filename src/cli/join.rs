@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::changing::Changing;
+use super::remote::{RemoteFlags, ask_to_save_key};
 use super::{Outcome, ui};
 use crate::error::Result;
-use crate::git::RemoteUrl;
 use crate::route::Planner;
 use crate::store::{State, Store};
 use crate::sync::Options;
@@ -22,14 +22,14 @@ impl Join {
         state: &State,
         root: Option<&Path>,
         url: &str,
+        flags: &RemoteFlags,
         changing: Changing,
     ) -> Result<Self> {
-        let url = RemoteUrl::typed(url)?;
         let store = match root {
             Some(root) => Store::at(state, root.into(), state.preferences()?)?,
             None => Store::open(state)?,
         };
-        let probe = ui::while_showing("Asking the remote", || Probe::for_store(&store, url))?;
+        let probe = flags.probe(&store, None, url, changing)?;
         if !changing.dry_run {
             ui::while_showing("Syncing", || probe.pull_from_replaced_remote(state))?;
         }
@@ -40,7 +40,7 @@ impl Join {
         if !self.changing.dry_run {
             self.probe.create_repo()?;
         }
-        connect::plan_store_remote(&planner.store, &self.probe.url, &mut planner.plan)
+        connect::plan_store_remote(&planner.store, self.probe.url(), &mut planner.plan)
     }
 
     pub fn sync(&self, state: &State) -> Result<Outcome> {
@@ -52,10 +52,13 @@ impl Join {
             agree: self.changing.yes,
             ..Options::default()
         };
-        let outcome = super::sync::follow_up(state, &options)?;
+        let outcome = super::sync::follow_up(state, &options);
+        if self.probe.has_new_key() {
+            ask_to_save_key(None);
+        }
         if self.probe.holds_store() {
             ui::hint("`memroute doctor --fix DIR` routes the checkouts under DIR");
         }
-        Ok(outcome)
+        outcome
     }
 }

@@ -14,6 +14,7 @@ mod join;
 mod list;
 mod notes;
 mod place;
+mod remote;
 mod rule;
 mod status;
 mod store;

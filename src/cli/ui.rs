@@ -218,6 +218,14 @@ pub fn input(question: &str) -> Result<String> {
         .map_err(no_answer)
 }
 
+/// Asks for a line that is not shown while it is typed.
+pub fn secret(question: &str) -> Result<String> {
+    dialoguer::Password::new()
+        .with_prompt(safe(question))
+        .interact()
+        .map_err(no_answer)
+}
+
 fn no_answer(cause: dialoguer::Error) -> Error {
     Error::new(format!("cannot read the answer: {cause}"))
 }

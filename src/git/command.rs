@@ -27,6 +27,16 @@ const REPO_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
+/// Variables through which git or curl could learn who the user is.
+const CREDENTIAL_VARIABLES: [&str; 6] = [
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_SSL_CERT",
+    "GIT_SSL_KEY",
+    "NETRC",
+];
+
 /// A git command that is being put together. It has a minute to run unless told otherwise.
 pub struct Git {
     command: Command,
@@ -72,6 +82,27 @@ impl Git {
     #[must_use]
     pub fn setting(self, setting: impl AsRef<OsStr>) -> Self {
         self.args(["-c"]).args([setting])
+    }
+
+    /// Like [`Self::setting`], for a value that may hold a password. Other users of the machine
+    /// can read a command's arguments, but not its environment.
+    #[must_use]
+    pub(super) fn setting_from_env(self, key: &str, value: &str) -> Self {
+        let variable = format!("MEMROUTE_{}", key.replace(['.', '-'], "_").to_uppercase());
+        self.args([format!("--config-env={key}={variable}")])
+            .env(&variable, value)
+    }
+
+    /// Hides every configuration and credential from git, which gets `empty_folder` as its home.
+    #[must_use]
+    pub(super) fn without_credentials(mut self, empty_folder: &Path) -> Self {
+        for name in CREDENTIAL_VARIABLES {
+            self.command.env_remove(name);
+        }
+        self.env("HOME", empty_folder)
+            .env("XDG_CONFIG_HOME", empty_folder)
+            .env("GIT_DIR", empty_folder)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
     #[must_use]

@@ -54,3 +54,11 @@ pub fn set_origin(file: &Path, url: &str) -> Result<()> {
         &with_origin(file, &crate::fs::read(file)?.unwrap_or_default(), url)?,
     )
 }
+
+/// Sets a boolean in a configuration file to true.
+pub fn turn_on(file: &Path, key: &str) -> Result<()> {
+    git2::Config::open(file)
+        .and_then(|mut config| config.set_bool(key, true))
+        .cannot("edit", file)?;
+    crate::fs::flush_all(&[file.to_owned()])
+}

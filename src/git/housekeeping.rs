@@ -29,13 +29,17 @@ impl Objects {
                 fs::remove(&file)?;
             }
         }
-        let sample = fs::tree::children(&self.git_dir.join("objects").join("17"))?;
-        if sample.len() > MAX_SAMPLED_OBJECTS || self.packs()?.len() > MAX_PACKS {
+        if self.needs_packing()? {
             Git::in_git_dir(&self.git_dir)
                 .args(["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"])
                 .output(&[0])?;
         }
         Ok(())
+    }
+
+    pub(super) fn needs_packing(&self) -> Result<bool> {
+        let sample = fs::tree::children(&self.git_dir.join("objects").join("17"))?;
+        Ok(sample.len() > MAX_SAMPLED_OBJECTS || self.packs()?.len() > MAX_PACKS)
     }
 
     /// The `.pack` files of the repo.

@@ -30,5 +30,8 @@ pub use object::{Commit, Entry, ObjectId};
 pub use objects::Objects;
 pub use repair::repair;
 pub use repo::Repo;
-pub use transport::{Fetched, Scratch, Transport, TransportError, TransportErrorKind};
+pub use transport::{
+    Fetched, GIT_IDENTITY_SETTING, Key, Keyring, OldHistory, Scratch, Transport, TransportError,
+    TransportErrorKind, is_boilerplate,
+};
 pub use url::RemoteUrl;

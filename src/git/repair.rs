@@ -12,6 +12,7 @@
 
 use std::collections::HashSet;
 
+use super::transport::remove_carrier;
 use super::{Entry, Git, ObjectId, Objects, Transport, TransportError, TransportErrorKind};
 use crate::error::{Context, Result};
 use crate::fs::{self, path::slashed};
@@ -43,6 +44,9 @@ pub fn repair(
     let mut changed = remove_damaged_refs(&reopen()?)?;
     changed |= remove_damaged_objects(&reopen()?)?;
     changed |= remove_damaged_index(objects)?;
+    if failure.is_some() {
+        changed |= remove_carrier(&objects.git_dir)?;
+    }
     if incomplete_refs(&reopen()?)?.is_empty() {
         return Ok(changed);
     }

@@ -11,12 +11,16 @@ use crate::text::is_disruptive;
 /// What a [`RemoteUrl`] may use, as `GIT_ALLOW_PROTOCOL` lists it. Any other scheme names a program.
 pub(super) const PROTOCOLS: &str = "file:git:http:https:ssh";
 
+/// Marks the URL of an encrypted remote wherever it is stored. Git and earlier versions of memroute
+/// take it for the name of a program that they lack, so neither can push plain text there.
+const ENCRYPTED: &str = "encrypted::";
+
 /// A URL that names a repo and no command. It is displayed without credentials.
 #[derive(Clone, PartialEq, Eq)]
 pub struct RemoteUrl(String);
 
 impl RemoteUrl {
-    /// For a URL that may have come from a remote.
+    /// Checks a URL that may have come from a remote.
     pub fn parse(text: &str) -> Result<Self> {
         let url = Self(text.to_owned());
         match url.flaw() {
@@ -28,65 +32,78 @@ impl RemoteUrl {
         }
     }
 
-    /// For a URL that the user typed, which may be a relative path.
+    /// Checks a URL that the user typed, which may be a relative path.
     pub fn typed(text: &str) -> Result<Self> {
         if text.contains(':') || text.is_empty() || text.starts_with('-') {
             return Self::parse(text);
         }
         let cwd = std::env::current_dir().unwrap_or_default();
-        Self::parse(utf8(&real(
-            &cwd.join(expand_home(Path::new(text), home()?)),
-        ))?)
+        let path = cwd.join(expand_home(Path::new(text), home()?));
+        Self::parse(utf8(&real(&path))?)
     }
 
+    /// Why the URL must not be used, if there is a reason.
     fn flaw(&self) -> Option<&'static str> {
-        let text = self.0.as_str();
-        let is_scheme = |word: &str| {
-            word.bytes()
-                .all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
-        };
-        let names_helper = text
-            .split_once("::")
-            .is_some_and(|(word, _)| is_scheme(word))
-            || text
-                .split_once("://")
-                .is_some_and(|(word, _)| !PROTOCOLS.split(':').any(|known| known == word));
+        let text = Self::address(&self.0);
         let Ok(parsed) = gix_url::parse(text) else {
             return Some("it is not a git URL");
         };
-        let parts = [Some(text), parsed.host(), parsed.user()];
-        match self.local_path() {
-            _ if text.contains(is_disruptive) => Some("it holds a control character"),
-            _ if names_helper => Some("only ssh, https, http, git and local paths are used"),
-            _ if parts.iter().flatten().any(|part| part.starts_with('-')) => {
-                Some("it would read as an option")
-            }
-            Some(path) if !path.is_absolute() => Some("a local path must be absolute"),
-            Some(_) if text.starts_with("file:") && text.contains('%') => {
-                Some("write it as a plain path")
-            }
-            _ => None,
+        if text.contains(is_disruptive) {
+            return Some("it holds a control character");
         }
+        if names_remote_helper(text) {
+            return Some("only ssh, https, http, git and local paths are used");
+        }
+        let parts = [Some(text), parsed.host(), parsed.user()];
+        if parts.iter().flatten().any(|part| part.starts_with('-')) {
+            return Some("it would read as an option");
+        }
+        let path = self.local_path()?;
+        if !path.is_absolute() {
+            return Some("a local path must be absolute");
+        }
+        if text.starts_with("file:") && text.contains('%') {
+            return Some("write it as a plain path");
+        }
+        None
     }
 
-    /// With any credentials, for this laptop's git configuration alone.
+    /// The URL with any credentials, for this laptop's git configuration alone.
     pub fn in_full(&self) -> &str {
         &self.0
     }
 
+    /// The same URL, marked as that of an encrypted remote.
+    #[must_use]
+    pub fn encrypted(&self) -> Self {
+        Self(format!("{ENCRYPTED}{}", Self::address(&self.0)))
+    }
+
+    /// Whether a stored URL is marked as that of an encrypted remote.
+    pub fn is_encrypted(text: &str) -> bool {
+        text.starts_with(ENCRYPTED)
+    }
+
+    /// A stored URL without the mark of an encrypted remote, as git understands it.
+    pub fn address(text: &str) -> &str {
+        text.strip_prefix(ENCRYPTED).unwrap_or(text)
+    }
+
     pub fn local_path(&self) -> Option<PathBuf> {
-        let parsed = gix_url::parse(self.0.as_str())
-            .ok()
-            .filter(|it| it.scheme == gix_url::Scheme::File)?;
+        let parsed = gix_url::parse(Self::address(&self.0)).ok()?;
+        if parsed.scheme != gix_url::Scheme::File {
+            return None;
+        }
         Some(String::from_utf8_lossy(&parsed.path).into_owned().into())
     }
 
     /// One repo has other ports over ssh and over https, but two ports of one protocol are two servers.
     pub fn is_same_repo(&self, other: &str) -> bool {
         let scheme = |url: &str| gix_url::parse(url).ok().map(|parsed| parsed.scheme);
-        let ours = Remotes::of_url(&self.0);
+        let (own, other) = (Self::address(&self.0), Self::address(other));
+        let ours = Remotes::of_url(own);
         let theirs = Remotes::of_url(other);
-        if scheme(&self.0) == scheme(other) {
+        if scheme(own) == scheme(other) {
             ours.identity.is_some() && ours.identity == theirs.identity
         } else {
             theirs.all_names().any(|name| ours.may_be(name))
@@ -95,6 +112,10 @@ impl RemoteUrl {
 
     /// `text` without a password, a token or a query. Over ssh, the user is no secret and is needed.
     pub fn public(text: &str) -> String {
+        let address = text.trim_start_matches(ENCRYPTED);
+        if address != text {
+            return format!("{ENCRYPTED}{}", Self::public(address));
+        }
         let Some((scheme, rest)) = text.split_once("://") else {
             return text.to_owned();
         };
@@ -117,6 +138,18 @@ impl RemoteUrl {
     }
 }
 
+/// Whether git would run a program `git-remote-NAME` that is not one of [`PROTOCOLS`].
+fn names_remote_helper(url: &str) -> bool {
+    let is_scheme_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
+    if let Some((name, _)) = url.split_once("::")
+        && name.bytes().all(is_scheme_byte)
+    {
+        return true;
+    }
+    url.split_once("://")
+        .is_some_and(|(scheme, _)| !PROTOCOLS.split(':').any(|known| known == scheme))
+}
+
 impl fmt::Display for RemoteUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&Self::public(&self.0))
@@ -129,7 +162,14 @@ mod tests {
 
     #[test]
     fn a_url_that_could_run_a_command_is_refused() {
-        let helpers = ["ext::sh -c x", "fd::3", "helper://host.test/x"];
+        let helpers = [
+            "ext::sh -c x",
+            "encrypted::ext::sh -c x",
+            "encrypted::encrypted::/x",
+            "encrypted::-x",
+            "fd::3",
+            "helper://host.test/x",
+        ];
         let options = [
             "--upload-pack=x",
             "ssh://-oProxyCommand=x/y",
@@ -158,6 +198,10 @@ mod tests {
             (
                 "git@host.test:acme/notes.git",
                 "git@host.test:acme/notes.git",
+            ),
+            (
+                "encrypted::https://me:word@host.test/a?token=x",
+                "encrypted::https://host.test/a",
             ),
             ("git://[::1]:9418/a", "git://[::1]:9418/a"),
         ] {

@@ -122,6 +122,8 @@ items! {
     LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label in commits";
     LAST_SYNC: State, "sync/last.json", Shared, "when each client last synced, and what failed";
     SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, and a cache";
+    KEYS: State, "keys/", Shared,
+        "the key of each [encrypted remote](encryption.md), named by a digest of its URL";
 
     BACKGROUND_LOCK: State, "background.lock", Machine, "held during a background sync";
     BACKGROUND_QUEUE_LOCK: State, "background-waiting.lock", Machine,

@@ -1,24 +1,21 @@
 //! Giving the store or a client a remote, after making sure that those notes may go there.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use super::encryption::{FirstLook, OpenedRemote, keyring};
 use super::folder::Scan;
-use super::own_remotes::{OwnRemotes, is_boilerplate};
+use super::own_remotes::OwnRemotes;
 use super::replica::Replica;
-use super::session::{DEFAULT_TIMEOUT, LAPTOP_TRAILER};
+use super::session::LAPTOP_TRAILER;
 use super::{Options, forwarding, layout, remains};
 use crate::error::{Error, Result};
 use crate::fs::Lock;
-use crate::git::config::{self, NamedRemote};
-use crate::git::{Objects, RemoteUrl, Scratch, Transport};
+use crate::git::{GIT_IDENTITY_SETTING, Objects, RemoteUrl, Scratch, config, is_boilerplate};
 use crate::notes::INDEX_FILE;
 use crate::plan::{Action, Plan, Topic};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, State, Store};
 use crate::text::count;
 
-/// The first look downloads the whole history.
-const PROBE_TIMEOUT: Duration = DEFAULT_TIMEOUT.saturating_mul(4);
 /// A remote that is being replaced may be gone already.
 const LAST_PULL_BUDGET: Duration = Duration::from_secs(10);
 
@@ -37,17 +34,14 @@ enum RemoteContents {
 
 /// A remote that has been looked at and found fit. Nothing on this laptop has changed yet.
 pub struct Probe {
-    pub url: RemoteUrl,
+    remote: OpenedRemote,
     contents: RemoteContents,
-    download: Scratch,
-    /// The repo that will sync with the remote.
-    git_dir: PathBuf,
 }
 
 impl Probe {
-    pub fn for_store(store: &Store, url: RemoteUrl) -> Result<Self> {
-        let probe = Self::fetch(store, None, url)?;
-        let url = &probe.url;
+    pub fn for_store(store: &Store, look: FirstLook) -> Result<Self> {
+        let probe = Self::open(store, None, look)?;
+        let url = probe.url();
         match probe.contents {
             RemoteContents::Notes | RemoteContents::Other => {
                 let message = format!("{url} is neither empty nor a memroute store");
@@ -66,9 +60,9 @@ impl Probe {
         }
     }
 
-    pub fn for_client(store: &Store, client: &ClientId, url: RemoteUrl) -> Result<Self> {
-        let probe = Self::fetch(store, Some(client), url)?;
-        let url = &probe.url;
+    pub fn for_client(store: &Store, client: &ClientId, look: FirstLook) -> Result<Self> {
+        let probe = Self::open(store, Some(client), look)?;
+        let url = probe.url();
         match probe.contents {
             RemoteContents::Store => Err(Error::new(format!(
                 "{url} holds a whole store, not one client's notes"
@@ -82,49 +76,40 @@ impl Probe {
         }
     }
 
-    fn fetch(store: &Store, client: Option<&ClientId>, url: RemoteUrl) -> Result<Self> {
-        let remotes = OwnRemotes::of(store, &Replica::read_only(&store.root, None)?);
-        remotes.check_url(client, &url)?;
-        let git_dir = layout::git_dir(&store.root, client);
-        let local = Objects::read_only(&git_dir)?;
-        let transport = Transport {
-            objects: &local,
-            work_tree: &store.root,
-            remote: &NamedRemote {
-                name: config::ORIGIN.into(),
-                url: url.in_full().into(),
-            },
-            trusted: false,
-            timeout: PROBE_TIMEOUT,
-            deadline: None,
-        };
-        let download = transport.fetch_to_scratch(None)?;
-        let contents = contents_of(&download, &local)?;
+    fn open(store: &Store, client: Option<&ClientId>, look: FirstLook) -> Result<Self> {
+        let remote = look.open()?;
+        let download = &remote.download;
+        let contents = contents_of(download, &Objects::read_only(&remote.git_dir)?)?;
         if contents != RemoteContents::Store {
-            remotes.check_history(
-                client,
-                &url.to_string(),
-                &download.objects,
-                download.fetched.tip,
-            )?;
+            let remotes = OwnRemotes::of(store, &Replica::read_only(&store.root, None)?);
+            let url = remote.url.to_string();
+            remotes.check_history(client, &url, &download.objects, download.fetched.tip)?;
         }
-        Ok(Self {
-            url,
-            contents,
-            download,
-            git_dir,
-        })
+        Ok(Self { remote, contents })
+    }
+
+    /// The URL to store, which is marked as encrypted if the remote is.
+    pub fn url(&self) -> &RemoteUrl {
+        &self.remote.url
+    }
+
+    /// Whether the remote gets a key that the user has yet to save.
+    pub fn has_new_key(&self) -> bool {
+        self.remote.is_key_new
     }
 
     fn check_has_not_moved(&self, store: &Store) -> Result<()> {
-        let objects = &self.download.objects;
-        let bytes = objects.read_at(objects.tree_of(self.download.fetched.tip)?, MANIFEST_FILE)?;
+        let objects = &self.remote.download.objects;
+        let bytes = objects.read_at(
+            objects.tree_of(self.remote.download.fetched.tip)?,
+            MANIFEST_FILE,
+        )?;
         let name = format!("{MANIFEST_FILE} on the remote");
         let Some(moved_to) = Manifest::parse_if_present(name.as_ref(), bytes.as_deref())?.moved_to
         else {
             return Ok(());
         };
-        let url = self.url.to_string();
+        let url = self.url().to_string();
         if moved_to == url
             || forwarding::is_moving_back(&Replica::read_only(&store.root, None)?, &moved_to)
         {
@@ -141,9 +126,9 @@ impl Probe {
     /// Takes what other laptops have pushed to the remote that this one replaces, so that it goes
     /// along. A failure is ignored, since those laptops send their notes again when they follow.
     pub fn pull_from_replaced_remote(&self, state: &State) -> Result<()> {
-        let is_current_store = layout::store_git_dir(&state.find_store()?) == self.git_dir;
-        let remote = config::remote(&self.git_dir.join("config"))?;
-        if is_current_store && remote.is_some_and(|remote| remote.url != self.url.in_full()) {
+        let is_current_store = layout::store_git_dir(&state.find_store()?) == self.remote.git_dir;
+        let remote = config::remote(&self.remote.git_dir.join("config"))?;
+        if is_current_store && remote.is_some_and(|remote| remote.url != self.url().in_full()) {
             let options = Options {
                 pull_only: true,
                 budget: Some(LAST_PULL_BUDGET),
@@ -156,16 +141,16 @@ impl Probe {
 
     /// Creates the store's repo if there is none, so that a plan can edit its configuration.
     pub fn create_repo(&self) -> Result<()> {
-        if self.git_dir.exists() {
+        if self.remote.git_dir.exists() {
             return Ok(());
         }
-        self.download.move_into(&self.git_dir)
+        self.remote.download.move_into(&self.remote.git_dir)
     }
 
-    /// Keeps what was downloaded, so that the first sync need not download it again.
+    /// Keeps the key and the options, and what was downloaded, so that the first sync need not download it again.
     pub fn keep_for_store(&self, state: &State) -> Result<()> {
         let _no_sync = Lock::acquire(&state.sync_lock_file())?;
-        self.download.move_into(&self.git_dir)
+        self.keep(state)
     }
 
     /// The same for a client. It also keeps the credentials in the URL, which the manifest leaves
@@ -175,8 +160,20 @@ impl Probe {
         if !store_git_dir.exists() {
             Objects::create(&store_git_dir)?;
         }
-        self.download.move_into(&self.git_dir)?;
-        config::set_origin(&self.git_dir.join("config"), self.url.in_full())
+        self.keep(&store.state)?;
+        config::set_origin(&self.remote.git_dir.join("config"), self.url().in_full())
+    }
+
+    fn keep(&self, state: &State) -> Result<()> {
+        let remote = &self.remote;
+        if let Some(key) = &remote.key {
+            keyring(state).set(remote.url.in_full(), key)?;
+        }
+        remote.download.move_into(&remote.git_dir)?;
+        if remote.git_identity {
+            config::turn_on(&remote.git_dir.join("config"), GIT_IDENTITY_SETTING)?;
+        }
+        Ok(())
     }
 }
 
@@ -227,6 +224,13 @@ pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Res
             RemoteUrl::public(&remote.url)
         );
         plan.ask(id, question);
+        if RemoteUrl::is_encrypted(url.in_full()) && !RemoteUrl::is_encrypted(&remote.url) {
+            plan.remark(format!(
+                "{} still holds your notes in plain text; delete that repo once your other \
+                 laptops have followed",
+                RemoteUrl::public(&remote.url)
+            ));
+        }
     }
     plan.remark(
         "clients without a remote of their own share this one's history, from which none can be purged; \
@@ -266,10 +270,15 @@ pub fn plan_own_remote(
     }
     if !files.is_empty() {
         let id = Topic::SendToRemote.about(&client.id).and(url.in_full());
+        let readers = if RemoteUrl::is_encrypted(url.in_full()) {
+            "anyone with its key"
+        } else {
+            "others"
+        };
         plan.ask(
             id.and_each(&files),
             format!(
-                "Send {} to {url}, where others may read them?",
+                "Send {} to {url}, where {readers} may read them?",
                 count(files.len(), "file")
             ),
         );

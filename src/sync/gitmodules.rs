@@ -60,6 +60,13 @@ fn path_in(line: &str) -> Option<ClientId> {
 }
 
 fn section(client: &ClientId, url: &RemoteUrl) -> String {
+    // Plain git cannot clone an encrypted remote, so a recursive clone must skip it.
+    let is_encrypted = RemoteUrl::is_encrypted(url.in_full());
+    let update = if is_encrypted {
+        "\tupdate = none\n"
+    } else {
+        ""
+    };
     let url = url.to_string().replace('\\', "\\\\").replace('"', "\\\"");
-    format!("[submodule \"{client}\"]\n\tpath = \"{client}\"\n\turl = \"{url}\"\n")
+    format!("[submodule \"{client}\"]\n\tpath = \"{client}\"\n\turl = \"{url}\"\n{update}")
 }

@@ -18,6 +18,7 @@
 //! | `problem`, `report` | what the user is told |
 
 pub mod connect;
+pub mod encryption;
 mod exchange;
 mod exposure;
 mod folder;

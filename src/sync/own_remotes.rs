@@ -15,7 +15,7 @@ use super::replica::Replica;
 use super::session::HISTORY_TRAILER;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
-use crate::git::{Commit, Entry, Identity, ObjectId, Objects, RemoteUrl, Remotes};
+use crate::git::{Commit, Entry, Identity, ObjectId, Objects, RemoteUrl, Remotes, is_boilerplate};
 use crate::store::{ClientId, Store};
 
 pub struct OwnRemotes<'a> {
@@ -174,13 +174,6 @@ fn key(commit: ObjectId) -> ObjectId {
 fn is_distinctive(objects: &Objects, commit: &Commit) -> Result<bool> {
     Ok(commit.trailer(HISTORY_TRAILER).is_some()
         || !objects.entries(commit.tree)?.iter().all(is_boilerplate))
-}
-
-/// Whether an entry is a file that hosting services put in a new repo.
-pub fn is_boilerplate((name, entry): &(Vec<u8>, Entry)) -> bool {
-    let name = name.to_ascii_lowercase();
-    let starts: [&[u8]; 3] = [b"readme", b"licen", b".git"];
-    entry.file().is_some() && starts.iter().any(|start| name.starts_with(start))
 }
 
 fn taken(client: Option<&ClientId>, url: &str) -> Error {

@@ -1,7 +1,7 @@
 use crate::cli::changing::Changing;
+use crate::cli::remote::{RemoteFlags, ask_to_save_key};
 use crate::cli::{Outcome, completions, sync, ui};
 use crate::error::Result;
-use crate::git::RemoteUrl;
 use crate::plan::Plan;
 use crate::store::{ClientName, State, Store};
 use crate::sync::Options;
@@ -20,13 +20,15 @@ pub struct Args {
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
     #[command(flatten)]
+    remote_flags: RemoteFlags,
+    #[command(flatten)]
     changing: Changing,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let remote = match &args.remote {
-        Some(url) => Some(probe(&state, &args.name, url)?),
+        Some(url) => Some(probe(&state, args, url)?),
         None => None,
     };
     let no_sync = args.changing.hold_off_sync(&state)?;
@@ -34,7 +36,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
         let client = store.find_or_add(&args.name, &mut plan)?;
         if let Some(probe) = &remote {
-            connect::plan_own_remote(&mut store, &client, &probe.url, &mut plan)?;
+            connect::plan_own_remote(&mut store, &client, probe.url(), &mut plan)?;
         }
         store.save(&mut plan)?;
         let was_there = plan.is_empty();
@@ -44,13 +46,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
         (Some((client, _)), Some(probe)) => {
             probe.keep_for_client(&Store::open(&state)?)?;
             drop(no_sync);
-            return sync::follow_up(
-                &state,
-                &Options {
-                    clients: [client.id].into(),
-                    ..Options::default()
-                },
-            );
+            let options = Options {
+                clients: [client.id.clone()].into(),
+                ..Options::default()
+            };
+            let outcome = sync::follow_up(&state, &options);
+            if probe.has_new_key() {
+                ask_to_save_key(Some(&client.id));
+            }
+            return outcome;
         }
         (Some((client, true)), None) => ui::say(format!("{} is a client already", client.name)),
         _ => {}
@@ -58,12 +62,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// Looks at the remote first, so that a wrong URL changes nothing.
-fn probe(state: &State, name: &ClientName, url: &str) -> Result<Probe> {
-    let url = RemoteUrl::typed(url)?;
+fn probe(state: &State, args: &Args, url: &str) -> Result<Probe> {
     let mut store = Store::open(state)?;
-    let client = store.find_or_add(name, &mut Plan::default())?;
-    ui::while_showing("Asking the remote", || {
-        Probe::for_client(&store, &client.id, url)
-    })
+    let client = store.find_or_add(&args.name, &mut Plan::default())?;
+    args.remote_flags
+        .probe(&store, Some(&client.id), url, args.changing)
 }

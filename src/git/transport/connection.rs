@@ -6,8 +6,9 @@ use std::process::Output;
 use git2::ObjectFormat;
 
 use super::{Fetched, Transport, TransportError};
-use crate::error::Context;
+use crate::error::{Context, Error, Result};
 use crate::fs;
+use crate::git::command::error_lines;
 use crate::git::url::PROTOCOLS;
 use crate::git::{Git, ObjectId, Objects, RemoteUrl};
 
@@ -22,7 +23,9 @@ const BORROWED_REMOTE: &str = "memroute-borrowed";
 pub struct Connection<'a> {
     transport: &'a Transport<'a>,
     objects: &'a Objects,
+    /// The URL as git knows it, without the mark of an encrypted remote.
     url: &'a str,
+    is_shallow: bool,
 }
 
 /// The commits that one fetch brought.
@@ -37,7 +40,17 @@ impl<'a> Connection<'a> {
         Self {
             transport,
             objects,
-            url: &transport.remote.url,
+            url: RemoteUrl::address(&transport.remote.url),
+            is_shallow: false,
+        }
+    }
+
+    /// Makes a fetch bring only the latest commit.
+    #[must_use]
+    pub fn shallow(self) -> Self {
+        Self {
+            is_shallow: true,
+            ..self
         }
     }
 
@@ -80,6 +93,7 @@ impl<'a> Connection<'a> {
             .args(["fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune"])
             .args(["--no-recurse-submodules", "--no-write-fetch-head"])
             .args(["--no-auto-gc", "--no-filter"])
+            .args(self.is_shallow.then_some("--depth=1"))
             .args(["--", self.remote_name()])
             .args([format!("+refs/heads/{branch}:{branch_ref}")])
             // As a pattern, this is no error where HEAD names a branch that does not exist.
@@ -138,6 +152,39 @@ impl<'a> Connection<'a> {
         Ok(branch.unwrap_or_else(|| "main".into()))
     }
 
+    /// Writes a commit that the remote will see, as memroute or with the user's git identity.
+    pub fn write_commit(
+        &self,
+        tree: Option<ObjectId>,
+        parent: Option<ObjectId>,
+        message: &str,
+    ) -> Result<ObjectId> {
+        if self.objects.read_only || !self.transport.uses_git_identity() {
+            return self.objects.write_commit(tree, parent, message);
+        }
+        // Unlike `git commit`, `git commit-tree` does not read this setting.
+        let signing = self.git().args(["config", "--type=bool", "commit.gpgSign"]);
+        let signs = signing.output(&[0, 1])?.stdout.starts_with(b"true");
+        let mut git = self
+            .git()
+            // Otherwise git would make up an address from the name of this laptop.
+            .setting("user.useConfigOnly=true")
+            .args(["commit-tree"])
+            .args(signs.then_some("--gpg-sign"));
+        if let Some(parent) = parent {
+            git = git.args(["-p", &parent.to_string()]);
+        }
+        let tree = self.objects.tree_or_empty(tree)?;
+        let output = self.run(git.args([tree.to_string()]).input(message))?;
+        ObjectId::parse(String::from_utf8_lossy(&output.stdout).trim()).ok_or_else(|| {
+            let cause = error_lines(&output.stderr).pop().unwrap_or_default();
+            Error::new(format!("cannot commit with your git identity: {cause}")).hint(
+                "set `user.name` and `user.email` with `git config --global`, and load your \
+                 signing key into its agent",
+            )
+        })
+    }
+
     pub fn push(
         &self,
         branch: &str,
@@ -165,6 +212,7 @@ impl<'a> Connection<'a> {
                 &self.shown_url(),
                 verdict,
                 &output.stderr,
+                self.transport.identity_command(),
             )),
             _ => self
                 .check(&output, "push to")
@@ -199,12 +247,8 @@ impl<'a> Connection<'a> {
         if !self.borrows_config() {
             return git;
         }
-        // The URL may hold a password, and other users can read a command's arguments.
         git.setting(self.included_config())
-            .args([format!(
-                "--config-env=remote.{BORROWED_REMOTE}.url=MEMROUTE_REMOTE_URL"
-            )])
-            .env("MEMROUTE_REMOTE_URL", self.url)
+            .setting_from_env(&format!("remote.{BORROWED_REMOTE}.url"), self.url)
     }
 
     fn git_without_repo(&self) -> Git {
@@ -224,7 +268,7 @@ impl<'a> Connection<'a> {
     }
 
     fn shown_url(&self) -> String {
-        RemoteUrl::public(self.url)
+        self.transport.shown_url()
     }
 
     fn run(&self, mut git: Git) -> Result<Output, TransportError> {

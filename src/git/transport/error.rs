@@ -23,6 +23,10 @@ pub enum TransportErrorKind {
     Rejected,
     /// The remote uses this kind of object id, and the local repo uses the other.
     OtherFormat(ObjectFormat),
+    /// The remote is encrypted, and this laptop has no key or another key.
+    WrongKey,
+    /// The remote is no place for these notes: it is public, or someone without its key changed it.
+    Unsafe,
     /// Anything else, such as a full disk or a damaged repo.
     Failed,
 }
@@ -53,7 +57,12 @@ impl TransportError {
         Self {
             kind,
             error,
-            is_certain: kind == TransportErrorKind::Rejected,
+            is_certain: matches!(
+                kind,
+                TransportErrorKind::Rejected
+                    | TransportErrorKind::WrongKey
+                    | TransportErrorKind::Unsafe
+            ),
         }
     }
 
@@ -113,7 +122,14 @@ impl TransportError {
     }
 
     /// The error for a push that got the `verdict` of `git push --porcelain`.
-    pub(super) fn rejected(url: &str, verdict: &str, stderr: &[u8]) -> Self {
+    ///
+    /// `identity_command` makes memroute commit as the user. It is `None` if memroute does so already.
+    pub(super) fn rejected(
+        url: &str,
+        verdict: &str,
+        stderr: &[u8],
+        identity_command: Option<String>,
+    ) -> Self {
         let mut message = format!("{url} refused the push: {verdict}");
         // The verdict alone does not say which lock is stale, or what a hook wants.
         let found = Cause::find(stderr);
@@ -122,10 +138,17 @@ impl TransportError {
         } else if !error_lines(stderr).is_empty() {
             message += &format!(": {}", complaint(stderr));
         }
+        let ask_owner = "ask the owner of the repo to allow this push";
         let hint = match found {
             Some((cause, _)) => cause.hint(url),
             None if verdict.contains("stale info") => "run `memroute sync` again".into(),
-            None => "ask the owner of the repo to allow this push, then run `memroute sync`".into(),
+            None => match identity_command {
+                Some(command) if !verdict.contains("non-fast-forward") => format!(
+                    "if the repo demands a known author or signed commits, run {command}; \
+                     otherwise {ask_owner}"
+                ),
+                _ => format!("{ask_owner}, then run the command again"),
+            },
         };
         Self::new(TransportErrorKind::Rejected, Error::new(message).hint(hint))
     }

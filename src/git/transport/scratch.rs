@@ -1,21 +1,31 @@
 //! A temporary repo to fetch into, for a dry run and for a first look at a remote.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use git2::ObjectFormat;
 use tempfile::TempDir;
 
 use super::connection::Connection;
-use super::{Fetched, Transport, TransportError, TransportErrorKind};
+use super::encrypted::{self, Carrier};
+use super::{Fetched, Key, Transport, TransportError, in_remote_format};
 use crate::error::{Context, Result};
 use crate::fs::{self, path::utf8};
 use crate::git::Objects;
 
 /// A temporary repo with the remote's history. It is deleted when this value is dropped.
+///
+/// It uses the remote's kind of object id, whatever the repo on this laptop uses.
 pub struct Scratch {
     pub objects: Objects,
     pub fetched: Fetched,
-    _folder: TempDir,
+    /// The outer history of an encrypted remote, if this repo was decrypted from it.
+    pub(super) carrier: Option<Carrier>,
+    /// The kind of object id of the repo on this laptop.
+    local_format: ObjectFormat,
+    shown_url: String,
+    /// The folders of `objects` and `carrier`.
+    folders: Vec<Arc<TempDir>>,
 }
 
 /// What a fetch into a scratch repo need not download.
@@ -26,40 +36,62 @@ pub enum Reuse {
 }
 
 impl Scratch {
-    /// The scratch repo uses the remote's kind of object id, whatever the local repo uses.
+    /// Fetches a branch as the host stores it.
     pub(super) fn fetch(
         transport: &Transport,
         branch: Option<&str>,
         reuse: Reuse,
     ) -> Result<Self, TransportError> {
-        let fetch = |format| Self::fetch_with_format(transport, branch, reuse, format);
-        fetch(transport.objects.format()).or_else(|failure| match failure.kind {
-            TransportErrorKind::OtherFormat(format) => fetch(format),
-            _ => Err(failure),
+        let local = transport.objects;
+        in_remote_format(local.format(), |format| {
+            let can_reuse = local.format() == format && local.git_dir.exists();
+            let alternate = (reuse == Reuse::LocalObjects && can_reuse).then_some(local);
+            let (folder, objects) = temporary_repo(format, alternate)?;
+            let mut connection = Connection::new(transport, &objects);
+            if transport.is_encrypted() {
+                connection = connection.shallow();
+            }
+            Ok(Self {
+                fetched: connection.fetch(branch)?,
+                objects,
+                carrier: None,
+                local_format: local.format(),
+                shown_url: transport.shown_url(),
+                folders: vec![folder],
+            })
         })
     }
 
-    fn fetch_with_format(
-        transport: &Transport,
-        branch: Option<&str>,
-        reuse: Reuse,
-        format: ObjectFormat,
-    ) -> Result<Self, TransportError> {
-        let folder = tempfile::tempdir().cannot("write to", &std::env::temp_dir())?;
-        let git_dir = folder.path().join("git");
-        Objects::create_with_format(&git_dir, format)?;
-        let local = transport.objects;
-        if reuse == Reuse::LocalObjects && local.format() == format && local.git_dir.exists() {
-            let line = format!("{}\n", utf8(&local.git_dir.join("objects"))?);
-            let alternates = git_dir.join("objects").join("info").join("alternates");
-            fs::write(&alternates, line.as_bytes())?;
-        }
-        let objects = Objects::open(&git_dir)?;
-        let fetched = Connection::new(transport, &objects).fetch(branch)?;
-        Ok(Self {
-            objects,
-            fetched,
-            _folder: folder,
+    /// Whether this is an encrypted remote as the host stores it.
+    pub fn is_encrypted(&self) -> Result<bool> {
+        encrypted::is_encrypted(&self.objects, self.fetched.tip)
+    }
+
+    /// Whether `key` is not the wrong one for this encrypted remote.
+    pub fn opens_with(&self, key: &Key) -> bool {
+        !encrypted::is_wrong_key(&self.objects, self.fetched.tip, key)
+    }
+
+    /// The history inside an encrypted remote, in a scratch repo of its own.
+    pub fn decrypt(&self, key: &Key) -> Result<Self, TransportError> {
+        in_remote_format(self.local_format, |format| {
+            let carrier = Carrier {
+                objects: Objects::open(&self.objects.git_dir)?,
+                tip: self.fetched.tip,
+            };
+            let (folder, objects) = temporary_repo(format, None)?;
+            let tip = carrier.unpack_into(&objects, key, &self.shown_url)?;
+            Ok(Self {
+                objects,
+                fetched: Fetched {
+                    tip,
+                    ..self.fetched.clone()
+                },
+                carrier: Some(carrier),
+                local_format: self.local_format,
+                shown_url: self.shown_url.clone(),
+                folders: [&self.folders[..], &[folder]].concat(),
+            })
         })
     }
 
@@ -76,6 +108,26 @@ impl Scratch {
         if target.format() != format {
             target.convert(format)?;
         }
-        Objects::open(git_dir)?.copy_objects_from(&self.objects)
+        Objects::open(git_dir)?.copy_objects_from(&self.objects)?;
+        match &self.carrier {
+            Some(carrier) => carrier.copy_into(git_dir),
+            None => Ok(()),
+        }
     }
+}
+
+/// Makes an empty repo that also sees the objects of `alternate`.
+fn temporary_repo(
+    format: ObjectFormat,
+    alternate: Option<&Objects>,
+) -> Result<(Arc<TempDir>, Objects)> {
+    let folder = tempfile::tempdir().cannot("write to", &std::env::temp_dir())?;
+    let git_dir = folder.path().join("git");
+    Objects::create_with_format(&git_dir, format)?;
+    if let Some(alternate) = alternate {
+        let line = format!("{}\n", utf8(&alternate.git_dir.join("objects"))?);
+        let file = git_dir.join("objects").join("info").join("alternates");
+        fs::write_cache(&file, line.as_bytes())?;
+    }
+    Ok((Arc::new(folder), Objects::open(&git_dir)?))
 }

@@ -8,6 +8,8 @@ use super::Replica;
 use crate::error::{Error, Result};
 use crate::git::config::NamedRemote;
 use crate::git::{Fetched, ObjectId, RemoteUrl, Transport, TransportError};
+use crate::store::ClientId;
+use crate::sync::encryption::keyring;
 use crate::sync::remote_state::{LeftRemote, Push, TIP_REF};
 use crate::sync::session::{BRANCH_TRAILER, HISTORY_TRAILER, Session, random};
 
@@ -63,6 +65,8 @@ impl Replica {
             objects: &self.objects,
             work_tree: &self.root,
             remote,
+            client: self.owner.as_ref().map(ClientId::as_str),
+            keyring: keyring(session.state),
             trusted: self.owner.is_none(),
             timeout: session.options.timeout,
             deadline: session.deadline,

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::{Laptop, Notes, converge, holds, line, note, pair};
+use super::{Laptop, Notes, Remote, converge, holds, line, note, pair, pair_on};
 
 const INDEX: &str = "acme/MEMORY.md";
 
-/// The result, which must not depend on who syncs first.
+/// The result, which must depend neither on who syncs first nor on whether the remote is encrypted.
 fn outcome(on_a: impl Fn(&Laptop), on_b: impl Fn(&Laptop)) -> Notes {
-    let results = [false, true].map(|b_first| {
-        let (_remote, a, b) = pair();
+    let results = [(false, Remote::new()), (true, Remote::encrypted())].map(|(b_first, remote)| {
+        let (_remote, a, b) = pair_on(remote);
         on_a(&a);
         on_b(&b);
         let notes = if b_first {

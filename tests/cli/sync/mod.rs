@@ -1,12 +1,15 @@
 //! Sync, through the real binary and real git, with remotes that are local folders or loopback servers.
 
+mod encryption;
 mod faults;
 mod guards;
 mod history;
 mod merge;
 mod network;
 mod own_remote;
+mod privacy;
 mod recovery;
+mod repair;
 mod setup;
 mod simulation;
 mod transport;
@@ -25,11 +28,35 @@ type Notes = BTreeMap<String, String>;
 struct Remote {
     host: Machine,
     url: String,
+    /// The file with its key, if it is encrypted.
+    key_file: Option<String>,
 }
 
 impl Remote {
     fn new() -> Self {
         Self::with_branch("main")
+    }
+
+    fn encrypted() -> Self {
+        Self::new().with_key()
+    }
+
+    fn with_key(self) -> Self {
+        self.host
+            .write("key", memroute::git::Key::generate().reveal());
+        Self {
+            key_file: Some(self.host.text_path("key")),
+            ..self
+        }
+    }
+
+    /// The arguments of `init` or `client add` that name it.
+    fn args(&self) -> Vec<&str> {
+        let mut args = vec!["--remote", &self.url];
+        if let Some(file) = &self.key_file {
+            args.extend(["--key-file", file]);
+        }
+        args
     }
 
     fn with_branch(branch: &str) -> Self {
@@ -45,6 +72,7 @@ impl Remote {
         let remote = Self {
             url: host.text_path("notes.git"),
             host,
+            key_file: None,
         };
         remote.git(&["config", "receive.denyNonFastForwards", "true"]);
         remote
@@ -125,7 +153,7 @@ impl Laptop {
         laptop
     }
 
-    /// A remote on the same machine is pushed to in another way. So this laptop reaches each one over ssh.
+    /// A laptop that reaches every remote through a stand-in for ssh.
     fn far_away() -> Self {
         let laptop = Self::new();
         laptop.write(
@@ -148,12 +176,12 @@ impl Laptop {
     }
 
     fn join(&self, remote: &Remote) -> Output {
-        self.run(&["init", "--remote", &remote.url])
+        self.run(&[vec!["init"], remote.args()].concat())
     }
 
     #[track_caller]
     fn give_remote(&self, client: &str, remote: &Remote) -> Output {
-        self.run(&["client", "add", client, "--remote", &remote.url, "--yes"])
+        self.run(&[vec!["client", "add", client, "--yes"], remote.args()].concat())
     }
 
     #[track_caller]
@@ -259,7 +287,11 @@ fn token() -> String {
 
 /// Two laptops in step, with the notes `one`, `two` and `three` of `acme`, and `plan` of `globex`.
 fn pair() -> (Remote, Laptop, Laptop) {
-    let (remote, a) = (Remote::new(), Laptop::with_clients(&["acme", "globex"]));
+    pair_on(Remote::new())
+}
+
+fn pair_on(remote: Remote) -> (Remote, Laptop, Laptop) {
+    let a = Laptop::with_clients(&["acme", "globex"]);
     for name in ["one", "two", "three"] {
         a.remember("acme", name, &format!("Fact {name}."));
     }

@@ -1,6 +1,6 @@
 //! How `git fetch` and `git push` are used: leases, hooks, configuration and kinds of repo.
 
-use super::{Laptop, Remote, converge, pair};
+use super::{Laptop, Remote, converge, pair, pair_on};
 
 #[test]
 fn a_remote_that_has_moved_on_gets_nothing_from_a_push() {
@@ -33,7 +33,7 @@ fn the_remotes_hooks_have_their_say() {
         laptop
             .sync()
             .code(1)
-            .says("took no push: [remote rejected] (pre-receive hook declined): Frozen");
+            .says("refused the push: [remote rejected] (pre-receive hook declined): Frozen");
         assert_eq!(remote.tip(), tip);
         std::fs::remove_file(hook).unwrap();
         laptop.sync().ok().says(&format!("sent {name}.md"));
@@ -120,6 +120,165 @@ fn copies_folders_and_an_emptied_store_reach_the_remote_whole() {
     assert_eq!(
         (remote.paths(), remote.git(&["fsck", "--strict"])),
         (vec!["memroute.json".into()], String::new())
+    );
+}
+
+fn sha256_remote() -> Remote {
+    Remote::made_with(&["--object-format=sha256", "--initial-branch=main"])
+}
+
+#[test]
+fn a_new_sha256_remote_takes_a_store_with_its_snapshots() {
+    let (remote, a) = (sha256_remote(), Laptop::with_clients(&["acme"]));
+    for fact in ["First.", "Second."] {
+        a.put("acme/one.md", fact);
+        a.sync().ok();
+    }
+    a.join(&remote).ok();
+    let b = Laptop::joining(&remote);
+    b.remember("acme", "two", "From B.");
+    assert_eq!(converge(&a, &b).len(), 3);
+    a.run(&["notes", "restore", "one", "--client", "acme"]).ok();
+    assert_eq!(a.get("acme/one.md"), "First.");
+    a.git(&a.root, &["fsck", "--strict"]);
+}
+
+#[test]
+fn a_store_moves_to_a_sha256_remote_and_other_laptops_follow() {
+    let ((_old, a, b), new) = (pair(), sha256_remote());
+    a.run(&["init", "--remote", &new.url, "--yes"]).ok();
+    b.remember("acme", "four", "From B.");
+    b.sync().code(1).says("has moved");
+    b.run(&["init", "--remote", &new.url, "--yes"]).ok();
+    assert_eq!(converge(&a, &b).len(), 5);
+    assert_eq!(a.git_status() + &b.git_status(), "");
+}
+
+#[test]
+fn a_clients_remote_may_use_another_kind_of_id_than_the_store() {
+    for (store, own) in [
+        (Remote::new(), sha256_remote()),
+        (sha256_remote(), Remote::new()),
+    ] {
+        let (store, a, b) = pair_on(store);
+        b.forget("acme", "two");
+        a.give_remote("acme", &own).ok();
+        b.remember("acme", "four", "From B.");
+        let notes = converge(&a, &b);
+        assert_eq!(
+            Vec::from_iter(notes.keys()),
+            ["MEMORY.md", "four.md", "one.md", "three.md"]
+        );
+        let tip = store.tip();
+        converge(&a, &b);
+        assert_eq!(store.tip(), tip);
+        assert!(!store.everything().contains("From B."));
+        a.git_status();
+    }
+}
+
+#[test]
+fn a_partial_clone_receives_notes_and_has_their_history() {
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        let ((remote, a, _b), laptop) = (pair(), Laptop::new());
+        a.replace("acme/one.md", "Fact one.", "Edited.");
+        a.sync().ok();
+        remote.git(&["config", "uploadpack.allowFilter", "true"]);
+        laptop.git(
+            "",
+            &[
+                "clone",
+                "--quiet",
+                filter,
+                &format!("file://{}", remote.url),
+                "notes",
+            ],
+        );
+        laptop.run(&["init", "--store", "notes"]).ok();
+        let c = Laptop {
+            root: laptop.path("notes"),
+            ..laptop
+        };
+        a.remember("acme", "four", "New.");
+        assert_eq!(converge(&a, &c).len(), 5);
+        c.run(&["notes", "restore", "one", "--client", "acme"]).ok();
+        assert!(c.get("acme/one.md").contains("Fact one."));
+    }
+}
+
+#[test]
+fn an_ordinary_sync_makes_one_connection() {
+    for remote in [Remote::new(), Remote::encrypted()] {
+        let (_remote, a, b) = pair_on(remote);
+        converge(&a, &b);
+        b.fake_ssh("echo >> \"$HOME/connections\"");
+        b.sync().ok();
+        b.remember("acme", "x", "From B.");
+        b.sync().ok().says("sent x.md");
+        a.remember("acme", "y", "From A.");
+        a.sync().ok();
+        b.sync().ok().says("received y.md");
+        assert_eq!(b.read("connections").lines().count(), 3);
+    }
+}
+
+#[test]
+fn ctrl_c_ends_git_and_ssh() {
+    use std::io::Read;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    let (_remote, _a, b) = pair();
+    b.fake_ssh("echo >&3; exec sleep 600");
+    // Every process that the sync starts inherits descriptor 3, and so keeps the pipe open.
+    let shell = b
+        .program("sh", "")
+        .args(&["-c", "exec memroute sync 3>&1 >/dev/null"]);
+    let mut sync = shell.into_command().stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipe = sync.stdout.take().unwrap();
+    pipe.read_exact(&mut [0]).unwrap();
+    b.program("sh", "")
+        .args(&["-c", &format!("kill -INT {}", sync.id())])
+        .run()
+        .ok();
+    assert_eq!(sync.wait().unwrap().signal(), Some(2));
+
+    let (sender, closed) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(pipe.read_to_end(&mut Vec::new())));
+    let waited = closed.recv_timeout(std::time::Duration::from_secs(60));
+    assert!(waited.is_ok(), "git or ssh is still running");
+}
+
+#[test]
+fn an_error_gives_the_cause_and_not_the_banner() {
+    let (_remote, _a, b) = pair();
+    b.fake_ssh(
+        "echo 'Authorised use only.' >&2; echo 'Permission denied (publickey).' >&2; exit 255",
+    );
+    b.sync()
+        .code(1)
+        .says("Permission denied (publickey).")
+        .says("`ssh-add`")
+        .never_says("Authorised")
+        .never_says("password");
+}
+
+#[test]
+fn a_store_without_a_remote_is_packed() {
+    let a = Laptop::with_clients(&["acme"]);
+    a.sync().ok();
+    // Git estimates the number of objects from those whose id starts with 17.
+    let id = |text: &String| git2::Oid::hash_object(git2::ObjectType::Blob, text.as_bytes());
+    let texts = (0..).map(|number| format!("Fact {number}."));
+    let texts = texts.filter(|text| id(text).unwrap().as_bytes()[0] == 0x17);
+    for (number, text) in texts.take(30).enumerate() {
+        a.put(&format!("acme/{number}.md"), text);
+    }
+    a.sync().ok();
+    assert!(
+        a.git(&a.root, &["count-objects", "-v"])
+            .stdout
+            .contains("packs: 1")
     );
 }
 
