@@ -54,7 +54,7 @@ fn every_worktree_of_a_bare_repo_is_routed() {
         assert_eq!(m.client_at(&worktree), "acme");
         m.git(&worktree, &["status", "--porcelain"]).silent();
     }
-    assert!(m.exists(m.store().join("acme/plan.md")));
+    assert!(m.exists(m.store().join("acme/repos/api/plan.md")));
 }
 
 #[test]
