@@ -1,14 +1,15 @@
 //! Gives the model the index lines that Claude Code does not load by itself: those about this repo,
 //! and those that it cuts off the end of the client's index.
 //!
-//! The hooks run at each start, and again after `/clear` and compaction. Each works out the same
-//! messages and replies with one of them. The route's hooks serve a Claude Code that has loaded the
-//! client's folder. Those in the user's settings serve the one session in which the start hook routes
-//! a new clone, and add the client's own index.
+//! Each hook works out the same messages, and replies with one of them. The route's hooks serve a
+//! Claude Code that has loaded the client's folder: at each start, again after `/clear` and
+//! compaction, and for each subagent. Those in the user's settings serve the one session in which the
+//! start hook routes a new clone, and add the client's own index.
 
 use std::path::{Path, PathBuf};
 
-use super::{Call, Reply, container, greeting, install, window};
+use super::window::{self, Window};
+use super::{Call, Reply, container, greeting, install};
 use crate::claude::Config;
 use crate::error::Result;
 use crate::fs::{self, path::real};
@@ -17,23 +18,38 @@ use crate::notes::layout::{self, REPOS_FOLDER};
 use crate::notes::{INDEX_FILE, index};
 use crate::store::{Client, RepoFolder};
 
+/// Claude Code gives the first two no memory, and a fork has the whole conversation already.
+const SUBAGENTS_WITHOUT_INDEX: [&str; 3] = ["Explore", "Plan", "fork"];
 const MAX_OTHER_REPOS_NAMED: usize = 10;
 
 /// `number` counts the messages from 1.
 pub(super) fn for_routed_session(call: &Call, number: u8) -> Result<Reply> {
-    let owner = call.ownership.apparent_client();
-    let Some(client) = owner.and_then(|id| call.store.client(id)) else {
+    let Some(client) = loaded_client(call, &window::open(call)?) else {
         return Ok(Reply::default());
     };
-    if window::open(call)?.loaded != Some(real(&client.folder)) {
-        return Ok(Reply::default());
-    }
     let mut reply = reply(call, &client, ClientIndex::Loaded, number)?;
     // Once it is installed, the start hook greets the user, and can also say how the pull went.
     if number == 1 && !call.input.source.continues_window() && !install::is_installed()? {
         reply.for_user.push(greeting::without_sync(&client)?);
     }
     Ok(reply)
+}
+
+pub(super) fn for_subagent(call: &Call, number: u8) -> Result<Reply> {
+    if SUBAGENTS_WITHOUT_INDEX.contains(&call.input.agent_type.as_str()) {
+        return Ok(Reply::default());
+    }
+    let window = window::recorded(&call.state, call.input, &call.start);
+    match window.and_then(|window| loaded_client(call, &window)) {
+        Some(client) => reply(call, &client, ClientIndex::Loaded, number),
+        None => Ok(Reply::default()),
+    }
+}
+
+/// The checkout's client, if its folder is the one that this Claude Code has loaded.
+fn loaded_client(call: &Call, window: &Window) -> Option<Client> {
+    let client = call.store.client(call.ownership.apparent_client()?)?;
+    (window.loaded == Some(real(&client.folder))).then_some(client)
 }
 
 pub(super) fn for_new_clone(call: &Call, number: u8) -> Result<Reply> {

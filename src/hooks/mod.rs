@@ -99,6 +99,7 @@ fn answer_from_state(
         Hook::NewCloneIndex(number) => index::for_new_clone(&call, number),
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::Index(number) => index::for_routed_session(&call, number),
+        Hook::SubagentIndex(number) => index::for_subagent(&call, number),
         Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
         Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
         Hook::Stop => background::after_turn(&call),

@@ -23,6 +23,8 @@ pub struct Input {
     pub source: Source,
     /// Of the conversation that is resumed or forked.
     pub seconds_since_last_response: Option<f64>,
+    /// Of the subagent that starts.
+    pub agent_type: String,
     pub tool_name: String,
     pub tool_input: Value,
 }
@@ -121,6 +123,8 @@ impl Reply {
             Hook::GuardTool | Hook::GuardInsights => Self::refuse(
                 "this could not be checked, so it was not run. Ask the user to run `memroute doctor` in a terminal of their own.",
             ),
+            // Another hook of the same start meets the same error, and reports it once.
+            Hook::Index(2..) | Hook::SubagentIndex(_) | Hook::NewCloneIndex(_) => Self::default(),
             _ => Self {
                 for_user: vec![format!(
                     "a hook could not do its work: {error}. Run `memroute doctor`"

@@ -31,6 +31,8 @@ pub enum Hook {
     GuardInsights,
     /// Hands the model one message with index lines. The messages are numbered from 1.
     Index(u8),
+    /// The same, for a subagent.
+    SubagentIndex(u8),
     /// The same, in the session in which [`Hook::Start`] routes a new clone.
     NewCloneIndex(u8),
     Start,
@@ -47,11 +49,15 @@ pub const GUARDS: [Hook; 4] = [
 ];
 
 /// Part of every route. Without them, the notes about the repo do not load.
-pub const INDEX_HOOKS: [Hook; handover::MAX_MESSAGES] = [
+pub const INDEX_HOOKS: [Hook; 2 * handover::MAX_MESSAGES] = [
     Hook::Index(1),
     Hook::Index(2),
     Hook::Index(3),
     Hook::Index(4),
+    Hook::SubagentIndex(1),
+    Hook::SubagentIndex(2),
+    Hook::SubagentIndex(3),
+    Hook::SubagentIndex(4),
 ];
 
 /// In the user's settings, after `hooks install`. Its guards cover folders where no route is loaded.
@@ -88,6 +94,7 @@ impl Hook {
     fn name(self) -> String {
         let name = match self {
             Self::Index(number) => return format!("index-{number}"),
+            Self::SubagentIndex(number) => return format!("subagent-index-{number}"),
             Self::NewCloneIndex(number) => return format!("new-clone-index-{number}"),
             Self::GuardStart => "guard-start",
             Self::GuardPrompt => "guard-prompt",
@@ -105,6 +112,7 @@ impl Hook {
             Self::GuardStart | Self::Index(_) | Self::NewCloneIndex(_) | Self::Start => {
                 "SessionStart"
             }
+            Self::SubagentIndex(_) => "SubagentStart",
             Self::GuardPrompt => "UserPromptSubmit",
             Self::GuardTool => "PreToolUse",
             Self::GuardInsights => "UserPromptExpansion",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
 
-use super::hook_entry::{self, GUARDS, Hook};
+use super::hook_entry::{self, Hook};
 use crate::claude::{OVERRIDE, SETTING, Settings, rules};
 use crate::error::Result;
 use crate::fs::path::{ends_before, home, real, slashed, utf8};
@@ -170,7 +170,7 @@ pub(super) fn assumed_footprint() -> Footprint {
         objects
             .into_iter()
             .chain(["allow", "deny", SANDBOX_HIDDEN, SANDBOX_VISIBLE].map(rule_list))
-            .chain(hook_entry::containers(&GUARDS))
+            .chain(hook_entry::containers(&hook_entry::route_hooks(true)))
             .collect(),
     )
 }

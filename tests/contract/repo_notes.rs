@@ -1,6 +1,8 @@
 //! A repo's notes reach the model after `assign` as they did before.
 
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -38,16 +40,26 @@ fn requests_around_compaction(claude: &Claude, repo: &Path) -> [String; 2] {
     let prompts = ["first-prompt", "/compact", "second-prompt"];
     let message = |text| json!({ "type": "user", "message": { "role": "user", "content": text } });
     let api = Api::start(Vec::new());
-    claude
+    let mut session = claude
         .command(repo)
         .args(&["-p", "--verbose", "--input-format", "stream-json"])
         .args(&["--output-format", "stream-json"])
         .env("ANTHROPIC_BASE_URL", api.url())
         .env("ANTHROPIC_API_KEY", "none")
-        .stdin(prompts.map(|text| format!("{}\n", message(text))).concat())
-        .run()
-        .ok()
-        .says("compact_boundary");
+        .into_command()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut input = session.stdin.take().unwrap();
+    let mut events = BufReader::new(session.stdout.take().unwrap()).lines();
+    // Some versions join prompts that are waiting, so each is sent after the result of the last.
+    for prompt in prompts {
+        writeln!(input, "{}", message(prompt)).unwrap();
+        assert!(events.any(|event| event.unwrap().contains(r#""type":"result""#)));
+    }
+    drop(input);
+    session.wait().unwrap();
     let requests = api.recording().requests;
     let [first, second] = [prompts[0], prompts[2]].map(|prompt| {
         let is_turn =
@@ -143,5 +155,26 @@ fn the_session_in_which_a_hook_routes_a_new_clone_has_the_clients_index() {
             assert_has_once(request, &["run nextest".into()]);
         }
         machine.await_background(|| true);
+    });
+}
+
+#[test]
+fn a_subagent_has_the_repos_index_if_it_had_it_before() {
+    on_oldest_and_newest(|machine, claude| {
+        let repo = lived_in_repo(machine, "api");
+        let lines_seen_by = |kind: &str| {
+            let task =
+                json!({ "description": "Look", "prompt": "sub-task", "subagent_type": kind });
+            let conversation = claude.prompt(&repo, &[ToolCall::new("Agent", task)]);
+            let launch = format!(r#""subagent_type":"{kind}""#);
+            let is_subagents =
+                |request: &&String| request.contains("sub-task") && !request.contains(&launch);
+            let request = conversation.requests.iter().find(is_subagents).unwrap();
+            request.matches("api-fact-").count()
+        };
+        let kinds = ["general-purpose", "Explore", "Plan"];
+        let before = kinds.map(lines_seen_by);
+        machine.memroute(&repo, &["assign", "acme"]).ok();
+        assert_eq!((kinds.map(lines_seen_by), before[0]), (before, 200));
     });
 }

@@ -74,6 +74,20 @@ pub fn quick() {
             entry(m, here, &m.local(here), event, input)
         });
     }
+    for (m, here) in &machines {
+        let line = |number| format!("{:x<123}\n", format!("- [Fact](n{number}.md) "));
+        m.write(
+            m.default_folder(here).join("MEMORY.md"),
+            (0..200).map(line).collect::<String>(),
+        );
+        m.memroute(here, &["assign", &client(0)]).ok();
+    }
+    for hook in ["index-1", "index-3"] {
+        row(
+            &format!("start hook `{hook}`, with a full repo index"),
+            &|m, here| vec![m.hook_call(here, hook, json!({}))],
+        );
+    }
 }
 
 /// A command, and what comes before it, off the clock, so that it has work to do: another, or `write NOTE TEXT`.

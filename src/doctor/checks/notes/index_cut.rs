@@ -11,7 +11,7 @@ pub static CHECK: Check = Check {
     summary: "the index is longer than Claude Code loads",
     explanation: "Claude Code loads the first 200 lines or 25,000 characters of `MEMORY.md`. It \
         cuts off the end, where the newest entries are. memroute's hooks give the model as many of \
-        those lines as fit, but a subagent gets none of them. The finding names the first entry \
+        those lines as fit, which is about 12,000 characters beside a full repo index. The finding names the first entry \
         that is cut off. The index of each repo has the same limit.\n\n\
         Shorten lines, merge notes or delete old ones. `memroute notes list --older-than` shows \
         candidates.",
