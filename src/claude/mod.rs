@@ -12,7 +12,6 @@ mod resolve;
 pub mod rules;
 mod schema;
 mod settings;
-mod shape;
 mod target;
 mod version;
 
@@ -22,7 +21,6 @@ pub use index_blocking::{IndexBlock, IndexBlocker};
 pub use launch::{Launch, RUN_MARK};
 pub use layers::{Layer, Layers, Scope, Surroundings};
 pub use resolve::{Candidate, Fate, Key, Resolution};
-pub use schema::checked_keys;
 pub use settings::{LOCAL_FILE, PROJECT_FILE, Settings};
 pub use target::{RouteEffect, TargetVersions};
 pub use version::{ERAS, Era, NEWEST_TESTED, Version};

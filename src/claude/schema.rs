@@ -1,203 +1,302 @@
-//! The keys whose wrong value makes Claude Code drop a whole settings file.
+//! Finds the values that make Claude Code ignore a whole settings file.
 //!
-//! A contract test tries every key here on the real Claude Code. Between two tested versions that
-//! differ, the file counts as dropped, so that no route is called sound on a guess.
+//! The rules are in `schema.txt`, which `tests/contract/schema/generator.rs` writes by probing the
+//! real Claude Code. Each line has a path, the probed versions that enforce the rule, and the rule.
+//! In a path, `*` stands for any item or member, and `type=x` selects objects with that `type`.
+//!
+//! | Rule | The value must |
+//! |---|---|
+//! | `is null string "a"` | be of one of these kinds, or be one of these words |
+//! | `has name` | have this member, if it is an object |
+//! | `above 0`, `min 0`, `max 1`, `whole` | be in this range, if it is a number |
+//! | `like /path` | follow the rules of that path |
+//!
+//! A version between two probed ones gets the rules of both, so that no route is called sound on a
+//! guess.
 
-use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::LazyLock;
 
+use json_patch::jsonptr::PointerBuf;
 use serde_json::Value;
 
 use super::Version;
-use super::shape::Shape::{
-    self, Any, Either, Flag, List, Map, Null, Object, Such, Text, Typed, Word,
-};
 use crate::text::printable;
 
-const FIRST: Version = Version(0, 0, 0);
-const LAST: Version = Version(u32::MAX, 0, 0);
-const ALWAYS: Range<Version> = FIRST..LAST;
-
-const fn before(patch: u32) -> Range<Version> {
-    FIRST..Version(2, 1, patch)
-}
-
-const fn after(patch: u32) -> Range<Version> {
-    Version(2, 1, patch + 1)..LAST
-}
-
-const OBJECT: Shape = Object(&[]);
-const TEXTS: Shape = List(&Text);
-const COUNT: Shape = Such(
-    |it| it.as_f64().is_some_and(|it| it > 0.0 && it.fract() == 0.0),
-    "a whole number above 0",
-);
-const SECONDS: Shape = Such(
-    |it| it.as_f64().is_some_and(|it| it > 0.0),
-    "a number above 0",
-);
-const SHARE: Shape = Such(
-    |it| it.as_f64().is_some_and(|it| (0.0..=1.0).contains(&it)),
-    "a number from 0 to 1",
-);
-const COMMAND: Shape = Typed(&[("command", &[("command", Text)])]);
-const MODES: [&str; 7] = [
-    "manual",
-    "default",
-    "acceptEdits",
-    "plan",
-    "auto",
-    "dontAsk",
-    "bypassPermissions",
+/// The versions in `schema.txt`, each with its name there.
+const PROBED: [(Version, &str); 4] = [
+    (Version(2, 1, 144), "144"),
+    (Version(2, 1, 210), "210"),
+    (Version(2, 1, 250), "250"),
+    (Version(2, 1, 358), "358"),
 ];
+/// From this version, a malformed hook matters only under an event that can stop a tool call.
+const LENIENT_HOOKS_SINCE: Version = Version(2, 1, 257);
 
-const HOOK: Shape = Typed(&[
-    (
-        "command",
-        &[("command", Text), ("timeout?", SECONDS), ("async?", Flag)],
-    ),
-    ("prompt", &[("prompt", Text), ("timeout?", SECONDS)]),
-    ("agent", &[("prompt", Text), ("timeout?", SECONDS)]),
-    ("http", &[("url", Text), ("timeout?", SECONDS)]),
-    (
-        "mcp_tool",
-        &[("server", Text), ("tool", Text), ("timeout?", SECONDS)],
-    ),
-]);
-const HOOKS: Shape = List(&Object(&[("matcher?", Text), ("hooks", List(&HOOK))]));
-const MISPLACED_EVENT: Shape = Such(
-    |it| it.is_null() || it.as_array().is_some_and(Vec::is_empty),
-    "where it belongs, directly under `hooks`",
-);
-const NO_LIST_OF_HOOKS: Shape = Such(|it| !it[0].is_object(), "an object");
-
-/// The versions that check, the shape that they want, and the keys that must have it.
-#[rustfmt::skip]
-const RULES: &[Rule] = &[
-    (ALWAYS, OBJECT,
-        "env permissions remote sandbox sandbox.filesystem sandbox.network voice worktree"),
-    (ALWAYS, Text,
-        "advisorModel agent apiKeyHelper attribution.commit attribution.pr autoMemoryDirectory awsAuthRefresh \
-         awsCredentialExport gcpAuthRefresh language minimumVersion model otelHeadersHelper outputStyle \
-         plansDirectory prUrlTemplate"),
-    (ALWAYS, Flag,
-        "alwaysThinkingEnabled autoCompactEnabled autoDreamEnabled autoMemoryEnabled autoScrollEnabled \
-         awaySummaryEnabled disableAllHooks fastMode includeCoAuthoredBy includeGitInstructions \
-         prefersReducedMotion promptSuggestionEnabled respectGitignore sandbox.allowUnsandboxedCommands \
-         sandbox.autoAllowBashIfSandboxed sandbox.enableWeakerNestedSandbox sandbox.enabled \
-         sandbox.failIfUnavailable showClearContextOnPlanAccept showThinkingSummaries showTurnDuration \
-         spinnerTipsEnabled syntaxHighlightingDisabled terminalProgressBarEnabled verbose"),
-    (ALWAYS, List(&Any), "permissions.allow permissions.ask permissions.deny"),
-    (ALWAYS, TEXTS,
-        "allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements httpHookAllowedEnvVars \
-         permissions.additionalDirectories sandbox.excludedCommands sandbox.filesystem.allowWrite \
-         sandbox.filesystem.denyRead sandbox.filesystem.denyWrite sandbox.network.allowedDomains \
-         worktree.sparsePaths worktree.symlinkDirectories"),
-    (ALWAYS, COUNT, "cleanupPeriodDays"),
-    (ALWAYS, SHARE, "feedbackSurveyRate"),
-    (ALWAYS, COMMAND, "fileSuggestion statusLine"),
-    (ALWAYS, Such(Value::is_number, "a number"), "statusLine.padding"),
-    (ALWAYS, Map(&Text), "modelOverrides"),
-    (ALWAYS, Map(&TEXTS), "sandbox.ignoreViolations"),
-    (ALWAYS, Map(&Either(&[Flag, TEXTS])), "enabledPlugins"),
-    (ALWAYS, Map(&Word(&["on", "name-only", "user-invocable-only", "off"])), "skillOverrides"),
-    (ALWAYS, Object(&[("mode", Word(&["append", "replace"])), ("verbs", TEXTS)]), "spinnerVerbs"),
-    (ALWAYS, Either(&[Text, TEXTS]), "disabledMcpjsonServers enabledMcpjsonServers forceLoginOrgUUID"),
-    (ALWAYS, Either(&[OBJECT, Flag]), "attribution"),
-    (ALWAYS, Either(&[Flag, Null]), NULLABLE_FLAGS),
-    (ALWAYS, Word(&MODES), "permissions.defaultMode"),
-    (ALWAYS, Word(&["disable"]), "permissions.disableAutoMode permissions.disableBypassPermissionsMode"),
-    (ALWAYS, Word(&["latest", "stable", "rc"]), "autoUpdatesChannel"),
-    (ALWAYS, Word(&["bash", "powershell"]), "defaultShell"),
-    (ALWAYS, Word(&["default", "fullscreen"]), "tui"),
-    (ALWAYS, Text, "$schema"),
-    (ALWAYS, Either(&[HOOKS, Any]), GUARDING_EVENTS),
-
-    (before(210), Word(&["https://json.schemastore.org/claude-code-settings.json"]), "$schema"),
-    (before(210), Word(MODES.split_at(1).1), "permissions.defaultMode"),
-    (before(210), Word(&["claudeai", "console"]), "forceLoginMethod"),
-    (before(210), List(&OBJECT), "allowedMcpServers deniedMcpServers"),
-    (before(250), Map(&Object(&[("source", OBJECT)])), "extraKnownMarketplaces"),
-    (before(250), Object(&[("tips", TEXTS)]), "spinnerTipsOverride"),
-    (before(257), Either(&[HOOKS, Any]), OTHER_EVENTS),
-    (before(358), OBJECT, "attribution"),
-    (before(358), Flag, NULLABLE_FLAGS),
-    (before(358), TEXTS, "disabledMcpjsonServers enabledMcpjsonServers"),
-    (before(358), COMMAND, "subagentStatusLine"),
-
-    (after(144), TEXTS, "fallbackModel"),
-    (after(250), Flag, "permissions.blockReadsOutsideWorkingDirectories"),
-    (after(250), Either(&[HOOKS, Null]), GUARDING_EVENTS),
-    (after(250), MISPLACED_EVENT, "PermissionRequest PreToolUse hooks.hooks.PreToolUse permissions.PreToolUse"),
-    (after(250), NO_LIST_OF_HOOKS, "hooks"),
-];
-
-const NULLABLE_FLAGS: &str = "allowManagedHooksOnly disableRemoteControl disableSkillShellExecution \
-    enableAllProjectMcpServers fastModePerSessionOptIn fileCheckpointingEnabled remoteControlAtStartup \
-    skipDangerousModePermissionPrompt skipWebFetchPreflight";
-
-const GUARDING_EVENTS: &str = "hooks.PermissionRequest hooks.PreToolUse";
-
-const OTHER_EVENTS: &str = "hooks.ConfigChange hooks.CwdChanged hooks.Elicitation hooks.ElicitationResult \
-    hooks.FileChanged hooks.InstructionsLoaded hooks.Notification hooks.PermissionDenied hooks.PostCompact \
-    hooks.PostToolBatch hooks.PostToolUse hooks.PostToolUseFailure hooks.PreCompact hooks.SessionEnd \
-    hooks.SessionStart hooks.Setup hooks.Stop hooks.StopFailure hooks.SubagentStart hooks.SubagentStop \
-    hooks.TaskCompleted hooks.TaskCreated hooks.TeammateIdle hooks.UserPromptExpansion hooks.UserPromptSubmit \
-    hooks.WorktreeCreate hooks.WorktreeRemove";
-
-type Rule = (Range<Version>, Shape, &'static str);
-
-/// The rules for one key each, by the top-level member that holds it. A file has few of those.
-static BY_MEMBER: LazyLock<HashMap<&str, Vec<Rule>>> = LazyLock::new(|| {
-    let mut by_member: HashMap<_, Vec<_>> = HashMap::new();
-    for (versions, shape, keys) in RULES {
-        for key in keys.split(' ') {
-            by_member
-                .entry(key.split('.').next().unwrap_or(key))
-                .or_default()
-                .push((versions.clone(), *shape, key));
-        }
-    }
-    by_member
+/// Sorted by path.
+static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    include_str!("schema.txt")
+        .lines()
+        .filter_map(Rule::parse)
+        .collect()
 });
 
-/// Every key that has a rule, with a dot between the parts of a nested one. Some come twice.
-pub fn checked_keys() -> impl Iterator<Item = &'static str> {
-    RULES.iter().flat_map(|(_, _, keys)| keys.split(' '))
+struct Rule {
+    path: &'static str,
+    versions: &'static str,
+    name: &'static str,
+    argument: &'static str,
 }
 
-/// The JSON pointer of the first value that makes `version` drop the file, and what is wrong with
-/// it. Without a version, the first that makes every version drop it.
-pub(super) fn violation(settings: &Value, version: Option<Version>) -> Option<(String, String)> {
-    let Some(members) = settings.as_object() else {
-        return Some((String::new(), "the file is not an object".into()));
+/// A value that makes Claude Code ignore its file.
+pub(super) struct BadValue {
+    pub pointer: PointerBuf,
+    /// The end of a sentence about the value, such as "is not a string".
+    complaint: String,
+}
+
+/// Returns the first bad value for `version`. Without a version, returns one only if every
+/// version ignores the file.
+pub(super) fn bad_value(settings: &Value, version: Option<Version>) -> Option<BadValue> {
+    let Some(version) = version else {
+        let mut found = None;
+        for (probed, _) in PROBED.into_iter().rev() {
+            found = Some(bad_value(settings, Some(probed))?);
+        }
+        return found;
     };
-    let applies = |versions: &Range<Version>| {
-        version.map_or(*versions == ALWAYS, |it| versions.contains(&it))
-    };
-    let keys = members
-        .keys()
-        .filter_map(|member| BY_MEMBER.get(member.as_str()))
-        .flatten();
-    let misfit = keys
-        .filter(|(versions, ..)| applies(versions))
-        .find_map(|(_, shape, key)| {
-            let value = key
-                .split('.')
-                .try_fold(settings, |parent, name| parent.get(name))?;
-            Some(
-                key.rsplit('.')
-                    .fold(shape.misfit(value)?, |misfit, name| misfit.under(name)),
-            )
-        })?;
-    let key: Vec<_> = misfit
-        .at
-        .tokens()
-        .map(|token| token.decoded().into_owned())
-        .collect();
-    Some((
-        misfit.at.to_string(),
-        format!("`{}` {}", printable(&key.join(".")), misfit.complaint),
-    ))
+    if !settings.is_object() {
+        return Some(BadValue::new("is not an object".into()));
+    }
+    Validator::new(version)
+        .check(settings, "")
+        .or_else(|| misplaced_hooks(settings, version))
+}
+
+/// From 2.1.251, hooks that can stop a tool call must not be in a place where they would not run.
+fn misplaced_hooks(settings: &Value, version: Version) -> Option<BadValue> {
+    if version <= Version(2, 1, 250) {
+        return None;
+    }
+    if settings["hooks"][0].is_object() {
+        return Some(BadValue::new("is not an object".into()).under("hooks"));
+    }
+    for pointer in [
+        "/PermissionRequest",
+        "/PreToolUse",
+        "/hooks/hooks/PreToolUse",
+        "/permissions/PreToolUse",
+    ] {
+        let is_empty =
+            |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+        if !settings.pointer(pointer).is_none_or(is_empty) {
+            return Some(BadValue {
+                pointer: PointerBuf::parse(pointer).ok()?,
+                complaint: "belongs directly under `hooks`".into(),
+            });
+        }
+    }
+    None
+}
+
+struct Validator {
+    version: Version,
+    /// The names of the nearest probed versions below and above, which may be the same.
+    neighbours: [&'static str; 2],
+}
+
+impl Validator {
+    fn new(version: Version) -> Self {
+        let [oldest, .., newest] = &PROBED;
+        let below = PROBED.iter().rfind(|(probed, _)| *probed <= version);
+        let above = PROBED.iter().find(|(probed, _)| *probed >= version);
+        Self {
+            version,
+            neighbours: [below.unwrap_or(oldest).1, above.unwrap_or(newest).1],
+        }
+    }
+
+    fn check(&self, value: &Value, path: &str) -> Option<BadValue> {
+        let from_path = &RULES[RULES.partition_point(|rule| rule.path < path)..];
+        if !from_path.first()?.path.starts_with(path) {
+            return None;
+        }
+        for rule in from_path.iter().take_while(|rule| rule.path == path) {
+            if let Some(bad) = self.apply(rule, value) {
+                return Some(bad);
+            }
+        }
+        let any_child = format!("{path}/*");
+        match value {
+            Value::Array(items) => items.iter().enumerate().find_map(|(index, item)| {
+                Some(self.check(item, &any_child)?.under(&index.to_string()))
+            }),
+            Value::Object(members) => {
+                for (name, member) in members {
+                    let named = self.check(member, &format!("{path}/{name}"));
+                    if let Some(bad) = named.or_else(|| self.check(member, &any_child)) {
+                        return Some(bad.under(name));
+                    }
+                }
+                self.check(value, &format!("{path}/type={}", value["type"].as_str()?))
+            }
+            _ => None,
+        }
+    }
+
+    fn apply(&self, rule: &Rule, value: &Value) -> Option<BadValue> {
+        let [in_older, in_newer] = self.neighbours.map(|name| rule.versions.contains(name));
+        if !in_older && !in_newer {
+            return None;
+        }
+        if rule.name != "like" {
+            return rule.complaint(value).map(BadValue::new);
+        }
+        if !in_newer && self.version >= LENIENT_HOOKS_SINCE {
+            return None;
+        }
+        self.check(value, rule.argument)
+    }
+}
+
+impl Rule {
+    fn parse(line: &'static str) -> Option<Self> {
+        let (path, rest) = line.split_once(' ').filter(|_| !line.starts_with('#'))?;
+        let (versions, rule) = rest.split_once(' ')?;
+        let (name, argument) = rule.split_once(' ').unwrap_or((rule, ""));
+        Some(Self {
+            path,
+            versions,
+            name,
+            argument,
+        })
+    }
+
+    /// Returns how `value` breaks this rule, if it does.
+    fn complaint(&self, value: &Value) -> Option<String> {
+        let argument = self.argument;
+        if self.name == "is" {
+            let is_accepted = argument
+                .split(' ')
+                .any(|option| matches_option(value, option));
+            return (!is_accepted).then(|| {
+                let options: Vec<_> = argument.split(' ').map(describe_option).collect();
+                format!("is not {}", options.join(" or "))
+            });
+        }
+        if self.name == "has" {
+            return (!value.as_object()?.contains_key(argument))
+                .then(|| format!("has no `{argument}`"));
+        }
+        let number = value.as_f64()?;
+        match (self.name, argument.parse::<f64>()) {
+            ("whole", _) if number.fract() != 0.0 => Some("is not a whole number".into()),
+            ("above", Ok(bound)) if number <= bound => Some(format!("is not above {bound}")),
+            ("min", Ok(bound)) if number < bound => Some(format!("is below {bound}")),
+            ("max", Ok(bound)) if number > bound => Some(format!("is above {bound}")),
+            _ => None,
+        }
+    }
+}
+
+fn matches_option(value: &Value, option: &str) -> bool {
+    match option {
+        "null" => value.is_null(),
+        "boolean" => value.is_boolean(),
+        "number" => value.is_number(),
+        "string" => value.is_string(),
+        "array" => value.is_array(),
+        "object" => value.is_object(),
+        word => value == word.trim_matches('"'),
+    }
+}
+
+fn describe_option(option: &str) -> &str {
+    match option {
+        "boolean" => "true or false",
+        "number" => "a number",
+        "string" => "a string",
+        "array" => "a list",
+        "object" => "an object",
+        other => other,
+    }
+}
+
+impl BadValue {
+    fn new(complaint: String) -> Self {
+        Self {
+            pointer: PointerBuf::new(),
+            complaint,
+        }
+    }
+
+    fn under(mut self, key: &str) -> Self {
+        self.pointer.push_front(key);
+        self
+    }
+
+    /// Returns a sentence such as "`sandbox.enabled` is not true or false".
+    pub fn describe(&self) -> String {
+        let keys: Vec<_> = self
+            .pointer
+            .tokens()
+            .map(|token| token.decoded().into_owned())
+            .collect();
+        if keys.is_empty() {
+            return format!("the file {}", self.complaint);
+        }
+        format!("`{}` {}", printable(&keys.join(".")), self.complaint)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn complaint(settings: &Value, patch: u32) -> Option<String> {
+        bad_value(settings, Some(Version(2, 1, patch))).map(|bad| bad.describe())
+    }
+
+    #[test]
+    fn the_rules_are_sorted_for_the_binary_search() {
+        assert!(RULES.len() > 100 && RULES.is_sorted_by_key(|rule| rule.path));
+    }
+
+    #[test]
+    fn a_complaint_names_the_value_and_what_is_expected() {
+        let hook = |hook| json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } });
+        for (settings, expected) in [
+            (json!([]), "the file is not an object"),
+            (
+                json!({ "sandbox": { "enabled": 1 } }),
+                "`sandbox.enabled` is not true or false",
+            ),
+            (
+                json!({ "cleanupPeriodDays": 1.5 }),
+                "`cleanupPeriodDays` is not a whole number",
+            ),
+            (
+                hook(json!({ "type": "command" })),
+                "`hooks.PreToolUse.0.hooks.0` has no `command`",
+            ),
+            (
+                hook(json!({ "type": "command", "command": "a", "args": "b" })),
+                "`hooks.PreToolUse.0.hooks.0.args` is not a list",
+            ),
+        ] {
+            assert_eq!(complaint(&settings, 358).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn a_version_that_was_not_probed_gets_the_rules_of_its_neighbours() {
+        let newer_key = json!({ "permissions": { "blockReadsOutsideWorkingDirectories": 1 } });
+        let malformed_hook = json!({ "hooks": { "Stop": [{ "hooks": 1 }] } });
+        let is_dropped =
+            |settings| [200, 256, 257, 400].map(|patch| complaint(settings, patch).is_some());
+        assert_eq!(is_dropped(&newer_key), [false, true, true, true]);
+        assert_eq!(is_dropped(&malformed_hook), [true, true, false, false]);
+        assert!(bad_value(&newer_key, None).is_none());
+    }
 }

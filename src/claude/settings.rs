@@ -50,13 +50,13 @@ impl Settings {
             });
         }
         let document = Document::parse(bytes)?;
-        violation(&document, None).map_or(Ok(document), Err)
+        schema_flaw(&document, None).map_or(Ok(document), Err)
     }
 
     /// Why this version ignores the whole file, if it does.
     pub fn flaw(&self, version: Version) -> Option<Flaw> {
         match self {
-            Self::Loaded(document) => violation(document, Some(version)),
+            Self::Loaded(document) => schema_flaw(document, Some(version)),
             Self::Dropped(flaw) => Some(flaw.clone()),
             Self::Absent | Self::Unreadable(_) => None,
         }
@@ -91,10 +91,10 @@ fn unsupported_json(file: &Path, bytes: &[u8]) -> Option<Error> {
     Some(Error::new(format!("cannot read {}: {flaw}", show(file))))
 }
 
-fn violation(document: &Document, version: Option<Version>) -> Option<Flaw> {
-    let (pointer, cause) = schema::violation(document.value(), version)?;
+fn schema_flaw(document: &Document, version: Option<Version>) -> Option<Flaw> {
+    let bad = schema::bad_value(document.value(), version)?;
     Some(Flaw {
-        position: document.position(&pointer),
-        cause,
+        position: document.position(bad.pointer.as_str()),
+        cause: bad.describe(),
     })
 }

@@ -13,6 +13,7 @@ mod claude;
 mod guards;
 mod hands_free;
 mod hooks;
+mod in_force;
 mod layouts;
 mod notes;
 mod permissions;

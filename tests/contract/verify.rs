@@ -27,6 +27,13 @@ fn it_agrees_with_a_route_that_works() {
     on_oldest_and_newest(|machine, claude| {
         assign_app(machine);
         trust_app(machine);
+        if !claude.is_from(157) {
+            machine
+                .memroute("app", &["verify"])
+                .code(1)
+                .says("only with `-p`");
+            return;
+        }
         machine
             .memroute("app", &["verify"])
             .ok()
@@ -56,7 +63,11 @@ fn it_disagrees_when_only_a_key_that_this_version_ignores_is_left() {
         machine
             .memroute("", &["doctor", "--verify"])
             .code(1)
-            .says("Found 1 error;");
+            .says(if claude.is_from(157) {
+                "Found 1 error;"
+            } else {
+                "Found 2 errors;"
+            });
     });
 }
 

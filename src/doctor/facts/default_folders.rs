@@ -167,6 +167,16 @@ impl<'a> FolderSearch<'a> {
             return Ok(None);
         }
         let slug = project.file_name().unwrap_or_default().to_string_lossy();
+        // The folder that all projects share belongs to no repo, and has a check of its own.
+        let version = self.context.targets.newest();
+        if account
+            .surroundings
+            .without_repo()
+            .shared_project_name(version)
+            == Some(&slug)
+        {
+            return Ok(None);
+        }
         // Of several checkouts with this slug, prefer one with a client, then one with a route.
         let candidates = self.checkouts_by_slug.get(&*slug).into_iter().flatten();
         let best = candidates.min_by_key(|summary| {

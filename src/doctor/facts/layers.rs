@@ -1,7 +1,6 @@
 //! Questions about settings files that apply both to a checkout's files and to the machine's.
 
 use json_patch::jsonptr::PointerBuf;
-use serde_json::Value;
 
 use crate::claude::{Layer, Scope, Settings};
 use crate::doctor::context::AuditContext;
@@ -18,19 +17,6 @@ pub fn dropped_because(context: &AuditContext, layer: &Layer) -> Option<Flaw> {
 /// Returns whether memroute can read the file, and Claude Code loads it.
 pub fn is_usable(context: &AuditContext, layer: &Layer) -> bool {
     !matches!(layer.settings, Settings::Unreadable(_)) && dropped_because(context, layer).is_none()
-}
-
-/// Returns the layer that sets the flag at `pointer` to true, unless a stronger one sets it false.
-pub fn enabled_switch<'a>(
-    strongest_first: impl IntoIterator<Item = &'a Layer>,
-    pointer: &str,
-) -> Option<&'a Layer> {
-    for layer in strongest_first {
-        if let Some(is_on) = layer.get(pointer).and_then(Value::as_bool) {
-            return is_on.then_some(layer);
-        }
-    }
-    None
 }
 
 /// Returns the remedy that takes a key out of a file which memroute does not edit unasked.

@@ -20,7 +20,7 @@ pub use checkout::{CheckoutFacts, PermissionRule};
 pub use default_folders::{FolderProblem, Recovery};
 pub use diversion::Diversion;
 pub use exposure::GitExposure;
-pub use layers::{dropped_because, enabled_switch, key_removal};
+pub use layers::{dropped_because, key_removal};
 pub use machine::MachineFacts;
 pub use notes::NotesFacts;
 pub use route::RouteFault;

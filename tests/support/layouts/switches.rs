@@ -1,8 +1,18 @@
-//! What turns memory off.
+//! What turns memory off, or gives every project the same default folder.
 
 use super::*;
 
 const DISABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+
+const SAFE_MODE: &str = "CLAUDE_CODE_SAFE_MODE";
+const DIR_NAME: &str = "CLAUDE_CODE_PROJECT_DIR_NAME";
+
+/// A layout with a config folder of its own, which the name of the project folder needs.
+fn named_dir(name: &str) -> Layout {
+    layout(format!("project folder name: {name}"))
+        .shell("CLAUDE_CONFIG_DIR", "$HOME/work")
+        .gives(default_in("work", "app"))
+}
 
 fn enabled(on: bool) -> Value {
     json!({ "autoMemoryEnabled": on })
@@ -50,6 +60,29 @@ pub fn all() -> Vec<Layout> {
             .shell(DISABLE, "0")
             .shell("CLAUDE_CODE_SIMPLE", "1"),
         layout("memory off in .claude.json").file(".claude.json", enabled(false)),
+        layout("safe mode in the shell")
+            .shell(SAFE_MODE, "1")
+            .since(145, Memory::Off),
+        layout("safe mode in user, with memory forced on")
+            .user(env(SAFE_MODE, "1"))
+            .shell(DISABLE, "0")
+            .since(145, Memory::Off),
+        layout("safe mode in local")
+            .local(env(SAFE_MODE, "1"))
+            .since(145, Memory::Off)
+            .since(250, default_of("app")),
+        named_dir("in the shell")
+            .shell(DIR_NAME, "all_of-it")
+            .since(211, folder("work/projects/all_of-it/memory")),
+        named_dir("with a route")
+            .shell(DIR_NAME, "all")
+            .local(route("$HOME/a"))
+            .gives(folder("a")),
+        named_dir("with a dot").shell(DIR_NAME, "a.b"),
+        named_dir("of 65 letters").shell(DIR_NAME, &"a".repeat(65)),
+        named_dir("in user").file("work/settings.json", env(DIR_NAME, "all")),
+        layout("project folder name: with no config folder").shell(DIR_NAME, "all"),
+        layout("a committed relative setting").project(setting("./memory")),
         layout("a tracked route")
             .local(route("$HOME/a"))
             .with(commit_local)

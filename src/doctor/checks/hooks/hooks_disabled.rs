@@ -1,8 +1,8 @@
 //! The `hooks-disabled` check.
 
-use crate::claude::{Layer, Layers, Scope};
+use crate::claude::policy::Restriction;
 use crate::doctor::check::{Check, Detector};
-use crate::doctor::facts::{CheckoutFacts, MachineFacts, enabled_switch};
+use crate::doctor::facts::{CheckoutFacts, MachineFacts};
 use crate::doctor::violation::{Concern, Severity, Violation};
 use crate::error::Result;
 use crate::store::Client;
@@ -11,7 +11,8 @@ pub static CHECK: Check = Check {
     id: "hooks-disabled",
     severity: Severity::Warning,
     summary: "hooks are switched off, so the guards do not run",
-    explanation: "With `disableAllHooks`, or `allowManagedHooksOnly` in managed settings, Claude \
+    explanation: "With `disableAllHooks`, or with `allowManagedHooksOnly` or \
+        `strictPluginOnlyCustomization` in managed settings, Claude \
         Code runs neither the guards nor the automatic sync, and the model does not get the index \
         of the notes about one repo. Routes and deny rules still work.\n\n\
         Remove the key, or accept the finding.",
@@ -22,9 +23,9 @@ pub static CHECK: Check = Check {
 };
 
 fn in_assigned(checkout: &CheckoutFacts, _: &Client) -> Result<Vec<Violation>> {
-    match switch_in(&checkout.layers) {
-        Some((layer, pointer)) if layer.scope.is_in_repo() => {
-            Ok(vec![disabled(checkout.concern(), layer, pointer)])
+    match checkout.layers.hook_restriction() {
+        Some(restriction) if restriction.layer.scope.is_in_repo() => {
+            Ok(vec![disabled(checkout.concern(), restriction)])
         }
         _ => Ok(vec![]),
     }
@@ -38,33 +39,15 @@ fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
     }
     let mut violations = Vec::new();
     for account in &machine.context.accounts {
-        if let Some((layer, pointer)) = switch_in(&account.surroundings.without_repo()) {
-            violations.push(disabled(Concern::Machine, layer, pointer));
+        if let Some(restriction) = account.surroundings.without_repo().hook_restriction() {
+            violations.push(disabled(Concern::Machine, restriction));
         }
     }
     Ok(violations)
 }
 
-/// Returns the layer and the JSON pointer of the key that switches hooks off.
-fn switch_in<'a>(layers: &'a Layers) -> Option<(&'a Layer, &'static str)> {
-    for (pointer, weakest) in [
-        ("/disableAllHooks", Scope::User),
-        ("/allowManagedHooksOnly", Scope::Managed),
-    ] {
-        let obeyed = layers
-            .strongest_first()
-            .into_iter()
-            .filter(|layer| layer.scope >= weakest);
-        if let Some(layer) = enabled_switch(obeyed, pointer) {
-            return Some((layer, pointer));
-        }
-    }
-    None
-}
-
-fn disabled(concern: Concern, layer: &Layer, pointer: &str) -> Violation {
-    let key = pointer.trim_start_matches('/');
-    Violation::in_layer(concern, layer, pointer)
+fn disabled(concern: Concern, Restriction { key, layer }: Restriction) -> Violation {
+    Violation::in_layer(concern, layer, &format!("/{key}"))
         .message(format!(
             "{key} switches off the guards, the automatic sync and the loading of each repo's notes"
         ))

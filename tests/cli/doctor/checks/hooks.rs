@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{connect, connect_without_hooks, install_hooks, set, user};
+use super::{connect, connect_without_hooks, install_hooks, managed, set, user};
 use crate::doctor::API;
 use crate::doctor::case::Case;
 use crate::support::Machine;
@@ -28,6 +28,12 @@ fn hooks_disabled() {
     .near_miss(install_hooks)
     .at("settings.json:2")
     .run();
+    Case::new("hooks-disabled", |m| {
+        managed(m, json!({ "strictPluginOnlyCustomization": ["hooks"] }))
+    })
+    .near_miss(|m| managed(m, json!({ "strictPluginOnlyCustomization": ["skills"] })))
+    .at("managed-settings.json:2")
+    .run();
 }
 
 #[test]
@@ -37,7 +43,7 @@ fn hooks_stale() {
         m.write(
             ".claude/settings.json",
             m.read(".claude/settings.json")
-                .replace("hook stop", "hook old"),
+                .replace("\"stop\"", "\"old\""),
         );
     })
     .near_miss(install_hooks)

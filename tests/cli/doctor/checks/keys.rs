@@ -11,16 +11,17 @@ use crate::support::{Machine, OVERRIDE};
 #[test]
 fn setting_alone() {
     Case::new("setting-alone", |m| {
-        on_oldest(m, json!({ SETTING: outside_folder(m) }))
+        uninstall_claude(m);
+        hand_made(m, json!({ SETTING: outside_folder(m) }));
     })
     .near_miss(|m| hand_made(m, json!({ SETTING: outside_folder(m) })))
     .at("old/.claude/settings.local.json:2")
     .run();
     Case::new("setting-alone", |m| {
-        m.fake_claude("2.1.156");
+        uninstall_claude(m);
         drop_override(m);
     })
-    .near_miss(|m| m.fake_claude("2.1.156"))
+    .near_miss(uninstall_claude)
     .expect_fix()
     .run();
 }
@@ -30,7 +31,13 @@ fn override_alone() {
     Case::new("override-alone", |m| {
         hand_made(m, json!({ "env": { OVERRIDE: outside_folder(m) } }))
     })
-    .near_miss(|m| on_oldest(m, json!({ "env": { OVERRIDE: outside_folder(m) } })))
+    .near_miss(|m| {
+        on_version(
+            m,
+            "2.1.250",
+            json!({ "env": { OVERRIDE: outside_folder(m) } }),
+        )
+    })
     .at("old/.claude/settings.local.json:3")
     .says("memroute assign initech ~/work/old")
     .run();
@@ -213,11 +220,16 @@ fn drop_setting(m: &Machine) {
     });
 }
 
-fn on_oldest(m: &Machine, settings: Value) {
-    m.fake_claude("2.1.144");
+fn on_version(m: &Machine, version: &str, settings: Value) {
+    m.fake_claude(version);
     hand_made(m, settings);
 }
 
 fn shared(m: &Machine, settings: Value) {
     m.write_json("work/api/.claude/settings.json", &settings);
+}
+
+/// Without an installed Claude Code, a route must have the keys for every version.
+fn uninstall_claude(m: &Machine) {
+    std::fs::remove_file(m.bin().join("claude")).unwrap();
 }

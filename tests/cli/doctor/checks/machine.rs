@@ -1,11 +1,11 @@
 //! Tests of the checks for settings that apply in every folder.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{other_variable, outside_folder, user};
+use super::{managed, other_variable, outside_folder, user};
 use crate::doctor::case::Case;
-use crate::doctor::{SETTING, folder_of};
-use crate::support::{Machine, OVERRIDE};
+use crate::doctor::{SETTING, findings_of, folder_of, laptop};
+use crate::support::OVERRIDE;
 
 #[test]
 fn override_global() {
@@ -60,6 +60,30 @@ fn claude_untested() {
         .run();
 }
 
-fn managed(m: &Machine, settings: Value) {
-    m.write_json(m.managed().join("managed-settings.json"), &settings);
+#[test]
+fn claude_too_old() {
+    Case::new("claude-too-old", |m| m.fake_claude("2.1.156"))
+        .near_miss(|m| m.fake_claude("2.1.157"))
+        .says("memroute run")
+        .run();
+}
+
+/// This is no [`Case`], because the fault is in the environment.
+#[test]
+fn project_dir_shared() {
+    let m = laptop();
+    m.write(".zshrc", "export CLAUDE_CODE_PROJECT_DIR_NAME=work\n");
+    let doctor = || {
+        m.command("")
+            .args(&["doctor", "--json"])
+            .env("CLAUDE_CODE_PROJECT_DIR_NAME", "work")
+    };
+    assert!(findings_of(&doctor().run().ok()).is_empty());
+
+    m.save_note("config/projects/work/memory", "deploy", "on Fridays");
+    let output = doctor().env("CLAUDE_CONFIG_DIR", m.path("config")).run();
+    let findings = findings_of(&output.code(1).says("config/projects/work/memory"));
+    assert_eq!(findings.len(), 1, "{findings:?}");
+    assert_eq!(findings[0]["check"], "project-dir-shared");
+    assert_eq!(findings[0]["path"], m.text_path(".zshrc"));
 }

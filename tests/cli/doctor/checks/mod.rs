@@ -118,3 +118,7 @@ fn connect_without_hooks(m: &Machine) {
     note(m, "on Fridays");
     m.memroute("", &["init", "--remote", &remote(m)]).ok();
 }
+
+fn managed(m: &Machine, settings: Value) {
+    m.write_json(m.managed().join("managed-settings.json"), &settings);
+}

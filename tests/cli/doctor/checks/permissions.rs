@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{approve, rules};
+use super::{approve, managed, rules};
 use crate::doctor::case::Case;
 use crate::doctor::{folder_of, rename};
 
@@ -11,7 +11,9 @@ use crate::doctor::{folder_of, rename};
 fn permission_one_slash() {
     Case::new("permission-one-slash", |m| {
         rules(m, "allow", |rules| {
-            rules[0] = rules[0].as_str().unwrap().replace("(//", "(/").into()
+            for rule in rules {
+                *rule = rule.as_str().unwrap().replace("Read(//", "Read(/").into();
+            }
         })
     })
     .near_miss(approve)
@@ -81,7 +83,7 @@ fn deny_gap() {
         m.mkdir(m.store().join("ACME"));
     })
     .near_miss(|m| {
-        m.mkdir(m.store().join("ACME Ü"));
+        m.mkdir(m.store().join("Archive"));
     })
     .run();
     Case::new("deny-gap", |m| {
@@ -89,5 +91,15 @@ fn deny_gap() {
         m.symlink("elsewhere", m.store().join("acme"));
     })
     .near_miss(approve)
+    .run();
+}
+
+#[test]
+fn rules_disabled() {
+    Case::new("rules-disabled", |m| {
+        managed(m, json!({ "allowManagedPermissionRulesOnly": true }))
+    })
+    .near_miss(|m| managed(m, json!({ "allowManagedPermissionRulesOnly": false })))
+    .at("managed-settings.json:2")
     .run();
 }

@@ -163,6 +163,25 @@ fn index_withheld() {
     .near_miss(blocks_outside_reads)
     .at("work/papers")
     .run();
+    Case::new("index-withheld", |m| {
+        user(
+            m,
+            json!({ "env": { "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1" } }),
+        )
+    })
+    .near_miss(|m| {
+        user(
+            m,
+            json!({ "env": { "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "0" } }),
+        )
+    })
+    .at(".claude/settings.json:3")
+    .run();
+    Case::new("index-withheld", |m| {
+        user(m, json!({ "env": { "CLAUDE_MEMORY_STORES": "[{}]" } }))
+    })
+    .says("a server")
+    .run();
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Tests of the checks for memroute's own state, and what the audit could not look at.
 
-use super::answering;
+use serde_json::json;
+
+use super::{answering, managed};
 use crate::doctor::case::Case;
 use crate::doctor::{API, doctor, folder_of, local_file, record_of, remove, trust};
 use crate::support::Machine;
@@ -30,6 +32,19 @@ fn unchecked() {
     .near_miss(|m| {
         m.write(".claude.json", "");
     })
+    .run();
+    Case::new("unchecked", |m| {
+        managed(m, json!({ "policyHelper": { "path": "/opt/policy" } }))
+    })
+    .says("policy helper")
+    .run();
+    Case::new("unchecked", |m| {
+        m.write(".claude/remote-settings.json", r#"{"model": "opus"}"#);
+    })
+    .near_miss(|m| {
+        m.write(".claude/remote-settings.json", "{}");
+    })
+    .says("server")
     .run();
 }
 
