@@ -29,6 +29,17 @@ pub struct AuditRequest {
     pub verify: bool,
 }
 
+impl AuditRequest {
+    fn selects(&self, check: &Check) -> bool {
+        self.only.is_empty() || self.only.iter().any(|selected| selected.id == check.id)
+    }
+
+    /// `unchecked` is always reported, because a check that could not look must not seem to pass.
+    fn reports(&self, check: &Check) -> bool {
+        self.selects(check) || check.id == checks::UNCHECKED.id
+    }
+}
+
 pub struct Audit {
     /// The worst first, with everything removed that the audience may not see.
     pub findings: Vec<Finding>,
@@ -47,11 +58,12 @@ pub struct Audit {
 
 /// Audits the machine. Changes nothing.
 pub fn audit(state: &State, request: &AuditRequest) -> Result<Audit> {
-    let mut context = AuditContext::load(state, &request.audience, request.verify)?;
+    let verify = request.verify || request.only.iter().any(|check| checks::needs_verify(check));
+    let mut context = AuditContext::load(state, &request.audience, verify)?;
     let discovery = Discovery::run(&context, &request.roots)?;
     lost_store::recover(&mut context, &discovery)?;
 
-    let runner = Runner::new(&context, &request.only);
+    let runner = Runner::new(&context, request);
     let (summaries, by_checkout): (Vec<_>, Vec<_>) = discovery
         .checkouts
         .par_iter()
@@ -64,6 +76,8 @@ pub fn audit(state: &State, request: &AuditRequest) -> Result<Audit> {
     findings.extend(in_notes);
     findings.extend(by_checkout.into_iter().flatten());
     overlap::reduce_across_machine(&mut findings, state);
+
+    findings.retain(|finding| request.reports(finding.check));
 
     let redactor = redaction::redactor(&context, &summaries);
     let (accepted, mut open): (Vec<_>, Vec<_>) = findings
@@ -127,17 +141,13 @@ struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// `unchecked` always runs, because a check that could not look must not seem to pass.
-    fn new(context: &'a AuditContext, only: &[&'static Check]) -> Self {
-        let is_selected = |check: &&Check| {
-            only.is_empty()
-                || check.id == checks::UNCHECKED.id
-                || only.iter().any(|selected| selected.id == check.id)
-        };
-        Self {
-            context,
-            checks: checks::all().filter(is_selected).collect(),
-        }
+    fn new(context: &'a AuditContext, request: &AuditRequest) -> Self {
+        // Any check can find that it cannot look, so asking for `unchecked` runs them all.
+        let runs_all = request.selects(checks::UNCHECKED);
+        let checks = checks::all()
+            .filter(|check| runs_all || request.reports(check))
+            .collect();
+        Self { context, checks }
     }
 
     /// Offers each detector to `call`, which returns `None` for those that do not apply.

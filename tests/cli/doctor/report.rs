@@ -168,6 +168,21 @@ fn a_checkout_reopens_each_of_its_findings() {
 }
 
 #[test]
+fn a_check_that_runs_alone_reports_and_fixes_only_its_own_findings() {
+    let m = laptop();
+    remove(&m, local_file(API));
+    m.edit_local(SHOP, |settings| settings["hooks"] = json!({}));
+    assert_eq!(checks(&m, &["--check", "deny-missing"]), ["deny-missing"]);
+    doctor(&m, &["--check", "route-missing"])
+        .says("fix: memroute doctor --fix --check route-missing");
+    doctor(&m, &["--fix", "--check", "route-missing"]).ok();
+    assert_eq!(checks(&m, &[]), ["guards-missing"]);
+
+    m.mkdir(".claude/settings.json");
+    assert_eq!(checks(&m, &["--check", "route-missing"]), ["unchecked"]);
+}
+
+#[test]
 fn only_a_finding_can_be_accepted() {
     let m = laptop();
     doctor(&m, &["--accept", "route-missing", API])

@@ -193,7 +193,10 @@ impl Generator<'_> {
         }
         let any_member = &schema["additionalProperties"];
         if path == "/hooks" {
-            for event in words(&schema["propertyNames"]) {
+            for event in branches(&schema["propertyNames"])
+                .into_iter()
+                .flat_map(words)
+            {
                 let event_path = format!("{path}/{event}");
                 if event_path == MODEL_EVENT {
                     self.value(any_member, MODEL_EVENT, &|value| with(event, value));
