@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 
 use crate::error::Error;
-use crate::fs::path::{argument, ends_before, real, show};
+use crate::fs::path::{argument, ends_before, expand_home, home, real, show};
 use crate::store::{Audience, ClientId, ClientTerms, Store};
 
 /// Stands for text that names another client.
@@ -87,7 +87,11 @@ impl Redactor {
 
     /// Returns whether `folder` is the memory folder of another client, or lies in one.
     pub fn hides_folder(&self, folder: &Path) -> bool {
-        self.store.is_hidden_from(&self.audience, folder)
+        // A settings file may spell the folder with `~`.
+        let expanded = home().map_or(folder.to_owned(), |home| expand_home(folder, home));
+        self.store
+            .id_at(&real(&expanded))
+            .is_some_and(|client| !self.audience.admits(&client))
     }
 
     /// Returns how a message may refer to a memory folder. One client is not shown the path of a

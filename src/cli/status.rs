@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
+use crate::claude::policy::Restriction;
 use crate::claude::{Candidate, Config, ERAS, Fate, NEWEST_TESTED, Surroundings};
 use crate::error::Result;
 use crate::fs::path::show;
@@ -221,6 +222,14 @@ impl Report<'_> {
                 ui::warn(why);
             }
             _ => {}
+        }
+        if self.client().is_some() {
+            if let Some(Restriction { key, layer }) = status.layers.hook_restriction() {
+                ui::warn(format!("{key} in {layer} switches off the guards"));
+            }
+            if let Some(Restriction { key, layer }) = status.layers.rule_restriction() {
+                ui::warn(format!("{key} in {layer} switches off the deny rules"));
+            }
         }
         if status.targets.newest() > NEWEST_TESTED {
             ui::note(format!(

@@ -89,7 +89,7 @@ pub fn run() -> Result<()> {
 /// Why the last sync in the background could not begin. Sync itself records its other problems.
 pub(super) fn failure(state: &State) -> Option<String> {
     let Failure { message } = state.load(&state.path(inventory::BACKGROUND_FAILURE))?;
-    Some(format!("the last sync could not run: {message}"))
+    Some(message)
 }
 
 /// One line for each client whose notes moved, and one for each problem.

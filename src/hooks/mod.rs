@@ -21,11 +21,12 @@ use std::path::PathBuf;
 
 pub use protocol::{Input, Reply};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
 use crate::owner::{Checkout, Ownership};
+use crate::redact::Redactor;
 use crate::route::hook_entry::Hook;
-use crate::store::{RepoFolder, State, Store};
+use crate::store::{Audience, RepoFolder, State, Store};
 
 /// One call of a hook.
 struct Call<'a> {
@@ -93,7 +94,7 @@ fn answer_from_state(
         start,
         checkout,
     };
-    match hook {
+    let reply = match hook {
         Hook::Start => start::run(&call),
         Hook::GuardPrompt => prompt::guard(&call),
         Hook::NewCloneIndex(number) => index::for_new_clone(&call, number),
@@ -104,10 +105,21 @@ fn answer_from_state(
         Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
         Hook::Stop => background::after_turn(&call),
         Hook::End => background::launch(&call),
-    }
+    };
+    reply.map_err(|error| call.redact(error))
 }
 
 impl Call<'_> {
+    /// Hides an error that names a client other than this checkout's.
+    fn redact(&self, error: Error) -> Error {
+        match self.ownership.client() {
+            Some(client) => {
+                Redactor::new(&self.store, &Audience::Only(client.id.clone())).error(error)
+            }
+            None => error,
+        }
+    }
+
     /// Where the checkout's client keeps the notes about this repo.
     fn repo_folder(&self) -> Result<RepoFolder> {
         if let Ownership::Assigned(_, record) | Ownership::Moved(_, record) = &self.ownership

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::fs::{self, path::real};
 use crate::notes::{INDEX_FILE, handover};
 use crate::plan::journal::Author;
+use crate::redact::Redactor;
 use crate::relocate::late_notes;
 use crate::store::{Audience, Client, Store, arrivals};
 use crate::sync::{self, Options, Problem, ProblemKind};
@@ -54,7 +55,14 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
             .for_user
             .insert(0, greeting::after_pull(&client, outcome)?);
     }
-    reply.for_user.extend(background::failure(&call.state));
+    // A sync covers all clients, so the reason for its failure can name any of them.
+    if let Some(failure) = background::failure(&call.state) {
+        let redactor = Redactor::new(&store, &Audience::Only(client.id.clone()));
+        let reason = redactor.text(&failure);
+        reply
+            .for_user
+            .push(format!("the last sync could not run: {reason}"));
+    }
     reply.for_user.extend(describe(status.problems, &client));
     // In a new clone's first session, the index hooks have given the model the client's notes too.
     if window.loaded == Some(real(&client.folder)) || !call.is_known() {
@@ -81,9 +89,9 @@ fn pull(call: &Call, client: &Client, unsent_files: usize) -> PullOutcome {
 fn describe(mut all: Vec<Problem>, client: &Client) -> Vec<String> {
     all.retain(|problem| problem.kind != ProblemKind::Remark);
     let audience = Audience::Only(client.id.clone());
-    let spell = |it: Problem| {
-        it.hint
-            .map_or(it.message.clone(), |mend| format!("{}; {mend}", it.message))
+    let spell = |problem: Problem| match problem.hint {
+        Some(hint) => format!("{}; {hint}", problem.message),
+        None => problem.message,
     };
     let own = all
         .iter()

@@ -118,14 +118,6 @@ impl Store {
         ClientId::holding(&self.root, path)
     }
 
-    /// Whether a path, as a settings file may spell it, is in the folder of someone whom the audience may not hear of.
-    pub fn is_hidden_from(&self, audience: &Audience, path: &Path) -> bool {
-        let path =
-            fs::path::home().map_or(path.to_owned(), |home| fs::path::expand_home(path, home));
-        self.id_at(&fs::path::real(&path))
-            .is_some_and(|client| !audience.admits(&client))
-    }
-
     pub fn client_at(&self, path: &Path) -> Option<Client> {
         self.client(&self.id_at(path)?)
     }

@@ -15,7 +15,7 @@ fn entangled() -> Machine {
     m.write(local_file(API), m.read(local_file(SHOP)));
     remove(&m, local_file(SHOP));
     m.routed("work/globex-port", "acme");
-    m.edit_local("work/globex-port", |it| it["hooks"] = json!({}));
+    m.edit_local("work/globex-port", |settings| settings["hooks"] = json!({}));
     m.routed("work/web", "acme");
     m.write_json(
         local_file("work/web"),
@@ -57,7 +57,7 @@ fn entangled() -> Machine {
 fn is_discreet(output: Output) -> Output {
     ["globex", "Globex", "shop", "personal", "diary", "secret"]
         .iter()
-        .fold(output, |it, word| it.never_says(word))
+        .fold(output, |output, word| output.never_says(word))
 }
 
 fn in_claude_code(m: &Machine, args: &[&str]) -> Output {
@@ -88,13 +88,13 @@ fn one_clients_report_names_no_other() {
         "index-dead-link",
         "note-names-client",
     ] {
-        assert!(found.iter().any(|it| it == check), "{check} in {found:?}");
+        assert!(found.iter().any(|id| id == check), "{check} in {found:?}");
     }
     // Its own checkout that is routed elsewhere, and another's that is routed to it.
     assert_eq!(
         found
             .iter()
-            .filter(|it| *it == "route-wrong-client")
+            .filter(|id| *id == "route-wrong-client")
             .count(),
         2
     );
@@ -102,6 +102,27 @@ fn one_clients_report_names_no_other() {
         findings_of(&doctor(&m, &["--client", "acme", "--json"])).len(),
         found.len()
     );
+}
+
+#[test]
+fn a_hook_hides_a_failure_that_names_another_client() {
+    let m = laptop();
+    let start = |checkout: &str| {
+        let input = json!({ "session_id": checkout, "cwd": m.path(checkout), "source": "startup" });
+        m.command(checkout)
+            .args(&["hook", "start"])
+            .stdin(input.to_string())
+            .run()
+    };
+    let state = m.state().join("background-failure.json");
+    m.write_json(
+        state,
+        &json!({ "format": 1, "message": "cannot read the folder of globex" }),
+    );
+    start(API)
+        .says("the last sync could not run")
+        .never_says("globex");
+    start(SHOP).says("cannot read the folder of globex");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn reached(m: &Machine, args: &[&str]) -> Vec<String> {
     let home = m.text_path("") + "/";
     findings(m, args)
         .iter()
-        .map(|it| it["checkout"].as_str().unwrap().replace(&home, ""))
+        .map(|finding| finding["checkout"].as_str().unwrap().replace(&home, ""))
         .collect()
 }
 

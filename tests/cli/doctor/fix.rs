@@ -49,7 +49,7 @@ fn only_notes_from_under_the_current_assignment_are_moved() {
 }
 
 #[test]
-fn a_tracked_local_file_is_left_alone_and_the_rest_is_mended() {
+fn a_tracked_local_file_is_left_alone_and_the_rest_is_fixed() {
     let m = laptop();
     m.write(local_file(API), "{}");
     m.git(API, &["add", "--force", LOCAL]);
@@ -57,7 +57,7 @@ fn a_tracked_local_file_is_left_alone_and_the_rest_is_mended() {
     doctor(&m, &["--fix"])
         .code(1)
         .says("rm --cached")
-        .never_says("--fix mends");
+        .never_says("--fix repairs");
     assert_eq!(
         (m.read(local_file(API)), m.client_at(SHOP)),
         ("{}".into(), json!("globex"))

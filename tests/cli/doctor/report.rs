@@ -183,6 +183,17 @@ fn a_check_that_runs_alone_reports_and_fixes_only_its_own_findings() {
 }
 
 #[test]
+fn status_says_when_a_policy_switches_off_a_part_of_the_route() {
+    let m = laptop();
+    let policy =
+        json!({ "allowManagedPermissionRulesOnly": true, "strictPluginOnlyCustomization": true });
+    m.write_json(m.managed().join("managed-settings.json"), &policy);
+    m.memroute(API, &["status"])
+        .says("switches off the guards")
+        .says("switches off the deny rules");
+}
+
+#[test]
 fn only_a_finding_can_be_accepted() {
     let m = laptop();
     doctor(&m, &["--accept", "route-missing", API])

@@ -53,7 +53,7 @@ fn a_corrupt_state_is_rebuilt_in_one_run() {
         let files = walkdir::WalkDir::new(m.state())
             .into_iter()
             .flatten()
-            .filter(|it| it.file_type().is_file());
+            .filter(|entry| entry.file_type().is_file());
         files.for_each(|file| drop(m.write(file.path(), b"{\"format\":1,\xff")));
     });
 }
