@@ -9,16 +9,28 @@ use zip::{DateTime, ZipWriter};
 use crate::error::{Context, Error, Result};
 use crate::fs::path::{argument, show};
 use crate::fs::{self, Draft};
+use crate::notes::about_user::{index_without, is_about_user};
+use crate::notes::layout::{is_index, split};
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Audience, Client, MemoryFolder, NoteFile, Store};
 
 /// An archive that is ready to be written.
 pub struct Export {
     client: Client,
-    folder: MemoryFolder,
+    /// Each file with the content that goes into the archive.
+    files: Vec<(NoteFile, Vec<u8>)>,
     target: PathBuf,
+    /// The notes of `type: user` that are left out.
+    pub left_out: Vec<String>,
     /// One sentence for each file that names another client.
     pub warnings: Vec<String>,
+}
+
+/// What an export does with notes of `type: user` and their index lines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UserNotes {
+    LeaveOut,
+    Include,
 }
 
 impl Export {
@@ -28,37 +40,69 @@ impl Export {
         client: &Client,
         target: &Path,
         audience: &Audience,
+        user_notes: UserNotes,
     ) -> Result<Self> {
         check_target(store, client, target)?;
-        let folder = MemoryFolder::list(&client.folder)?;
+        let mut export = Self {
+            client: client.clone(),
+            files: Vec::new(),
+            target: target.to_owned(),
+            left_out: Vec::new(),
+            warnings: Vec::new(),
+        };
+        for file in MemoryFolder::list(&client.folder)?.files() {
+            let Some(bytes) = fs::read(&file.path)? else {
+                continue;
+            };
+            if user_notes == UserNotes::LeaveOut && is_about_user(&file.name, &fs::decode(&bytes)) {
+                export.left_out.push(file.name);
+            } else {
+                export.files.push((file, bytes));
+            }
+        }
+        // The warnings give line numbers, so they are taken before any line goes.
+        export.find_other_clients(store, audience);
+        export.remove_lines_of_left_out();
+        Ok(export)
+    }
+
+    fn find_other_clients(&mut self, store: &Store, audience: &Audience) {
         let terms = store.client_terms();
-        let mut warnings = Vec::new();
-        for file in folder.files() {
-            let path = argument(&file.path);
-            let (place, term) =
-                if let Some(mention) = terms.foreign_in(&client.id, &file.name).first() {
-                    ("the name".to_owned(), mention.term)
-                } else if let Some(mention) = terms.foreign_in(&client.id, &file.text()?).first() {
-                    (format!("line {}", mention.line), mention.term)
-                } else {
-                    continue;
-                };
-            let mut warning = format!("{place} of {path} names another client");
+        for (file, bytes) in &self.files {
+            let in_name = terms.foreign_in(&self.client.id, &file.name);
+            let in_text = terms.foreign_in(&self.client.id, &fs::decode(bytes));
+            let (place, term) = match (in_name.first(), in_text.first()) {
+                (Some(mention), _) => ("the name".to_owned(), mention.term),
+                (None, Some(mention)) => (format!("line {}", mention.line), mention.term),
+                (None, None) => continue,
+            };
+            let mut warning = format!("{place} of {} names another client", argument(&file.path));
             if *audience == Audience::Everyone {
                 warning += &format!(" (\"{term}\")");
             }
-            warnings.push(warning);
+            self.warnings.push(warning);
         }
-        Ok(Self {
-            client: client.clone(),
-            folder,
-            target: target.to_owned(),
-            warnings,
-        })
+    }
+
+    fn remove_lines_of_left_out(&mut self) {
+        for (file, bytes) in self
+            .files
+            .iter_mut()
+            .filter(|(file, _)| is_index(&file.name))
+        {
+            let (section, _) = split(&file.name);
+            let index = fs::decode(bytes);
+            let is_left_out = |name: &str| self.left_out.contains(&format!("{section}{name}"));
+            let remaining = index_without(&index, is_left_out);
+            if remaining != index {
+                *bytes = remaining.into_bytes();
+            }
+        }
     }
 
     pub fn note_count(&self) -> usize {
-        self.folder.notes.len()
+        let files = self.files.iter();
+        files.filter(|(file, _)| !is_index(&file.name)).count()
     }
 
     /// Writes the index and the notes, and no history, link or temporary file.
@@ -84,16 +128,13 @@ impl Export {
     fn archive(&self) -> Result<Vec<u8>> {
         let target = &self.target;
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-        for file in self.folder.files() {
-            let Some(bytes) = fs::read(&file.path)? else {
-                continue;
-            };
-            let modified = modified_time(&file).unwrap_or_default();
+        for (file, bytes) in &self.files {
+            let modified = modified_time(file).unwrap_or_default();
             let options = SimpleFileOptions::default().last_modified_time(modified);
             archive
                 .start_file(format!("{}/{}", self.client.id, file.name), options)
                 .cannot("write", target)?;
-            archive.write_all(&bytes).cannot("write", target)?;
+            archive.write_all(bytes).cannot("write", target)?;
         }
         Ok(archive.finish().cannot("write", target)?.into_inner())
     }

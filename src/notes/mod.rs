@@ -1,5 +1,6 @@
 //! Notes and their index: parsing, merging and scanning. Pure, with no disk and no git.
 
+pub mod about_user;
 mod front_matter;
 pub mod handover;
 pub mod index;

@@ -9,9 +9,11 @@ use super::replica::Replica;
 use super::session::LAPTOP_TRAILER;
 use super::{Options, forwarding, layout, remains};
 use crate::error::{Error, Result};
+use crate::fs;
 use crate::fs::Lock;
 use crate::git::{GIT_IDENTITY_SETTING, Objects, RemoteUrl, Scratch, config, is_boilerplate};
 use crate::notes::INDEX_FILE;
+use crate::notes::about_user::is_about_user;
 use crate::plan::{Action, Plan, Topic};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, State, Store};
 use crate::text::count;
@@ -261,7 +263,17 @@ pub fn plan_own_remote(
         format!("{url} as the remote of {}", client.name),
     );
     let scan = Scan::of(&client.folder)?;
-    let files: Vec<&str> = scan.paths().collect();
+    let mut files = Vec::new();
+    for path in scan.paths() {
+        let text = fs::read_text(&client.folder.join(path)).ok().flatten();
+        if is_about_user(path, &text.unwrap_or_default()) {
+            plan.remark(format!(
+                "{path} has the type user, so it does not go to that remote"
+            ));
+        } else {
+            files.push(path);
+        }
+    }
     for path in &files {
         plan.step(
             Action::Add,

@@ -43,7 +43,7 @@ mod work_tree;
 use std::collections::BTreeSet;
 
 pub use exposure::{Exposure, Exposures};
-pub use folder::deletions::expect_deletions;
+pub use folder::{expect_deletions, hold_imports};
 pub use offboard::{Remains, purge, remains};
 pub use problem::{Problem, ProblemKind};
 pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};

@@ -62,7 +62,7 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
         };
         let found = match survey(store, &shared, &client) {
             Ok(survey) => {
-                status.unsynced = survey.changed.len();
+                status.unsynced = survey.unsynced();
                 survey.problems
             }
             Err(error) => vec![Problem::failed(Some(&client.id), &error)],
@@ -84,7 +84,7 @@ pub fn has_local_changes(store: &Store, client: &ClientId) -> bool {
     let Some(client) = store.client(client) else {
         return false;
     };
-    survey_of(store, &client).map_or(true, |survey| !survey.changed.is_empty())
+    survey_of(store, &client).map_or(true, |survey| survey.unsynced() > 0)
 }
 
 fn survey_of(store: &Store, client: &Client) -> Result<LocalChanges> {

@@ -169,7 +169,7 @@ fn a_purge_leaves_nothing_here_and_deletes_nothing_there() {
         .code(2)
         .says("never reached");
     m.memroute("", &["undo"]).ok();
-    m.memroute("", &["sync"]).ok();
+    m.memroute("", &["sync", "--yes"]).ok();
 
     m.memroute("", &["client", "remove", "acme", "--purge"])
         .code(2)

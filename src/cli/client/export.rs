@@ -2,15 +2,15 @@ use std::path::PathBuf;
 
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, audience, completions, place};
-use crate::client::export::Export;
+use crate::client::export::{Export, UserNotes};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::store::{ClientName, State, Store};
-use crate::text::count;
+use crate::text::{count, listed};
 
 /// Pack a client's notes into a zip archive, to hand over
 ///
-/// It holds the index and the notes as they are now, and nothing else. A note that names another
+/// It holds the index and the notes as they are now, without the notes about you. A note that names another
 /// client stops the export until you have edited it or agreed.
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +20,9 @@ pub struct Args {
     /// The archive to create [default: the client's folder name, with .zip]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Include the notes of type user, and their index lines
+    #[arg(long)]
+    with_user_notes: bool,
     #[command(flatten)]
     changing: crate::cli::changing::Changing,
 }
@@ -31,7 +34,19 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let client = audience::client(&store, &audience, &args.client)?;
     let default_name = PathBuf::from(format!("{}.zip", client.id));
     let target = place::absolute(args.output.as_ref().unwrap_or(&default_name))?;
-    let export = Export::prepare(&store, &client, &target, &audience)?;
+    let user_notes = if args.with_user_notes {
+        UserNotes::Include
+    } else {
+        UserNotes::LeaveOut
+    };
+    let export = Export::prepare(&store, &client, &target, &audience, user_notes)?;
+    if !export.left_out.is_empty() {
+        ui::note(format!(
+            "{} of type user left out ({}); `--with-user-notes` includes such notes",
+            count(export.left_out.len(), "note"),
+            listed(&export.left_out)
+        ));
+    }
     export.warnings.iter().for_each(ui::warn);
     let subject = format!(
         " {} of {} to {}",

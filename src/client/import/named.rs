@@ -36,7 +36,9 @@ pub fn named_folder(
     to: &Destination,
 ) -> Result<()> {
     let source = open(store, accounts, path)?;
-    if transfer::folder(plan, store, &source, to)? == Imported::Nothing {
+    if transfer::reviewed_folder(plan, store, &source, to, transfer::Review::InThisPlan)?
+        == Imported::Nothing
+    {
         return Err(Error::new(format!("{} holds no notes", show(path))));
     }
     let terms = store.client_terms();
@@ -52,8 +54,12 @@ pub fn named_folder(
     } else {
         ""
     };
+    let sending = match store.manifest.remote_of(&to.client.id) {
+        Some(url) => format!(", and send them to {url}, where others may read them"),
+        None => String::new(),
+    };
     let question = format!(
-        "Give {} the {} in {}{warning}?",
+        "Give {} the {} in {}{warning}{sending}?",
         to.client.name,
         count(source.notes.len(), "note"),
         show(path)

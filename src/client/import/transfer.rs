@@ -12,6 +12,7 @@ use crate::notes::layout::{self, REPOS_FOLDER};
 use crate::notes::{INDEX_FILE, fold_name, is_markdown, note};
 use crate::plan::{Action, Change, Content, Plan};
 use crate::store::{Client, MemoryFolder, NoteFile, RepoFolder, Store};
+use crate::sync;
 use crate::text::count;
 
 /// Where notes are to go.
@@ -45,6 +46,15 @@ struct Incoming<'a> {
     content: Content,
 }
 
+/// Whether the user knows which notes are coming, and that they go to the client's own remote.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Review {
+    /// The plan lists them and asks.
+    InThisPlan,
+    /// Sync will list them, and wait for `--yes`.
+    AtNextSync,
+}
+
 /// Imports everything in `source`. Its index arrives as it was written.
 pub fn folder(
     plan: &mut Plan,
@@ -52,13 +62,23 @@ pub fn folder(
     source: &MemoryFolder,
     to: &Destination,
 ) -> Result<Imported> {
+    reviewed_folder(plan, store, source, to, Review::AtNextSync)
+}
+
+pub(super) fn reviewed_folder(
+    plan: &mut Plan,
+    store: &Store,
+    source: &MemoryFolder,
+    to: &Destination,
+    review: Review,
+) -> Result<Imported> {
     let files: Vec<NoteFile> = source.files_besides_index().cloned().collect();
     let incoming = read_all(plan, &files)?;
     let source_index = plan.read(&source.index_file())?.unwrap_or_default();
     if incoming.is_empty() && fs::decode(&source_index).trim().is_empty() {
         return Ok(Imported::Nothing);
     }
-    let section = copy(plan, source, &incoming, to)?;
+    let section = copy(plan, store, source, &incoming, to, review)?;
     let index_file = section.join(INDEX_FILE);
     if plan.read(&index_file)?.is_none_or(|own| own.is_empty()) {
         plan.import(&index_file, source_index.into())?;
@@ -98,7 +118,12 @@ pub fn notes(
         return Ok(Imported::Nothing);
     }
     let source_index = plan.text(&source.index_file())?;
-    let section = copy(plan, source, &incoming, to)?;
+    // A note in the store is moved only by its name.
+    let review = match store.client_at(&source.path) {
+        Some(_) => Review::InThisPlan,
+        None => Review::AtNextSync,
+    };
+    let section = copy(plan, store, source, &incoming, to, review)?;
     edit_index(plan, &section, |own| {
         index::with_lines(own, &index_lines(&incoming, &source_index, own))
     })?;
@@ -129,9 +154,11 @@ fn read_all<'a>(plan: &mut Plan, files: &'a [NoteFile]) -> Result<Vec<Incoming<'
 /// Writes the files into the destination, and returns the folder of the section that holds them.
 fn copy(
     plan: &mut Plan,
+    store: &Store,
     source: &MemoryFolder,
     incoming: &[Incoming],
     to: &Destination,
+    review: Review,
 ) -> Result<PathBuf> {
     let originals = incoming.iter().map(|note| note.file.path.clone());
     for path in originals.chain([source.index_file()]) {
@@ -148,6 +175,9 @@ fn copy(
         )));
     }
     let section = choose_section(plan, &base, &source_path, incoming)?;
+    if review == Review::AtNextSync {
+        hold_until_confirmed(plan, store, &to.client, &section, incoming)?;
+    }
     create_folders(plan, &to.client.folder, &section);
     for Incoming { file, content } in incoming {
         let path = section.join(&file.name);
@@ -166,6 +196,29 @@ fn copy(
         link_to_section(plan, &base, &folder, "more notes, with their own index")?;
     }
     Ok(section)
+}
+
+fn hold_until_confirmed(
+    plan: &mut Plan,
+    store: &Store,
+    client: &Client,
+    section: &Path,
+    incoming: &[Incoming],
+) -> Result<()> {
+    let section = section.strip_prefix(&client.folder).unwrap_or(section);
+    let names = incoming.iter().map(|note| note.file.name.as_str());
+    let paths: Vec<String> = names
+        .chain([INDEX_FILE])
+        .map(|name| slashed(&section.join(name)))
+        .collect();
+    if sync::hold_imports(store, &client.id, &paths, plan)? {
+        let name = client.name.argument();
+        plan.remark(format!(
+            "the imported notes stay off the remote of {} until you agree; `memroute sync {name}` lists them",
+            client.name
+        ));
+    }
+    Ok(())
 }
 
 /// `base`, or else the first of its `imported` subfolders where no name is taken by another note.

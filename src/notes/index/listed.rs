@@ -1,6 +1,6 @@
 //! The files that an index tells the model about, with or without a link.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::layout::Layout;
 use super::link;
@@ -22,6 +22,18 @@ pub fn listed_files(index: &str) -> HashMap<String, usize> {
         }
     }
     listed
+}
+
+/// The numbers of all lines that name a file for which `is_wanted` holds, also in comments.
+pub fn lines_naming(index: &str, is_wanted: impl Fn(&str) -> bool) -> HashSet<usize> {
+    let mut numbers = HashSet::new();
+    for (line, number) in Layout::of(index).lines.iter().zip(1..) {
+        let is_linked = line.links.iter().any(|link| is_wanted(&link.target));
+        if is_linked || names_in(line.text).iter().any(|name| is_wanted(name)) {
+            numbers.insert(number);
+        }
+    }
+    numbers
 }
 
 fn names_in(line: &str) -> Vec<String> {

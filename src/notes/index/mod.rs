@@ -16,7 +16,7 @@ pub use edit::{
     with_lines, without, without_all,
 };
 use layout::Layout;
-pub use listed::listed_files;
+pub use listed::{lines_naming, listed_files};
 pub use load::{Load, MAX_CHARS, MAX_LINES, split_at_limit};
 
 /// A link from the index to a file in the same memory folder. A line may hold several.

@@ -5,7 +5,7 @@
 //! | The note is missing because | Sync does this | Where |
 //! |---|---|---|
 //! | someone deleted it | pushes the deletion, with no question | `local_changes` |
-//! | a memroute command deleted it | the same, whatever else is missing | here |
+//! | a memroute command deleted it | the same, whatever else is missing | `marks` |
 //! | the folder was lost, made again, or only partly checked out | puts the note back | `recovery` |
 //! | most notes are gone, or the folder looks like an old backup | holds the deletion | here |
 //!
@@ -25,12 +25,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::fs::{self, Digest, record};
+use crate::fs::{self, record};
 use crate::git::ObjectId;
 use crate::notes::layout::is_index;
 use crate::notes::merge::clash_of;
-use crate::plan::Plan;
-use crate::store::{Client, ClientId, Store, inventory};
+use crate::store::{Client, ClientId};
 use crate::sync::listing::Listing;
 use crate::sync::pending_writes::FileUpdate;
 use crate::sync::{Paths, Problem, ProblemKind, layout};
@@ -163,69 +162,6 @@ impl Hold {
             "take it back with `memroute notes restore --deleted --client {name}`, \
              or send it with `memroute sync {name} --allow-delete`"
         ))
-    }
-}
-
-/// The notes that a memroute command has deleted, such as `undo` or `notes move`. Sync never holds
-/// these deletions and never puts these notes back.
-///
-/// Each command writes a record of its own, so that undoing one leaves the others alone.
-pub struct ExpectedDeletions {
-    records: Vec<(PathBuf, Paths)>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct ExpectedRecord {
-    paths: Paths,
-}
-
-const EXPECTED_EXTENSION: &str = "deleted";
-
-/// Adds to a plan that deletes `paths` from a client's folder the record that it was on purpose.
-pub fn expect_deletions(
-    store: &Store,
-    client: &ClientId,
-    paths: &[String],
-    plan: &mut Plan,
-) -> Result<()> {
-    let folder = store.state.client_path(inventory::SYNC_STATE, client);
-    // Without this folder, no sync has seen any note of the client.
-    if paths.is_empty() || !folder.exists() {
-        return Ok(());
-    }
-    let name = format!("{:.16}.{EXPECTED_EXTENSION}", Digest::of(paths.join("\n")));
-    let paths = paths.iter().cloned().collect();
-    plan.write_record(&folder.join(name), &ExpectedRecord { paths })
-}
-
-impl ExpectedDeletions {
-    pub fn load(store: &Store, client: &ClientId) -> Result<Self> {
-        let folder = store.state.client_path(inventory::SYNC_STATE, client);
-        let mut records = Vec::new();
-        for file in fs::tree::children(&folder)? {
-            if file
-                .extension()
-                .is_some_and(|found| found == EXPECTED_EXTENSION)
-            {
-                let loaded: Option<ExpectedRecord> = record::load(&file).ok().flatten();
-                records.push((file, loaded.map(|record| record.paths).unwrap_or_default()));
-            }
-        }
-        Ok(Self { records })
-    }
-
-    pub fn contains(&self, path: &str) -> bool {
-        self.records.iter().any(|(_, paths)| paths.contains(path))
-    }
-
-    /// Removes the records that cover none of the deletions that are still to be sent.
-    pub fn forget_all_but(&self, unsent: &Paths) -> Result<()> {
-        for (file, paths) in &self.records {
-            if paths.is_disjoint(unsent) {
-                fs::remove(file)?;
-            }
-        }
-        Ok(())
     }
 }
 

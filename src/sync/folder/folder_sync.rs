@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::deletions::{ExpectedDeletions, ReceivedDeletions, counts_as_note};
+use super::deletions::{ReceivedDeletions, counts_as_note};
 use super::local_changes::LocalChanges;
+use super::marks::{Mark, MarkedPaths};
 use super::recovery::{FolderOrigin, Recovery, created_at, were_checked_out};
 use super::remote_changes::RemoteChanges;
 use super::scan::Scan;
@@ -226,6 +227,10 @@ impl<'a> Folder<'a> {
             FolderOrigin::Missing | FolderOrigin::Replaced => pending.discard()?,
             FolderOrigin::Same | FolderOrigin::FirstSeen => pending.finish()?,
         }
+        if self.session.options.agree {
+            MarkedPaths::load(Mark::Imported, store, &self.client.id)?
+                .forget_all_but(&Paths::new())?;
+        }
         fs::remove(&layout::unagreed_file(&store.root, &self.client.id))
     }
 
@@ -260,7 +265,7 @@ impl<'a> Folder<'a> {
     fn last_seen(&self, store: &Store, replica: &Replica) -> Result<Listing> {
         let tree = Snapshot::last_seen(replica, &self.client.id);
         let mut listing = Listing::of(&replica.objects, tree)?;
-        let expected = ExpectedDeletions::load(store, &self.client.id)?;
+        let expected = MarkedPaths::load(Mark::Deleted, store, &self.client.id)?;
         listing.files.retain(|path, _| !expected.contains(path));
         Ok(listing)
     }

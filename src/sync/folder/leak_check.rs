@@ -1,24 +1,29 @@
-//! What must not leave this laptop: a secret, or another client's name on a client's own remote.
+//! What must not leave this laptop. No remote gets a secret. A client's own remote also gets no
+//! other client's name, no note about the user, and no import that the user has not confirmed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::marks::{Mark, MarkedPaths};
 use super::outgoing_index::OutgoingIndex;
+use crate::error::Result;
 use crate::fs::{self, Digest, record};
+use crate::notes::about_user::is_about_user;
 use crate::notes::layout::is_index;
 use crate::notes::merge::Files;
 use crate::notes::secrets;
 use crate::store::{Client, ClientTerms, Store, inventory};
 use crate::sync::problem::notes_command;
 use crate::sync::{Paths, Problem, ProblemKind};
+use crate::text::{count, listed};
 
 /// Something in a file that holds the file back.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Leak {
-    /// `None` if it is in the file's name.
+    /// `None` if it is in the file's name, or is the whole file.
     pub line: Option<usize>,
     pub kind: LeakKind,
     /// Identifies the leak in the list of false alarms, without revealing it.
@@ -31,12 +36,16 @@ pub enum LeakKind {
     Secret(&'static str),
     /// This name or repo of another client.
     Mention(String),
+    /// The note has `type: user`. Keeping it back is normal, and no failure.
+    AboutUser,
+    UnconfirmedImport,
 }
 
 impl Leak {
     pub fn place(&self, path: &str) -> String {
         match self.line {
             Some(line) => format!("{path}:{line}"),
+            None if self.kind == LeakKind::AboutUser => path.to_owned(),
             None => format!("the name of {path}"),
         }
     }
@@ -45,6 +54,8 @@ impl Leak {
         match self.kind {
             LeakKind::Secret(kind) => kind,
             LeakKind::Mention(_) => "another client's name",
+            LeakKind::AboutUser => "a note about you",
+            LeakKind::UnconfirmedImport => "an import",
         }
     }
 
@@ -79,17 +90,19 @@ pub struct LeakCheck<'a> {
     has_own_remote: bool,
     terms: OnceLock<ClientTerms>,
     allowed: FalseAlarms,
+    imported: MarkedPaths,
 }
 
 impl<'a> LeakCheck<'a> {
-    pub fn new(store: &'a Store, client: &'a Client) -> Self {
-        Self {
+    pub fn new(store: &'a Store, client: &'a Client) -> Result<Self> {
+        Ok(Self {
             store,
             client,
             has_own_remote: store.manifest.remote_of(&client.id).is_some(),
             terms: OnceLock::new(),
             allowed: FalseAlarms::load(store, client),
-        }
+            imported: MarkedPaths::load(Mark::Imported, store, &client.id)?,
+        })
     }
 
     /// The leaks in a file that are neither allowed nor in `on_remote`, the remote's version of it.
@@ -102,6 +115,11 @@ impl<'a> LeakCheck<'a> {
             let known = self.all_leaks(path, on_remote).into_iter();
             let known: HashSet<String> = known.map(|leak| leak.fingerprint).collect();
             leaks.retain(|leak| !known.contains(&leak.fingerprint));
+        }
+        match self.leak_as_a_whole(path, bytes) {
+            // What else such a note holds does not matter, since none of it goes.
+            Some(leak) if leak.kind == LeakKind::AboutUser => return vec![leak],
+            other => leaks.extend(other),
         }
         leaks
     }
@@ -131,19 +149,84 @@ impl<'a> LeakCheck<'a> {
         notes
     }
 
-    pub fn problem(&self, path: &str, leak: &Leak) -> Problem {
-        let (kind, reason) = match leak.kind {
-            LeakKind::Secret(kind) => (ProblemKind::Secret, format!("holds a secret ({kind})")),
-            LeakKind::Mention(_) => (ProblemKind::Mention, "names another client".to_owned()),
-        };
+    /// One problem for each secret and mention, one for all imports, and a remark on the notes
+    /// about the user.
+    pub fn problems(&self, leaks: &BTreeMap<String, Vec<Leak>>) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut about_user = Vec::new();
+        let mut imported = Vec::new();
+        for (path, leaks) in leaks {
+            for leak in leaks {
+                match &leak.kind {
+                    LeakKind::Secret(kind) => {
+                        let reason = format!("holds a secret ({kind})");
+                        problems.push(self.held(ProblemKind::Secret, path, leak, &reason));
+                    }
+                    LeakKind::Mention(term) => {
+                        let reason = "names another client";
+                        let mut problem = self.held(ProblemKind::Mention, path, leak, reason);
+                        problem.matched = Some(term.clone());
+                        problems.push(problem);
+                    }
+                    LeakKind::AboutUser => about_user.push(path.as_str()),
+                    LeakKind::UnconfirmedImport => imported.push(path.as_str()),
+                }
+            }
+        }
+        let id = Some(&self.client.id);
+        if !imported.is_empty() {
+            let message = format!(
+                "{} would go to {}, where others may read them: {}",
+                count(imported.len(), "imported file"),
+                self.store
+                    .manifest
+                    .remote_of(&self.client.id)
+                    .unwrap_or_default(),
+                imported.join(", ")
+            );
+            let hint = format!(
+                "agree with `memroute sync {} --yes`",
+                self.client.name.argument()
+            );
+            problems.push(Problem::new(ProblemKind::Unagreed, id, message).hint(hint));
+        }
+        if !about_user.is_empty() {
+            let notes = count(about_user.len(), "note");
+            let names = listed(about_user);
+            let message = format!("kept {notes} of type user off its remote: {names}");
+            problems.push(Problem::remark(id, message));
+        }
+        problems
+    }
+
+    fn held(&self, kind: ProblemKind, path: &str, leak: &Leak, reason: &str) -> Problem {
         let message = format!("held back: {} {reason}", leak.place(path));
         let mut problem = Problem::about(kind, self.client, path, message);
         problem.line = leak.line;
-        if let LeakKind::Mention(term) = &leak.kind {
-            problem.matched = Some(term.clone());
-        }
         let allow = notes_command("allow", self.client, path);
         problem.hint(format!("take it out, or allow a false alarm with {allow}"))
+    }
+
+    /// What holds back the whole file, even if the remote has an earlier version of it.
+    fn leak_as_a_whole(&self, path: &str, bytes: &[u8]) -> Option<Leak> {
+        if !self.has_own_remote {
+            return None;
+        }
+        let fingerprint = format!("user:{:.16}", Digest::of(path));
+        let kind = if is_about_user(path, &fs::decode(bytes))
+            && !self.allowed.fingerprints.contains(&fingerprint)
+        {
+            LeakKind::AboutUser
+        } else if self.imported.may_contain(path) {
+            LeakKind::UnconfirmedImport
+        } else {
+            return None;
+        };
+        Some(Leak {
+            line: None,
+            kind,
+            fingerprint,
+        })
     }
 
     fn all_leaks(&self, path: &str, bytes: &[u8]) -> Vec<Leak> {

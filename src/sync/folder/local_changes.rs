@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::compare::{is_blank, keeps_every_line, same_but_for_line_ends};
-use super::deletions::{ExpectedDeletions, Hold, Losses, counts_as_note};
-use super::leak_check::{Leak, LeakCheck};
+use super::deletions::{Hold, Losses, counts_as_note};
+use super::leak_check::{Leak, LeakCheck, LeakKind};
+use super::marks::{Mark, MarkedPaths};
 use super::outgoing_index::OutgoingIndex;
 use super::past::past_versions;
 use super::recovery::{FolderOrigin, were_checked_out};
@@ -36,6 +37,8 @@ pub struct LocalChanges {
     /// The paths that a sync must leave as they are, in both directions.
     frozen: Paths,
     pub leaks: BTreeMap<String, Vec<Leak>>,
+    /// The indexes that differ from the base only in the lines of frozen notes.
+    indexes_with_only_held_lines: Paths,
     pub hold: Option<Hold>,
     /// The files that are empty or missing by accident, and that a sync puts back.
     pub damaged: Paths,
@@ -81,9 +84,9 @@ impl LocalChanges {
                 client,
                 replica,
                 allow_delete,
-                leak_check: LeakCheck::new(store, client),
+                leak_check: LeakCheck::new(store, client)?,
                 cache,
-                expected: ExpectedDeletions::load(store, &client.id)?,
+                expected: MarkedPaths::load(Mark::Deleted, store, &client.id)?,
                 changes: &mut changes,
                 indexes: Files::new(),
                 losses: Losses::default(),
@@ -103,6 +106,16 @@ impl LocalChanges {
     /// The paths that the base has and the live folder lacks.
     pub fn deleted(&self) -> impl Iterator<Item = &String> {
         self.changed.iter().filter(|path| !self.scan.has(path))
+    }
+
+    /// How many files have changes that should reach the remote, now or once they are not held.
+    /// Notes about the user are not meant to, and neither are their index lines.
+    pub fn unsynced(&self) -> usize {
+        let is_unsynced = |path: &&String| match self.leaks.get(*path) {
+            Some(leaks) => leaks.iter().any(|leak| leak.kind != LeakKind::AboutUser),
+            None => !self.indexes_with_only_held_lines.contains(*path),
+        };
+        self.changed.iter().filter(is_unsynced).count()
     }
 
     /// The changes that may be pushed, as a patch to a tree.
@@ -158,7 +171,8 @@ struct Comparison<'a> {
     allow_delete: bool,
     leak_check: LeakCheck<'a>,
     cache: StatCache,
-    expected: ExpectedDeletions,
+    /// The deletions that a command made.
+    expected: MarkedPaths,
     changes: &'a mut LocalChanges,
     /// The changed indexes. They come last, because what may go out of them depends on the notes.
     indexes: Files,
@@ -170,6 +184,8 @@ impl Comparison<'_> {
         for (path, stat) in self.changes.scan.files.clone() {
             self.compare_file(&path, stat)?;
         }
+        let problems = self.leak_check.problems(&self.changes.leaks);
+        self.changes.problems.extend(problems);
         self.find_deletions()?;
         self.decide_hold()?;
         for (path, live) in std::mem::take(&mut self.indexes) {
@@ -293,11 +309,7 @@ impl Comparison<'_> {
             self.replica.objects.read(original).ok()
         });
         let leaks = self.leak_check.leaks(path, live, on_remote.as_deref());
-        for leak in &leaks {
-            self.changes
-                .problems
-                .push(self.leak_check.problem(path, leak));
-        }
+
         if !leaks.is_empty() {
             self.changes.leaks.insert(path.to_owned(), leaks);
         }
@@ -405,6 +417,8 @@ impl Comparison<'_> {
         if let Some(bytes) = outgoing {
             let blob = objects.write(&bytes)?;
             changes.outgoing.insert(path.to_owned(), Some(blob));
+        } else if !is_held {
+            changes.indexes_with_only_held_lines.insert(path.to_owned());
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ pub mod deletions;
 mod folder_sync;
 mod leak_check;
 mod local_changes;
+mod marks;
 mod outgoing_index;
 mod past;
 mod recovery;
@@ -27,8 +28,9 @@ mod stat_cache;
 
 pub use compare::same_but_for_line_ends;
 pub use folder_sync::{Folder, Proposal, receive_all, record_all, unagreed};
-pub use leak_check::{FalseAlarms, LeakCheck};
+pub use leak_check::{FalseAlarms, LeakCheck, LeakKind};
 pub use local_changes::LocalChanges;
+pub use marks::{expect_deletions, hold_imports};
 pub use recovery::Recovery;
 pub use scan::Scan;
 pub use snapshot::Snapshot;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::leak_check::Leak;
-use crate::notes::index::{Index, with_lines};
+use crate::notes::index::{Index, lines_naming, with_lines};
 use crate::notes::layout::split;
 use crate::sync::Paths;
 
@@ -40,7 +40,7 @@ impl OutgoingIndex<'_> {
             return self.base_with_new_entries();
         }
 
-        let held_lines = self.held_lines(&index);
+        let held_lines = self.held_lines(live);
         let base_index = Index::parse(base);
         let mut base_line_of: HashMap<&str, &str> = HashMap::new();
         for entry in base_index.entries() {
@@ -79,11 +79,12 @@ impl OutgoingIndex<'_> {
     /// The whole base, and those new entries of the live index that are not held.
     /// Returns `None` for an index that is not UTF-8.
     pub fn base_with_new_entries(&self) -> Option<Vec<u8>> {
-        let index = Index::parse(str::from_utf8(self.live).ok()?);
+        let live = str::from_utf8(self.live).ok()?;
+        let index = Index::parse(live);
         let base = str::from_utf8(self.base).ok()?;
         let base_index = Index::parse(base);
         let known = base_index.targets();
-        let held_lines = self.held_lines(&index);
+        let held_lines = self.held_lines(live);
         let mut new_entries = index.entries().to_vec();
         new_entries
             .retain(|entry| !held_lines.contains(&entry.line) && !known.contains(&*entry.target));
@@ -92,18 +93,13 @@ impl OutgoingIndex<'_> {
         Some(with_lines(base, &new_lines).into_bytes())
     }
 
-    /// The numbers of the lines that have a leak or link to a held note.
-    fn held_lines(&self, index: &Index) -> HashSet<usize> {
+    /// The numbers of the lines that have a leak or name a held note.
+    fn held_lines(&self, live: &str) -> HashSet<usize> {
         let (section, _) = split(self.path);
-        let mut lines: HashSet<usize> = self.leaks.iter().filter_map(|leak| leak.line).collect();
-        for entry in index.entries() {
-            if self
-                .held_notes
-                .contains(&format!("{section}{}", entry.target))
-            {
-                lines.insert(entry.line);
-            }
-        }
+        let mut lines = lines_naming(live, |name| {
+            self.held_notes.contains(&format!("{section}{name}"))
+        });
+        lines.extend(self.leaks.iter().filter_map(|leak| leak.line));
         lines
     }
 }

@@ -40,7 +40,7 @@ impl Inheritance {
         }
         let base = replica.state.base(&client.id);
         // What was held back from the new remote is absent there, and that is no deletion.
-        let files = LeakCheck::new(store, client).without_leaks(self.files);
+        let files = LeakCheck::new(store, client)?.without_leaks(self.files);
         let mut patch = Vec::new();
         for (path, bytes) in &files {
             // With a base of its own, the folder has old notes only where the user checked them out.

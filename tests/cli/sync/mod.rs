@@ -1,5 +1,6 @@
 //! Sync, through the real binary and real git, with remotes that are local folders or loopback servers.
 
+mod about_user;
 mod encryption;
 mod faults;
 mod guards;
