@@ -1,11 +1,11 @@
-//! Every command at the usual size, and at ten times that.
+//! Every command and hook: at the usual size, and at ten times that.
 
 use std::cell::Cell;
 
 use serde_json::{Value, json};
 
-use super::office::{checkout, client, fill, office};
-use super::timing::{header, milliseconds, race};
+use super::office::{add_clients, age, checkout, client, fill, office};
+use super::timing::{Contestant, header, milliseconds, race, race_for_cpu};
 use crate::support::{Machine, Run};
 
 /// The hook as Claude Code runs it: the entry in the settings.
@@ -97,7 +97,9 @@ const COMMANDS: &[(&str, &str)] = &[
     ("doctor", ""),
     ("doctor --fix", ""),
     ("sync", ""),
+    ("sync customer00", "write note8.md Fact #."),
     ("sync --dry-run", ""),
+    ("status", ""),
     ("notes list", ""),
     ("notes list --all", ""),
     ("notes search note1 --all", ""),
@@ -135,97 +137,209 @@ const COMMANDS: &[(&str, &str)] = &[
         "doctor --reopen note-unindexed STORE/customer00/extra#.md",
         "",
     ),
-    ("init --remote ~/store#.git --yes", ""),
     ("client add customer03 --remote ~/own#.git --yes", ""),
     ("hooks uninstall", "hooks install"),
     ("hooks install", "hooks uninstall"),
+];
+
+/// These leave the history or the store's place behind, so they run last.
+const LAST_COMMANDS: &[(&str, &str)] = &[
+    ("init --remote ~/store#.git --yes", ""),
     ("store move ~/store#", ""),
 ];
 
-const ROUNDS: usize = 7;
+/// The hooks, by their name in the table, the settings file that has them, and their event.
+const HOOKS: [(&str, Settings, &str); 5] = [
+    ("prompt hook", Settings::Route, "UserPromptSubmit"),
+    ("guard's start hook", Settings::Route, "SessionStart"),
+    ("start hook, with its pull", Settings::User, "SessionStart"),
+    ("stop hook", Settings::User, "Stop"),
+    ("end hook", Settings::User, "SessionEnd"),
+];
+
+#[derive(Clone, Copy)]
+enum Settings {
+    Route,
+    User,
+}
+
+#[derive(Clone, Copy)]
+struct Size {
+    clients: usize,
+    repos: usize,
+    notes: usize,
+    commits: usize,
+}
+
+const USUAL: Size = Size {
+    clients: 5,
+    repos: 50,
+    notes: 200,
+    commits: 1,
+};
+/// The most CPU time that ten times the input may cost, as a multiple.
+const MAX_GROWTH: f64 = 12.0;
 
 pub fn every() {
-    let machines = [(5, 50, 200), (50, 500, 2000)].map(|(clients, repos, notes)| {
-        let m = office(clients, repos, notes);
-        m.memroute("", &["init", "--remote", &m.bare_remote("store.git")])
-            .ok();
-        for round in 0..=ROUNDS {
-            fill(&m, &m.path(format!("loose{round}")), 10 + round);
-            for name in ["store", "own"] {
-                m.git(
-                    "",
-                    &["init", "--quiet", "--bare", &format!("{name}{round}.git")],
-                );
-            }
-        }
-        // It answers at once, so that `verify` shows memroute's share of the time.
-        let answer =
-            json!({ "subtype": "init", "memory_paths": { "auto": m.store().join(client(0)) } });
-        m.script(
-            m.bin().join("claude"),
-            &format!("echo '2.1.358 (Claude Code)'; echo '{answer}'"),
-        );
-        (m, checkout(0, clients))
-    });
-    header(&["Command", "5 clients, 50 repos, 200 notes", "10 times that"]);
-    let row = |name: &str, runs: &dyn Fn(&Machine, &str, usize) -> Vec<Run>| {
-        let cells = machines.iter().map(|(m, here)| {
-            let round = Cell::new(0);
-            milliseconds(race(ROUNDS, [&|| runs(m, here, round.replace(round.get() + 1))])[0])
-        });
-        println!("| {name} | {} |", cells.collect::<Vec<_>>().join(" | "));
+    const ROUNDS: usize = 7;
+    let large = Size {
+        clients: 50,
+        repos: 500,
+        notes: 2000,
+        commits: 1,
     };
-    for &(timed, before) in COMMANDS {
-        let is_shown = !before.is_empty() && before != "sync" && !before.starts_with("write ");
-        let name = if is_shown {
-            format!(", after `{before}`")
-        } else {
-            String::new()
-        };
-        row(
-            &format!("`{}`{name}", timed.replace('#', "N")),
-            &|m, here, round| {
-                let spelled = |word: &str| {
-                    word.replace('#', &round.to_string())
-                        .replace("STORE", &m.text_path(m.store()))
-                };
-                let command = |line: &str| {
-                    line.split(' ')
-                        .fold(m.command(here), |run, word| run.arg(spelled(word)))
-                };
-                match before
-                    .strip_prefix("write ")
-                    .and_then(|rest| rest.split_once(' '))
-                {
-                    Some((note, text)) => {
-                        drop(m.write(m.store().join(client(0)).join(spelled(note)), spelled(text)))
-                    }
-                    None if before.is_empty() => {}
-                    None => drop(command(before).run().ok()),
-                }
-                vec![command(timed)]
-            },
+    header(&["Command", "5 clients, 50 repos, 200 notes", "10 times that"]);
+    let tables = [USUAL, large].map(|size| time_all(size, ROUNDS, |runs| race(ROUNDS, [runs])[0]));
+    for ((name, usual), (_, large)) in tables[0].iter().zip(&tables[1]) {
+        println!(
+            "| {name} | {} | {} |",
+            milliseconds(*usual),
+            milliseconds(*large)
         );
     }
-    machines
-        .iter()
-        .for_each(|(m, _)| drop(m.memroute("", &["sync"]).ok()));
-    row("guard's start hook", &|m, here, _| {
-        entry(m, here, &m.local(here), "SessionStart", &json!({}))
+}
+
+pub fn ten_times_the_clients() {
+    // The commands add four clients, and a store holds 1,000.
+    scaling("clients", [100, 996], |clients| Size {
+        clients,
+        repos: 5,
+        ..USUAL
     });
-    for (name, event) in [
-        ("start hook, with its pull", "SessionStart"),
-        ("stop hook", "Stop"),
-        ("end hook", "SessionEnd"),
-    ] {
-        row(name, &|m, here, _| {
-            entry(
-                m,
-                here,
-                &m.read_json(".claude/settings.json"),
-                event,
-                &json!({}),
-            )
-        });
+}
+
+pub fn ten_times_the_notes() {
+    scaling("notes", [500, 5000], |notes| Size {
+        notes,
+        repos: 5,
+        ..USUAL
+    });
+}
+
+pub fn ten_times_the_history() {
+    scaling("commits", [1000, 10_000], |commits| Size {
+        commits,
+        repos: 5,
+        ..USUAL
+    });
+}
+
+/// Prints the CPU time of every command at two sizes, and fails if one grows too fast.
+fn scaling(unit: &str, amounts: [usize; 2], size: fn(usize) -> Size) {
+    const ROUNDS: usize = 3;
+    let [small, large] = amounts.map(|amount| format!("CPU at {amount} {unit}"));
+    header(&["Command", &small, &large, "Growth"]);
+    let tables = amounts
+        .map(|amount| time_all(size(amount), ROUNDS, |runs| race_for_cpu(ROUNDS, [runs])[0]));
+    let mut too_steep = Vec::new();
+    for ((name, small), (_, large)) in tables[0].iter().zip(&tables[1]) {
+        let growth = large / small;
+        println!(
+            "| {name} | {} | {} | {growth:.1} |",
+            milliseconds(*small),
+            milliseconds(*large)
+        );
+        if growth > MAX_GROWTH {
+            too_steep.push(name);
+        }
     }
+    assert!(
+        too_steep.is_empty(),
+        "more than {MAX_GROWTH} times the CPU: {too_steep:?}"
+    );
+}
+
+/// The name and time of every command and hook on one machine. `measure` runs each `rounds + 1` times.
+fn time_all(size: Size, rounds: usize, measure: impl Fn(Contestant) -> f64) -> Vec<(String, f64)> {
+    let m = &machine(size, rounds);
+    let here = &checkout(0, size.clients);
+    let time_command = |&(timed, before): &(&str, &str)| {
+        let round = Cell::new(0);
+        let time = measure(&|| {
+            let round = round.replace(round.get() + 1);
+            prepare(m, here, before, round);
+            vec![command(m, here, timed, round)]
+        });
+        (title(timed, before), time)
+    };
+    let mut times: Vec<_> = COMMANDS.iter().map(time_command).collect();
+    m.memroute("", &["sync"]).ok();
+    for (name, settings, event) in HOOKS {
+        let settings = match settings {
+            Settings::Route => m.local(here),
+            Settings::User => m.read_json(".claude/settings.json"),
+        };
+        times.push((
+            name.to_owned(),
+            measure(&|| entry(m, here, &settings, event, &json!({}))),
+        ));
+    }
+    times.extend(LAST_COMMANDS.iter().map(time_command));
+    times
+}
+
+fn machine(size: Size, rounds: usize) -> Machine {
+    let routed = size.clients.min(size.repos);
+    let m = office(routed, size.repos, size.notes);
+    add_clients(&m, size.clients);
+    for number in routed..size.clients {
+        fill(&m, &m.store().join(client(number)), 2);
+    }
+    let remote = m.bare_remote("store.git");
+    m.memroute("", &["init", "--remote", &remote]).ok();
+    age(&m, &remote, routed, size.commits);
+    for round in 0..=rounds {
+        fill(&m, &m.path(format!("loose{round}")), 10 + round);
+        for name in ["store", "own"] {
+            m.git(
+                "",
+                &["init", "--quiet", "--bare", &format!("{name}{round}.git")],
+            );
+        }
+    }
+    // It answers at once, so that `verify` shows memroute's share of the time.
+    let answer =
+        json!({ "subtype": "init", "memory_paths": { "auto": m.store().join(client(0)) } });
+    m.script(
+        m.bin().join("claude"),
+        &format!("echo '2.1.358 (Claude Code)'; echo '{answer}'"),
+    );
+    m
+}
+
+fn title(timed: &str, before: &str) -> String {
+    let timed = timed.replace('#', "N");
+    if before.is_empty() || before == "sync" || before.starts_with("write ") {
+        format!("`{timed}`")
+    } else {
+        format!("`{timed}`, after `{before}`")
+    }
+}
+
+fn prepare(m: &Machine, here: &str, before: &str, round: usize) {
+    if let Some((note, text)) = before
+        .strip_prefix("write ")
+        .and_then(|rest| rest.split_once(' '))
+    {
+        m.write(
+            m.store().join(client(0)).join(spelled(m, note, round)),
+            spelled(m, text, round),
+        );
+    } else if !before.is_empty() {
+        command(m, here, before, round).run().ok();
+    }
+}
+
+fn command(m: &Machine, here: &str, line: &str, round: usize) -> Run {
+    let mut run = m.command(here);
+    for word in line.split(' ') {
+        run = run.arg(spelled(m, word, round));
+    }
+    run
+}
+
+/// `text` with the round for `#`, and the store's path for `STORE`.
+fn spelled(m: &Machine, text: &str, round: usize) -> String {
+    text.replace('#', &round.to_string())
+        .replace("STORE", &m.text_path(m.store()))
 }

@@ -4,9 +4,14 @@ mod office;
 mod sync;
 mod timing;
 
-pub const ALL: [(&str, fn()); 4] = [
+pub const ALL: &[(&str, fn())] = &[
+    ("Sync over ssh", sync::over_ssh),
+    ("Sync with a local remote", sync::local),
+    ("Sync with many remotes", sync::many_remotes),
     ("Quick commands and hooks", commands::quick),
     ("Every command", commands::every),
+    ("Scaling with the clients", commands::ten_times_the_clients),
+    ("Scaling with the notes", commands::ten_times_the_notes),
+    ("Scaling with the history", commands::ten_times_the_history),
     ("Doctor", doctor::run),
-    ("Sync", sync::run),
 ];

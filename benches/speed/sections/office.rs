@@ -108,12 +108,52 @@ fn clone(m: &Machine, template: &Path, root: &Path, url: &str) {
     {
         let target = root.join(entry.path().strip_prefix(template).unwrap());
         // Links keep the times that the index has on record, as in a real checkout.
-        match entry.file_type().is_dir() {
-            true => std::fs::create_dir_all(target).unwrap(),
-            false if entry.file_name() == "config" => {
-                drop(m.write(target, m.read(entry.path()).replace("URL", url)))
-            }
-            false => std::fs::hard_link(entry.path(), target).unwrap(),
+        if entry.file_type().is_dir() {
+            std::fs::create_dir_all(target).unwrap();
+        } else if entry.file_name() == "config" {
+            m.write(target, m.read(entry.path()).replace("URL", url));
+        } else {
+            std::fs::hard_link(entry.path(), target).unwrap();
         }
     }
+}
+
+/// Brings the store up to `clients` clients. Editing the manifest is much quicker than `client add`.
+pub fn add_clients(m: &Machine, clients: usize) {
+    m.memroute("", &["client", "add", &client(0)]).ok();
+    let file = m.store().join("memroute.json");
+    let mut manifest = m.read_json(&file);
+    for name in (0..clients).map(client) {
+        m.mkdir(m.store().join(&name));
+        manifest["clients"][&name]["name"] = name.clone().into();
+    }
+    m.write_json(file, &manifest);
+}
+
+/// Brings the history of the store's remote up to `commits` commits, each of which is another
+/// laptop's edit of one note, and syncs.
+pub fn age(m: &Machine, remote: &str, clients: usize, commits: usize) {
+    let mut stream = String::from("reset refs/heads/main\nfrom refs/heads/main^0\n");
+    let message = "Sync the store\n\nLaptop: laptop-0000\n";
+    let start = jiff::Timestamp::now().as_second();
+    for number in 1..commits {
+        let time = start + number as i64 / 100;
+        let path = format!("{}/note{}.md", client(number % clients), number % 7);
+        let text = format!(
+            "---\nname: note{}\ndescription: A fact\nmetadata:\n  type: project\n---\n\nFact {number}.\n",
+            number % 7
+        );
+        stream += &format!(
+            "commit refs/heads/main\ncommitter memroute <memroute@invalid> {time} +0000\n\
+             data {}\n{message}M 100644 inline {path}\ndata {}\n{text}\n",
+            message.len(),
+            text.len()
+        );
+    }
+    m.program("git", remote)
+        .args(&["fast-import", "--quiet"])
+        .stdin(stream)
+        .run()
+        .ok();
+    m.memroute("", &["sync"]).ok();
 }

@@ -74,7 +74,7 @@ fn a_recursive_clone_works_after_every_sync() {
     b.sync().ok();
     b.remember("initech", "tps", "Cover sheets.");
     own.host.script("notes.git/hooks/pre-receive", "exit 1");
-    b.sync().code(1).says("took no push");
+    b.sync().code(1).says("refused the push");
     assert!(!cloned(&remote).exists("store/initech/tps.md"));
     std::fs::remove_file(own.host.path("notes.git/hooks/pre-receive")).unwrap();
     b.sync().ok();
