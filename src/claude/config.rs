@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::CONFIG_DIR;
+use super::login::find_config_dirs;
 use crate::error::Result;
 use crate::fs::path::{home, real};
 
@@ -52,10 +53,12 @@ impl Config {
         })
     }
 
-    /// The current one first, then the default one and those of `custom_dirs` that exist.
+    /// The current one first, then those of `custom_dirs` that exist, the default one, and any
+    /// others that are found in the home folder.
     pub fn all<'a>(custom_dirs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Self>> {
         let mut all = vec![Self::current()?];
-        for dir in custom_dirs.into_iter().cloned().map(Some).chain([None]) {
+        let known = custom_dirs.into_iter().cloned().map(Some).chain([None]);
+        for dir in known.chain(find_config_dirs(home()?).into_iter().map(Some)) {
             let config = Self::at(dir)?;
             let in_use = config.dir.is_dir() || config.global_file.is_file();
             if in_use && all.iter().all(|known| known.dir != config.dir) {

@@ -32,6 +32,11 @@ impl Launch {
         }
     }
 
+    /// Returns whether a Claude Code started this process, so that its other hooks run too.
+    pub fn is_by_claude_code() -> bool {
+        std::env::var_os(ENTRYPOINT).is_some()
+    }
+
     /// Returns whether `version` ignores every route when it is started this way.
     pub fn ignores_routes(self, version: Version) -> bool {
         self == Self::Interactive && version.routes_only_with_print()

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CONFIG_DIR, Config, Version};
+use super::{Config, Version};
 use crate::error::{Context, Result};
 use crate::fs::path::{real, tidy, user_dirs};
 use crate::fs::record;
@@ -106,11 +106,7 @@ impl Program {
             .args(ARGUMENTS)
             .current_dir(folder)
             .env_remove("CLAUDECODE");
-        if config.is_custom() {
-            command.env(CONFIG_DIR, &config.dir);
-        } else {
-            command.env_remove(CONFIG_DIR);
-        }
+        config.select_for(&mut command);
         let output =
             process::run(&mut command, &[], timeout).cannot("ask Claude Code in", folder)?;
         let stdout = String::from_utf8_lossy(&output.stdout);

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::fs::path::show;
 use crate::redact::{HIDDEN_FOLDER, Redactor};
 use crate::route::status::{RouteHealth, RouteStatus};
-use crate::store::{Client, State, Store};
+use crate::store::{Client, Login, State, Store};
 
 /// Show this folder's client, and where Claude Code would keep memory if you started it here
 ///
@@ -51,7 +51,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     status.loaded.take_if(|client| !audience.admits(&client.id));
 
+    let login = match status.ownership.client_id() {
+        Some(client) => Some(state.login(client)?).filter(|login| !login.is_empty()),
+        None => None,
+    };
     let report = Report {
+        login,
         redactor: Redactor::new(&store, &audience),
         store: &store,
         status,
@@ -69,6 +74,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
 struct Report<'a> {
     store: &'a Store,
     status: RouteStatus<'a>,
+    /// The login that the client is tied to, if any.
+    login: Option<Login>,
     redactor: Redactor,
 }
 
@@ -135,6 +142,7 @@ impl Report<'_> {
             "assigned": self.client().map(|client| &client.name),
             "routed": status.health == RouteHealth::Routed,
             "run_only": status.ownership.is_run_only(),
+            "login": self.login,
             "checkout": status.checkout.root.to_string_lossy(),
             "claude_code": status.targets.version,
             "layers": status.resolution.candidates.iter().map(layer).collect::<Vec<_>>(),
@@ -165,6 +173,9 @@ impl Report<'_> {
             _ => status.folder(),
         };
         ui::verbatim(row("Memory").then(self.folder_text(folder)));
+        if let Some(login) = &self.login {
+            ui::verbatim(row("Login").then(login));
+        }
         if verbose {
             self.print_layers();
         }

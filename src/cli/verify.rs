@@ -9,6 +9,7 @@ use super::ui::{self, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, place};
 use crate::claude::Version;
 use crate::claude::probe::Program;
+use crate::client::login;
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::{Checkout, Ownership};
@@ -51,7 +52,6 @@ struct Report {
 struct Verifier {
     store: Store,
     audience: Audience,
-    account: Account,
     program: Program,
     limit: Duration,
 }
@@ -61,7 +61,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let verifier = Verifier {
         store: Store::open(&state)?,
         audience: audience::current(&state)?,
-        account: Account::all(&state)?.swap_remove(0),
         program: verify::program()?,
         limit: Duration::from_secs(args.timeout),
     };
@@ -95,10 +94,11 @@ impl Verifier {
         let client = client.ok_or_else(|| {
             Error::new("it has no client").hint("run `memroute assign CLIENT` there")
         })?;
+        let account = Account::observe(login::config_for(&self.store, &client)?);
         report.client = Some(client.name);
-        let answer = verify::ask(&self.program, &self.account, folder, self.limit)?;
+        let answer = verify::ask(&self.program, &account, folder, self.limit)?;
         if verify::agrees(&answer, &client.folder) {
-            report.problem = verify::problem(&answer, &self.account, folder)?;
+            report.problem = verify::problem(&answer, &account, folder)?;
             report.verified = report.problem.is_none();
         }
         report.claude_code = answer.version;

@@ -5,6 +5,7 @@
 pub mod assign;
 pub mod export;
 pub mod import;
+pub mod login;
 pub mod notes;
 pub mod purge;
 pub mod remains;

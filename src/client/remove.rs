@@ -11,7 +11,7 @@ use crate::fs::{self, path::show};
 use crate::owner::{Checkout, Ownership};
 use crate::plan::{Action, Topic};
 use crate::route::{self, Account, Planner};
-use crate::store::{Client, State, Store};
+use crate::store::{Client, Login, State, Store};
 use crate::sync;
 
 #[derive(Debug, Clone, Copy)]
@@ -91,6 +91,9 @@ fn mark_removed(planner: &mut Planner, client: &Client, here_only: bool) -> Resu
         entry.removed = true;
         entry.rules.clear();
     }
+    store
+        .state
+        .save_login(&client.id, &Login::default(), plan)?;
     let had_rules = store.preferences.rules.remove(&client.id).is_some();
     if had_rules || here_only {
         store.save_preferences(plan)?;

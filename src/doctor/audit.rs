@@ -205,6 +205,8 @@ impl<'a> Runner<'a> {
         self.run(
             |detector| match (detector, facts.assigned_client()) {
                 (Detector::Checkout(detect), _) => Some(detect(facts)),
+                // These checks are about the route in the local file, which such a checkout lacks.
+                _ if facts.ownership.is_run_only() && facts.assigned_client().is_some() => None,
                 _ if !facts.local_file_loads => None,
                 (Detector::Assigned(detect), Some(client)) => Some(detect(facts, client)),
                 (Detector::Unassigned(detect), None) => Some(detect(facts)),

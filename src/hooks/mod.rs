@@ -9,6 +9,7 @@ mod container;
 mod greeting;
 mod index;
 pub mod install;
+mod login;
 mod parent;
 mod prompt;
 mod protocol;
@@ -101,7 +102,7 @@ fn answer_from_state(
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::Index(number) => index::for_routed_session(&call, number),
         Hook::SubagentIndex(number) => index::for_subagent(&call, number),
-        Hook::GuardStart => window::open(&call).map(|_| Reply::default()),
+        Hook::GuardStart => window::open_for_route(&call).map(|_| Reply::default()),
         Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
         Hook::Stop => background::after_turn(&call),
         Hook::End => background::launch(&call),

@@ -76,6 +76,18 @@ pub(super) fn arguments() -> Option<Vec<String>> {
     None
 }
 
+/// Whether the parent was started with this variable. Only Linux tells; elsewhere, it is false.
+pub(super) fn has_variable(name: &str) -> bool {
+    #[cfg(unix)]
+    let file = format!("/proc/{}/environ", std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    let file = "";
+    let start = format!("{name}=");
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let mut entries = bytes.split(|byte| *byte == 0);
+    entries.any(|entry| entry.len() > start.len() && entry.starts_with(start.as_bytes()))
+}
+
 #[cfg(all(unix, not(target_os = "linux")))]
 fn ps(column: &str) -> Option<String> {
     let pid = std::os::unix::process::parent_id().to_string();

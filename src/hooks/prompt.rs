@@ -1,22 +1,25 @@
 //! The prompt guard: nothing is sent unless this Claude Code holds the memory and the conversation
-//! of the checkout's client, and of nobody else.
+//! of the checkout's client, and of nobody else, and uses that client's login.
 //!
 //! When memroute cannot read its own state, the guard works from the route alone.
 
 use std::path::Path;
 
 use super::protocol::Input;
-use super::window::{self, Window};
-use super::{Call, Reply, container, sandbox};
+use super::window::{self, RouteHook, Window};
+use super::{Call, Reply, container, login, sandbox};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
 use crate::owner::{Checkout, Ownership, local_route};
-use crate::store::{Client, MANIFEST_FILE, State};
+use crate::store::{Client, ClientId, MANIFEST_FILE, State};
 
 const NOT_SENT: &str = "the prompt was not sent";
 const OTHER_CONVERSATION: &str = "the prompt was not sent, because this conversation began under \
     another client and holds their notes. Start a new conversation.";
+const ROUTE_NOT_LOADED: &str = "the prompt was not sent, because Claude Code did not load this \
+    checkout's .claude/settings.local.json, so its route did not take effect. Run /doctor to see \
+    what it says about that file, or start it with `memroute run`.";
 
 pub(super) fn guard(call: &Call) -> Result<Reply> {
     // Taking a route out does not unload what it loaded, so a record counts in any folder.
@@ -24,7 +27,7 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
         Some(window) => window,
         None if !call.is_known() => return Ok(Reply::default()),
         // The guards arrived after the window started. If it cannot be recorded, it is still judged.
-        None => window::open(call).or_else(|_| window::observe(call))?,
+        None => window::open_late(call)?,
     };
     let owner = match &call.ownership {
         Ownership::RoutedByHand(client) => Some(client),
@@ -42,6 +45,9 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     };
     if window::conversation_client(call, &window).is_some_and(|client| client != owner.id) {
         return Ok(Reply::refuse(OTHER_CONVERSATION));
+    }
+    if let Some(reason) = login::check_prompt(&call.store, owner) {
+        return Ok(Reply::refuse(reason));
     }
     if let Some(reason) = sandbox::check_prompt(call) {
         return Ok(Reply::refuse(reason));
@@ -65,7 +71,7 @@ fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<S
             && container::shares_with_host(&call.checkout.root)
     };
     if is_owners || is_hosts_path() {
-        return Ok(None);
+        return Ok((window.route_hook == RouteHook::Awaited).then(|| ROUTE_NOT_LOADED.into()));
     }
 
     let cause = match &window.cause {
@@ -190,6 +196,11 @@ fn doubt_about_route(
         ));
     }
     let state = state?;
+    if let Some(client) = ClientId::holding(store, routed)
+        && login::is_refused(state, &client)
+    {
+        return Some("this Claude Code does not use the login of this checkout's client".into());
+    }
     if let Ok(Some(record)) = state.assignment(&checkout.root)
         && !record.client.is_some_and(|client| routed.ends_with(client))
     {

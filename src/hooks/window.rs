@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::protocol::{Input, Source};
 use super::{Call, parent};
 use crate::claude::{
-    Config, Key, Layers, Resolution, Scope, Surroundings, TargetVersions, Version,
+    Config, Key, Launch, Layers, Resolution, Scope, Surroundings, TargetVersions, Version,
 };
 use crate::error::Result;
 use crate::fs::path::{argument, real};
-use crate::fs::{self, Digest, Lock, record};
-use crate::route::Account;
+use crate::fs::{self, Digest, Lock};
+use crate::route::{Account, hook_entry};
 use crate::store::{ClientId, State, inventory};
 
 /// Longer than anyone keeps a window open.
@@ -43,8 +43,22 @@ pub struct Window {
     /// Whether the checkout had an assignment when the window started.
     #[serde(default)]
     pub was_assigned: bool,
+    #[serde(default)]
+    pub route_hook: RouteHook,
     /// The client of the conversation that it took up. Some versions give a fork a new id silently.
     pub resumed: Option<ClientId>,
+}
+
+/// Whether the hook that a route runs at the start has run in a window. If it should have and has
+/// not, Claude Code has not loaded the route, for whatever reason.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RouteHook {
+    /// The route had no guards at the start, or memroute did not see the start.
+    #[default]
+    NotExpected,
+    Awaited,
+    Ran,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,6 +99,29 @@ pub(super) fn recorded(state: &State, input: &Input, start: &Path) -> Option<Win
 /// Records the window at the start of a session. Two hooks may call this at once. The first record
 /// stands, because the other hook may have repaired the route in between.
 pub(super) fn open(call: &Call) -> Result<Window> {
+    let is_awaited =
+        Launch::is_by_claude_code() && hook_entry::has_guards(&call.checkout.local_settings());
+    record(
+        call,
+        if is_awaited {
+            RouteHook::Awaited
+        } else {
+            RouteHook::NotExpected
+        },
+    )
+}
+
+/// Like [`open`], from the hook that is part of the route.
+pub(super) fn open_for_route(call: &Call) -> Result<Window> {
+    record(call, RouteHook::Ran)
+}
+
+/// The window of a Claude Code that started before the guards arrived, recorded if that is possible.
+pub(super) fn open_late(call: &Call) -> Result<Window> {
+    record(call, RouteHook::NotExpected).or_else(|_| observe(call, RouteHook::NotExpected))
+}
+
+fn record(call: &Call, route_hook: RouteHook) -> Result<Window> {
     let (state, input) = (&call.state, call.input);
     let file = window_file(state, input, &call.start);
     let _lock = Lock::acquire(&state.path(inventory::WINDOWS_LOCK))?;
@@ -94,8 +131,11 @@ pub(super) fn open(call: &Call) -> Result<Window> {
 
     let mut window = match &known {
         Some(known) => known.clone(),
-        None => observe(call)?,
+        None => observe(call, route_hook)?,
     };
+    if route_hook == RouteHook::Ran {
+        window.route_hook = route_hook;
+    }
     window.session.clone_from(&input.session_id);
     match input.source {
         Source::Startup | Source::Clear => window.resumed = None,
@@ -134,7 +174,7 @@ fn file_age(file: &Path) -> Option<Duration> {
 }
 
 /// The window as the files on disk describe it at this moment.
-pub(super) fn observe(call: &Call) -> Result<Window> {
+fn observe(call: &Call, route_hook: RouteHook) -> Result<Window> {
     let surroundings = Surroundings::observe(Config::current()?);
     let layers = surroundings.at(&call.start);
     let version = TargetVersions::current().newest();
@@ -151,6 +191,7 @@ pub(super) fn observe(call: &Call) -> Result<Window> {
         loaded,
         cause,
         was_assigned: call.ownership.assignment().is_some(),
+        route_hook,
         resumed: None,
     })
 }
@@ -166,6 +207,9 @@ pub(super) fn resolve(start: &Path) -> Result<Option<PathBuf>> {
 /// Why the client's folder was not loaded, and what to do about it.
 fn cause(call: &Call, layers: &Layers, resolution: &Resolution, version: Version) -> String {
     let root = argument(&call.checkout.root);
+    if call.ownership.is_run_only() && layers.surroundings.launch != Launch::Run {
+        return "Only `memroute run` routes this checkout. Use that".into();
+    }
     if let Some(error) = layers.own.iter().find_map(|layer| layer.fault(version)) {
         return format!("{error}. Correct that file");
     }
@@ -263,7 +307,7 @@ fn prune(state: &State) -> Result<()> {
     }
     for folder in [inventory::WINDOWS, inventory::CONVERSATIONS] {
         for file in fs::tree::children(&state.path(folder))? {
-            let transcript = || record::load::<Conversation>(&file).ok()??.transcript;
+            let transcript = || fs::record::load::<Conversation>(&file).ok()??.transcript;
             if file_age(&file).is_some_and(|age| age > KEPT_FOR)
                 && !transcript().is_some_and(|transcript| transcript.exists())
             {

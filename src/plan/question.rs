@@ -21,6 +21,8 @@ pub enum Topic {
     SendToRemote,
     /// Assign a whole repo, although the user pointed at one of its subfolders.
     WholeRepo,
+    /// Import notes, although they will then load under a login that does not have them yet.
+    WidenLogin,
 }
 
 impl Topic {

@@ -18,19 +18,20 @@ pub struct Account {
 }
 
 impl Account {
-    /// That of this shell first, then every other that memroute has seen.
+    /// That of this shell first, then every other that memroute has seen or can find.
     pub fn all(state: &State) -> Result<Vec<Self>> {
-        let observe = |config| Self {
+        let configs = Config::all(&state.seen().config_dirs)?;
+        Ok(configs.into_iter().map(Self::observe).collect())
+    }
+
+    pub fn observe(config: Config) -> Self {
+        Self {
             surroundings: Surroundings::observe(config)
                 .outside_claude_code()
                 .launched(Launch::Print),
             projects: OnceLock::new(),
             redirects: OnceLock::new(),
-        };
-        Ok(Config::all(&state.seen().config_dirs)?
-            .into_iter()
-            .map(observe)
-            .collect())
+        }
     }
 
     /// Notes this process's `CLAUDE_CONFIG_DIR`, for the runs that lack it.

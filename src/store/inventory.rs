@@ -108,6 +108,9 @@ items! {
     HOOK_FOOTPRINTS: State, "hooks/", Machine, "what `hooks install` put in each settings file";
     PROGRAM_LINK: State, "bin/memroute", Machine, "a link by which hook entries of 0.1.0 find the program";
 
+    LOGIN: State, "logins/CLIENT.json", Client, "the config folder and the account of its login";
+    RUN_SETTINGS: State, "run/CLIENT/", Client, "the routes that `memroute run` passes to Claude Code";
+
     WINDOWS: State, "windows/", Records, "which memory each Claude Code loaded; kept for 90 days";
     CONVERSATIONS: State, "conversations/", Records,
         "the client of each conversation; kept for 90 days, or while its transcript exists";

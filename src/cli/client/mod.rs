@@ -2,6 +2,7 @@ mod add;
 mod export;
 mod remove;
 mod rename;
+mod set;
 
 use super::Outcome;
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::error::Result;
 pub enum Verb {
     Add(add::Args),
     Rename(rename::Args),
+    Set(set::Args),
     Export(export::Args),
     Remove(remove::Args),
 }
@@ -19,6 +21,7 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
         Verb::Add(args) => add::run(args),
         Verb::Rename(args) => rename::run(args),
+        Verb::Set(args) => set::run(args),
         Verb::Remove(args) => remove::run(args),
         Verb::Export(args) => export::run(args),
     }

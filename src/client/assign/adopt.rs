@@ -56,7 +56,7 @@ pub(super) fn adopt(
         }
         if is_pooled(&folder, &planner.accounts) {
             planner.plan.remark(format!(
-                "{} is not imported: your settings send every repo's notes there",
+                "{} is not imported: your settings pool every repo's notes there",
                 show(&folder)
             ));
             continue;

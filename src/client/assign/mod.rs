@@ -1,7 +1,8 @@
 //! `assign`: the user says that some checkouts are a client's. Everything here adds to a plan.
 //!
 //! For each repo, [`assign`] asks before it takes the repo from another client, takes over a
-//! hand-made folder (`adopt.rs`), imports the repo's notes, and routes its worktrees. Submodules
+//! hand-made folder (`adopt.rs`), imports the repo's notes with the login that has them, and
+//! routes its worktrees. Submodules
 //! and the other checkouts of an adopted folder follow. Once the plan is applied, [`check_routes`]
 //! says whether the routes are in force.
 
@@ -15,6 +16,7 @@ pub use adopt::routed_to;
 pub use check::{check_routes, unassigned_below};
 
 use super::import::{self, Past};
+use super::login;
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::Checkout;
@@ -154,15 +156,22 @@ impl Job<'_> {
         }
 
         // The notes move first. After a kill, a route without them would look like finished work.
-        self.done.changed |= import::from_default_folders(
-            &mut self.planner.plan,
-            &self.planner.store,
-            &self.planner.accounts,
-            &main.checkout,
-            client,
-            &mut assignments,
-            Past::Included,
-        )?;
+        // A folder whose `.git` leads to a bare repo has another default folder than its worktrees.
+        let same_folder =
+            |one: &Site, next: &Site| one.checkout.project_root() == next.checkout.project_root();
+        for group in sites.chunk_by(same_folder) {
+            let checkout = &group[0].checkout;
+            login::infer(self.planner, checkout, &assignments[0], client)?;
+            self.done.changed |= import::from_default_folders(
+                &mut self.planner.plan,
+                &self.planner.store,
+                &self.planner.accounts,
+                checkout,
+                client,
+                &mut assignments,
+                Past::Included,
+            )?;
+        }
         record::learn_repo(&mut self.planner.store, main, client, DecidedBy::User);
 
         for (site, assignment) in sites.iter().zip(assignments) {

@@ -78,6 +78,7 @@ pub fn diagnose(
         without_client(settings, &versions)
     };
     match ownership {
+        _ if ownership.is_run_only() => None,
         Ownership::Assigned(client, _) | Ownership::Inherited(client, _) => {
             if context.routes[&client.id]
                 .keys()

@@ -13,7 +13,7 @@ fn from_a_subfolder_of_a_worktree_the_whole_repo_is_routed_and_unrouted() {
     let before = m.user_files();
     m.memroute(&subfolder, &["assign", "acme"]).ok();
 
-    m.fake_claude("2.1.144");
+    m.fake_claude("2.1.200");
     for checkout in [&repo, &worktree, &library] {
         assert_eq!(m.client_at(checkout), "acme");
         m.git(checkout, &["status", "--porcelain"]).silent();
@@ -122,7 +122,7 @@ fn a_reused_path_does_not_keep_its_client() {
         remote.map_or_else(|| m.repo("app"), |url| m.repo_with_remote("app", url));
         m.memroute(&repo, &["status"])
             .ok()
-            .says("another repo")
+            .says("warning")
             .never_says("acme");
     }
 }

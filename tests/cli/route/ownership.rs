@@ -198,6 +198,7 @@ fn a_route_that_did_not_take_effect_blocks_with_the_cause() {
         let call = |hook| {
             m.hook_call(folder, hook, json!({ "session_id": session }))
                 .env("AI_AGENT", format!("claude-code_{version}_harness"))
+                .env("CLAUDE_CODE_ENTRYPOINT", "cli")
                 .run()
         };
         call("start");
@@ -205,6 +206,8 @@ fn a_route_that_did_not_take_effect_blocks_with_the_cause() {
     };
     prompt_in(&m.mkdir("api/src"), "s1", "2-1-200").says("from this subfolder");
     prompt_in(&repo, "s2", "2-1-144").says("memroute run");
+    // The route's own hook has not run, and memroute knows of no reason.
+    prompt_in(&repo, "s5", "2-1-358").says("did not load");
     m.write(repo.join(LOCAL), route.replacen('{', "{ // a comment", 1));
     prompt_in(&repo, "s3", "2-1-358").says("ignores all of");
     fs::remove_file(repo.join(LOCAL)).unwrap();

@@ -9,13 +9,16 @@ use crate::doctor::violation::{Concern, Severity, Violation};
 use crate::error::Result;
 use crate::owner::Ownership;
 use crate::store::assignment::Assignment;
+use crate::store::inventory;
+use crate::text::shell_word;
 
 pub static CHECK: Check = Check {
     id: "state-damaged",
     severity: Severity::Error,
     summary: "a file of memroute's state is damaged",
-    explanation: "Other commands stop at a damaged record, because they cannot tell which client a \
-        checkout belongs to.\n\n\
+    explanation: "With a damaged record, memroute has only the route and the remote to tell which \
+        client a checkout belongs to. With a damaged login, every client's prompts are blocked \
+        until you set that login again.\n\n\
         `--fix` rebuilds the record from the checkout's route. A checkout with a damaged record \
         and no route stays unrouted until you assign it, because you may have unassigned it. If \
         `preferences.json` is damaged, you lose the accepted findings, the rules for paths \
@@ -57,6 +60,19 @@ fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
     for file in &context.records.damaged {
         let removal = Fix::safe(Edit::RemoveDamagedFile(file.clone()));
         violations.push(Violation::at(Concern::Machine, file).fixed_by(removal));
+    }
+    let state = &context.store.state;
+    for client in state.clients_with_login()? {
+        if let Err(error) = state.login(&client) {
+            let name = shell_word(&context.store.name_of(&client));
+            let file = state.client_path(inventory::LOGIN, &client);
+            violations.push(
+                Violation::at(Concern::Client(client), &file)
+                    .message(error.message)
+                    .advise("set the login again with --config-dir or --account, or drop it:")
+                    .suggest_command(format!("memroute client set {name} --no-login")),
+            );
+        }
     }
     Ok(violations)
 }
