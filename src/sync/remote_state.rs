@@ -98,17 +98,37 @@ impl RemoteState {
             Ok(Some(state)) if state.tip.is_none_or(|tip| objects.has(tip)) => state,
             Ok(None) if objects.reference(TIP_REF).is_none() => Self::default(),
             Err(error) if error.kind != ErrorKind::Damaged => return Err(error),
-            // The state was lost. Once a sync has moved HEAD, the live files need not derive from
-            // HEAD as those of a fresh clone do, so HEAD counts as seen.
-            _ => Self {
-                head: objects.head(),
-                hides_files: true,
-                ..Self::default()
+            Ok(Some(stored)) => Self {
+                url: stored.url,
+                branch: stored.branch,
+                left_remote: stored.left_remote,
+                former_remotes: stored.former_remotes,
+                ..Self::without_history(objects)
             },
+            _ => Self::without_history(objects),
         };
         state.bases.retain(|_, tree| objects.has(*tree));
         state.manifest.take_if(|blob| !objects.has(*blob));
         Ok(state)
+    }
+
+    /// The state of a repo that has synced before, and knows no commit from then. The live files
+    /// need not derive from HEAD as those of a fresh clone do, so HEAD counts as seen.
+    fn without_history(objects: &Objects) -> Self {
+        Self {
+            head: objects.head(),
+            hides_files: true,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the stored state names objects that the repo lacks.
+    pub fn has_lost_objects(objects: &Objects) -> bool {
+        let Ok(Some(state)) = Self::read(&objects.git_dir) else {
+            return false;
+        };
+        let mut named = state.tip.iter().chain(state.bases.values());
+        named.any(|id| id.format() == objects.format() && !objects.has(*id))
     }
 
     /// The state as it is stored, for a caller that does not open the repo.

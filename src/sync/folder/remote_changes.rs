@@ -114,11 +114,16 @@ impl RemoteChanges {
         let mut ours = Files::new();
         let mut theirs = Files::new();
         for path in paths {
-            let base_bytes = self.base.read(objects, &path).ok().flatten();
+            let mut base_bytes = self.base.read(objects, &path).ok().flatten();
             // On a disk that ignores case, a path that the scan lacks could read as another file.
             if local.scan.has(&path)
                 && let Some(bytes) = live.read_live(&path)?
             {
+                // A damaged object can be written again from a live file that still equals it.
+                if base_bytes.is_none() && self.base.get(&path) == Some(objects.hash(&bytes)?) {
+                    objects.write(&bytes)?;
+                    base_bytes = Some(bytes.clone());
+                }
                 let our_bytes = match &base_bytes {
                     Some(base) if same_but_for_line_ends(base, &bytes) => base.clone(),
                     _ => bytes.clone(),

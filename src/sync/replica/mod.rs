@@ -14,7 +14,7 @@ use super::{layout, pending_writes};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::git::config::{self, NamedRemote};
-use crate::git::{Entry, ObjectId, Objects, RemoteUrl, Scratch};
+use crate::git::{self, Entry, ObjectId, Objects, RemoteUrl, Scratch};
 use crate::store::{ClientId, MANIFEST_FILE, Store};
 
 pub struct Replica {
@@ -50,7 +50,14 @@ impl Replica {
             }
             Objects::create(&git_dir)?;
         }
-        let replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
+        let mut replica = Self::with(Objects::open(&git_dir)?, root, owner)?;
+        // Fetching lost objects again keeps the bases. If it fails, the sync does without them.
+        if RemoteState::has_lost_objects(&replica.objects) {
+            let transport = replica.transport(session).ok();
+            if git::repair(&replica.objects, transport.as_ref(), None).unwrap_or(true) {
+                replica.reopen()?;
+            }
+        }
         pending_writes::release_all(root, &replica.state.pending_writes)?;
         replica.remove_stale_locks()?;
         Ok(replica)
@@ -85,6 +92,10 @@ impl Replica {
         // A killed sync may have moved HEAD without recording that it had.
         if state.next_head.is_some() && state.next_head == objects.head() {
             state.head = state.next_head;
+        }
+        // A HEAD that has lost its commit was not moved by a checkout, so no live file changed.
+        if objects.head().is_none() {
+            state.head = None;
         }
         Ok(Self {
             remote: config::remote(&objects.git_dir.join("config"))?,

@@ -118,7 +118,7 @@ impl Replica {
             return false;
         }
         self.state.ignored_branch = None;
-        if self.owner.is_none() && self.state.tip.is_some() {
+        if self.owner.is_none() {
             // A remote that is still to be told is the one that other laptops know.
             let untold = self.state.left_remote.take();
             let untold = untold.filter(|left| RemoteUrl::public(&left.url) != url);

@@ -19,7 +19,7 @@ fn overwrite(file: &PathBuf, bytes: &[u8]) {
     std::fs::write(file, bytes).unwrap();
 }
 
-/// Both laptops edit one note, so that the merge needs its earlier version.
+/// An edit arrives as an edit and not as a clash, which shows that the base has survived.
 #[track_caller]
 fn assert_recovers(damaged: &Laptop, other: &Laptop) {
     other.replace("acme/one.md", "About one", "The first");
@@ -27,7 +27,8 @@ fn assert_recovers(damaged: &Laptop, other: &Laptop) {
     damaged.remember("acme", "four", "Written after the damage.");
     damaged.sync().ok();
     let notes = converge(damaged, other);
-    assert!(notes["one.md"].contains("The first") && notes.contains_key("four.md"));
+    assert!(notes["one.md"].contains("The first"), "{notes:#?}");
+    assert_eq!(notes.len(), 5);
     damaged.git(
         &damaged.root,
         &["fsck", "--connectivity-only", "--no-reflogs"],
