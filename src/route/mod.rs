@@ -4,6 +4,7 @@
 //! [`unassign`], which add to the plan of a [`Planner`].
 
 mod account;
+mod coverage;
 pub mod exclude;
 pub mod hook_entry;
 mod local_file;
@@ -21,6 +22,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use account::{Account, is_pooled};
+pub use coverage::cover_new_clients;
 pub use local_file::LocalFile;
 pub use repo_folder::repo_folder;
 pub use site::Site;
@@ -76,6 +78,7 @@ impl Planner {
 
     pub fn finish(mut self) -> Result<Plan> {
         record::forget_released_repos(&mut self)?;
+        cover_new_clients(&self.store, &self.store.manifest, &mut self.plan)?;
         self.store.save(&mut self.plan)?;
         Ok(self.plan)
     }

@@ -139,11 +139,17 @@ impl<'m> Claude<'m> {
     /// Like [`Self::prompt`], for a [`Self::command`] with more arguments or environment.
     #[track_caller]
     pub fn prompt_with(&self, command: Run, script: &[ToolCall]) -> Conversation {
+        self.send(command, "Hello", script)
+    }
+
+    /// Like [`Self::prompt_with`], with the text of the prompt.
+    #[track_caller]
+    pub fn send(&self, command: Run, text: &str, script: &[ToolCall]) -> Conversation {
         let api = Api::start(script.to_vec());
         let output = command
             .args(&[
                 "-p",
-                "Hello",
+                text,
                 "--output-format",
                 "json",
                 "--permission-mode",

@@ -1,5 +1,7 @@
 //! The guards that `assign` writes, as the real Claude Code runs them.
 
+mod ways;
+
 use serde_json::json;
 
 use crate::api::ToolCall;

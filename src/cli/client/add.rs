@@ -3,6 +3,7 @@ use crate::cli::remote::{RemoteFlags, ask_to_save_key};
 use crate::cli::{Outcome, completions, sync, ui};
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::route;
 use crate::store::{ClientName, State, Store};
 use crate::sync::Options;
 use crate::sync::connect::{self, Probe};
@@ -38,6 +39,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         if let Some(probe) = &remote {
             connect::plan_own_remote(&mut store, &client, probe.url(), &mut plan)?;
         }
+        route::cover_new_clients(&store, &store.manifest, &mut plan)?;
         store.save(&mut plan)?;
         let was_there = plan.is_empty();
         Ok((plan, (client, was_there)))

@@ -39,9 +39,9 @@ const TOOLS: &[(ToolKind, &str)] = &[
     (
         ToolKind::Harmless,
         "AskUserQuestion CronCreate CronDelete CronList DeferredToolPlaceholder EnterPlanMode \
-         ExitPlanMode ExitWorktree ListMcpResourcesTool PushNotification ReportFindings \
-         ScheduleWakeup Skill TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite \
-         ToolSearch WebFetch WebSearch",
+         ExitPlanMode ExitWorktree ListMcpResourcesTool McpTaskCheck PushNotification ReportFindings \
+         ScheduleWakeup Skill TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate \
+         TeamDelete TodoWrite ToolSearch WebFetch WebSearch",
     ),
 ];
 

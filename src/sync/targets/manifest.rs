@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::git::{ObjectId, RemoteUrl};
 use crate::notes::fold_name;
+use crate::plan::Plan;
+use crate::plan::journal::Author;
+use crate::route;
 use crate::store::{MANIFEST_FILE, MAX_CLIENTS, Manifest, Store};
 use crate::sync::folder::Scan;
 use crate::sync::layout;
@@ -45,6 +48,10 @@ pub fn receive(
         return Ok(false);
     }
 
+    if is_real && let Some(theirs) = theirs {
+        check_limits(theirs)?;
+        cover_new_clients(store, theirs)?;
+    }
     let base = base_of(replica)?;
     let _no_plans = if is_real {
         Some(store.state.journal().lock()?)
@@ -64,6 +71,18 @@ pub fn receive(
     replica.state.manifest = blob;
     replica.save()?;
     Ok(is_changed)
+}
+
+/// Extends the deny rules of this laptop's routes, before any note of a new client is written.
+fn cover_new_clients(store: &Store, theirs: &Manifest) -> Result<()> {
+    let make_plan = || {
+        let mut plan = Plan::default();
+        route::cover_new_clients(store, theirs, &mut plan)?;
+        Ok((plan, ()))
+    };
+    let journal = store.state.journal();
+    journal.apply(Some(Author::Hook), make_plan()?, make_plan)?;
+    Ok(())
 }
 
 /// The manifest that the live one derives from, or an empty one. If the record of it is lost, HEAD

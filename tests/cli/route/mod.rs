@@ -7,6 +7,7 @@ mod import;
 mod outlived;
 mod ownership;
 mod properties;
+mod readable;
 mod reports;
 mod store;
 mod terminal;

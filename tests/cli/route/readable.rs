@@ -1,0 +1,66 @@
+//! A route is short, plain text, and covers clients that are added later.
+
+use serde_json::Value;
+
+use crate::support::{Machine, two_laptops};
+
+fn store_rules(m: &Machine, checkout: &str) -> Vec<String> {
+    let permissions = m.local(checkout)["permissions"].take();
+    let lists = ["allow", "deny"].map(|list| permissions[list].as_array().unwrap().clone());
+    let store = m.text_path(m.store());
+    let below_store = |rule: &Value| Some(rule.as_str()?.split_once(&store)?.1.to_owned());
+    lists.iter().flatten().filter_map(below_store).collect()
+}
+
+#[test]
+fn an_ordinary_route_has_six_rules_over_the_store_and_no_shell() {
+    let m = Machine::new();
+    for other in ["acme", "northwind", "northwind-traders-eu"] {
+        m.memroute("", &["client", "add", other]).ok();
+    }
+    m.routed("api", "northwind-traders");
+    assert_eq!(store_rules(&m, "api").len(), 6);
+    let route = m.local("api");
+    assert!(route.to_string().is_ascii());
+    for groups in route["hooks"].as_object().unwrap().values() {
+        for entry in groups[0]["hooks"].as_array().unwrap() {
+            assert!(entry["command"].as_str().unwrap().ends_with("memroute"));
+            assert_eq!(entry["args"][0], "hook");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_route_in_the_docs_is_a_real_one() {
+    let m = Machine::new();
+    let route = m.local(m.routed("api", "northwind-traders")).to_string();
+    let route = route
+        .replace(&m.text_path(""), "/home/me")
+        .replace(&m.text_path(m.bin()), "/usr/local/bin");
+    let page = include_str!("../../../docs/route.md");
+    let shown = page.split("```").nth(1).unwrap().trim_start_matches("json");
+    assert_eq!(
+        shown.parse::<Value>().unwrap(),
+        route.parse::<Value>().unwrap()
+    );
+}
+
+#[test]
+fn a_lookalike_client_is_covered_when_it_is_added_here_or_by_sync() {
+    let (first, second, _) = two_laptops();
+    first.memroute("", &["client", "add", "acme-home"]).ok();
+    first.routed("shop", "acorn-lime");
+    first.save_note(first.store().join("acme-home"), "plan", "a fact");
+    for laptop in [&first, &second] {
+        laptop.memroute("", &["sync"]).ok();
+        let mut further = store_rules(laptop, "api").split_off(6);
+        further.sort();
+        assert_eq!(further, ["/ac[0-9a-ln-z._-]*)", "/acme?*)"]);
+        laptop
+            .memroute("", &["doctor", "--check", "deny-missing"])
+            .ok();
+        laptop.memroute("api", &["unassign"]).ok();
+        assert!(!laptop.exists("api/.claude"));
+    }
+}
