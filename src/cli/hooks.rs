@@ -45,7 +45,9 @@ fn with_emptiness(plan: Plan) -> (Plan, bool) {
 
 fn add(state: &State, changing: Changing) -> Result<()> {
     let done = changing.carry_out(state, "hooks install", || {
-        install::install(state).map(with_emptiness)
+        let mut plan = Plan::default();
+        install::install(state, &mut plan)?;
+        Ok(with_emptiness(plan))
     })?;
     let Some(were_there) = done else {
         return Ok(());

@@ -9,12 +9,13 @@ use super::{Outcome, place, ui};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::route::Planner;
-use crate::store::State;
+use crate::store::{State, Store};
+use crate::sync;
 
 /// Choose where the store is, and connect it to a remote
 ///
 /// Without this command, `assign` makes a store in your data folder.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     /// Keep the store here. Each folder of notes already in it becomes a client, as it is
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
@@ -64,4 +65,28 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     super::hooks::offer(&state, args.changing)?;
     Ok(outcome)
+}
+
+/// Asks on a terminal for a remote, if the store has none, and connects it.
+pub fn offer_remote(state: &State) -> Result<Outcome> {
+    if !ui::is_interactive() || sync::status(&Store::open(state)?)?.remote.is_some() {
+        return Ok(Outcome::Fine);
+    }
+    ui::aside("");
+    ui::aside("To have these notes on your other laptops, give the URL of a private git repo.");
+    loop {
+        let url = ui::input("URL, or Enter to skip")?;
+        if url.is_empty() {
+            ui::hint("`memroute init --remote URL` connects one later");
+            return Ok(Outcome::Fine);
+        }
+        let args = Args {
+            remote: Some(url),
+            ..Args::default()
+        };
+        match run(&args) {
+            Ok(outcome) => return Ok(outcome),
+            Err(error) => ui::error(&error),
+        }
+    }
 }

@@ -16,6 +16,7 @@ mod notes;
 mod place;
 mod remote;
 mod rule;
+mod setup;
 mod status;
 mod store;
 mod sync;
@@ -49,6 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    Setup(setup::Args),
     Assign(assign::Args),
     Unassign(unassign::Args),
     Status(status::Args),
@@ -119,6 +121,7 @@ fn run() -> Result<Outcome> {
 
 fn dispatch(verb: Verb) -> Result<Outcome> {
     match verb {
+        Verb::Setup(args) => setup::run(&args),
         Verb::Assign(args) => assign::run(&args),
         Verb::Unassign(args) => unassign::run(&args),
         Verb::Status(args) => status::run(&args),

@@ -11,7 +11,7 @@ use crate::sync::connect::Probe;
 use crate::sync::encryption::{FirstLook, RemoteOptions, SetupQuestion};
 use crate::text::shell_word;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct RemoteFlags {
     /// Encrypt all that goes to a new, empty remote, so that its host can read nothing
     #[arg(long, requires = "remote")]

@@ -214,6 +214,7 @@ pub fn pick(question: &str, items: &[String]) -> Result<usize> {
 pub fn input(question: &str) -> Result<String> {
     dialoguer::Input::new()
         .with_prompt(safe(question))
+        .allow_empty(true)
         .interact_text()
         .map_err(no_answer)
 }

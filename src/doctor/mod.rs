@@ -28,6 +28,8 @@ mod violation;
 
 pub use audit::{Audit, AuditRequest, audit};
 pub use check::Check;
+pub use context::AuditContext;
+pub use discovery::Discovery;
 pub use finding::Finding;
 pub use fix::{Fix, Offer};
 pub use repair::{FixOutcome, FixPlanner};

@@ -18,20 +18,19 @@ pub fn is_installed() -> Result<bool> {
         .is_some_and(|it| hook_entry::has_any(it.value())))
 }
 
-pub fn install(state: &State) -> Result<Plan> {
-    let mut plan = Plan::default();
+pub fn install(state: &State, plan: &mut Plan) -> Result<()> {
     for file in settings_files(state)? {
-        let mut edit = start_edit(state, &file, &mut plan)?;
+        let mut edit = start_edit(state, &file, plan)?;
         hook_entry::settle(&mut edit, &USER_HOOKS)?;
         let rendered = edit.render()?;
         if rendered.is_some() {
-            state.shield(&mut plan)?;
+            state.shield(plan)?;
             plan.write_record(&footprint_file(state, &file), &edit.footprint)?;
             plan.step(Action::Add, format!("the sync hooks to {}", show(&file)));
         }
-        edit.write(rendered, &mut plan)?;
+        edit.write(rendered, plan)?;
     }
-    Ok(plan)
+    Ok(())
 }
 
 pub fn uninstall(state: &State) -> Result<Plan> {

@@ -16,6 +16,7 @@ mod machine;
 mod notes;
 mod route;
 mod rules;
+mod setup;
 mod snapshots;
 mod stored;
 mod sync;

@@ -25,7 +25,7 @@ const FIX_VERB: &str = "doctor --fix";
 /// With roots, it audits what is under them, and remembers them. Without, it audits the remembered
 /// roots (at first, your home folder), every assigned checkout and every project that Claude Code
 /// knows. It exits 1 on any error or warning.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     /// The folders to look under
     #[arg(value_name = "ROOT", value_hint = clap::ValueHint::DirPath)]
@@ -93,6 +93,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return Ok(Outcome::Fine);
     }
     audit_and_report(args, &state)
+}
+
+/// Audits `roots` and prints the report, as `memroute doctor ROOT...` does.
+pub fn report_on(state: &State, roots: &[PathBuf]) -> Result<Outcome> {
+    let args = Args {
+        roots: roots.to_vec(),
+        ..Args::default()
+    };
+    audit_and_report(&args, state)
 }
 
 fn audit_and_report(args: &Args, state: &State) -> Result<Outcome> {

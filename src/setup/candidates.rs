@@ -1,0 +1,241 @@
+//! Reading the disk for the repos that `setup` may assign, and for the signs of whose they are.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::placement::Signs;
+use super::proposal::{Candidate, Proposal};
+use crate::doctor::{AuditContext, Discovery};
+use crate::error::{Error, Result};
+use crate::fs::path::{home, real, show};
+use crate::git::Identity;
+use crate::notes::note::Note;
+use crate::owner::local_route::is_memroutes;
+use crate::owner::{Checkout, Ownership};
+use crate::route::{Account, is_pooled};
+use crate::store::{Audience, Client, ClientName, MemoryFolder, NoteFile, State};
+
+/// Proposes clients for the repos under `roots`, or for all that `doctor` would find.
+///
+/// Also returns an error for each repo that could not be read, and is left out.
+pub fn propose(state: &State, roots: &[PathBuf]) -> Result<(Proposal, Vec<Error>)> {
+    let context = AuditContext::load(state, &Audience::Everyone, false)?;
+    let discovery = Discovery::run(&context, roots)?;
+    let found = discovery.checkouts.into_iter().map(|found| found.checkout);
+    let checkouts = one_for_each_repo(found.collect());
+    let reader = Reader::new(&context);
+    let results: Vec<_> = checkouts
+        .par_iter()
+        .map(|checkout| reader.candidate(checkout))
+        .collect();
+
+    let mut candidates = Vec::new();
+    let mut errors = Vec::new();
+    for (checkout, result) in checkouts.iter().zip(results) {
+        match result {
+            Ok(candidate) => candidates.push(candidate),
+            Err(error) => errors.push(left_out(&checkout.root, error)),
+        }
+    }
+    Ok((Proposal::new(candidates, home()?), errors))
+}
+
+pub(super) fn left_out(root: &Path, mut error: Error) -> Error {
+    error.message = format!("{} is left out: {}", show(root), error.message);
+    error
+}
+
+/// Worktrees and submodules are assigned with their repo. A plain folder counts only if it holds
+/// no other checkout, since `~/work` is nobody's.
+fn one_for_each_repo(mut checkouts: Vec<Checkout>) -> Vec<Checkout> {
+    let parents: HashSet<PathBuf> = checkouts
+        .iter()
+        .flat_map(|checkout| checkout.root.ancestors().skip(1).map(Path::to_owned))
+        .collect();
+    checkouts.sort_by_cached_key(|checkout| (checkout.is_linked_worktree(), checkout.root.clone()));
+    let mut repos = HashSet::new();
+    checkouts.retain(|checkout| {
+        let holds_others = checkout.repo.is_none() && parents.contains(&checkout.root);
+        let is_home = home().is_ok_and(|home| home.starts_with(&checkout.root));
+        !holds_others
+            && !is_home
+            && !checkout.is_submodule()
+            && repos.insert(checkout.project_root().to_owned())
+    });
+    checkouts
+}
+
+/// What is needed for every checkout, read once.
+struct Reader<'a> {
+    context: &'a AuditContext,
+    /// For each account, the projects that Claude Code has been started in.
+    projects: Vec<HashSet<PathBuf>>,
+    /// The clients that have a repo of each remote owner, on any laptop.
+    clients_by_owner: HashMap<String, BTreeSet<ClientName>>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(context: &'a AuditContext) -> Self {
+        let projects_of = |account: &Account| match account.projects() {
+            Ok(projects) => projects.paths().map(real).collect(),
+            // `doctor` reports the file at the end, and the transcripts still tell.
+            Err(_) => HashSet::new(),
+        };
+        let mut clients_by_owner: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for client in context.store.clients() {
+            let repos = &context.store.manifest.clients[&client.id].repos;
+            for owner in repos.iter().filter_map(remote_owner) {
+                clients_by_owner
+                    .entry(owner)
+                    .or_default()
+                    .insert(client.name.clone());
+            }
+        }
+        Self {
+            context,
+            projects: context.accounts.iter().map(projects_of).collect(),
+            clients_by_owner,
+        }
+    }
+
+    fn candidate(&self, checkout: &Checkout) -> Result<Candidate> {
+        let ownership = self.context.owners.of(checkout)?;
+        let hand_made_folder = self.hand_made_folder(checkout, &ownership);
+        let known_client = match &ownership {
+            Ownership::RoutedByHand(client) => Some(client),
+            Ownership::HandMade { likely } => likely.as_ref(),
+            other => other.client(),
+        };
+        // The start hook would not decide these either. `doctor` says what to do about each.
+        let is_open = match (&ownership, known_client) {
+            (Ownership::Assigned(..) | Ownership::Inherited(..), _) => false,
+            (Ownership::HandMade { .. }, Some(client)) => hand_made_folder
+                .as_deref()
+                .is_none_or(|folder| client.is_namesake_of(folder)),
+            (Ownership::HandMade { .. } | Ownership::Unrouted, None) | (_, Some(_)) => true,
+            (_, None) => false,
+        };
+
+        let mut candidate = Candidate {
+            signs: self.remote_signs(checkout)?,
+            is_settled: !is_open,
+            ..Candidate::default()
+        };
+        candidate.signs.known_client = known_client.map(|client| client.name.clone());
+        if is_open {
+            self.read_use(checkout, &mut candidate)?;
+            if let Some(folder) = hand_made_folder {
+                if !folder.starts_with(&checkout.root) {
+                    candidate.signs.hand_made = Client::name_in(&folder).and_then(parse_name);
+                }
+                candidate.is_used = true;
+                candidate.notes.extend(MemoryFolder::list(&folder)?.notes);
+                candidate.hand_made_folder = Some(folder);
+            }
+        }
+        Ok(candidate)
+    }
+
+    fn hand_made_folder(&self, checkout: &Checkout, ownership: &Ownership) -> Option<PathBuf> {
+        if !matches!(ownership, Ownership::HandMade { .. })
+            || is_memroutes(&checkout.local_settings())
+        {
+            return None;
+        }
+        match checkout.destinations().as_slice() {
+            [folder] if !is_pooled(folder, &self.context.accounts) => Some(folder.clone()),
+            _ => None,
+        }
+    }
+
+    fn remote_signs(&self, checkout: &Checkout) -> Result<Signs> {
+        let remotes = checkout.remotes()?;
+        let owner = remotes.identity.as_ref().and_then(remote_owner);
+        let mut hints = Vec::new();
+        if let Some(clients) = owner
+            .as_ref()
+            .and_then(|owner| self.clients_by_owner.get(owner))
+        {
+            hints.extend(clients.iter().cloned());
+        }
+        // An ssh alias such as `github-acme` or `acme.github.com`.
+        for alias in &remotes.aliases {
+            let host = alias.as_str().split('/').next().unwrap_or_default();
+            let real_host = owner
+                .as_deref()
+                .unwrap_or_default()
+                .split('/')
+                .next()
+                .unwrap_or_default();
+            let words = host.split(['-', '.', '_', '@']);
+            hints.extend(
+                words
+                    .filter(|word| !real_host.contains(word))
+                    .filter_map(parse_name),
+            );
+        }
+        Ok(Signs {
+            root: checkout.root.clone(),
+            remote_owner: owner,
+            hints,
+            ..Signs::default()
+        })
+    }
+
+    /// Fills in whether Claude Code has run in the checkout, under which login, and its notes.
+    fn read_use(&self, checkout: &Checkout, candidate: &mut Candidate) -> Result<()> {
+        let root = checkout.project_root();
+        let mut used_under = Vec::new();
+        for (account, projects) in self.context.accounts.iter().zip(&self.projects) {
+            let config = account.config();
+            if projects.contains(root) || config.project_dir(root).is_dir() {
+                used_under.push(config);
+                candidate
+                    .notes
+                    .extend(MemoryFolder::list(&config.default_folder(root))?.notes);
+            }
+        }
+        candidate.is_used = !used_under.is_empty() || checkout.local_file().exists();
+        if let [config] = used_under.as_slice()
+            && config.dir != config.home.join(".claude")
+        {
+            let folder_name = config.dir.file_name().unwrap_or_default().to_string_lossy();
+            let name = folder_name
+                .trim_start_matches('.')
+                .trim_start_matches("claude");
+            candidate.signs.login_name = parse_name(name.trim_start_matches(['-', '_', '.']));
+            candidate.login = Some(config.dir.clone());
+        }
+        Ok(())
+    }
+}
+
+fn parse_name(text: &str) -> Option<ClientName> {
+    text.parse().ok()
+}
+
+/// The `github.com/acme` of `github.com/acme/api`.
+fn remote_owner(identity: &Identity) -> Option<String> {
+    let mut parts = identity.as_str().splitn(3, '/');
+    match (parts.next(), parts.next(), parts.next()) {
+        (Some(host), Some(account), Some(_)) if identity.names_one_repo() => {
+            Some(format!("{host}/{account}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a note seems to be about the user, and not about the work: it has the type `user`, or
+/// it is feedback that states a preference and refers to no code, file or address.
+pub fn looks_personal(note: &NoteFile) -> bool {
+    let Ok(text) = note.text() else {
+        return false;
+    };
+    match Note::parse(&text).kind() {
+        Some("user") => true,
+        Some("feedback") => text.to_lowercase().contains("prefer") && !text.contains(['`', '/']),
+        _ => false,
+    }
+}

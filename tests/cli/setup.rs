@@ -1,0 +1,187 @@
+//! `memroute setup` on a machine where Claude Code has been in use for a while.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::{LOCAL, Machine, converse};
+
+const ENTER: &str = "\r";
+const QUESTION: &str = "Set up these clients?";
+
+/// A repo on GitHub in which Claude Code has saved one note.
+fn used_repo(m: &Machine, path: &str, remote: &str) -> PathBuf {
+    let repo = m.repo_with_remote(path, &format!("git@github.com:{remote}.git"));
+    m.save_note(m.default_folder(path), "fact", &format!("fact of {remote}"));
+    repo
+}
+
+/// Two certain clients, a guess, and a clone in which Claude Code never ran.
+fn lived_in() -> Machine {
+    let m = Machine::new();
+    m.fake_claude("2.1.358");
+    used_repo(&m, "work/acme/api", "acme/api");
+    used_repo(&m, "work/acme/web", "acme/web");
+    used_repo(&m, "work/globex/shop", "globex-inc/shop");
+    used_repo(&m, "work/portal", "initech/portal");
+    m.repo_with_remote("oss/tokio", "https://github.com/tokio-rs/tokio");
+    m
+}
+
+fn clients_at<const N: usize>(m: &Machine, paths: [&str; N]) -> Value {
+    paths.map(|path| m.client_at(path)).into_iter().collect()
+}
+
+const REPOS: [&str; 4] = [
+    "work/acme/api",
+    "work/globex/shop",
+    "work/portal",
+    "oss/tokio",
+];
+
+#[test]
+fn yes_sets_up_what_is_certain_and_one_undo_reverses_it() {
+    let m = lived_in();
+    let before = m.user_files();
+    m.memroute("", &["setup", "--yes"])
+        .ok()
+        .says("Routed 3 repos to 2 clients")
+        .says("~/work/portal")
+        .says("No problems found");
+    assert_eq!(clients_at(&m, REPOS), json!(["acme", "globex", null, null]));
+    m.memroute("work/acme/web", &["notes", "search", "fact of"])
+        .ok()
+        .says("fact of acme/web")
+        .never_says("globex");
+    m.memroute("", &["rule", "list"])
+        .says("github.com/globex-inc/**");
+    assert!(m.read(".claude/settings.json").contains("memroute"));
+
+    m.memroute("", &["undo"]).ok();
+    assert_eq!(m.user_files(), before);
+}
+
+#[test]
+fn nothing_changes_without_agreement() {
+    let m = lived_in();
+    let before = m.user_files();
+    m.memroute("", &["setup", "--dry-run"])
+        .ok()
+        .says("Would route 4 repos to 3 clients")
+        .never_says("tokio");
+    m.memroute("", &["setup"]).code(2).says("pass --yes");
+    converse(&m, &m.home(), &["setup"], &[(QUESTION, "Cancel\r")]).code(2);
+    assert_eq!(m.user_files(), before);
+}
+
+#[test]
+fn one_confirmation_on_a_terminal_of_80_columns() {
+    let m = lived_in();
+    let dialogue = [(QUESTION, ENTER), ("Enter to skip", ENTER)];
+    let output = converse(&m, &m.home(), &["setup"], &dialogue)
+        .ok()
+        .says("No problems found");
+    let (table, _) = output.stdout.split_once(QUESTION).unwrap();
+    for line in table.lines() {
+        assert!(line.chars().count() <= 80, "{line}");
+    }
+    assert_eq!(
+        clients_at(&m, REPOS),
+        json!(["acme", "globex", "initech", null])
+    );
+}
+
+#[test]
+fn clients_can_be_renamed_merged_and_skipped() {
+    let m = lived_in();
+    let remote = m.bare_remote("notes.git") + ENTER;
+    let dialogue = [
+        (QUESTION, "Rename\r"),
+        ("Rename which client?", "globex\r"),
+        ("New name", "Globex Inc\r"),
+        (QUESTION, "Merge\r"),
+        ("Merge which client?", "initech\r"),
+        ("Into which client?", "Globex\r"),
+        (QUESTION, "Skip\r"),
+        ("include which client?", "acme\r"),
+        ("(skipped)", ENTER),
+        ("Enter to skip", &remote),
+        ("ncrypt", "n"),
+    ];
+    converse(&m, &m.home(), &["setup"], &dialogue).ok();
+    assert_eq!(
+        clients_at(&m, REPOS),
+        json!([null, "Globex Inc", "Globex Inc", null])
+    );
+    assert!(m.files_on(remote.trim()).contains("fact.md"));
+}
+
+#[test]
+fn a_repo_that_cannot_be_routed_does_not_stop_the_rest() {
+    let m = lived_in();
+    m.write(m.path("work/acme/api").join(LOCAL), "{ // a comment\n}");
+    m.memroute("", &["setup", "--yes"])
+        .code(1)
+        .says("~/work/acme/api is left out");
+    assert_eq!(m.client_at("work/acme/web"), "acme");
+    assert!(m.exists(m.default_folder("work/acme/api").join("fact.md")));
+}
+
+#[test]
+fn a_second_run_shows_only_what_is_new() {
+    let m = lived_in();
+    m.memroute("", &["setup", "--yes", "work/acme"]).ok();
+    m.memroute("", &["setup", "--yes", "work/acme"])
+        .ok()
+        .says("no new repo");
+    used_repo(&m, "work/acme/jobs", "acme/jobs");
+    m.memroute("", &["setup", "--yes", "work/acme"])
+        .ok()
+        .says("~/work/acme/jobs")
+        .never_says("~/work/acme/api");
+}
+
+#[test]
+fn a_second_laptop_uses_the_clients_that_the_store_knows() {
+    let (first, second) = (lived_in(), Machine::new());
+    let remote = first.bare_remote("notes.git");
+    first
+        .memroute("", &["assign", "Initech GmbH", "work/portal"])
+        .ok();
+    second.repo_with_remote("src/portal", "https://github.com/initech/portal");
+    used_repo(&second, "src/billing", "initech/billing");
+    for laptop in [&first, &second] {
+        laptop.memroute("", &["init", "--remote", &remote]).ok();
+    }
+    second.memroute("", &["setup", "--yes"]).ok();
+    assert_eq!(
+        clients_at(&second, ["src/portal", "src/billing"]),
+        json!(["Initech GmbH", "Initech GmbH"])
+    );
+}
+
+#[test]
+fn routes_made_by_hand_and_config_folders_name_clients() {
+    let m = Machine::new();
+    m.fake_claude("2.1.358");
+    m.save_note("memory/hooli", "fact", "the fact of hooli");
+    for path in ["work/site", "work/app"] {
+        let route = json!({ "autoMemoryDirectory": m.path("memory/hooli") });
+        m.write_json(m.repo(path).join(LOCAL), &route);
+    }
+    m.repo_with_remote("work/shop", "git@github.com:globex/shop.git");
+    m.write_json(".claude-globex/.claude.json", &json!({}));
+    let folder = m.default_folder_in(".claude-globex", "work/shop");
+    m.write(
+        folder.join("me.md"),
+        "---\ntype: user\n---\nWorks in Lisbon.\n",
+    );
+
+    m.memroute("", &["setup", "--yes"])
+        .ok()
+        .says("~/.claude-globex")
+        .says("look personal: me.md (globex)");
+    assert_eq!(m.client_at("work/app"), "hooli");
+    m.memroute("", &["notes", "list", "hooli"]).says("fact.md");
+    m.memroute("", &["notes", "list", "globex"]).says("me.md");
+}
