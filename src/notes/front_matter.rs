@@ -1,5 +1,7 @@
-//! Front matter cut into fields, each with its own text, so that one field of invalid YAML spoils
-//! no other and a merge can keep each as it was written.
+//! Cuts a note's front matter into fields.
+//!
+//! Each field keeps its own text. One field of invalid YAML therefore spoils no other, and a merge
+//! can keep each field as it was written.
 
 use std::collections::HashMap;
 
@@ -56,13 +58,13 @@ impl<'a> Field<'a> {
     pub fn value(&self) -> String {
         let written = self.written_value();
         let needs_yaml = written.starts_with(['"', '\'', '|', '>']) || written.contains('\n');
-        needs_yaml
-            .then(|| serde_saphyr::from_str::<HashMap<String, String>>(self.text).ok())
-            .flatten()
-            .and_then(|mut map| map.remove(self.key))
-            .unwrap_or_else(|| text::normalised(written))
-            .trim()
-            .to_owned()
+        if needs_yaml
+            && let Ok(map) = serde_saphyr::from_str::<HashMap<String, String>>(self.text)
+            && let Some(value) = map.get(self.key)
+        {
+            return value.trim().to_owned();
+        }
+        text::normalised(written).trim().to_owned()
     }
 
     fn written_value(&self) -> &str {

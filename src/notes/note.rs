@@ -61,8 +61,13 @@ impl Note {
 /// its stamps, and the quoting and nesting of fields. Bytes that are not UTF-8 compare exactly.
 pub fn same_content(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> bool {
     let (a, b) = (a.as_ref(), b.as_ref());
-    a == b
-        || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if content(a) == content(b))
+    if a == b {
+        return true;
+    }
+    match (str::from_utf8(a), str::from_utf8(b)) {
+        (Ok(a), Ok(b)) => content(a) == content(b),
+        _ => false,
+    }
 }
 
 /// The form of a note that is equal wherever [`same_content`] holds.

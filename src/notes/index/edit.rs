@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::layout::{Layout, Line};
-use super::{Entry, Index, link};
+use super::parse::{IndexLine, Layout};
+use super::{Index, IndexEntry, link};
 use crate::notes::note::Note;
 use crate::notes::text;
 
@@ -28,7 +28,7 @@ pub fn with_entries_of(index: &str, earlier: &str, wanted: impl Fn(&str) -> bool
     let current = Index::parse(index);
     let linked = current.targets();
     let earlier = Index::parse(earlier);
-    let mut lost: Vec<&Entry> = earlier.entries().iter().collect();
+    let mut lost: Vec<&IndexEntry> = earlier.entries().iter().collect();
     lost.retain(|entry| !linked.contains(entry.target.as_str()) && wanted(&entry.target));
     lost.dedup_by_key(|entry| entry.line);
     let lines: Vec<&str> = lost.iter().map(|entry| &*entry.text).collect();
@@ -46,7 +46,7 @@ pub fn with_line(index: &str, target: &str, line: &str) -> String {
     let Some(own) = parsed.entry(target) else {
         return with_lines(index, &[line]);
     };
-    let shares_line = |other: &Entry| other.line == own.line && other.target != target;
+    let shares_line = |other: &IndexEntry| other.line == own.line && other.target != target;
     if parsed.entries().iter().any(shares_line) {
         return index.to_owned();
     }
@@ -62,11 +62,11 @@ pub fn appended(index: &str, other: &str) -> String {
     }
     let (layout, other) = (Layout::of(index), Layout::of(other));
     let present = lines_of(&layout);
-    let is_new = |line: &Line| !line.is_blank() && !present.contains(line.text.trim());
+    let is_new = |line: &IndexLine| !line.is_blank() && !present.contains(line.text.trim());
     if !other.lines.iter().any(is_new) {
         return index.to_owned();
     }
-    let is_entry = |line: &Line| !line.links.is_empty() || line.text.starts_with("- ");
+    let is_entry = |line: &IndexLine| !line.links.is_empty() || line.text.starts_with("- ");
     let kept: Vec<&str> = other
         .lines
         .iter()
@@ -107,7 +107,7 @@ pub fn without(index: &str, target: &str) -> String {
 pub fn without_all<'a>(index: &str, targets: impl IntoIterator<Item = &'a str>) -> String {
     let targets: HashSet<&str> = targets.into_iter().collect();
     let layout = Layout::of(index);
-    let leads = |line: &Line| {
+    let leads = |line: &IndexLine| {
         line.links
             .first()
             .is_some_and(|link| targets.contains(link.target.as_str()))
@@ -188,7 +188,7 @@ pub fn line(title: &str, target: &str, description: &str) -> String {
 }
 
 /// Turns a span within `line` into a span within the index.
-fn within(line: &Line, part: &Range<usize>) -> Range<usize> {
+fn within(line: &IndexLine, part: &Range<usize>) -> Range<usize> {
     line.span.start + part.start..line.span.start + part.end
 }
 

@@ -1,5 +1,7 @@
-//! The links on one line. Claude Code reads the index as plain text, so this accepts more than
-//! CommonMark does (spaces in a path, links inside HTML), and gives the spans that an edit needs.
+//! Finds the links on one line of an index, with the spans that an edit needs.
+//!
+//! The model reads the index as plain text, so this accepts more than CommonMark does, such as spaces
+//! in a path and links inside HTML.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::layout::Layout;
 use super::link;
+use super::parse::Layout;
 use crate::notes::is_markdown;
 
 /// Each file that the index names, with the number of the first line that does.

@@ -1,6 +1,6 @@
 //! How much of an index Claude Code loads.
 
-use super::layout::Layout;
+use super::parse::Layout;
 use crate::notes::text::utf16_len;
 
 pub const MAX_LINES: usize = 200;

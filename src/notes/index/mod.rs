@@ -1,10 +1,10 @@
 //! The index, `MEMORY.md`: its entries, how much of it loads, and edits that keep every other byte.
 
 mod edit;
-pub(super) mod layout;
 pub(super) mod link;
 mod listed;
 mod load;
+pub(super) mod parse;
 #[cfg(test)]
 mod tests;
 
@@ -15,13 +15,13 @@ pub use edit::{
     appended, line, line_for, line_of, retarget, retarget_all, with_entries_of, with_line,
     with_lines, without, without_all,
 };
-use layout::Layout;
 pub use listed::{lines_naming, listed_files};
 pub use load::{Load, MAX_CHARS, MAX_LINES, split_at_limit};
+use parse::Layout;
 
 /// A link from the index to a file in the same memory folder. A line may hold several.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct IndexEntry {
     /// The file's path in the folder, with `/`, and without `./`, escapes or anchor.
     pub target: String,
     pub title: String,
@@ -33,7 +33,7 @@ pub struct Entry {
 
 #[derive(Debug, Clone)]
 pub struct Index {
-    entries: Vec<Entry>,
+    entries: Vec<IndexEntry>,
     load: Load,
 }
 
@@ -43,7 +43,7 @@ impl Index {
         let mut entries = Vec::new();
         for (line, number) in layout.lines.iter().zip(1..) {
             let text: Arc<str> = line.text.into();
-            entries.extend(line.links.iter().map(|link| Entry {
+            entries.extend(line.links.iter().map(|link| IndexEntry {
                 target: link.target.clone(),
                 title: line.text[link.title.clone()].to_owned(),
                 line: number,
@@ -57,7 +57,7 @@ impl Index {
     }
 
     /// Every link to a file in the folder, in order, except those in code and comments.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[IndexEntry] {
         &self.entries
     }
 
@@ -70,7 +70,7 @@ impl Index {
     }
 
     /// The first entry for a file.
-    pub fn entry(&self, target: &str) -> Option<&Entry> {
+    pub fn entry(&self, target: &str) -> Option<&IndexEntry> {
         self.entries.iter().find(|entry| entry.target == target)
     }
 

@@ -28,7 +28,7 @@ fn links_are_entries_wherever_they_stand() {
             "i.md"
         ]
     );
-    let expected = Entry {
+    let expected = IndexEntry {
         target: "a.md".into(),
         title: "A `x[0]`".into(),
         line: 2,

@@ -14,7 +14,7 @@ pub enum Side {
     Theirs = 2,
 }
 
-pub enum Outcome<'a> {
+pub enum MergedFile<'a> {
     Deleted,
     Content(Vec<u8>),
     /// Both versions are kept. The one that `moves` needs another name.
@@ -38,10 +38,10 @@ pub fn merge<'a>(
     base: Option<&'a [u8]>,
     ours: Option<&'a [u8]>,
     theirs: Option<&'a [u8]>,
-) -> Outcome<'a> {
+) -> MergedFile<'a> {
     if let Some(result) = changed(base, ours, theirs) {
-        return result.map_or(Outcome::Deleted, |content| {
-            Outcome::Content(content.to_vec())
+        return result.map_or(MergedFile::Deleted, |content| {
+            MergedFile::Content(content.to_vec())
         });
     }
     let old = base.map(|base| comparable(path, base));
@@ -49,9 +49,9 @@ pub fn merge<'a>(
     let (ours, theirs) = match (ours, theirs) {
         (Some(ours), Some(theirs)) => (ours, theirs),
         (Some(only), None) | (None, Some(only)) if is_edit(only) => {
-            return Outcome::Content(only.to_vec());
+            return MergedFile::Content(only.to_vec());
         }
-        _ => return Outcome::Deleted,
+        _ => return MergedFile::Deleted,
     };
 
     // The version saved last keeps the name.
@@ -67,10 +67,10 @@ pub fn merge<'a>(
         (theirs, ours, Side::Ours)
     };
     if !is_edit(second) || comparable(path, first) == comparable(path, second) {
-        return Outcome::Content(first.to_vec());
+        return MergedFile::Content(first.to_vec());
     }
     if !is_edit(first) {
-        return Outcome::Content(second.to_vec());
+        return MergedFile::Content(second.to_vec());
     }
     let as_note = |content| {
         str::from_utf8(content)
@@ -81,9 +81,9 @@ pub fn merge<'a>(
         (base.and_then(as_note), as_note(first), as_note(second))
         && let Some(text) = super::note::merge(base, first, second)
     {
-        return Outcome::Content(text.into_bytes());
+        return MergedFile::Content(text.into_bytes());
     }
-    Outcome::Clash {
+    MergedFile::Clash {
         stays: first,
         moves,
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::notes::index::layout::{Kind, Layout};
+use crate::notes::index::parse::{Layout, LineKind};
 
 /// The share of letter pairs that a row has in common with the row that it is an edit of.
 const MIN_EDIT_SIMILARITY: f64 = 0.6;
@@ -62,8 +62,8 @@ impl<'a> Outline<'a> {
                 text: line.text,
                 gap: std::mem::take(&mut gap),
                 level,
-                is_list_item: line.kind == Kind::Markdown && line.text.starts_with("- "),
-                is_front_matter: line.kind == Kind::FrontMatter,
+                is_list_item: line.kind == LineKind::Markdown && line.text.starts_with("- "),
+                is_front_matter: line.kind == LineKind::FrontMatter,
                 place: above.iter().map(|(_, heading)| *heading).collect(),
             });
             above.extend(level.map(|level| (level, line.text.trim())));

@@ -7,12 +7,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{changed, entry, headings, note, order};
-use crate::notes::index::layout::{Kind, Layout, Line};
+use crate::notes::index::parse::{IndexLine, Layout, LineKind};
 use crate::notes::{front_matter, text};
 
 /// What the merge did with the note that a line leads to.
 #[derive(PartialEq)]
-pub enum Fate {
+pub enum NoteFate {
     /// One side deleted it, and it stays for the other's edit.
     Kept,
     Deleted,
@@ -36,11 +36,11 @@ pub fn merge(
     base: Option<&str>,
     ours: Option<&str>,
     theirs: Option<&str>,
-    fate: &dyn Fn(&str) -> Fate,
+    fate: &dyn Fn(&str) -> NoteFate,
 ) -> Option<String> {
     // A kept note's line must come back even if only the deleting side changed the index.
     let owned = own_lines(base.unwrap_or_default());
-    let restores = owned.keys().any(|target| fate(target) == Fate::Kept);
+    let restores = owned.keys().any(|target| fate(target) == NoteFate::Kept);
     let texts = [base, ours, theirs].map(|index| index.map(text::normalised));
     if !restores {
         if let Some(result) = changed(base, ours, theirs) {
@@ -59,10 +59,10 @@ pub fn merge(
     // Against an edit, deleting the index takes only the lines of the notes that went with it.
     let remains = || {
         let layout = Layout::of(base.unwrap_or_default());
-        let is_gone = |line: &Line| {
+        let is_gone = |line: &IndexLine| {
             line.links
                 .first()
-                .is_some_and(|link| fate(&link.target) == Fate::Deleted)
+                .is_some_and(|link| fate(&link.target) == NoteFate::Deleted)
         };
         layout
             .lines
@@ -84,7 +84,7 @@ pub fn merge(
     ))
 }
 
-fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
+fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> NoteFate) -> String {
     let yaml = texts.map(|text| front_matter::split(text).0);
     let mut merged = note::front_matter(yaml).unwrap_or_else(|| {
         let [_, first, second] = yaml.map(Option::unwrap_or_default);
@@ -136,12 +136,12 @@ fn merge_texts(texts: [&str; 3], fate: &dyn Fn(&str) -> Fate) -> String {
 fn merge_item(
     key: Key,
     [base, first, second]: [Option<&str>; 3],
-    fate: &dyn Fn(&str) -> Fate,
+    fate: &dyn Fn(&str) -> NoteFate,
 ) -> Option<String> {
     let (Some(first), Some(second)) = (first, second) else {
         let only = first.or(second)?;
         let is_new_or_edited = base.map(str::trim) != Some(only.trim());
-        let is_kept = matches!(key, Key::Note(target) if fate(target) == Fate::Kept);
+        let is_kept = matches!(key, Key::Note(target) if fate(target) == NoteFate::Kept);
         return (is_new_or_edited || is_kept).then(|| only.to_owned());
     };
     if let Some(Some(text)) = changed(base, Some(first), Some(second)) {
@@ -195,7 +195,7 @@ fn items<'a>(index: &'a str, layout: &'a Layout, plain: &HashSet<&str>) -> Vec<I
     for lines in layout
         .lines
         .chunk_by(belong_together)
-        .filter(|lines| lines[0].kind != Kind::FrontMatter)
+        .filter(|lines| lines[0].kind != LineKind::FrontMatter)
     {
         let line = &lines[0];
         let whole = index[line.span.start..lines[lines.len() - 1].span.end].trim_end_matches('\n');
@@ -228,11 +228,11 @@ fn items<'a>(index: &'a str, layout: &'a Layout, plain: &HashSet<&str>) -> Vec<I
 }
 
 /// A block of code, a comment, or a table's head and the rule under it.
-fn belong_together(a: &Line, b: &Line) -> bool {
+fn belong_together(a: &IndexLine, b: &IndexLine) -> bool {
     let is_table_rule = || {
         b.text.contains('|') && b.text.contains('-') && b.text.chars().all(|c| "|-: ".contains(c))
     };
-    a.kind == b.kind && (a.kind != Kind::Markdown || (a.text.contains('|') && is_table_rule()))
+    a.kind == b.kind && (a.kind != LineKind::Markdown || (a.text.contains('|') && is_table_rule()))
 }
 
 /// For each linked note, the position of its own line: the first that begins with the link, or

@@ -21,7 +21,7 @@ pub use names::clash_of;
 
 use super::index::{Index, line_for, retarget_all, with_lines};
 use super::{is_markdown, layout};
-use file::{Outcome, Side};
+use file::{MergedFile, Side};
 use names::Names;
 
 /// Contents by path in the folder, with `/` between its parts.
@@ -126,10 +126,10 @@ impl<'a> Merge<'a> {
     fn file(&mut self, path: &'a str, line_edited: [bool; 2]) -> Option<Side> {
         let [base, ours, theirs] = self.contents(path);
         let (content, displaced) = match file::merge(path, base, ours, theirs) {
-            Outcome::Content(content) => (content, None),
-            Outcome::Clash { stays, moves } => (stays.to_vec(), Some(moves)),
+            MergedFile::Content(content) => (content, None),
+            MergedFile::Clash { stays, moves } => (stays.to_vec(), Some(moves)),
             // An edit to a note's index line is an edit to the note.
-            Outcome::Deleted => match (ours, theirs) {
+            MergedFile::Deleted => match (ours, theirs) {
                 (Some(ours), _) if line_edited[0] => (ours.to_vec(), None),
                 (_, Some(theirs)) if line_edited[1] => (theirs.to_vec(), None),
                 _ => return None,
@@ -228,12 +228,12 @@ impl<'a> Merge<'a> {
         let fate = |target: &str| {
             let note = format!("{section}{target}");
             if self.kept.contains(note.as_str()) {
-                index::Fate::Kept
+                index::NoteFate::Kept
             } else if self.versions[0].contains_key(&note) && !self.merged.files.contains_key(&note)
             {
-                index::Fate::Deleted
+                index::NoteFate::Deleted
             } else {
-                index::Fate::Other
+                index::NoteFate::Other
             }
         };
         let merged = index::merge(base.as_deref(), ours.as_deref(), theirs.as_deref(), &fate);

@@ -48,7 +48,7 @@ pub fn scan(text: &str) -> Vec<Secret> {
             let [lead, secret] = [whole.start()..value.start(), value.range()]
                 .map(|span| String::from_utf8_lossy(&text.as_bytes()[span]));
             let ends_line = matches!(text.as_bytes().get(value.end()), None | Some(b'\r' | b'\n'));
-            if (rule.is_secret)(&value::Candidate {
+            if (rule.is_secret)(&value::SuspectValue {
                 lead: &lead,
                 value: &secret,
                 ends_line,

@@ -1,6 +1,6 @@
 //! What secrets look like. Vendors' tokens come first, and the general shapes last.
 
-use super::value::{self, Candidate};
+use super::value::{self, SuspectValue};
 
 pub struct Rule {
     pub kind: &'static str,
@@ -8,9 +8,10 @@ pub struct Rule {
     pub keywords: &'static [&'static str],
     /// The secret is the group named `value`, or else the whole match.
     pub pattern: &'static str,
-    pub is_secret: fn(&Candidate) -> bool,
+    pub is_secret: fn(&SuspectValue) -> bool,
 }
 
+/// A rule for a vendor's token, which is a secret unless it is a placeholder.
 const fn token(
     kind: &'static str,
     keywords: &'static [&'static str],
@@ -24,7 +25,7 @@ const fn token(
     }
 }
 
-/// For a prefix that ordinary names have too.
+/// A rule for a prefix that ordinary names have too, so the value must also look random.
 const fn random(
     kind: &'static str,
     keywords: &'static [&'static str],

@@ -1,7 +1,7 @@
 //! Tells a secret from a placeholder, a reference to one, or ordinary words.
 
-/// A value that stands where a secret could.
-pub struct Candidate<'a> {
+/// A value in a place where a secret could be.
+pub struct SuspectValue<'a> {
     /// What the pattern matched before the value, such as `password = "`.
     pub lead: &'a str,
     pub value: &'a str,
@@ -28,15 +28,15 @@ const NOT_PASSWORDS: &str = "1password admin argon2 argon2id base64 bcrypt bitwa
     keepass keepassxc keychain lastpass mysql none null oauth2 optional pass passwd password pbkdf2 postgres pw pwd required root \
     scrypt secret sha256 sha512 string test token true undefined unset x-oauth-basic";
 
-pub fn is_token(candidate: &Candidate) -> bool {
+pub fn is_token(candidate: &SuspectValue) -> bool {
     !is_placeholder(candidate.value)
 }
 
-pub fn is_random_token(candidate: &Candidate) -> bool {
+pub fn is_random_token(candidate: &SuspectValue) -> bool {
     is_token(candidate) && looks_random(candidate.value)
 }
 
-pub fn is_url_password(candidate: &Candidate) -> bool {
+pub fn is_url_password(candidate: &SuspectValue) -> bool {
     // In `://host:8080?to=a@b`, what follows the colon is a port.
     let is_port = candidate
         .value
@@ -45,8 +45,8 @@ pub fn is_url_password(candidate: &Candidate) -> bool {
     !is_port && could_be_password(candidate.value)
 }
 
-pub fn is_password(candidate: &Candidate) -> bool {
-    let Candidate {
+pub fn is_password(candidate: &SuspectValue) -> bool {
+    let SuspectValue {
         lead, ends_line, ..
     } = *candidate;
     let is_quoted = lead.ends_with(['"', '\'', '`']);
@@ -84,7 +84,7 @@ pub fn is_password(candidate: &Candidate) -> bool {
 }
 
 /// For places where ordinary words stand too: only a value with letters and digits counts.
-pub fn is_mixed_password(candidate: &Candidate) -> bool {
+pub fn is_mixed_password(candidate: &SuspectValue) -> bool {
     let value = candidate.value;
     let is_mixed = value.contains(|c: char| c.is_ascii_digit())
         && value.contains(|c: char| c.is_ascii_alphabetic());
@@ -95,7 +95,7 @@ pub fn is_mixed_password(candidate: &Candidate) -> bool {
     is_mixed && !is_name && !is_hex(value) && is_password(candidate)
 }
 
-pub fn is_key(candidate: &Candidate) -> bool {
+pub fn is_key(candidate: &SuspectValue) -> bool {
     let value = candidate.value;
     // Many things are called a token. Under that bare name, a hash or a UUID is an id.
     let is_id = candidate.lead.to_ascii_lowercase().starts_with("token")
