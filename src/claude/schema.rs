@@ -2,7 +2,8 @@
 //!
 //! The rules are in `schema.txt`, which `tests/contract/schema/generator.rs` writes by probing the
 //! real Claude Code. Each line has a path, the probed versions that enforce the rule, and the rule.
-//! In a path, `*` stands for any item or member, and `type=x` selects objects with that `type`.
+//! In a path, `[]` stands for any item of a list and `*` for any member of an object, and `type=x`
+//! selects the objects with that `type`.
 //!
 //! | Rule | The value must |
 //! |---|---|
@@ -125,15 +126,17 @@ impl Validator {
                 return Some(bad);
             }
         }
-        let any_child = format!("{path}/*");
         match value {
             Value::Array(items) => items.iter().enumerate().find_map(|(index, item)| {
-                Some(self.check(item, &any_child)?.under(&index.to_string()))
+                Some(
+                    self.check(item, &format!("{path}/[]"))?
+                        .under(&index.to_string()),
+                )
             }),
             Value::Object(members) => {
                 for (name, member) in members {
                     let named = self.check(member, &format!("{path}/{name}"));
-                    if let Some(bad) = named.or_else(|| self.check(member, &any_child)) {
+                    if let Some(bad) = named.or_else(|| self.check(member, &format!("{path}/*"))) {
                         return Some(bad.under(name));
                     }
                 }

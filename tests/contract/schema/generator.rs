@@ -92,7 +92,7 @@ impl Generator<'_> {
             self.range(number, path, wrap);
         }
         if let [array] = of_kind("array")[..] {
-            self.value(&array["items"], &format!("{path}/*"), &|item| {
+            self.value(&array["items"], &format!("{path}/[]"), &|item| {
                 wrap(json!([item]))
             });
         }
