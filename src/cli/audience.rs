@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::claude::Caller;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
-use crate::hooks::window;
+use crate::hooks::conversation;
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Audience, Client, ClientName, State, Store};
 
@@ -16,7 +16,7 @@ pub fn current(state: &State) -> Result<Audience> {
     }
     // The model may have changed to another folder, and the conversation is still one client's.
     let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
-    if let Some(client) = session.and_then(|session| window::client_of(state, &session)) {
+    if let Some(client) = session.and_then(|session| conversation::client_of(state, &session)) {
         return Ok(Audience::Only(client));
     }
     let store = Store::open(state)?;

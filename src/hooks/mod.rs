@@ -6,6 +6,7 @@
 mod auto_route;
 pub mod background;
 mod container;
+pub mod conversation;
 mod greeting;
 mod index;
 pub mod install;
@@ -16,7 +17,7 @@ mod protocol;
 mod sandbox;
 mod start;
 pub mod tool;
-pub mod window;
+mod window;
 
 use std::path::PathBuf;
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::protocol::Input;
 use super::window::{self, RouteHook, Window};
-use super::{Call, Reply, container, login, sandbox};
+use super::{Call, Reply, container, conversation, login, sandbox};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
@@ -206,7 +206,7 @@ fn doubt_about_route(
     {
         return Some("the route does not lead to this checkout's client".into());
     }
-    match window::client_of(state, &input.session_id) {
+    match conversation::client_of(state, &input.session_id) {
         Some(client) if !routed.ends_with(&client) => {
             Some("this conversation began under another client".into())
         }

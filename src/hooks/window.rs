@@ -1,10 +1,9 @@
-//! Which memory each running Claude Code has loaded, and which client each conversation belongs to.
+//! Which memory each running Claude Code has loaded.
 //!
-//! Claude Code reads a route once, at its start, so later the files on disk tell neither. A *window*
+//! Claude Code reads a route once, at its start, so later the files on disk do not tell. A *window*
 //! is one Claude Code process. Its record is written by the first hook that runs in it, and what it
 //! has loaded never changes. `/clear`, `/resume` and compaction start a new session in the same
-//! window, and change only which conversation it holds. A conversation's record is written the
-//! first time that it has a client, and never changes either.
+//! window, and change only which conversation it holds.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::protocol::{Input, Source};
-use super::{Call, parent};
+use super::{Call, conversation, parent};
 use crate::claude::{
     Config, Key, Launch, Layers, Resolution, Scope, Surroundings, TargetVersions, Version,
 };
@@ -28,8 +27,6 @@ const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
 const PRUNED_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// How far the clock may have been corrected while a window was open.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(60);
-/// It is a UUID.
-const SESSION_ID_CHARS: usize = 36;
 
 /// One running Claude Code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -61,12 +58,6 @@ pub enum RouteHook {
     Ran,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Conversation {
-    client: ClientId,
-    transcript: Option<PathBuf>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Pruned {
     time: Timestamp,
@@ -78,17 +69,6 @@ fn window_file(state: &State, input: &Input, start: &Path) -> PathBuf {
     state
         .path(inventory::WINDOWS)
         .join(format!("{digest:.32}.json"))
-}
-
-fn conversation_file(state: &State, session: &str) -> PathBuf {
-    let name = format!("{:.32}.json", Digest::of(session));
-    state.path(inventory::CONVERSATIONS).join(name)
-}
-
-/// The client that a conversation began under.
-pub fn client_of(state: &State, session: &str) -> Option<ClientId> {
-    let conversation: Conversation = state.load(&conversation_file(state, session))?;
-    Some(conversation.client)
 }
 
 /// The record of the window that runs this hook.
@@ -140,11 +120,7 @@ fn record(call: &Call, route_hook: RouteHook) -> Result<Window> {
     match input.source {
         Source::Startup | Source::Clear => window.resumed = None,
         Source::Compact => {}
-        Source::Resume | Source::Fork => {
-            window.resumed = client_of(state, &input.session_id)
-                .or_else(|| forked_from(call))
-                .or_else(|| former_client(call));
-        }
+        Source::Resume | Source::Fork => window.resumed = conversation::origin(call),
     }
     if known.as_ref() != Some(&window) {
         state.save(&file, &window)?;
@@ -238,42 +214,9 @@ fn cause(call: &Call, layers: &Layers, resolution: &Resolution, version: Version
     }
 }
 
-/// Claude Code tells no hook what a fork came from, but its command line may name the conversation.
-fn forked_from(call: &Call) -> Option<ClientId> {
-    if call.input.source != Source::Fork {
-        return None;
-    }
-    let line = parent::arguments()?.join(" ");
-    line.split(|character: char| !character.is_ascii_alphanumeric() && character != '-')
-        .filter(|word| word.len() == SESSION_ID_CHARS)
-        .find_map(|session| client_of(&call.state, session))
-}
-
-/// The client of a conversation without a record: the checkout's former client, unless the
-/// conversation is known to be younger than the assignment.
-fn former_client(call: &Call) -> Option<ClientId> {
-    let assignment = call.ownership.assignment()?;
-    let former = assignment.former_client.clone()?;
-    match existed_at(call.input) {
-        Some(time) if time >= assignment.since => None,
-        _ => Some(former),
-    }
-}
-
-/// The earliest time at which the resumed conversation is known to have existed.
-fn existed_at(input: &Input) -> Option<Timestamp> {
-    let transcript = input.transcript_path.as_ref();
-    let metadata = transcript.and_then(|file| file.metadata().ok());
-    if let Some(created) = metadata.as_ref().and_then(fs::created_at) {
-        return Some(created);
-    }
-    let idle = SignedDuration::try_from_secs_f64(input.seconds_since_last_response? + 1.0).ok()?;
-    Timestamp::now().checked_sub(idle).ok()
-}
-
 /// The client of the window's conversation, on record or not.
 pub(super) fn conversation_client(call: &Call, window: &Window) -> Option<ClientId> {
-    client_of(&call.state, &call.input.session_id)
+    conversation::client_of(&call.state, &call.input.session_id)
         .or_else(|| window.resumed.clone())
         .or_else(|| call.store.id_at(window.loaded.as_ref()?))
         .or_else(|| call.ownership.client_id().cloned())
@@ -281,19 +224,10 @@ pub(super) fn conversation_client(call: &Call, window: &Window) -> Option<Client
 
 /// Records the conversation's client, the first time that it has one.
 pub(super) fn record_conversation(call: &Call, window: &Window) -> Result<()> {
-    let session = &call.input.session_id;
-    if session.is_empty() || client_of(&call.state, session).is_some() {
-        return Ok(());
+    match conversation_client(call, window) {
+        Some(client) => conversation::record(&call.state, call.input, client),
+        None => Ok(()),
     }
-    let Some(client) = conversation_client(call, window) else {
-        return Ok(());
-    };
-    let conversation = Conversation {
-        client,
-        transcript: call.input.transcript_path.clone(),
-    };
-    call.state
-        .save(&conversation_file(&call.state, session), &conversation)
 }
 
 /// Drops old records. A conversation's record stays for as long as it can be resumed.
@@ -307,9 +241,8 @@ fn prune(state: &State) -> Result<()> {
     }
     for folder in [inventory::WINDOWS, inventory::CONVERSATIONS] {
         for file in fs::tree::children(&state.path(folder))? {
-            let transcript = || fs::record::load::<Conversation>(&file).ok()??.transcript;
             if file_age(&file).is_some_and(|age| age > KEPT_FOR)
-                && !transcript().is_some_and(|transcript| transcript.exists())
+                && !conversation::can_be_resumed(state, &file)
             {
                 fs::remove(&file)?;
             }

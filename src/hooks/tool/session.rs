@@ -11,7 +11,7 @@ use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::fs::tree;
-use crate::hooks::{Input, window};
+use crate::hooks::{Input, conversation};
 use crate::owner::{Checkout, Owners, Ownership, local_route};
 use crate::store::{ClientId, State, Store};
 
@@ -160,7 +160,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn conversation_client(&self, conversation: &str) -> Option<ClientId> {
-        window::client_of(&self.state, conversation)
+        conversation::client_of(&self.state, conversation)
     }
 
     /// Whether a file or folder is named after this conversation, or after another of the client's.
