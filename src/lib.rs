@@ -17,6 +17,7 @@ pub mod process;
 pub mod redact;
 pub mod relocate;
 pub mod route;
+pub mod run;
 pub mod setup;
 pub mod shell;
 pub mod store;

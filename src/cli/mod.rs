@@ -16,6 +16,7 @@ mod notes;
 mod place;
 mod remote;
 mod rule;
+mod run;
 mod setup;
 mod status;
 mod store;
@@ -53,6 +54,7 @@ enum Verb {
     Setup(setup::Args),
     Assign(assign::Args),
     Unassign(unassign::Args),
+    Run(run::Args),
     Status(status::Args),
     Verify(verify::Args),
     Doctor(doctor::Args),
@@ -124,6 +126,7 @@ fn dispatch(verb: Verb) -> Result<Outcome> {
         Verb::Setup(args) => setup::run(&args),
         Verb::Assign(args) => assign::run(&args),
         Verb::Unassign(args) => unassign::run(&args),
+        Verb::Run(args) => run::run(&args),
         Verb::Status(args) => status::run(&args),
         Verb::Verify(args) => verify::run(&args),
         Verb::Doctor(args) => doctor::run(&args),
