@@ -69,7 +69,7 @@ fn assigned_checkouts_and_the_projects_of_every_config_folder_are_covered_wherev
 
     m.save_note(m.default_folder_in("other", SHOP), "deploy", "on Fridays");
     doctor(&m, &["--fix"]);
-    assert!(m.exists(m.store().join("globex/deploy.md")));
+    assert!(m.exists(m.store().join("globex/repos/team--shop/deploy.md")));
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn a_generated_machine_of_200_healthy_repos_yields_nothing_and_starts_no_git() {
             .ok();
     }
     m.script(m.bin().join("git"), "exit 128");
-    for version in ["2.1.144", "2.1.358"] {
+    for version in ["2.1.157", "2.1.358"] {
         m.fake_claude(version);
         let report = doctor(&m, &["--json"]).ok().json();
         assert_eq!(report["findings"], json!([]));

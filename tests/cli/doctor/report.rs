@@ -33,7 +33,7 @@ globex
     at ~/work/shop/.claude/settings.local.json
     fix: memroute doctor --fix
   notice note-unindexed
-    the index does not link to this note, so Claude Code does not know of it
+    the index does not name this note, so Claude Code does not know of it
     at STORE/globex/lost.md
     fix: add a line for it, or delete it
 
