@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 pub use account::{Account, is_pooled};
 pub use coverage::cover_new_clients;
 pub use local_file::LocalFile;
-pub use repo_folder::repo_folder;
+pub use repo_folder::{choose_repo_folder, repo_folder};
 pub use site::Site;
 pub use unassign::{unassign, unroute};
 pub use wanted::{Route, listed_rules, wants_guards};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Account, Planner, Site, repo_folder, wants_guards};
+use super::{Account, Planner, Site, choose_repo_folder, wants_guards};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::owner::{Checkout, Ownership};
@@ -27,7 +27,7 @@ pub fn assignment_for(planner: &Planner, site: &Site, client: &Client) -> Result
         assignment.repo_folder.clone_from(&current.repo_folder);
     }
     if assignment.repo_folder.is_none() {
-        assignment.repo_folder = Some(repo_folder(&planner.store.state, checkout)?);
+        assignment.repo_folder = Some(choose_repo_folder(planner, checkout, client)?);
     }
 
     let earlier = if let Some(before) = &site.before {

@@ -43,6 +43,13 @@ impl RepoFolder {
         }
     }
 
+    /// This name with a digest of the repo's path, for a repo whose plain name is taken.
+    #[must_use]
+    pub fn told_apart_by(&self, project_root: &Path) -> Self {
+        let digest = Digest::of(project_root.as_os_str().as_encoded_bytes());
+        Self(format!("{}-{digest:.6}", self.0))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

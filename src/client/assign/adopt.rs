@@ -13,7 +13,7 @@ use crate::notes::INDEX_FILE;
 use crate::owner::Checkout;
 use crate::owner::local_route::{destinations, is_memroutes};
 use crate::plan::Topic;
-use crate::route::{Planner, Site, is_pooled, repo_folder};
+use crate::route::{Planner, Site, choose_repo_folder, is_pooled};
 use crate::store::{Client, MemoryFolder, Store};
 
 const LEAVE_IT: &str = "to route the checkout and leave the folder as it is, pass --no-import";
@@ -101,9 +101,9 @@ fn adopt_folder(
         client: client.clone(),
         repo: None,
     };
-    // A folder inside the checkout is about that repo, unless other repos use it too.
-    if others.is_empty() && folder.starts_with(&checkout.root) {
-        to.repo = Some(repo_folder(&planner.store.state, checkout)?);
+    // A folder that only this repo uses is about this repo, unless it was made for the client.
+    if others.is_empty() && (folder.starts_with(&checkout.root) || !client.is_namesake_of(folder)) {
+        to.repo = Some(choose_repo_folder(planner, checkout, client)?);
     }
     import::folder(&mut planner.plan, &planner.store, &notes, &to)?;
     Ok(others)

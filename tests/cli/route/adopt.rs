@@ -67,7 +67,7 @@ fn a_folder_under_another_name_is_someone_elses_until_adopted() {
     m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"])
         .ok();
     assert!(
-        m.exists(m.store().join("acme/old.md"))
+        m.exists(m.store().join("acme/repos/api/old.md"))
             && m.exists(m.store().join("acme/repos/api/new.md"))
     );
 }
@@ -83,7 +83,7 @@ fn a_pooled_folder_is_never_imported() {
     let note = m.save_note("notes/acme", "plan", "anyone's");
     m.memroute(&repo, &["assign", "acme", "--adopt", "--yes"])
         .ok()
-        .says("pool");
+        .says("every repo's notes");
     assert!(m.exists(note) && !m.exists(m.store().join("acme/plan.md")));
 }
 

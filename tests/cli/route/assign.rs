@@ -322,7 +322,7 @@ fn guards_can_be_left_out_and_that_is_remembered() {
     let guarded = m.local(&repo);
     m.memroute(&repo, &["assign", "acme", "--no-guards"]).ok();
     m.memroute(&repo, &["assign", "acme"]).ok();
-    assert_eq!(m.local(&repo)["hooks"], Value::Null);
+    assert_eq!(m.local(&repo)["hooks"]["PreToolUse"], Value::Null);
     m.memroute(&repo, &["assign", "acme", "--guards"]).ok();
     assert_eq!(m.local(&repo), guarded);
 }

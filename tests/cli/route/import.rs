@@ -274,3 +274,17 @@ fn a_note_with_the_longest_name_is_imported() {
             .contains("a fact")
     );
 }
+
+#[test]
+fn two_repos_without_a_remote_and_with_one_name_keep_their_notes_apart() {
+    let m = Machine::new();
+    for path in ["v1/app", "v2/app"] {
+        m.save_note(m.default_folder(m.repo(path)), "tests", path);
+    }
+    m.memroute("", &["assign", "acme", "v1/app", "v2/app"]).ok();
+    for (path, other) in [("v1/app", "v2/app"), ("v2/app", "v1/app")] {
+        m.hook(path, "index-1", json!({}))
+            .says(path)
+            .never_says(other);
+    }
+}
