@@ -6,7 +6,9 @@
 mod support;
 
 mod disks;
+mod encryption;
 mod faults;
+mod last_release;
 mod limits;
 mod root;
 mod shells;

@@ -1,5 +1,6 @@
 mod commands;
 mod doctor;
+mod encryption;
 mod office;
 mod sync;
 mod timing;
@@ -8,6 +9,8 @@ pub const ALL: &[(&str, fn())] = &[
     ("Sync over ssh", sync::over_ssh),
     ("Sync with a local remote", sync::local),
     ("Sync with many remotes", sync::many_remotes),
+    ("Encrypted sync", encryption::beside_gcrypt),
+    ("Encrypted join", encryption::join),
     ("Quick commands and hooks", commands::quick),
     ("Every command", commands::every),
     ("Scaling with the clients", commands::ten_times_the_clients),

@@ -100,7 +100,8 @@ fn beside_git(cases: &[Case], url_start: &str) {
     }
 }
 
-fn race_git(machine: &Machine, is_changed: bool) -> [f64; 2] {
+/// Times `sync` beside the usual git commands in the clone `plain`.
+pub fn race_git(machine: &Machine, is_changed: bool) -> [f64; 2] {
     let edits = Cell::new(0);
     let prepare = |root: &Path| {
         if is_changed {
@@ -155,7 +156,7 @@ pub fn many_remotes() {
     }
 }
 
-fn edit(machine: &Machine, folder: &Path, edits: &Cell<usize>) {
+pub fn edit(machine: &Machine, folder: &Path, edits: &Cell<usize>) {
     let note = folder.join("note0.md");
     edits.set(edits.get() + 1);
     machine.write(

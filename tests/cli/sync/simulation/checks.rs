@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::decrypt::decrypted_objects;
 use super::events::bring_clients_back;
 use super::world::{CLIENTS, Client, Fate, World, word};
 use crate::sync::{Notes, Remote, holds};
@@ -27,7 +28,16 @@ impl World {
 
     fn check_remote(&self, remote: &Remote, owner: Option<Client>, first_forbidden_fact: usize) {
         let seed = self.seed;
-        let everything = remote.everything();
+        let mut everything = remote.everything();
+        if remote.key_file.is_some() {
+            for text in ["globex", "initech", "fact00", "MEMORY.md"] {
+                assert!(
+                    !everything.contains(text),
+                    "seed {seed}: a host can read {text}"
+                );
+            }
+            everything = decrypted_objects(remote);
+        }
         for (number, fact) in self.facts.iter().enumerate() {
             let belongs = match owner {
                 Some(client) => fact.filed_under.contains(client),

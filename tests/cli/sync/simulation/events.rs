@@ -30,7 +30,7 @@ pub const EVENTS: [(&str, Event); 13] = [
 fn move_out(world: &mut World, laptop: usize, _: Client) {
     bring_clients_back(world, laptop, "globex");
     world.sync(laptop);
-    let remote = Remote::new();
+    let remote = (world.new_remote)();
     world.laptops[laptop].give_remote("globex", &remote);
     world.own.insert("globex", remote);
     world.sync(laptop);
@@ -41,7 +41,7 @@ fn replace_own_remote(world: &mut World, laptop: usize, _: Client) {
     bring_clients_back(world, laptop, "initech");
     world.await_orphans();
     world.sync(laptop);
-    let remote = Remote::new();
+    let remote = (world.new_remote)();
     world.laptops[laptop].give_remote("initech", &remote);
     let old = world.own.insert("initech", remote).unwrap();
     retire(world, old, Some("initech"));
@@ -59,7 +59,7 @@ fn replace_own_remote(world: &mut World, laptop: usize, _: Client) {
 fn replace_store_remote(world: &mut World, laptop: usize, _: Client) {
     world.teammate_pushes();
     world.sync(laptop);
-    let old = std::mem::replace(&mut world.store, Remote::new());
+    let old = std::mem::replace(&mut world.store, (world.new_remote)());
     world.join_store(laptop);
     retire(world, old, None);
     world.sync(laptop);

@@ -12,6 +12,7 @@
 )]
 
 mod checks;
+mod decrypt;
 mod events;
 mod work;
 mod world;
@@ -19,6 +20,7 @@ mod world;
 use std::io::Write;
 use std::ops::Range;
 
+use super::Remote;
 use events::EVENTS;
 use world::World;
 
@@ -35,9 +37,18 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn no_fact_is_lost_or_sent_to_the_wrong_remote() {
+    simulate(Remote::new);
+}
+
+#[test]
+fn the_same_holds_on_encrypted_remotes() {
+    simulate(Remote::encrypted);
+}
+
+fn simulate(new_remote: fn() -> Remote) {
     let [mut facts, mut syncs, mut kills] = [0; 3];
     for seed in seeds() {
-        let mut world = World::new(seed);
+        let mut world = World::new(seed, new_remote);
         let mut steps = vec![None; ORDINARY_STEPS];
         steps.extend(EVENTS.iter().map(Some));
         world.random.shuffle(&mut steps);

@@ -103,6 +103,9 @@ impl World {
 
     /// The teammate adds a note or deletes one, on a machine whose clock is years off.
     fn teammate_commits(&mut self) {
+        if self.store.key_file.is_some() {
+            return;
+        }
         let files = self
             .teammate
             .git("clone", &["ls-files", "acme/mate*"])
@@ -131,6 +134,9 @@ impl World {
 
     /// The teammate pulls, which makes a merge commit if the laptops have pushed, and pushes.
     pub fn teammate_pushes(&mut self) {
+        if self.store.key_file.is_some() {
+            return;
+        }
         self.await_orphans();
         // Notes this small look like renames of each other to git, which would stop the merge.
         let pull = [

@@ -51,6 +51,8 @@ pub struct World {
     pub laptops: [Laptop; LAPTOPS],
     /// Works on `acme` with plain git, in a clone of the store at `clone`.
     pub teammate: Machine,
+    /// Makes a remote, which is encrypted in some runs. The teammate then does nothing.
+    pub new_remote: fn() -> Remote,
     pub store: Remote,
     pub own: BTreeMap<Client, Remote>,
     pub retired: Vec<Retired>,
@@ -73,18 +75,26 @@ pub fn word(number: usize) -> String {
 }
 
 impl World {
-    pub fn new(seed: u64) -> Self {
-        let store = Remote::new();
-        let initech = Remote::new();
+    pub fn new(seed: u64, new_remote: fn() -> Remote) -> Self {
+        let store = new_remote();
+        let initech = new_remote();
         let first = Laptop::with_clients(&CLIENTS);
         first.join(&store).ok();
         first.give_remote("initech", &initech).ok();
         let teammate = Machine::new();
         teammate.git("", &["clone", "--quiet", &store.url, "clone"]);
+        let joining = || {
+            let laptop = Laptop::far_away();
+            if laptop.join(&store).stderr.contains("--key-file") {
+                laptop.give_remote("initech", &initech).ok();
+            }
+            laptop
+        };
         Self {
             seed,
+            new_remote,
             random: Rng::with_seed(seed),
-            laptops: [first, Laptop::joining(&store), Laptop::joining(&store)],
+            laptops: [first, joining(), joining()],
             teammate,
             store,
             own: [("initech", initech)].into(),
@@ -170,6 +180,14 @@ impl World {
             if output.stderr.contains("init --remote") {
                 self.join_store(laptop);
             }
+            for (client, remote) in &self.own {
+                if output
+                    .stderr
+                    .contains(&format!("memroute client add {client} "))
+                {
+                    self.laptops[laptop].give_remote(client, remote);
+                }
+            }
             let mut flags = vec!["--yes", "--allow-delete"];
             flags.retain(|flag| output.stderr.contains(flag));
             output = self.run_sync(laptop, &flags);
@@ -178,7 +196,7 @@ impl World {
     }
 
     pub fn join_store(&mut self, laptop: usize) {
-        let output = self.laptops[laptop].run(&["init", "--remote", &self.store.url, "--yes"]);
+        let output = self.laptops[laptop].run(&[vec!["init", "--yes"], self.store.args()].concat());
         eprintln!("laptop {laptop}: {output}");
         assert_ne!(output.exit_code, Some(2));
     }
