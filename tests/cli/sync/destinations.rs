@@ -40,7 +40,8 @@ fn a_laptop_without_a_base_takes_the_remotes_manifest() {
     let mishaps: [fn(&Remote, &Laptop); 2] = [lose_record, squash];
     for mishap in mishaps {
         let (remote, a, b) = pair();
-        a.run(&["rule", "add", "example.invalid/acme/*", "acme"]).ok();
+        a.run(&["rule", "add", "example.invalid/acme/*", "acme"])
+            .ok();
         converge(&a, &b);
         b.run(&["client", "rename", "acme", "Acme Ltd"]).ok();
         b.run(&["rule", "remove", "example.invalid/acme/*"]).ok();
@@ -49,7 +50,10 @@ fn a_laptop_without_a_base_takes_the_remotes_manifest() {
         mishap(&remote, &a);
         a.sync().ok();
         let manifest = remote.read("memroute.json");
-        assert!(manifest.contains("Acme Ltd") && manifest.contains("Globex Inc"), "{manifest}");
+        assert!(
+            manifest.contains("Acme Ltd") && manifest.contains("Globex Inc"),
+            "{manifest}"
+        );
         assert!(!manifest.contains("example.invalid"), "{manifest}");
     }
 }
@@ -72,7 +76,9 @@ fn a_remote_is_recognised_under_any_url() {
         a.run(&["client", "add", "globex", "--remote", &alias, "--yes"])
             .code(2)
             .says("the remote of another client");
-        a.run(&["init", "--remote", &alias]).code(2).says("a client's own remote");
+        a.run(&["init", "--remote", &alias])
+            .code(2)
+            .says("a client's own remote");
 
         a.remember("acme", "rate", "The rate is 950.");
         a.set("globex", "remote", json!(alias));
@@ -100,9 +106,16 @@ fn the_remote_of_a_client_that_this_laptop_never_had_is_recognised() {
     b.run(&["client", "remove", "acme", "--here", "--yes"]).ok();
     a.give_remote("acme", &own).ok();
     b.sync().ok();
-    b.run(&["client", "add", "globex", "--remote", &alias_of(&own, &b), "--yes"])
-        .code(2)
-        .says("the remote of another client");
+    b.run(&[
+        "client",
+        "add",
+        "globex",
+        "--remote",
+        &alias_of(&own, &b),
+        "--yes",
+    ])
+    .code(2)
+    .says("the remote of another client");
 }
 
 #[test]
@@ -120,7 +133,9 @@ fn the_other_laptops_are_told_when_the_store_moves() {
     let ((old, a, b), new) = (pair(), Remote::new());
     b.remember("acme", "before", "Pushed to the old remote.");
     b.sync().ok();
-    a.run(&["init", "--remote", &new.url, "--yes"]).ok().says("now tells your other laptops");
+    a.run(&["init", "--remote", &new.url, "--yes"])
+        .ok()
+        .says("now tells your other laptops");
     assert!(new.paths().contains(&"acme/before.md".into()));
 
     b.remember("acme", "after", "Written after the move.");
@@ -135,15 +150,23 @@ fn the_other_laptops_are_told_when_the_store_moves() {
     a.run(&["undo"]).ok();
     a.sync().ok();
     assert!(old.paths().contains(&"acme/after.md".into()));
-    b.sync().code(1).says(&format!("memroute init --remote {}", old.url));
+    b.sync()
+        .code(1)
+        .says(&format!("memroute init --remote {}", old.url));
 }
 
 #[test]
 fn an_old_remote_that_was_down_is_told_later_and_another_url_of_the_same_one_is_not() {
     let ((old, a, b), new) = (pair(), Remote::new());
-    a.run(&["init", "--remote", &alias_of(&old, &a), "--yes"]).ok().never_says("has moved");
+    a.run(&["init", "--remote", &alias_of(&old, &a), "--yes"])
+        .ok()
+        .never_says("has moved");
     b.sync().ok();
-    old.while_down(|| a.run(&["init", "--remote", &new.url, "--yes"]).ok().says("were not told"));
+    old.while_down(|| {
+        a.run(&["init", "--remote", &new.url, "--yes"])
+            .ok()
+            .says("were not told")
+    });
     a.sync().ok().says("now tells your other laptops");
     b.sync().code(1).says("the store has moved");
 }
@@ -160,7 +183,10 @@ fn every_laptop_follows_a_new_default_branch() {
     c.sync().ok();
 
     a.remember("acme", "late", "From A.");
-    a.sync().ok().says("has changed to trunk").says("received new.md");
+    a.sync()
+        .ok()
+        .says("has changed to trunk")
+        .says("received new.md");
     assert!(!remote.git(&["log", "--patch", "main"]).contains("From A."));
     let notes = converge(&c, &a);
     assert!(holds(&notes, "Pushed to the old branch.") && holds(&notes, "From A."));

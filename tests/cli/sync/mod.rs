@@ -1,12 +1,14 @@
 //! Sync, through the real binary and real git, with remotes that are local folders or loopback servers.
 
 mod about_user;
+mod destinations;
 mod encryption;
 mod faults;
 mod guards;
 mod history;
 mod merge;
 mod network;
+mod own_clone;
 mod own_remote;
 mod privacy;
 mod recovery;

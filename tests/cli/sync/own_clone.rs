@@ -36,7 +36,10 @@ fn other_files_follow_the_remote_and_staged_changes_stay_staged() {
     c.remember("acme", "four", "New.");
     c.sync().ok();
     assert_eq!(c.git_status(), "A  mine.txt\nM  todo.txt\n");
-    assert_eq!(c.get("README.md") + &c.get("docs/new.txt"), "Second.\nNew.\n");
+    assert_eq!(
+        c.get("README.md") + &c.get("docs/new.txt"),
+        "Second.\nNew.\n"
+    );
     for path in ["old.txt", ".claude", ".memroute/planted", "link"] {
         assert!(!c.has(path), "{path}");
     }
@@ -68,11 +71,25 @@ fn a_file_that_both_changed_keeps_head_where_it_is() {
     c.remember("acme", "four", "New.");
     let head = || c.git(&c.root, &["rev-parse", "HEAD"]).stdout;
     let before = head();
-    c.sync().ok().says("sent four.md").says("has changed both here and on the remote");
+    c.sync()
+        .ok()
+        .says("sent four.md")
+        .says("has changed both here and on the remote");
     assert_eq!((head(), c.get("todo.txt")), (before, "Mine.\n".into()));
 
     let tip = remote.tip();
-    c.git(&c.root, &["restore", "--source", &tip, "--staged", "--worktree", "--", "todo.txt"]);
+    c.git(
+        &c.root,
+        &[
+            "restore",
+            "--source",
+            &tip,
+            "--staged",
+            "--worktree",
+            "--",
+            "todo.txt",
+        ],
+    );
     c.sync().ok().never_says("todo.txt");
     assert_eq!((head().trim(), c.git_status()), (&*tip, String::new()));
 }
@@ -82,7 +99,10 @@ fn a_local_commit_and_a_split_index_lose_nothing() {
     let (remote, _a, c) = with_clone();
     remote.edit(|clone| drop(clone.write("README.md", "Second.\n")));
     c.put("todo.txt", "Mine.\n");
-    c.git(&c.root, &["commit", "--quiet", "--all", "--message", "By hand"]);
+    c.git(
+        &c.root,
+        &["commit", "--quiet", "--all", "--message", "By hand"],
+    );
     c.git(&c.root, &["update-index", "--split-index"]);
     c.sync().ok();
     assert_eq!(c.get("README.md") + &c.get("todo.txt"), "Second.\nMine.\n");
