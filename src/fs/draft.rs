@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::path::real;
 use super::swap::{move_unless_taken, trade_if};
@@ -38,43 +38,71 @@ impl Draft {
         self.staged.as_file()
     }
 
+    /// Like [`StagedFile::replace_if`], and waits until the file is on the disk.
+    pub fn replace_if(self, expected: Option<&[u8]>) -> Result<bool> {
+        self.place_durably(|staged| staged.replace_if(expected))
+    }
+
+    /// Ends the writing, for a caller that flushes many drafts at once.
+    pub fn close(self) -> StagedFile {
+        StagedFile {
+            path: self.staged.into_temp_path(),
+            target: self.target,
+        }
+    }
+
+    fn place_durably<T>(self, place: impl FnOnce(StagedFile) -> Result<T>) -> Result<T> {
+        let folder = folder_of(&self.target).to_owned();
+        self.file().sync_all().cannot("write", &self.target)?;
+        let outcome = place(self.close())?;
+        flush_all(&[folder])?;
+        Ok(outcome)
+    }
+}
+
+/// A draft that is written whole, and may not be on the disk yet.
+pub struct StagedFile {
+    path: TempPath,
+    target: PathBuf,
+}
+
+impl StagedFile {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder that holds both the draft and its file.
+    pub fn folder(&self) -> &Path {
+        folder_of(&self.target)
+    }
+
     /// Replaces the file if it holds `expected` at that very moment, where `None` expects no
     /// file. Returns whether it did.
     pub fn replace_if(self, expected: Option<&[u8]>) -> Result<bool> {
-        self.place_durably(|staged, target| match expected {
+        self.place(|staged, target| match expected {
             None if target.is_symlink() => Err(io::Error::other("it is a link to nothing")),
             None => move_unless_taken(staged, target),
             Some(expected) => trade_if(staged, target, expected),
         })
     }
 
-    /// Like [`Self::place`], but the file is on the disk before the caller writes anything else.
-    fn place_durably<T>(self, move_in: impl FnOnce(&Path, &Path) -> io::Result<T>) -> Result<T> {
-        let folder = folder_of(&self.target).to_owned();
-        self.file().sync_all().cannot("write", &self.target)?;
-        let outcome = self.place(move_in)?;
-        flush_all(&[folder])?;
-        Ok(outcome)
-    }
-
     /// Calls `move_in` with the paths of the draft and the file, then removes what is left at the
     /// draft's path.
     fn place<T>(self, move_in: impl FnOnce(&Path, &Path) -> io::Result<T>) -> Result<T> {
-        let staged = self.staged.into_temp_path();
-        let outcome = move_in(&staged, &self.target).cannot("write", &self.target)?;
-        if_present(staged.close()).cannot("write", &self.target)?;
+        let outcome = move_in(&self.path, &self.target).cannot("write", &self.target)?;
+        if_present(self.path.close()).cannot("write", &self.target)?;
         Ok(outcome)
     }
 }
 
 /// Replaces a file that only memroute writes, and waits until it is on the disk.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Draft::holding(path, bytes)?.place_durably(rename)
+    Draft::holding(path, bytes)?.place_durably(|staged| staged.place(rename))
 }
 
 /// Like [`write`], without waiting for the disk. After a power cut the file may be old or empty.
 pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
-    Draft::holding(path, bytes)?.place(rename)
+    Draft::holding(path, bytes)?.close().place(rename)
 }
 
 /// Removes the file if it holds `expected` at that very moment. Returns whether it did.

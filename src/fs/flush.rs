@@ -11,6 +11,25 @@ use crate::error::{Context, Result};
 #[cfg(target_os = "linux")]
 const MANY_PATHS: usize = 32;
 
+/// One file system.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Disk(#[cfg(unix)] u64, #[cfg(not(unix))] PathBuf);
+
+impl Disk {
+    /// The disk that holds `path`, or that will once it is made.
+    #[cfg(unix)]
+    pub fn of(path: &Path) -> Option<Self> {
+        let existing = path.ancestors().find_map(|path| path.metadata().ok())?;
+        Some(Self(std::os::unix::fs::MetadataExt::dev(&existing)))
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(path: &Path) -> Option<Self> {
+        let real = super::path::real(path);
+        Some(Self(real.ancestors().last()?.to_owned()))
+    }
+}
+
 /// Waits until the contents of these files, and the names in these folders, are on the disk.
 ///
 /// All paths must be on one disk. A path that does not exist is skipped.

@@ -23,12 +23,12 @@ mod temp_files;
 pub mod tree;
 
 pub use digest::Digest;
-pub use draft::{Draft, remove_if, sweep_staged, write, write_cache};
+pub use draft::{Draft, StagedFile, remove_if, sweep_staged, write, write_cache};
 pub use file::{
     MAX_FILE_BYTES, create_private_dir, created_at, decode, decode_to_edit, if_present, read,
     read_at_most, read_text, remove,
 };
-pub use flush::flush_all;
+pub use flush::{Disk, flush_all};
 pub use lock::Lock;
 pub use retry::rename;
 pub use temp_files::is_temporary;

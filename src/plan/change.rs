@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
-use crate::fs::{self, Draft};
+use crate::fs::{self, Draft, StagedFile};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
@@ -116,9 +116,28 @@ impl Change {
         Content::read(&change.path).is_ok_and(|current| current == change.after)
     }
 
-    pub(super) fn apply(&self) -> Result<()> {
+    /// Writes a file's new content beside it. Other changes have nothing to stage.
+    pub(super) fn stage(&self) -> Result<Option<StagedFile>> {
+        let Self::File(FileChange {
+            path,
+            before,
+            after: Some(after),
+            ..
+        }) = self
+        else {
+            return Ok(None);
+        };
+        let draft = Draft::holding(path, &after.bytes)?;
+        if before.is_none() {
+            after.restore_metadata(draft.file()).cannot("write", path)?;
+        }
+        Ok(Some(draft.close()))
+    }
+
+    /// Makes the change. `staged` is what [`Self::stage`] returned.
+    pub(super) fn apply(&self, staged: Option<StagedFile>) -> Result<()> {
         match self {
-            Self::File(change) => change.apply(),
+            Self::File(change) => change.apply(staged),
             Self::CreateFolder { path } => fs::create_private_dir(path),
             Self::PruneFolder { path } => {
                 // This fails for a folder that holds anything, and such a folder is meant to stay.
@@ -147,16 +166,11 @@ impl FileChange {
         }
     }
 
-    fn apply(&self) -> Result<()> {
+    fn apply(&self, staged: Option<StagedFile>) -> Result<()> {
         let before = self.bytes_before();
-        // The draft is written first, so that little time passes between the check and the change.
-        let draft = match &self.after {
-            Some(after) => Some(self.draft(after)?),
-            None => None,
-        };
         self.check_unchanged()?;
-        let is_done = match draft {
-            Some(draft) => draft.replace_if(before)?,
+        let is_done = match staged {
+            Some(staged) => staged.replace_if(before)?,
             None => fs::remove_if(&self.path, before.unwrap_or_default())?,
         };
         if is_done {
@@ -164,16 +178,6 @@ impl FileChange {
         } else {
             Err(Error::outdated(&self.path))
         }
-    }
-
-    fn draft(&self, after: &Content) -> Result<Draft> {
-        let draft = Draft::holding(&self.path, &after.bytes)?;
-        if self.before.is_none() {
-            after
-                .restore_metadata(draft.file())
-                .cannot("write", &self.path)?;
-        }
-        Ok(draft)
     }
 }
 

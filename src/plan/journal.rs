@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, PathsByClient, Plan, Step};
+use super::{Change, PathsByClient, Plan, Step, batch};
 use crate::error::{Context, ErrorKind, Result};
 use crate::fs::path::real;
 use crate::fs::{self, Lock, record};
@@ -192,25 +192,16 @@ impl Run<'_> {
 
     fn make_changes(&mut self, plan: &Plan) -> Result<()> {
         self.record(plan, self.done.iter().chain(plan.changes()))?;
-        for change in plan.changes() {
-            let Err(error) = change.apply() else {
-                self.done.push(change.clone());
-                continue;
-            };
-            // A write can still fail after the file is in its place.
-            if error.kind != ErrorKind::Outdated && change.is_made() {
-                self.done.push(change.clone());
-            }
-            // If this fails too, the longer entry stays, and `undo` can work from that as well.
-            let _ = self.record(plan, self.done.iter());
-            if self.author.is_none() || self.done.is_empty() {
-                return Err(error);
-            }
-            return Err(
-                error.hint("part of the work is done: run the command again, or `memroute undo`")
-            );
+        let changes: Vec<&Change> = plan.changes().collect();
+        let Err(error) = batch::apply_all(&changes, &mut self.done) else {
+            return Ok(());
+        };
+        // If this fails too, the longer entry stays, and `undo` can work from that as well.
+        let _ = self.record(plan, self.done.iter());
+        if self.author.is_none() || self.done.is_empty() {
+            return Err(error);
         }
-        Ok(())
+        Err(error.hint("part of the work is done: run the command again, or `memroute undo`"))
     }
 
     fn record<'a>(&self, plan: &Plan, changes: impl Iterator<Item = &'a Change>) -> Result<()> {

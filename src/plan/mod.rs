@@ -2,6 +2,7 @@
 //!
 //! A dry run prints the plan that a real run applies.
 
+mod batch;
 mod change;
 pub mod journal;
 mod question;
