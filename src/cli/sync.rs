@@ -3,6 +3,8 @@ use std::time::Duration;
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, completions};
 use crate::error::Result;
+use crate::fs::path::show;
+use crate::relocate::late_notes;
 use crate::store::{Audience, ClientName, State, Store};
 use crate::sync::{
     self, ClientReport, DEFAULT_TIMEOUT, NoteChange, NoteChangeKind, Options, Problem, ProblemKind,
@@ -57,6 +59,17 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     if let Audience::Only(client) = &audience {
         options.clients.insert(client.clone());
+    }
+    if !args.dry_run {
+        // If this fails, the notes stay where they are, and `doctor` reports them.
+        for late in late_notes::collect(&state).unwrap_or_default() {
+            if audience.admits(&late.client.id) {
+                ui::note(format!(
+                    "moved the notes in {} into the store",
+                    show(&late.folder)
+                ));
+            }
+        }
     }
     let report = ui::while_showing("Syncing", || sync::run(&state, &options))?.told_to(&audience);
     if args.json {
