@@ -2,6 +2,7 @@
 
 mod caller;
 mod config;
+pub mod folders;
 mod index_blocking;
 mod launch;
 mod layers;
@@ -14,6 +15,7 @@ pub mod rules;
 mod schema;
 mod settings;
 mod target;
+pub mod traces;
 mod version;
 
 pub use caller::Caller;

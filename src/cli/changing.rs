@@ -89,7 +89,7 @@ impl Changing {
     }
 }
 
-fn preview(plan: &Plan, print: fn(Line)) {
+pub fn preview(plan: &Plan, print: fn(Line)) {
     for step in &plan.steps {
         print(
             Line::styled(BOLD, format!("Would {}", words(step.action).0))

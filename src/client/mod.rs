@@ -12,3 +12,4 @@ pub mod remains;
 pub mod remove;
 pub mod rename;
 pub mod summary;
+pub mod transcripts;

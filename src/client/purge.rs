@@ -7,13 +7,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+
+use super::transcripts::CheckoutHistory;
+use crate::claude::traces::Origin;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fs::{self, Digest, record};
 use crate::plan::journal::{Author, Journal, JournalEntry};
 use crate::plan::{Change, PathsByClient};
 use crate::store::inventory::{self, Scope};
 use crate::store::{
-    Attribution, Client, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences, Store,
+    Attribution, Client, ClientId, Deletion, MANIFEST_FILE, Manifest, MemoryFolder, Preferences,
+    PurgeRecord, Store,
 };
 use crate::sync::{self, Exposure, Exposures};
 use crate::text::count;
@@ -68,13 +73,19 @@ pub enum Expendable {
     Only(Unsynced),
 }
 
+pub struct PurgeOptions {
+    pub expendable: Expendable,
+    /// Also delete what Claude Code keeps of the work for the client.
+    pub transcripts: bool,
+}
+
 /// Deletes all that the inventory gives to the client, and takes the client out of the journal and
-/// of sync's records. The caller holds the sync lock.
-pub fn purge(store: &Store, client: &Client, expendable: &Expendable) -> Result<()> {
+/// of sync's records. Returns what it deleted. The caller holds the sync lock.
+pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<Vec<Deletion>> {
     let state = &store.state;
     let journal = state.journal();
     let _no_plans = journal.lock()?;
-    if let Expendable::Only(agreed) = expendable {
+    if let Expendable::Only(agreed) = &options.expendable {
         let unsynced = Unsynced::of(store, client)?;
         if !unsynced.0.is_subset(&agreed.0) {
             return Err(Error::new(unsynced.describe(client))
@@ -82,22 +93,72 @@ pub fn purge(store: &Store, client: &Client, expendable: &Expendable) -> Result<
                 .hint("to delete those files too, pass --allow-delete"));
         }
     }
+    let history = CheckoutHistory::of(store, &client.id)?;
+    let mut record = PurgeRecord::load(state, &client.id).unwrap_or(PurgeRecord::new(&client.id));
+    let earlier_deletions = record.deletions.len();
+    record.checkouts = history.checkouts_from(Origin::Client);
+    record.shared_checkouts = history.checkouts_from(Origin::Unclear);
+    record.save(state)?;
+
     journal.record_irreversible("client remove --purge")?;
+    purge_journal(store, &mut record)?;
+    delete_items(store, &mut record)?;
+    sync::purge(store, &client.id)?;
+    if options.transcripts {
+        for (kind, paths) in history.delete_traces(client)?.by_kind() {
+            record.add(state, kind.describe(paths.len()))?;
+        }
+    }
+    if !is_gone_from_here(store, &client.id)? {
+        record.completed = None;
+    } else if record.completed.is_none() || record.deletions.len() > earlier_deletions {
+        record.completed = Some(Timestamp::now());
+    }
+    record.save(state)?;
+    Ok(record.deletions.split_off(earlier_deletions))
+}
+
+/// Whether memroute has no note and no history of the client on this laptop.
+pub fn is_gone_from_here(store: &Store, client: &ClientId) -> Result<bool> {
+    Ok(store.items_of(client)?.is_empty()
+        && sync::remains(store, client)?.store_history.is_none()
+        && journal_traces(store, client)?.entries == 0)
+}
+
+fn purge_journal(store: &Store, record: &mut PurgeRecord) -> Result<()> {
+    let mut has_entries = false;
     for_each_entry(store, |file, entry, clients| {
-        take_out_of_entry(store, &client.id, file, entry, clients)
+        has_entries |= clients.contains_key(record.client.as_str());
+        take_out_of_entry(store, &record.client, file, entry, clients)
     })?;
+    if has_entries {
+        record.add(&store.state, "its journal entries")?;
+    }
+    Ok(())
+}
+
+fn delete_items(store: &Store, record: &mut PurgeRecord) -> Result<()> {
     // The notes go before the history, by which a repeated purge knows that they had synced.
-    let notes = store.set_aside(&client.id)?;
-    let items = store.items_of(&client.id)?;
-    for path in notes.iter().chain(items.iter().map(|(_, path)| path)) {
-        delete(path)?;
+    let mut files = 0;
+    for folder in store.set_aside(&record.client)? {
+        files += MemoryFolder::list(&folder)?.files().count();
+        delete(&folder)?;
+    }
+    if files > 0 {
+        record.add(&store.state, format!("{} of notes", count(files, "file")))?;
+    }
+    for (item, path) in store.items_of(&record.client)? {
+        delete(&path)?;
+        if item == inventory::OWN_REPO {
+            record.add(&store.state, "its own git history on this laptop")?;
+        }
     }
     for item in inventory::ALL {
         if item.scope == Scope::Disposable {
             delete(&item.path_in(&store.base(item.base)))?;
         }
     }
-    sync::purge(store, &client.id)
+    Ok(())
 }
 
 fn delete(path: &Path) -> Result<()> {

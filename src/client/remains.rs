@@ -1,57 +1,139 @@
-//! What is left of a removed client, and where.
+//! What this laptop holds of a client, and where. Everything is looked up at the time of the call.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
 
 use super::purge::journal_traces;
-use super::remove::transcripts_of;
+use super::transcripts::CheckoutHistory;
+use crate::claude::traces::{Origin, Traces};
 use crate::error::Result;
 use crate::fs::path::show;
-use crate::store::{Client, Store, inventory};
+use crate::relocate::late_notes;
+use crate::store::{Client, PurgeRecord, Store, inventory};
 use crate::sync;
 
-/// One kind of thing that remains, with the places that hold it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Remnant {
-    pub what: &'static str,
+/// More places than this in one folder are shown as a number.
+const MAX_PLACES_NAMED: usize = 4;
+
+/// One kind of thing that holds something of the client, with its places.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Holding {
+    pub what: String,
     pub places: Vec<String>,
 }
 
-pub fn remains(store: &Store, client: &Client) -> Result<Vec<Remnant>> {
+/// All that remains of a removed client: here, and on the remotes as of the last sync.
+pub fn remains(store: &Store, client: &Client) -> Result<Vec<Holding>> {
+    let history = CheckoutHistory::of(store, &client.id)?;
     let git = sync::remains(store, &client.id)?;
-    let journal = journal_traces(store, &client.id)?;
-    let journal_folder = store.state.path(inventory::JOURNAL);
-    let kinds = [
-        ("its notes, set aside", shown(store.set_aside(&client.id)?)),
-        ("its own git history", shown(git.own_history)),
-        ("its own remote", Vec::from_iter(git.own_remote)),
-        ("the store's git history", shown(git.store_history)),
-        (
-            "the history of the store's remote",
-            Vec::from_iter(git.store_remote),
-        ),
-        (
-            "its name and repos, in the manifest",
-            shown([store.manifest_file()]),
-        ),
-        (
-            "the undo journal",
-            shown((journal.entries > 0).then_some(journal_folder)),
-        ),
-        (
-            "journal entries that cannot be read",
-            shown(journal.unreadable),
-        ),
-        (
-            "Claude Code's transcripts",
-            shown(transcripts_of(&store.state, client)?),
-        ),
-    ];
-    let found = kinds.into_iter().filter(|(_, places)| !places.is_empty());
-    Ok(found
-        .map(|(what, places)| Remnant { what, places })
-        .collect())
+    let mut holdings = Holdings(in_memroute(store, client)?);
+    holdings.add("its own remote", Vec::from_iter(git.own_remote));
+    holdings.add(
+        "the history of the store's remote",
+        Vec::from_iter(git.store_remote),
+    );
+    holdings.0.extend(checkouts_on_disk(&history));
+    let traces = history.traces()?;
+    holdings.0.extend(in_claude_code(&traces));
+    holdings.add(
+        "Claude Code's files that may or may not be about it",
+        traces.unclear.iter().map(|path| show(path)).collect(),
+    );
+    Ok(holdings.0)
 }
 
-fn shown(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
-    paths.into_iter().map(|path| show(path.as_ref())).collect()
+/// What memroute itself stores of the client on this laptop.
+pub fn in_memroute(store: &Store, client: &Client) -> Result<Vec<Holding>> {
+    let state = &store.state;
+    let git = sync::remains(store, &client.id)?;
+    let mut holdings = Holdings::default();
+    let mut working_files = Vec::new();
+    for (item, path) in store.items_of(&client.id)? {
+        match item {
+            inventory::NOTES => holdings.add_paths("its notes", [path]),
+            inventory::SET_ASIDE | inventory::SET_ASIDE_AGAIN | inventory::OWN_REPO => {}
+            _ => working_files.push(path),
+        }
+    }
+    holdings.add_paths("its notes, set aside", store.set_aside(&client.id)?);
+    let mut late = late_notes::find(store)?;
+    late.retain(|late| late.client.id == client.id);
+    holdings.add_paths(
+        "notes at a former place of the store",
+        late.into_iter().map(|late| late.folder),
+    );
+    holdings.add_paths("its own git history", git.own_history);
+    holdings.add_paths("the store's git history", git.store_history);
+    holdings.add_paths("memroute's working files for it", working_files);
+
+    let journal = journal_traces(store, &client.id)?;
+    if journal.entries > 0 {
+        holdings.add_paths("the undo journal", [state.path(inventory::JOURNAL)]);
+    }
+    holdings.add_paths("journal entries that cannot be read", journal.unreadable);
+    holdings.add_paths(
+        "its name and repos, in the manifest",
+        [store.manifest_file()],
+    );
+    let has_records = state
+        .assignments()?
+        .iter()
+        .any(|record| [&record.client, &record.former_client].contains(&&Some(client.id.clone())));
+    if has_records || PurgeRecord::load(state, &client.id).is_some() {
+        let what = "its folder's name and the paths of its checkouts, in memroute's records";
+        holdings.add_paths(what, [state.dir.clone()]);
+    }
+    Ok(holdings.0)
+}
+
+/// The client's checkouts that still exist. memroute never deletes those.
+pub fn checkouts_on_disk(history: &CheckoutHistory) -> Vec<Holding> {
+    let mut checkouts = history.checkouts_from(Origin::Client);
+    checkouts.retain(|checkout| checkout.is_dir());
+    let mut holdings = Holdings::default();
+    holdings.add(
+        "its checkouts",
+        checkouts.iter().map(|path| show(path)).collect(),
+    );
+    holdings.0
+}
+
+pub fn in_claude_code(traces: &Traces) -> Vec<Holding> {
+    let mut holdings = Holdings::default();
+    for (kind, paths) in traces.by_kind().into_iter().rev() {
+        let what = format!("Claude Code's {}", kind.description());
+        holdings.add_paths(&what, paths.into_iter().map(Path::to_owned));
+    }
+    holdings.0
+}
+
+#[derive(Default)]
+struct Holdings(Vec<Holding>);
+
+impl Holdings {
+    fn add(&mut self, what: &str, places: Vec<String>) {
+        if !places.is_empty() {
+            let what = what.to_owned();
+            self.0.push(Holding { what, places });
+        }
+    }
+
+    fn add_paths(&mut self, what: &str, paths: impl IntoIterator<Item = PathBuf>) {
+        let mut by_folder: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+        for path in paths {
+            let folder = path.parent().unwrap_or(&path).to_owned();
+            by_folder.entry(folder).or_default().push(show(&path));
+        }
+        let mut places = Vec::new();
+        for (folder, shown) in by_folder {
+            if shown.len() > MAX_PLACES_NAMED {
+                places.push(format!("{} entries in {}", shown.len(), show(&folder)));
+            } else {
+                places.extend(shown);
+            }
+        }
+        self.add(what, places);
+    }
 }

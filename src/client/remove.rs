@@ -1,17 +1,14 @@
 //! Removing a client, from every laptop or from this one. No note is deleted: see [`super::purge`].
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use super::purge::Unsynced;
-use crate::claude::{Config, Settings};
+use crate::claude::Settings;
 use crate::client::assign;
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
 use crate::owner::{Checkout, Ownership};
 use crate::plan::{Action, Topic};
-use crate::route::{self, Account, Planner};
-use crate::store::{Client, Login, State, Store};
+use crate::route::{self, Planner};
+use crate::store::{Client, Login, Store};
 use crate::sync;
 
 #[derive(Debug, Clone, Copy)]
@@ -136,47 +133,5 @@ fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>>
     });
     found.sort_by(|left, right| left.root.cmp(&right.root));
     found.dedup();
-    Ok(found)
-}
-
-/// The project folders of the client's checkouts and their subfolders, with any default memory folder.
-pub fn transcripts_of(state: &State, client: &Client) -> Result<BTreeSet<PathBuf>> {
-    let mut checkouts: Vec<PathBuf> = Vec::new();
-    checkouts.extend(
-        state
-            .assignments()?
-            .into_iter()
-            .filter(|it| {
-                [&it.client, &it.former_client]
-                    .iter()
-                    .any(|id| id.as_ref() == Some(&client.id))
-            })
-            .map(|it| it.checkout),
-    );
-    let mut found = BTreeSet::new();
-    for account in Account::all(state)? {
-        let slugs: Vec<String> = checkouts
-            .iter()
-            .map(|checkout| Config::slug(checkout))
-            .collect();
-        for folder in fs::tree::children(&account.config().projects_dir())? {
-            let name = folder
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            let is_below = |owners: BTreeSet<PathBuf>| {
-                owners
-                    .iter()
-                    .any(|it| checkouts.iter().any(|root| it.starts_with(root)))
-            };
-            if slugs.contains(&name)
-                || (slugs.iter().any(|slug| name.starts_with(slug))
-                    && is_below(account.projects()?.owners(&folder)?))
-            {
-                found.insert(folder);
-            }
-        }
-    }
     Ok(found)
 }

@@ -7,15 +7,17 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::protocol::{Input, Source};
 use super::{Call, parent};
 use crate::error::Result;
-use crate::fs::{self, Digest};
+use crate::fs;
+pub use crate::store::conversations::client_of;
+use crate::store::conversations::{self, Conversation};
 use crate::store::{ClientId, State, inventory};
 
 /// It is a UUID.
@@ -24,12 +26,6 @@ const SESSION_ID_CHARS: usize = 36;
 const TRANSCRIPT_END_BYTES: u64 = 4 << 20;
 /// How long after Claude Code measured a fork's age the hook may run.
 const HOOK_DELAY: SignedDuration = SignedDuration::from_secs(3);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Conversation {
-    client: ClientId,
-    transcript: Option<PathBuf>,
-}
 
 /// The parts of a line of a transcript that matter here.
 #[derive(Deserialize)]
@@ -47,17 +43,6 @@ struct ForkedFrom {
     session_id: String,
 }
 
-fn record_file(state: &State, session: &str) -> PathBuf {
-    let name = format!("{:.32}.json", Digest::of(session));
-    state.path(inventory::CONVERSATIONS).join(name)
-}
-
-/// The client that a conversation began under.
-pub fn client_of(state: &State, session: &str) -> Option<ClientId> {
-    let conversation: Conversation = state.load(&record_file(state, session))?;
-    Some(conversation.client)
-}
-
 /// Records the client of the hook's conversation, unless it has one.
 pub(super) fn record(state: &State, input: &Input, client: ClientId) -> Result<()> {
     if input.session_id.is_empty() || client_of(state, &input.session_id).is_some() {
@@ -67,7 +52,10 @@ pub(super) fn record(state: &State, input: &Input, client: ClientId) -> Result<(
         client,
         transcript: input.transcript_path.clone(),
     };
-    state.save(&record_file(state, &input.session_id), &conversation)
+    state.save(
+        &conversations::file(state, &input.session_id),
+        &conversation,
+    )
 }
 
 /// Whether `file` is the record of a conversation whose transcript is still there.

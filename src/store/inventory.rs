@@ -100,6 +100,8 @@ items! {
     SET_ASIDE_AGAIN: State, "removed/CLIENT.NUMBER/", Client, "notes that were set aside later";
     UNSYNCED_MARK: State, "removed/.CLIENT.unsynced", Client,
         "an empty file, by which version 0.1.0 marks that those notes had not all synced";
+    PURGES: State, "purges/", Records,
+        "one file for each purged client: what was deleted and when, and the paths of its checkouts";
     FORMER_STORES: State, "former-stores.json", Machine,
         "where the store has been, so that notes which are still saved there are found";
     SEEN: State, "seen.json", Shared, "the roots given to `doctor`, and each `CLAUDE_CONFIG_DIR`";

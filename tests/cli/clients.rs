@@ -1,5 +1,7 @@
 //! A client's life after its first note: rename, export and removal.
 
+mod transcripts;
+
 use std::io::Read;
 
 use serde_json::{Value, json};

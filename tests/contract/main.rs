@@ -15,6 +15,7 @@ mod hands_free;
 mod hooks;
 mod in_force;
 mod layouts;
+mod leaving;
 mod notes;
 mod permissions;
 mod releases;

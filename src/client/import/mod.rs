@@ -12,7 +12,7 @@
 mod former_paths;
 mod move_note;
 mod named;
-mod sharing;
+pub(super) mod sharing;
 mod stranded;
 mod transfer;
 

@@ -30,18 +30,34 @@ pub(super) fn reason(
     if is_pooled(&real_folder, accounts) {
         return Ok(Some("your settings pool every repo's notes there".into()));
     }
-    for redirect in accounts.iter().flat_map(Account::redirects) {
-        let overlaps =
-            redirect.target.starts_with(&real_folder) || real_folder.starts_with(&redirect.target);
-        if overlaps && Some(redirect.project.as_os_str()) != project_dir.file_name() {
-            return Ok(Some(format!("{} leads there too", show(&redirect.source))));
-        }
+    if let Some(source) = redirect_to(&folder, accounts) {
+        return Ok(Some(format!("{} leads there too", show(source))));
     }
     let owners = account.projects()?.owners(&project_dir)?;
     let other = owners
         .into_iter()
         .find(|path| real(path) != root && has_own_default_folder(path));
     Ok(other.map(|other| format!("{} shares that folder", show(&other))))
+}
+
+/// Whether settings or a link lead some other project to this default folder.
+pub fn is_loaded_by_others(folder: &Path, accounts: &[Account]) -> bool {
+    let real_folder = real(folder);
+    is_pooled(&real_folder, accounts) || redirect_to(folder, accounts).is_some()
+}
+
+/// The link or settings file by which another project saves notes in this default folder.
+fn redirect_to<'a>(folder: &Path, accounts: &'a [Account]) -> Option<&'a Path> {
+    let real_folder = real(folder);
+    let project = folder.parent().and_then(Path::file_name);
+    for redirect in accounts.iter().flat_map(Account::redirects) {
+        let overlaps =
+            redirect.target.starts_with(&real_folder) || real_folder.starts_with(&redirect.target);
+        if overlaps && Some(redirect.project.as_os_str()) != project {
+            return Some(&redirect.source);
+        }
+    }
+    None
 }
 
 /// A folder inside a repo has none, because its notes are saved with the repo's.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::memory::SUBAGENT_MEMORY;
 use super::{Objection, Session, transcripts};
-use crate::fs::path::{real, show, user_dirs};
+use crate::claude::folders::{cache_dir, temp_dirs};
+use crate::fs::path::{real, show};
 use crate::fs::tree;
 use crate::hooks::sandbox;
 use crate::shell::{Overlap, Reach};
@@ -119,34 +120,6 @@ fn places(session: &Session, reaches: &[Reach]) -> Vec<Place> {
         add(folder, Layout::Temp);
     }
     places
-}
-
-/// Where Claude Code keeps the logs of MCP servers, in one folder for each project.
-fn cache_dir(home: &Path) -> PathBuf {
-    let caches =
-        user_dirs().map_or_else(|_| home.join(".cache"), |dirs| dirs.cache_dir().to_owned());
-    let folder = caches.join("claude-cli-nodejs");
-    if cfg!(windows) {
-        folder.join("Cache")
-    } else {
-        folder
-    }
-}
-
-/// Where Claude Code may keep the output of background commands, in one folder for each project.
-/// Which of them it uses depends on its version and on the shell that started it.
-fn temp_dirs() -> Vec<PathBuf> {
-    #[cfg(unix)]
-    let name = format!("claude-{}", rustix::process::getuid().as_raw());
-    #[cfg(not(unix))]
-    let name = "claude";
-    let mut parents = vec![std::env::temp_dir()];
-    parents.extend(std::env::var_os("CLAUDE_CODE_TMPDIR").map(PathBuf::from));
-    if cfg!(unix) {
-        parents.push("/tmp".into());
-    }
-    parents.dedup();
-    parents.iter().map(|parent| parent.join(&name)).collect()
 }
 
 fn first_name(path: &Path) -> Option<&str> {
