@@ -164,10 +164,26 @@ fn survives_kills(machine: &Machine, remote: &str, args: &[&str], notes: &[&str]
     assert!(kills >= 8, "only {kills} kills struck");
 }
 
+/// A remote inside the home, so that it is reset together with the laptop.
+fn remote_at_home(machine: &Machine) -> String {
+    machine.git(
+        "",
+        &[
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            "--initial-branch=main",
+            "store.git",
+        ],
+    );
+    machine.text_path("store.git")
+}
+
 #[test]
 fn setting_up_survives_kills() {
     let machine = laptop("first");
-    let remote = machine.bare_remote("store.git");
+    let remote = remote_at_home(&machine);
     let args = ["init", "--remote", &remote, "--encrypt"];
     survives_kills(&machine, &remote, &args, &["first"]);
 }
@@ -175,7 +191,7 @@ fn setting_up_survives_kills() {
 #[test]
 fn a_sync_and_a_change_of_key_survive_kills() {
     let (machine, other) = (laptop("first"), laptop("second"));
-    let remote = machine.bare_remote("store.git");
+    let remote = remote_at_home(&machine);
     machine
         .memroute("", &["init", "--remote", &remote, "--encrypt"])
         .ok();
