@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::fs::path::show;
+use crate::text::path::show;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -1,5 +1,7 @@
 //! Text for people: counting, listing, escaping and wrapping.
 
+pub mod path;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 

@@ -1,22 +1,24 @@
 //! Paths: making them comparable, and showing them.
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::sync::LazyLock;
 
 use directories::BaseDirs;
 
 use crate::error::{Error, Result};
-use crate::text::{printable, shell_word};
-
-static HOME: LazyLock<Result<PathBuf>> = LazyLock::new(|| Ok(real(user_dirs()?.home_dir())));
+use crate::text::path::find_home;
+pub use crate::text::path::{argument, show};
 
 pub fn user_dirs() -> Result<BaseDirs> {
-    BaseDirs::new().ok_or_else(|| Error::new("cannot find the home folder").hint("set HOME"))
+    BaseDirs::new().ok_or_else(no_home)
 }
 
 /// The user's home folder, with links resolved.
 pub fn home() -> Result<&'static Path> {
-    HOME.as_deref().map_err(Clone::clone)
+    find_home().ok_or_else(no_home)
+}
+
+fn no_home() -> Error {
+    Error::new("cannot find the home folder").hint("set HOME to its absolute path")
 }
 
 /// Resolves links in as much of the path as exists.
@@ -71,25 +73,6 @@ pub fn utf8(path: &Path) -> Result<&str> {
 /// The path with `/` between its parts, as git and Markdown write it.
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
-}
-
-fn below_home(path: &Path) -> Option<&Path> {
-    path.strip_prefix(home().ok().filter(|home| home.parent().is_some())?)
-        .ok()
-}
-
-/// The path for a message: on one line, with `~` for the home folder.
-pub fn show(path: &Path) -> String {
-    let short = below_home(path).map(|rest| tidy(&Path::new("~").join(rest)));
-    printable(&short.as_deref().unwrap_or(path).to_string_lossy()).into_owned()
-}
-
-/// The path as one word of a command that the user may paste.
-pub fn argument(path: &Path) -> String {
-    match below_home(path).filter(|rest| cfg!(unix) && !rest.as_os_str().is_empty()) {
-        Some(rest) => format!("~/{}", shell_word(&rest.to_string_lossy())),
-        None => shell_word(&path.to_string_lossy()),
-    }
 }
 
 /// Whether a path in a text ends where `rest` begins, and is not the start of a longer name.
