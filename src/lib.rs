@@ -12,6 +12,7 @@ pub mod git;
 pub mod hooks;
 pub mod notes;
 pub mod owner;
+pub mod personal;
 pub mod plan;
 pub mod process;
 pub mod redact;

@@ -30,8 +30,11 @@ pub fn current(state: &State) -> Result<Audience> {
     Ok(Audience::Everyone)
 }
 
-/// The named client. One that the audience may not hear of is refused, whether it exists or not.
+/// The named client, or for a person the personal notes. One that the audience may not hear of is refused, whether it exists or not.
 pub fn client(store: &Store, audience: &Audience, name: &ClientName) -> Result<Client> {
+    if name.is_personal() && Caller::current() == Caller::Person {
+        return Ok(store.personal());
+    }
     match store.require(name) {
         Ok(client) if audience.admits(&client.id) => Ok(client),
         Err(error) if *audience == Audience::Everyone => Err(error),

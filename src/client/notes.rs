@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::notes::note::Note;
 use crate::notes::{fold_name, layout};
+use crate::personal::PersonalNotes;
 use crate::store::{Client, ClientName, IndexPosition, MemoryFolder, NoteFile};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -52,6 +53,19 @@ pub fn list(client: &Client, filter: &NoteFilter) -> Result<Vec<NoteSummary>> {
         .map(summarise)
         .collect::<Result<_>>()?;
     notes.retain(|note| filter.matches(note));
+    Ok(notes)
+}
+
+/// Like [`list`], for the folder of personal notes. Whether one loads does not depend on an index.
+pub fn list_personal(
+    folder: &Client,
+    personal: &PersonalNotes,
+    filter: &NoteFilter,
+) -> Result<Vec<NoteSummary>> {
+    let mut notes = list(folder, filter)?;
+    for note in &mut notes {
+        note.loaded = personal.loaded().any(|loaded| loaded.name == note.name);
+    }
     Ok(notes)
 }
 

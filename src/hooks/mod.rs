@@ -12,6 +12,7 @@ mod index;
 pub mod install;
 mod login;
 mod parent;
+mod personal;
 mod prompt;
 mod protocol;
 mod sandbox;
@@ -103,6 +104,8 @@ fn answer_from_state(
         _ if !call.is_known() => Ok(Reply::default()),
         Hook::Index(number) => index::for_routed_session(&call, number),
         Hook::SubagentIndex(number) => index::for_subagent(&call, number),
+        Hook::Personal(number) => personal::for_session(&call, number),
+        Hook::SubagentPersonal(number) => personal::for_subagent(&call, number),
         Hook::GuardStart => window::open_for_route(&call).map(|_| Reply::default()),
         Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
         Hook::Stop => background::after_turn(&call),

@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use super::text::utf16_len;
 
 pub const MAX_MESSAGES: usize = 4;
+/// Personal notes have hooks of their own.
+pub const MAX_PERSONAL_MESSAGES: usize = 2;
 /// The rest of the 10,000 characters is for the notice of what did not fit.
 const MAX_MESSAGE_CHARS: usize = 9_400;
 /// A line is cut in two only if keeping it whole would leave more than this unused. A full index

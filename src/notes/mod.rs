@@ -11,6 +11,7 @@ pub mod note;
 pub mod secrets;
 mod text;
 
+pub use text::utf16_len;
 use unicode_normalization::UnicodeNormalization;
 
 /// The file in a memory folder that Claude Code loads at every start.

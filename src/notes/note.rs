@@ -57,6 +57,11 @@ impl Note {
     }
 }
 
+/// A note's text without its front matter.
+pub fn body(note: &str) -> &str {
+    front_matter::split(note).1
+}
+
 /// Whether two notes are equal but for line ends, a BOM, and what Claude Code does on each save:
 /// its stamps, and the quoting and nesting of fields. Bytes that are not UTF-8 compare exactly.
 pub fn same_content(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> bool {

@@ -19,6 +19,8 @@ pub enum Topic {
     ReplaceStoreRemote,
     /// Send a client's notes to a remote that others may read.
     SendToRemote,
+    /// Make a note personal, so that every client loads it.
+    Share,
     /// Assign a whole repo, although the user pointed at one of its subfolders.
     WholeRepo,
     /// Import notes, although they will then load under a login that does not have them yet.

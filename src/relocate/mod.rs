@@ -11,7 +11,8 @@ use crate::git::Repo;
 use crate::plan::{Action, Plan};
 use crate::route::{self, Checkout, Planner};
 use crate::store::{
-    ClientEntry, ClientId, ClientName, MANIFEST_FILE, MemoryFolder, NoteFile, Preferences, Store,
+    ClientEntry, ClientId, ClientName, MANIFEST_FILE, MemoryFolder, NoteFile, PERSONAL_FOLDER,
+    Preferences, Store,
 };
 use crate::text::count;
 
@@ -97,7 +98,11 @@ fn reopened_at(store: &Store, root: &Path) -> Result<Store> {
 fn take_over(store: &mut Store, plan: &mut Plan, folder: &Path) -> Result<()> {
     let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
     let clients = &mut store.manifest.clients;
-    if folder_name.starts_with('.') || clients.keys().any(|id| id.as_str() == folder_name) {
+    let is_personal = folder_name.eq_ignore_ascii_case(PERSONAL_FOLDER);
+    if is_personal
+        || folder_name.starts_with('.')
+        || clients.keys().any(|id| id.as_str() == folder_name)
+    {
         return Ok(());
     }
     let (id, name) = match as_client(&folder_name, &MemoryFolder::list(folder)?) {

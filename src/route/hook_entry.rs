@@ -35,6 +35,10 @@ pub enum Hook {
     SubagentIndex(u8),
     /// The same, in the session in which [`Hook::Start`] routes a new clone.
     NewCloneIndex(u8),
+    /// Hands the model one message with personal notes.
+    Personal(u8),
+    /// The same, for a subagent.
+    SubagentPersonal(u8),
     Start,
     Stop,
     End,
@@ -60,6 +64,14 @@ pub const INDEX_HOOKS: [Hook; 2 * handover::MAX_MESSAGES] = [
     Hook::SubagentIndex(4),
 ];
 
+/// Part of every route. Without them, the personal notes do not load.
+const PERSONAL_HOOKS: [Hook; 2 * handover::MAX_PERSONAL_MESSAGES] = [
+    Hook::Personal(1),
+    Hook::Personal(2),
+    Hook::SubagentPersonal(1),
+    Hook::SubagentPersonal(2),
+];
+
 /// In the user's settings, after `hooks install`. Its guards cover folders where no route is loaded.
 pub const USER_HOOKS: [Hook; 5 + handover::MAX_MESSAGES] = [
     Hook::Start,
@@ -75,11 +87,8 @@ pub const USER_HOOKS: [Hook; 5 + handover::MAX_MESSAGES] = [
 
 /// The hooks of a route with or without guards.
 pub fn route_hooks(guards: bool) -> Vec<Hook> {
-    if guards {
-        GUARDS.into_iter().chain(INDEX_HOOKS).collect()
-    } else {
-        INDEX_HOOKS.into()
-    }
+    let guards: &[Hook] = if guards { &GUARDS } else { &[] };
+    [guards, &INDEX_HOOKS, &PERSONAL_HOOKS].concat()
 }
 
 impl Hook {
@@ -87,6 +96,7 @@ impl Hook {
         GUARDS
             .into_iter()
             .chain(INDEX_HOOKS)
+            .chain(PERSONAL_HOOKS)
             .chain(USER_HOOKS)
             .find(|hook| hook.name() == name)
     }
@@ -96,6 +106,8 @@ impl Hook {
             Self::Index(number) => return format!("index-{number}"),
             Self::SubagentIndex(number) => return format!("subagent-index-{number}"),
             Self::NewCloneIndex(number) => return format!("new-clone-index-{number}"),
+            Self::Personal(number) => return format!("personal-{number}"),
+            Self::SubagentPersonal(number) => return format!("subagent-personal-{number}"),
             Self::GuardStart => "guard-start",
             Self::GuardPrompt => "guard-prompt",
             Self::GuardTool => "guard-tool",
@@ -109,10 +121,12 @@ impl Hook {
 
     pub fn event(self) -> &'static str {
         match self {
-            Self::GuardStart | Self::Index(_) | Self::NewCloneIndex(_) | Self::Start => {
-                "SessionStart"
-            }
-            Self::SubagentIndex(_) => "SubagentStart",
+            Self::GuardStart
+            | Self::Index(_)
+            | Self::NewCloneIndex(_)
+            | Self::Personal(_)
+            | Self::Start => "SessionStart",
+            Self::SubagentIndex(_) | Self::SubagentPersonal(_) => "SubagentStart",
             Self::GuardPrompt => "UserPromptSubmit",
             Self::GuardTool => "PreToolUse",
             Self::GuardInsights => "UserPromptExpansion",

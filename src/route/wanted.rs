@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::fs::path::{ends_before, home, real, slashed, utf8};
 use crate::owner::local_route::{STATE_RULE_ENDING, destinations, is_memroutes};
 use crate::plan::{Footprint, SettingsEdit, Wanted};
-use crate::store::{ClientId, MANIFEST_FILE, Store};
+use crate::store::{ClientId, MANIFEST_FILE, PERSONAL_FOLDER, Store};
 
 /// An allow rule for `Cd` makes `/cd` refuse every other folder. This one is for the project's own.
 /// A Claude Code that moves keeps its memory, and would take it into another client's checkout.
@@ -134,7 +134,11 @@ pub(super) fn store_rules<'a>(
     clients: impl IntoIterator<Item = &'a ClientId>,
 ) -> Vec<String> {
     let siblings = clients.into_iter().map(ClientId::as_str);
-    rules::all_but(store, client.as_str(), siblings.chain([MANIFEST_FILE]))
+    rules::all_but(
+        store,
+        client.as_str(),
+        siblings.chain([MANIFEST_FILE, PERSONAL_FOLDER]),
+    )
 }
 
 pub(super) fn key_pointers() -> [PointerBuf; 2] {

@@ -74,6 +74,7 @@ items! {
 
     MANIFEST: Store, "memroute.json", Shared, "the manifest";
     NOTES: Store, "CLIENT/", Client, "a client's index and notes";
+    PERSONAL_NOTES: Store, "personal.notes/", Machine, "your personal notes, which every client loads";
     GITMODULES: Store, ".gitmodules", Shared, "the clients that have a remote of their own";
     WORKSPACE_GITIGNORE: Store, ".memroute/.gitignore", Machine, "hides that folder from git";
     WORKSPACE: Store, ".memroute/KEY/", Client, "notes that a sync is about to write";
@@ -123,10 +124,13 @@ items! {
         "digests of the index lines that have arrived and that the model has not seen yet";
     ARRIVALS_LOCK: State, "arrivals.lock", Machine, "held while those digests change";
 
+    PERSONAL_SEEN: State, "personal.json", Machine,
+        "digests of the personal notes that you have been told of";
+
     SYNC_LOCK: State, "sync.lock", Machine, "held during a sync; taken before `plan.lock`";
     LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label in commits";
     LAST_SYNC: State, "sync/last.json", Shared, "when each client last synced, and what failed";
-    SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, and a cache";
+    SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, paths that commands have deleted or imported, and a cache";
     KEYS: State, "keys/", Shared,
         "the key of each [encrypted remote](encryption.md), named by a digest of its URL";
 

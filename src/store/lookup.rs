@@ -77,6 +77,10 @@ impl Store {
 
     /// Refuses a name that differs only by case from that of a client other than `owner`.
     pub fn check_name_is_free(&self, name: &ClientName, owner: Option<&ClientId>) -> Result<()> {
+        if name.same_but_for_case(&ClientName::personal()) {
+            let error = Error::new(format!("{name} is the folder of your personal notes"));
+            return Err(error.hint("choose another name"));
+        }
         for client in self.clients().filter(|client| Some(&client.id) != owner) {
             if client.name.same_but_for_case(name) || client.id.as_str() == name.as_str() {
                 let message = format!("{name} would be taken for the client {}", client.name);

@@ -157,6 +157,11 @@ impl Manifest {
         record::from_json::<Header>(file, &text)?.check(file)?;
         let mut manifest: Self = record::from_json(file, &text)?;
         manifest.unknown.remove("format");
+        // As a client, the personal notes could be routed to, or given a remote.
+        if let Some(id) = manifest.clients.keys().find(|id| id.is_personal()) {
+            let cause = format!("{id} is the folder of personal notes, and cannot be a client");
+            return Err(cause).cannot("read", file);
+        }
         Ok(manifest)
     }
 

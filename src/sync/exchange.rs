@@ -460,7 +460,12 @@ impl<'a, T: SyncTarget> Exchange<'a, T> {
         let folders = std::mem::take(&mut self.folders).into_values();
         let mut own_report = Report::new(report.dry_run);
         for folder in self.earlier_folders.drain(..).chain(folders) {
-            if self.target.store().client(&folder.client.id).is_some() {
+            if self
+                .target
+                .store()
+                .client_or_personal(&folder.client.id)
+                .is_some()
+            {
                 folder.add_to(&mut own_report, has_remote, has_converged);
             }
         }

@@ -49,7 +49,7 @@ pub use problem::{Problem, ProblemKind};
 pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};
 pub use run::run;
 pub use session::{DEFAULT_TIMEOUT, Options};
-pub use status::{ClientStatus, SyncStatus, has_local_changes, status};
+pub use status::{ClientStatus, SyncStatus, has_local_changes, status, store_remote};
 
 /// Paths in a client's folder, with `/` between their parts.
 type Paths = BTreeSet<String>;

@@ -71,12 +71,24 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
         problems.extend(unagreed(store, &client).into_iter().chain(found));
         clients.insert(client.id, status);
     }
+    let personal = store.personal();
+    if personal.folder.exists()
+        && let Ok(changes) = LocalChanges::inspect(store, &personal, &shared)
+    {
+        problems.extend(changes.problems);
+    }
     problems.extend(problem::contested(store));
     Ok(SyncStatus {
         remote,
         clients,
         problems,
     })
+}
+
+/// The store's remote, without credentials.
+pub fn store_remote(store: &Store) -> Result<Option<String>> {
+    let remote = Replica::read_only(&store.root, None)?.remote;
+    Ok(remote.map(|remote| RemoteUrl::public(&remote.url)))
 }
 
 /// Whether a sync would find anything new in the client's folder. In doubt, it would.
@@ -110,7 +122,7 @@ impl LastSync {
                 _ => problem
                     .client
                     .as_ref()
-                    .is_none_or(|client| store.client(client).is_some()),
+                    .is_none_or(|client| store.client_or_personal(client).is_some()),
             });
         last
     }

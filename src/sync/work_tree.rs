@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{gitmodules, layout};
 use crate::git::Objects;
 use crate::notes::fold_name;
-use crate::store::{MANIFEST_FILE, Store, is_note_path};
+use crate::store::{MANIFEST_FILE, PERSONAL_FOLDER, Store, is_note_path};
 
 pub struct StoreFiles<'a> {
     store: &'a Store,
@@ -17,7 +17,12 @@ pub struct StoreFiles<'a> {
 impl<'a> StoreFiles<'a> {
     pub fn of(store: &'a Store, objects: &Objects) -> Self {
         let clients = store.manifest.clients.keys().map(|client| client.as_str());
-        let names = clients.chain([MANIFEST_FILE, gitmodules::FILE, layout::WORKSPACE]);
+        let names = clients.chain([
+            MANIFEST_FILE,
+            PERSONAL_FOLDER,
+            gitmodules::FILE,
+            layout::WORKSPACE,
+        ]);
         Self {
             store,
             is_users_clone: !objects.is_made_by_memroute(),

@@ -39,6 +39,11 @@ fn settled_consultant() -> Machine {
     m.memroute("", &["assign", "globex", "work/globex/shop"])
         .ok();
     m.save_note(m.store().join("acme"), "deploy", "deploy to staging first");
+    m.save_note(
+        m.store().join("acme"),
+        "short-answers",
+        "keep answers short",
+    );
     m
 }
 

@@ -14,6 +14,7 @@ mod hooks;
 mod layouts;
 mod machine;
 mod notes;
+mod personal;
 mod route;
 mod rules;
 mod setup;

@@ -18,6 +18,7 @@ mod layouts;
 mod leaving;
 mod notes;
 mod permissions;
+mod personal;
 mod releases;
 mod repo_notes;
 mod route;

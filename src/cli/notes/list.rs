@@ -6,6 +6,7 @@ use super::scope;
 use crate::cli::{Outcome, completions, ui};
 use crate::client::notes::{self, NoteFilter, NoteSummary};
 use crate::error::{Error, Result};
+use crate::personal::PersonalNotes;
 use crate::store::{ClientName, State, Store};
 
 const DESCRIPTION_INDENT: usize = 4;
@@ -27,6 +28,9 @@ pub struct Args {
     /// Every client's notes
     #[arg(long, conflicts_with = "client")]
     all: bool,
+    /// Your personal notes
+    #[arg(long, conflicts_with_all = ["client", "named", "all"])]
+    personal: bool,
     /// Only notes of this type, such as user, feedback, project or reference
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<String>,
@@ -51,14 +55,24 @@ fn time_ago(age: &str) -> Result<Timestamp> {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let name = args.client.as_ref().or(args.named.as_ref());
+    let name = scope::name(args.personal, args.client.as_ref().or(args.named.as_ref()));
     let filter = NoteFilter {
         kind: args.kind.clone(),
         unchanged_since: args.older_than,
     };
     let mut listed = Vec::new();
-    for client in scope::some(&store, name, args.all)? {
-        listed.extend(notes::list(&client, &filter)?);
+    for client in scope::some(&store, name.as_ref(), args.all)? {
+        if client.id.is_personal() {
+            let personal = PersonalNotes::load(&store)?;
+            listed.extend(notes::list_personal(&client, &personal, &filter)?);
+            for note in &personal.notes {
+                if let Some(refusal) = &note.refusal {
+                    ui::warn(format!("{} does not load, because {refusal}", note.name));
+                }
+            }
+        } else {
+            listed.extend(notes::list(&client, &filter)?);
+        }
     }
     if args.json {
         ui::json(&serde_json::json!({ "notes": listed }))?;
@@ -96,6 +110,8 @@ fn cells(note: &NoteSummary) -> [String; 5] {
     };
     let index = if note.loaded {
         "loaded"
+    } else if note.client.is_personal() {
+        "refused"
     } else if note.indexed {
         "cut off"
     } else {

@@ -26,6 +26,9 @@ pub struct Args {
         hide = true
     )]
     named: Option<ClientName>,
+    /// Your personal notes
+    #[arg(long, conflicts_with_all = ["client", "named"])]
+    personal: bool,
     /// Only changes to this note
     #[arg(long)]
     note: Option<String>,
@@ -39,8 +42,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let name = args.client.as_ref().or(args.named.as_ref());
-    let clients = scope::some(&store, name, name.is_none())?;
+    let name = scope::name(args.personal, args.client.as_ref().or(args.named.as_ref()));
+    let clients = scope::some(&store, name.as_ref(), name.is_none())?;
     let mut filter = HistoryFilter {
         notes: BTreeMap::new(),
         limit: args.limit,

@@ -8,7 +8,9 @@ mod resolve;
 mod restore;
 mod scope;
 mod search;
+mod share;
 mod transfer;
+mod unshare;
 mod whose;
 
 use super::Outcome;
@@ -20,6 +22,8 @@ pub enum Verb {
     List(list::Args),
     Search(search::Args),
     Move(transfer::Args),
+    Share(share::Args),
+    Unshare(unshare::Args),
     Log(log::Args),
     Restore(restore::Args),
     Resolve(resolve::Args),
@@ -32,6 +36,8 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
         Verb::List(args) => list::run(args),
         Verb::Search(args) => search::run(args),
         Verb::Move(args) => transfer::run(args),
+        Verb::Share(args) => share::run(args),
+        Verb::Unshare(args) => unshare::run(args),
         Verb::Log(args) => log::run(args),
         Verb::Restore(args) => restore::run(args),
         Verb::Resolve(args) => resolve::run(args),

@@ -21,6 +21,9 @@ pub struct Args {
     /// Every client's notes
     #[arg(long, conflicts_with = "client")]
     all: bool,
+    /// Your personal notes
+    #[arg(long, conflicts_with_all = ["client", "all"])]
+    personal: bool,
     /// Print the matches as JSON
     #[arg(long)]
     json: bool,
@@ -29,7 +32,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let mut hits = Vec::new();
-    for client in scope::some(&store, args.client.as_ref(), args.all)? {
+    let name = scope::name(args.personal, args.client.as_ref());
+    for client in scope::some(&store, name.as_ref(), args.all)? {
         hits.extend(notes::search(&client, &args.text)?);
     }
     if args.json {

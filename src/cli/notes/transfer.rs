@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use super::scope;
 use crate::cli::changing::Changing;
-use crate::cli::{Outcome, completions, place};
+use crate::cli::{Outcome, completions};
 use crate::client::import::{self, Destination};
 use crate::error::Result;
-use crate::fs::path::slashed;
 use crate::plan::Plan;
-use crate::store::{Client, ClientName, State, Store};
+use crate::store::{ClientName, State, Store};
 
 /// Move a note, with its index line, to another client or between a repo and its client
 ///
@@ -36,7 +35,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     args.changing.carry_out(&state, "notes move", || {
         let store = Store::open(&state)?;
-        let (from, name) = named_note(&store, args)?;
+        let (from, name) = scope::note(&store, &args.note, args.from.as_ref())?;
         let client = match &args.client {
             Some(name) => store.require(name)?,
             None => from.clone(),
@@ -56,16 +55,4 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Ok((plan, ()))
     })?;
     Ok(Outcome::Fine)
-}
-
-/// The client that has the note, and the note's name there.
-fn named_note(store: &Store, args: &Args) -> Result<(Client, String)> {
-    if args.from.is_none() {
-        for path in [place::absolute(&args.note)?, store.root.join(&args.note)] {
-            if let Some(found) = store.note_at(&path) {
-                return Ok(found);
-            }
-        }
-    }
-    Ok((scope::one(store, args.from.as_ref())?, slashed(&args.note)))
 }

@@ -11,18 +11,23 @@ pub struct Whose {
     /// The client. By default this checkout's, or else the only one that fits
     #[arg(long, add = completions::clients())]
     client: Option<ClientName>,
+    /// Your personal notes
+    #[arg(long, conflicts_with_all = ["client"])]
+    personal: bool,
 }
 
 impl Whose {
     /// The named client, or else every client.
     pub fn all(&self, store: &Store) -> Result<Vec<Client>> {
-        scope::some(store, self.client.as_ref(), self.client.is_none())
+        let name = scope::name(self.personal, self.client.as_ref());
+        scope::some(store, name.as_ref(), name.is_none())
     }
 
     /// The named client, or else this checkout's, or else the only one that `fits`.
     pub fn one(&self, store: &Store, fits: impl Fn(&Client) -> bool) -> Result<Client> {
-        let mut clients = match scope::one(store, self.client.as_ref()) {
-            Err(_) if self.client.is_none() => self.all(store)?,
+        let name = scope::name(self.personal, self.client.as_ref());
+        let mut clients = match scope::one(store, name.as_ref()) {
+            Err(_) if name.is_none() => self.all(store)?,
             found => return found,
         };
         if clients.len() > 1 {

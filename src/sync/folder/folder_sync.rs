@@ -185,8 +185,10 @@ impl<'a> Folder<'a> {
         };
 
         let options = self.session.options;
+        // The personal notes sync along with a named client, but the flag is not meant for them.
+        let allow_delete = options.allow_delete && self.session.covers(&self.client.id);
         let compare =
-            |client: &Client| LocalChanges::of(store, client, replica, base, options.allow_delete);
+            |client: &Client| LocalChanges::of(store, client, replica, base, allow_delete);
         // A dry run has not put the files back, so comparing would show them as deleted.
         let mut changes = if was_recovered && options.dry_run {
             LocalChanges::none(base)

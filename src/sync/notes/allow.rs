@@ -8,6 +8,11 @@ use crate::sync::replica::Replica;
 
 /// Plans allowing the leaks that hold a note back now. A leak that is added later holds it again.
 pub fn allow(store: &Store, client: &Client, note: &str) -> Result<Plan> {
+    if client.id.is_personal() {
+        let error =
+            Error::new("a personal note loads for every client, so nothing can be allowed in it");
+        return Err(error.hint("reword the note"));
+    }
     let replica = Replica::of(store, &client.id)?;
     let mut changes = LocalChanges::inspect(store, client, &replica)?;
     let mut leaks = changes.leaks.remove(note).unwrap_or_default();

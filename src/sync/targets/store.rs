@@ -31,6 +31,8 @@ pub struct StoreTarget<'a> {
     inheriting: BTreeSet<ClientId>,
     /// What the last draft would make of `theirs` and `their_entries`.
     drafted: Option<(Manifest, BTreeMap<ClientId, Entry>)>,
+    /// Whether this laptop has, or has had, a folder of personal notes.
+    has_personal_folder: bool,
     manifest_received: bool,
     manifest_sent: bool,
 }
@@ -38,7 +40,10 @@ pub struct StoreTarget<'a> {
 impl<'a> StoreTarget<'a> {
     pub fn exchange(session: &'a Session<'a>, store: Store) -> Result<Exchange<'a, Self>> {
         let replica = Replica::open(session, &store.root, None)?;
+        let personal = store.personal();
         let target = Self {
+            has_personal_folder: personal.folder.exists()
+                || replica.state.created_at.contains_key(&personal.id),
             session,
             store,
             theirs: None,
@@ -208,9 +213,14 @@ impl SyncTarget for StoreTarget<'_> {
     }
 
     fn clients(&self) -> Vec<Client> {
-        self.covered_clients()
-            .filter(|client| !self.has_own_remote(&client.id))
-            .collect()
+        let mut clients: Vec<Client> = self.covered_clients().collect();
+        clients.retain(|client| !self.has_own_remote(&client.id));
+        // Every client loads the personal notes, so every sync covers them.
+        let personal = self.store.personal();
+        if self.has_personal_folder || self.their_entries.contains_key(&personal.id) {
+            clients.push(personal);
+        }
+        clients
     }
 
     fn check_tip(&mut self, replica: &mut Replica, tip: Option<ObjectId>) -> Result<()> {
@@ -266,8 +276,13 @@ impl SyncTarget for StoreTarget<'_> {
         let mut entries = self.their_entries.clone();
         let mut bases = Bases::new();
         let mut patch = Vec::new();
-        for (client, client_entry) in &manifest.clients {
-            let entry = if client_entry.removed {
+        let personal = ClientId::personal();
+        let folders = manifest
+            .clients
+            .iter()
+            .map(|(id, entry)| (id, entry.removed));
+        for (client, is_removed) in folders.chain([(&personal, false)]) {
+            let entry = if is_removed {
                 None
             } else if let Some(proposal) = proposals.remove(client) {
                 bases.insert(client.clone(), proposal.base);
