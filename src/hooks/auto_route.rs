@@ -116,7 +116,7 @@ fn route(
     let subject = format!("the route of {} to {}", show(&checkout.root), client.name);
     planner.plan.step(Action::Mend, subject);
     // New rules or guards apply at once, and a worktree may have had its main checkout's route.
-    if window::resolve(&call.start).ok()? == Some(real(&client.folder)) {
+    if ownership.is_run_only() || window::resolve(&call.start).ok()? == Some(real(&client.folder)) {
         return None;
     }
     let reason = match ownership {
