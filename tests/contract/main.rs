@@ -23,5 +23,6 @@ mod releases;
 mod repo_notes;
 mod route;
 mod schema;
+mod setup;
 mod terminal;
 mod verify;

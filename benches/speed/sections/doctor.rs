@@ -1,8 +1,8 @@
-//! `doctor` beside gfold, which audits many repos, and fd, which only finds them.
+//! `doctor` and `setup` beside gfold, which audits many repos, and fd, which only finds them.
 
 use std::path::PathBuf;
 
-use super::office::{checkout, office};
+use super::office::{checkout, fill, office, unrouted};
 use super::timing::{header, milliseconds, race};
 use crate::support::Machine;
 
@@ -28,6 +28,41 @@ pub fn run() {
         "50 repos, 10 with `node_modules`, one of 50,000 files",
         &lived_in(),
     );
+}
+
+pub fn setup() {
+    header(&["Machine", "`setup --yes`", "gfold", "`setup` ÷ gfold"]);
+    let gfold = peer(&["gfold"]);
+    for (repos, notes_per_repo) in [(25, 12), (1000, 0), (1000, 3)] {
+        let clients = (repos / 5).min(20);
+        let m = unrouted(clients, repos);
+        for repo in (0..repos).filter(|_| notes_per_repo > 0) {
+            fill(
+                &m,
+                &m.default_folder(checkout(repo, clients)),
+                notes_per_repo,
+            );
+        }
+        let setup = || m.command("").args(&["setup", "--yes", "work"]);
+        setup().run().ok();
+        let [ours, theirs] = race(
+            5,
+            [
+                &|| {
+                    m.memroute("", &["undo"]).ok();
+                    vec![setup()]
+                },
+                &|| vec![m.program(&gfold, "").arg("work")],
+            ],
+        );
+        println!(
+            "| {repos} repos, {} notes | {} | {} | {:.2} |",
+            repos * notes_per_repo,
+            milliseconds(ours),
+            milliseconds(theirs),
+            ours / theirs
+        );
+    }
 }
 
 fn row(name: &str, m: &Machine) {

@@ -17,4 +17,5 @@ pub const ALL: &[(&str, fn())] = &[
     ("Scaling with the notes", commands::ten_times_the_notes),
     ("Scaling with the history", commands::ten_times_the_history),
     ("Doctor", doctor::run),
+    ("Setup", doctor::setup),
 ];

@@ -18,8 +18,8 @@ pub fn checkout(number: usize, clients: usize) -> String {
     format!("work/{}/repo{number}", client(number % clients))
 }
 
-/// A machine whose repos are all routed, with a Claude Code that has run in each.
-pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
+/// A machine without memroute, with a Claude Code that has run in each repo.
+pub fn unrouted(clients: usize, repos: usize) -> Machine {
     let m = Machine::new();
     m.fake_claude("2.1.358");
     let template = template(&m);
@@ -42,6 +42,12 @@ pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
         ".claude.json",
         &json!({ "projects": Value::Object(projects) }),
     );
+    m
+}
+
+/// The same, with every repo routed.
+pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
+    let m = unrouted(clients, repos);
     for number in 0..clients {
         let own: Vec<String> = (number..repos)
             .step_by(clients)
