@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use crate::client::assign::known_checkouts;
 use crate::client::give_back::GiveBack;
 use crate::client::remove::split_editable;
 use crate::error::{Error, Result};
 use crate::hooks;
 use crate::owner::Checkout;
 use crate::owner::local_route::is_memroutes;
-use crate::route::Planner;
+use crate::route::{self, Planner};
 
 /// Plans all of it, and returns the reason for each thing that could not be done.
 pub fn uninstall(planner: &mut Planner) -> Result<Vec<Error>> {
@@ -25,11 +26,13 @@ pub fn uninstall(planner: &mut Planner) -> Result<Vec<Error>> {
 
     // The start hook goes first, or it would route the checkouts again.
     hooks::install::add_uninstall(&state, &mut planner.plan)?;
-    planner.unroute(&checkouts)?;
+    route::unroute(planner, &checkouts)?;
     planner.keep_released_repos();
     // A record without a client would keep a later `setup` from routing the checkout.
     for checkout in &checkouts {
-        planner.plan.remove(&state.assignment_file(&checkout.root))?;
+        planner
+            .plan
+            .remove(&state.assignment_file(&checkout.root))?;
     }
     Ok(skipped)
 }
@@ -37,7 +40,7 @@ pub fn uninstall(planner: &mut Planner) -> Result<Vec<Error>> {
 /// The assigned checkouts, and every known checkout or worktree with a route of memroute's.
 fn routed_checkouts(planner: &Planner) -> Result<Vec<Checkout>> {
     let mut routed = BTreeMap::new();
-    let mut candidates = planner.known_checkouts()?;
+    let mut candidates = known_checkouts(planner)?;
     for assignment in planner.store.state.assignments()? {
         let checkout = Checkout::at(&assignment.checkout);
         candidates.extend(checkout.worktrees()?);

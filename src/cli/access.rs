@@ -34,6 +34,7 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("client export", Person, &["yes", "with_user_notes"]),
     ("client remove", Person, &[]),
     ("client rename", Person, &[]),
+    ("client report", Person, &[]),
     ("client set", Person, &[]),
     ("completions", Anyone, &["shell"]),
     ("doctor", OwnClient, &["roots", "client", "verify", "all", "json", "explain"]),
@@ -43,6 +44,9 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("hooks install", Person, &[]),
     ("hooks uninstall", Person, &[]),
     ("init", Person, &[]),
+    ("laptop list", Person, &[]),
+    ("laptop name", Person, &[]),
+    ("laptop retire", Person, &[]),
     ("list", OwnClient, &["json"]),
     ("notes allow", Person, &[]),
     ("notes import", Person, &[]),
@@ -72,6 +76,7 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("sync", Person, &["yes", "allow_delete"]),
     ("unassign", Person, &[]),
     ("undo", Person, &[]),
+    ("uninstall", Person, &[]),
     ("verify", OwnClient, &["paths", "timeout", "json"]),
 ];
 

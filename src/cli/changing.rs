@@ -112,6 +112,7 @@ pub fn words(action: Action) -> (&'static str, &'static str) {
         Action::Remove => ("remove", "Removed"),
         Action::Rename => ("rename", "Renamed"),
         Action::Restore => ("restore", "Restored"),
+        Action::Retire => ("retire", "Retired"),
         Action::Unassign => ("unassign", "Unassigned"),
         Action::Undo => ("undo", "Undid"),
         Action::Use => ("use", "Now using"),

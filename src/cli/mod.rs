@@ -11,6 +11,7 @@ mod hook;
 mod hooks;
 mod init;
 mod join;
+mod laptop;
 mod list;
 mod notes;
 mod place;
@@ -24,6 +25,7 @@ mod sync;
 mod ui;
 mod unassign;
 mod undo;
+mod uninstall;
 mod verify;
 
 use std::process::ExitCode;
@@ -70,9 +72,12 @@ enum Verb {
     #[command(subcommand)]
     Store(store::Verb),
     #[command(subcommand)]
+    Laptop(laptop::Verb),
+    #[command(subcommand)]
     Hooks(hooks::Verb),
     Hook(hook::Args),
     Undo(undo::Args),
+    Uninstall(uninstall::Args),
     Completions(completions::Args),
 }
 
@@ -137,9 +142,11 @@ fn dispatch(verb: Verb) -> Result<Outcome> {
         Verb::Client(verb) => client::run(&verb),
         Verb::Notes(verb) => notes::run(&verb),
         Verb::Store(verb) => store::run(&verb),
+        Verb::Laptop(verb) => laptop::run(&verb),
         Verb::Hooks(verb) => hooks::run(&verb),
         Verb::Hook(args) => Ok(hook::run(&args)),
         Verb::Undo(args) => undo::run(&args),
+        Verb::Uninstall(args) => uninstall::run(&args),
         Verb::Completions(args) => completions::run(&args),
     }
 }

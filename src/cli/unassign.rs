@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::{Outcome, place, ui};
+use crate::client::give_back::GiveBack;
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::owner::Checkout;
@@ -19,6 +20,9 @@ pub struct Args {
     /// The checkouts, which may be gone from the disk [default: the current one]
     #[arg(value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
     paths: Vec<PathBuf>,
+    /// Also copy the repo's notes and its client's to where Claude Code loads them without a route
+    #[arg(long)]
+    restore_notes: bool,
     #[command(flatten)]
     changing: Changing,
 }
@@ -39,6 +43,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     let done = args.changing.carry_out(&state, "unassign", || {
         let mut planner = Planner::new(&state)?;
+        let mut give_back = GiveBack::default();
+        if args.restore_notes {
+            for checkout in &checkouts {
+                give_back.add(&mut planner, checkout)?;
+            }
+        }
         let mut changed = false;
         for checkout in &checkouts {
             if route::unassign(&mut planner, checkout)? {
@@ -50,10 +60,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
                     .remark(format!("memroute has no route in {root}"));
             }
         }
-        Ok((planner.finish()?, changed))
+        Ok((planner.finish()?, (changed, give_back.skipped)))
     })?;
-    if done == Some(true) {
+    let (changed, skipped) = done.unwrap_or_default();
+    if changed {
         ui::note("the notes stay with the client; restart Claude Code if it is open there");
     }
-    Ok(Outcome::Fine)
+    skipped.iter().for_each(ui::problem);
+    Ok(Outcome::fine_if(skipped.is_empty()))
 }

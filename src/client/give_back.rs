@@ -91,12 +91,16 @@ fn targets(
         if folder.starts_with(&client.folder) {
             return Ok(Vec::new());
         }
-        let is_clients = client.is_namesake_of(&folder) && Checkout::containing(&folder).repo.is_none();
+        let is_clients =
+            client.is_namesake_of(&folder) && Checkout::containing(&folder).repo.is_none();
         let is_unused = MemoryFolder::list(&folder)?.holds_nothing()?;
         if planner.store.id_at(&folder).is_none() && (is_clients || is_unused) {
             return Ok(vec![Ok(folder)]);
         }
-        let reason = format!("its own route leads to {}, which holds other notes", show(&folder));
+        let reason = format!(
+            "its own route leads to {}, which holds other notes",
+            show(&folder)
+        );
         return Ok(vec![Err(reason)]);
     }
     let root = checkout.project_root();
@@ -104,7 +108,10 @@ fn targets(
     for account in accounts_for(&planner.accounts, root)? {
         let folder = account.config().default_folder(root);
         targets.push(match sharing::reason(root, account, &planner.accounts)? {
-            Some(reason) => Err(format!("{} is not its alone, because {reason}", show(&folder))),
+            Some(reason) => Err(format!(
+                "{} is not its alone, because {reason}",
+                show(&folder)
+            )),
             None => Ok(folder),
         });
     }
@@ -118,7 +125,9 @@ fn hand_made_folder(planner: &Planner, checkout: &Checkout) -> Result<Option<Pat
     };
     for own in &assignment.settings.users_own {
         if let Wanted::Key(key, value) = own
-            && key.last().is_some_and(|name| [OVERRIDE, SETTING].contains(&&*name.decoded()))
+            && key
+                .last()
+                .is_some_and(|name| [OVERRIDE, SETTING].contains(&&*name.decoded()))
             && let Some(folder) = value.as_str()
         {
             let folder = expand_home(Path::new(folder), home()?);
@@ -134,7 +143,9 @@ fn hand_made_folder(planner: &Planner, checkout: &Checkout) -> Result<Option<Pat
 fn accounts_for<'a>(accounts: &'a [Account], root: &Path) -> Result<Vec<&'a Account>> {
     let mut used = Vec::new();
     for account in accounts {
-        if account.config().project_dir(root).is_dir() || account.projects()?.paths().any(|path| path == root) {
+        if account.config().project_dir(root).is_dir()
+            || account.projects()?.paths().any(|path| path == root)
+        {
             used.push(account);
         }
     }
@@ -230,7 +241,13 @@ impl Group {
     }
 }
 
-fn copy(plan: &mut Plan, groups: &[Group], client: &Client, root: &Path, target: &Path) -> Result<()> {
+fn copy(
+    plan: &mut Plan,
+    groups: &[Group],
+    client: &Client,
+    root: &Path,
+    target: &Path,
+) -> Result<()> {
     let present = MemoryFolder::list(target)?;
     let mut taken: HashSet<String> = present.files().map(|file| fold_name(&file.name)).collect();
     let mut index_text = String::new();

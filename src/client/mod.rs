@@ -4,6 +4,7 @@
 
 pub mod assign;
 pub mod export;
+pub mod give_back;
 pub mod import;
 pub mod login;
 pub mod notes;

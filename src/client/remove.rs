@@ -32,15 +32,7 @@ pub fn remove(
     client: &Client,
     options: RemoveOptions,
 ) -> Result<Vec<Error>> {
-    let mut editable = Vec::new();
-    let mut skipped = Vec::new();
-    for checkout in checkouts_of(planner, client)? {
-        let file = checkout.local_file();
-        match fs::read(&file).and_then(|bytes| Settings::editable(&file, bytes.as_deref())) {
-            Ok(_) => editable.push(checkout),
-            Err(error) => skipped.push(error),
-        }
-    }
+    let (editable, skipped) = split_editable(checkouts_of(planner, client)?);
     let is_changed = mark_removed(planner, client, options.here_only)?;
     route::unroute(planner, &editable)?;
     // Other laptops may still work for the client, and other clients' notes must not name its repos.
@@ -75,6 +67,20 @@ pub fn remove(
         plan.ask(Topic::RemoveClient.about(&client.id), question);
     }
     Ok(skipped)
+}
+
+/// Returns the checkouts whose settings can be edited, and for each of the others why not.
+pub fn split_editable(checkouts: Vec<Checkout>) -> (Vec<Checkout>, Vec<Error>) {
+    let mut editable = Vec::new();
+    let mut errors = Vec::new();
+    for checkout in checkouts {
+        let file = checkout.local_file();
+        match fs::read(&file).and_then(|bytes| Settings::editable(&file, bytes.as_deref())) {
+            Ok(_) => editable.push(checkout),
+            Err(error) => errors.push(error),
+        }
+    }
+    (editable, errors)
 }
 
 /// Returns false if the client was marked so already.

@@ -35,11 +35,16 @@ pub fn install(state: &State, plan: &mut Plan) -> Result<()> {
 
 pub fn uninstall(state: &State) -> Result<Plan> {
     let mut plan = Plan::default();
+    add_uninstall(state, &mut plan)?;
+    Ok(plan)
+}
+
+pub fn add_uninstall(state: &State, plan: &mut Plan) -> Result<()> {
     for file in settings_files(state)? {
-        let mut edit = start_edit(state, &file, &mut plan)?;
+        let mut edit = start_edit(state, &file, plan)?;
         if hook_entry::has_any(edit.value()) {
             hook_entry::settle(&mut edit, &[])?;
-            edit.finish_withdrawal(&mut plan)?;
+            edit.finish_withdrawal(plan)?;
             plan.step(
                 Action::Remove,
                 format!("the sync hooks from {}", show(&file)),
@@ -47,7 +52,7 @@ pub fn uninstall(state: &State) -> Result<Plan> {
         }
         plan.remove(&footprint_file(state, &file))?;
     }
-    Ok(plan)
+    Ok(())
 }
 
 /// Accounts may share one file through a link.

@@ -38,6 +38,7 @@ pub enum Action {
     Remove,
     Rename,
     Restore,
+    Retire,
     Unassign,
     Undo,
     Use,

@@ -19,6 +19,7 @@ pub enum Topic {
     ReplaceStoreRemote,
     /// Send a client's notes to a remote that others may read.
     SendToRemote,
+    Uninstall,
     /// Make a note personal, so that every client loads it.
     Share,
     /// Assign a whole repo, although the user pointed at one of its subfolders.

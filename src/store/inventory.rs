@@ -128,7 +128,7 @@ items! {
         "digests of the personal notes that you have been told of";
 
     SYNC_LOCK: State, "sync.lock", Machine, "held during a sync; taken before `plan.lock`";
-    LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label in commits";
+    LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label, and those of the copies of this data folder";
     LAST_SYNC: State, "sync/last.json", Shared, "when each client last synced, and what failed";
     SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, paths that commands have deleted or imported, and a cache";
     KEYS: State, "keys/", Shared,

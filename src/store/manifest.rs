@@ -11,6 +11,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::laptop::LaptopEntry;
 use super::three_way::Sides;
 use super::{ClientId, ClientName, Pattern};
 use crate::error::{Context, Error, ErrorKind, Result};
@@ -47,6 +48,9 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<String>,
     pub clients: BTreeMap<ClientId, ClientEntry>,
+    /// By label. No entry is ever removed, because version 0.1.0 drops the whole field.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub laptops: BTreeMap<String, LaptopEntry>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -219,6 +223,7 @@ impl Manifest {
             requires: sides.set(|manifest| &manifest.requires),
             moved_to: sides.value(|manifest| &manifest.moved_to),
             clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
+            laptops: sides.growing_map(|manifest| &manifest.laptops, LaptopEntry::merge),
             unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }
     }

@@ -8,6 +8,7 @@ mod client;
 mod contents;
 pub mod conversations;
 pub mod inventory;
+pub mod laptop;
 mod login;
 mod lookup;
 mod manifest;

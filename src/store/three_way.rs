@@ -57,4 +57,16 @@ impl<T> Sides<'_, T> {
         }
         merged
     }
+
+    /// Like [`Self::map`], but an entry that only one side has always stays.
+    pub fn growing_map<K: Ord + Clone, V: PartialEq + Clone>(
+        &self,
+        field: fn(&T) -> &BTreeMap<K, V>,
+        merge_entry: impl Fn(&Sides<V>) -> V,
+    ) -> BTreeMap<K, V> {
+        let mut merged = field(self.ours).clone();
+        merged.extend(field(self.theirs).clone());
+        merged.extend(self.map(field, merge_entry));
+        merged
+    }
 }

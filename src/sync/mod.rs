@@ -24,6 +24,7 @@ mod exposure;
 mod folder;
 mod forwarding;
 pub mod gitmodules;
+mod inspect;
 mod layout;
 mod listing;
 pub mod notes;
@@ -44,6 +45,7 @@ use std::collections::BTreeSet;
 
 pub use exposure::{Exposure, Exposures};
 pub use folder::{expect_deletions, hold_imports};
+pub use inspect::{Freshness, RemoteView, Writers};
 pub use offboard::{Remains, purge, remains};
 pub use problem::{Problem, ProblemKind};
 pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};

@@ -13,8 +13,8 @@ use super::targets::{ClientTarget, Handover, StoreTarget};
 use super::{Problem, Report, layout, offboard, problem, status};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
-use crate::git::ObjectId;
-use crate::store::{ClientId, State, Store};
+use crate::git::{ObjectId, config};
+use crate::store::{ClientId, State, Store, laptop};
 
 /// Another laptop can push to the store while a client moves out of it, which takes one more round.
 const MAX_ROUNDS: usize = 3;
@@ -36,7 +36,11 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
 /// A sync for a caller that already has the session, and so the lock.
 pub(super) fn run_in(session: &Session) -> Result<Report> {
     let options = session.options;
-    let mut exchange = StoreTarget::exchange(session, existing_store(session.state)?)?;
+    let mut store = existing_store(session.state)?;
+    if !options.dry_run && !options.pull_only && store.exists() && has_remote(&store)? {
+        laptop::check_in(&mut store)?;
+    }
+    let mut exchange = StoreTarget::exchange(session, store)?;
     if !options.pull_only || !exchange.has_only_own_remotes() {
         exchange.converge(Direction::of(options));
     }
@@ -58,6 +62,11 @@ pub(super) fn run_in(session: &Session) -> Result<Report> {
         report.problems.push(Problem::failed(None, &error));
     }
     Ok(report)
+}
+
+fn has_remote(store: &Store) -> Result<bool> {
+    let file = layout::store_git_dir(&store.root).join("config");
+    Ok(config::remote(&file)?.is_some())
 }
 
 fn existing_store(state: &State) -> Result<Store> {

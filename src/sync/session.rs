@@ -6,11 +6,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::Result;
 use crate::fs::Lock;
-use crate::store::{ClientId, State, inventory};
+use crate::store::{ClientId, State, laptop};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -59,11 +57,6 @@ pub struct Session<'a> {
     _lock: Option<Lock>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct LaptopRecord {
-    label: String,
-}
-
 impl<'a> Session<'a> {
     /// Takes the sync lock. Returns `None` if another sync holds it for the whole budget.
     pub fn begin(state: &'a State, options: &'a Options) -> Result<Option<Self>> {
@@ -98,21 +91,11 @@ impl<'a> Session<'a> {
         if self.options.dry_run {
             return Ok(format!("{subject}\n\n"));
         }
-        let label = self.laptop.get_or_init(|| self.laptop_label()).clone()?;
+        let label = self
+            .laptop
+            .get_or_init(|| laptop::ensure_label(self.state))
+            .clone()?;
         Ok(format!("{subject}\n\n{LAPTOP_TRAILER}: {label}\n"))
-    }
-
-    /// A host name can name a client, so a new label is random.
-    fn laptop_label(&self) -> Result<String> {
-        if let Some(label) = laptop(self.state) {
-            return Ok(label);
-        }
-        let record = LaptopRecord {
-            label: format!("laptop-{:04x}", random() as u16),
-        };
-        self.state
-            .save(&self.state.path(inventory::LAPTOP), &record)?;
-        Ok(record.label)
     }
 }
 
@@ -127,12 +110,6 @@ fn acquire_before(file: &Path, deadline: Option<Instant>) -> Result<Option<Lock>
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-}
-
-/// This laptop's label in commits, once it has made one.
-pub fn laptop(state: &State) -> Option<String> {
-    let record: LaptopRecord = state.load(&state.path(inventory::LAPTOP))?;
-    Some(record.label)
 }
 
 pub fn random() -> u64 {

@@ -65,6 +65,9 @@ fn revert_manifest(
             staying.insert(folder);
         }
     }
+    for label in after.laptops.keys() {
+        before.laptops.entry(label.clone()).or_default();
+    }
     let reverted = Manifest::merge(&after, &before, &current);
     if change.before.is_none() && reverted == Manifest::default() {
         plan.remove(file)

@@ -1,6 +1,8 @@
 //! A client's life after its first note: rename, export and removal.
 
+mod laptops;
 mod transcripts;
+mod uninstall;
 
 use std::io::Read;
 

@@ -2,6 +2,7 @@ mod add;
 mod export;
 mod remove;
 mod rename;
+mod report;
 mod set;
 
 use super::Outcome;
@@ -14,6 +15,7 @@ pub enum Verb {
     Rename(rename::Args),
     Set(set::Args),
     Export(export::Args),
+    Report(report::Args),
     Remove(remove::Args),
 }
 
@@ -22,6 +24,7 @@ pub fn run(verb: &Verb) -> Result<Outcome> {
         Verb::Add(args) => add::run(args),
         Verb::Rename(args) => rename::run(args),
         Verb::Set(args) => set::run(args),
+        Verb::Report(args) => report::run(args),
         Verb::Remove(args) => remove::run(args),
         Verb::Export(args) => export::run(args),
     }

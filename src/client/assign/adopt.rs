@@ -163,9 +163,18 @@ fn check_adoptable(
         .hint(LEAVE_IT))
 }
 
-/// The checkouts that are routed to `folder` alone, among Claude Code's projects and those under
-/// the roots that `doctor` knows.
+/// The known checkouts that are routed to `folder` alone.
 pub fn routed_to(planner: &Planner, folder: &Path) -> Result<Vec<Checkout>> {
+    let mut checkouts = known_checkouts(planner)?;
+    checkouts.retain(|checkout| {
+        let folders = checkout.destinations();
+        !folders.is_empty() && folders.iter().all(|routed| routed == folder)
+    });
+    Ok(checkouts)
+}
+
+/// Claude Code's projects, and the checkouts with a `.claude` folder under the roots of `doctor`.
+pub fn known_checkouts(planner: &Planner) -> Result<Vec<Checkout>> {
     let mut known: Vec<PathBuf> = Vec::new();
     for account in &planner.accounts {
         known.extend(account.projects()?.paths().map(real));
@@ -177,10 +186,6 @@ pub fn routed_to(planner: &Planner, folder: &Path) -> Result<Vec<Checkout>> {
             }
         }
     }
-    let leads_here = |checkout: &Checkout| {
-        let folders = checkout.destinations();
-        !folders.is_empty() && folders.iter().all(|routed| routed == folder)
-    };
     let checkouts = known.iter().map(|start| Checkout::containing(start));
-    Ok(checkouts.filter(leads_here).collect())
+    Ok(checkouts.collect())
 }

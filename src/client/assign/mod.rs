@@ -12,7 +12,7 @@ mod check;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use adopt::routed_to;
+pub use adopt::{known_checkouts, routed_to};
 pub use check::{check_routes, unassigned_below};
 
 use super::import::{self, Past};

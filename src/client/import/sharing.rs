@@ -11,11 +11,7 @@ use crate::notes::INDEX_FILE;
 use crate::route::{Account, is_pooled};
 
 /// Why the default folder of `root` under `account` may hold another path's notes, if it may.
-pub(super) fn reason(
-    root: &Path,
-    account: &Account,
-    accounts: &[Account],
-) -> Result<Option<String>> {
+pub fn reason(root: &Path, account: &Account, accounts: &[Account]) -> Result<Option<String>> {
     let project_dir = account.config().project_dir(root);
     let folder = account.config().default_folder(root);
     let real_folder = real(&folder);

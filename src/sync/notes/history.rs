@@ -12,12 +12,12 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::git::{Commit, Entry, ObjectId, Objects};
-use crate::store::{Client, ClientId, ClientName, Store};
+use crate::store::{Client, ClientId, ClientName, Store, laptop};
 use crate::sync::folder::Snapshot;
 use crate::sync::layout::snapshots_ref;
 use crate::sync::listing::Listing;
 use crate::sync::replica::Replica;
-use crate::sync::session::{LAPTOP_TRAILER, laptop};
+use crate::sync::session::LAPTOP_TRAILER;
 use crate::sync::{NoteChange, NoteChangeKind};
 
 /// What one commit changed in one client's folder.
@@ -105,7 +105,7 @@ impl History {
         let mut reader = Reader {
             store,
             filter,
-            label: laptop(&store.state),
+            label: laptop::label(&store.state),
             revisions: Vec::new(),
             pushed: HashSet::new(),
         };

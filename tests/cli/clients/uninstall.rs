@@ -58,10 +58,15 @@ fn each_repo_gets_its_own_notes_and_its_clients_and_nothing_of_memroute_stays() 
         if m.path(&path).starts_with(m.store()) {
             assert_eq!(installed[&path], text);
         } else {
-            assert!(!text.contains("memroute") && !text.contains("settings.local"), "{path:?}");
+            assert!(
+                !text.contains("memroute") && !text.contains("settings.local"),
+                "{path:?}"
+            );
         }
     }
-    m.memroute("", &["uninstall"]).ok().says("no routes or hooks");
+    m.memroute("", &["uninstall"])
+        .ok()
+        .says("no routes or hooks");
 
     m.memroute("", &["undo"]).ok();
     assert_eq!(m.user_files(), installed);
@@ -109,7 +114,8 @@ fn a_hand_made_route_comes_back_with_notes_only_if_its_folder_was_the_clients() 
         m.memroute("api", &["assign", "acme", "--yes"]).ok();
         m.save_note(m.store().join("acme"), "new", "saved since");
 
-        m.memroute("", &["uninstall", "--yes"]).code(i32::from(!is_filled));
+        m.memroute("", &["uninstall", "--yes"])
+            .code(i32::from(!is_filled));
         assert_eq!(m.local("api"), route);
         assert!(m.exists(m.path(folder).join("old.md")));
         assert_eq!(m.exists(m.path(folder).join("new.md")), is_filled);

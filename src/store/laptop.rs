@@ -1,0 +1,192 @@
+//! Which laptop this is, and what the manifest records about each laptop.
+//!
+//! A laptop has a random *label*, because a host name can name a client. Commits carry the label.
+//! The name that the user gives a laptop is only in the manifest, so it reaches no remote but the
+//! store's.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use super::manifest::UnknownFields;
+use super::three_way::Sides;
+use super::{ClientId, PurgeRecord, State, Store, inventory};
+use crate::error::Result;
+use crate::fs::{self, Digest};
+
+/// A laptop's entry in the manifest, which has it under its label. Dates are in UTC.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaptopEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The last day on which it synced. A time would make a commit of every sync.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synced: Option<Date>,
+    /// When the user said that it is out of use. Its next sync takes that back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Date>,
+    /// The clients of which it has no note and no history left, and since when.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub purged: BTreeMap<ClientId, Date>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+impl LaptopEntry {
+    pub(super) fn merge(sides: &Sides<Self>) -> Self {
+        Self {
+            name: sides.value(|entry| &entry.name),
+            synced: sides.value(|entry| &entry.synced),
+            retired: sides.value(|entry| &entry.retired),
+            purged: sides.map(|entry| &entry.purged, |dates| dates.whole()),
+            unknown: sides.map(|entry| &entry.unknown, |values| values.whole()),
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct LaptopRecord {
+    /// The first label. Version 0.1.0 stored nothing else.
+    label: String,
+    /// The label of each copy of the data folder that this record has been in, by fingerprint.
+    copies: BTreeMap<String, String>,
+}
+
+impl LaptopRecord {
+    fn load(state: &State) -> Self {
+        state
+            .load(&state.path(inventory::LAPTOP))
+            .unwrap_or_default()
+    }
+
+    fn label_of(&self, fingerprint: &str) -> Option<&String> {
+        if self.copies.is_empty() && !self.label.is_empty() {
+            return Some(&self.label);
+        }
+        self.copies.get(fingerprint)
+    }
+}
+
+/// This laptop's label, once it has one.
+pub fn label(state: &State) -> Option<String> {
+    LaptopRecord::load(state)
+        .label_of(&fingerprint(state))
+        .cloned()
+}
+
+/// This laptop's label. A new laptop gets one, and so does a copy of another's data folder.
+pub fn ensure_label(state: &State) -> Result<String> {
+    fs::create_private_dir(&state.dir)?;
+    let fingerprint = fingerprint(state);
+    let mut record = LaptopRecord::load(state);
+    if let Some(label) = record.copies.get(&fingerprint) {
+        return Ok(label.clone());
+    }
+    let label = match record.label_of(&fingerprint) {
+        Some(label) => label.clone(),
+        None => format!("laptop-{:06x}", RandomState::new().hash_one(()) >> 40),
+    };
+    if record.label.is_empty() {
+        record.label.clone_from(&label);
+    }
+    record.copies.insert(fingerprint, label.clone());
+    state.save(&state.path(inventory::LAPTOP), &record)?;
+    Ok(label)
+}
+
+/// Differs between a data folder and its copy. A copied folder has another inode or creation time,
+/// and the machine id tells two copies of one disk image apart, where the system has one.
+fn fingerprint(state: &State) -> String {
+    let mut facts = std::fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    if let Ok(metadata) = state.dir.metadata() {
+        facts.extend(fs::created_at(&metadata).map(|time| time.to_string()));
+        #[cfg(unix)]
+        facts.push_str(&std::os::unix::fs::MetadataExt::ino(&metadata).to_string());
+    }
+    format!("{:.16}", Digest::of(facts))
+}
+
+pub fn day_of(time: Timestamp) -> Date {
+    TimeZone::UTC.to_datetime(time).date()
+}
+
+/// Brings this laptop's entry in the manifest up to date, for the sync that is about to push it.
+pub fn check_in(store: &mut Store) -> Result<()> {
+    let label = ensure_label(&store.state)?;
+    let mut purged = BTreeMap::new();
+    for record in PurgeRecord::all(&store.state)? {
+        if let Some(time) = record.completed
+            && store.was_removed(&record.client)
+            && store.items_of(&record.client)?.is_empty()
+        {
+            purged.insert(record.client, day_of(time));
+        }
+    }
+    let today = day_of(Timestamp::now());
+    let updated = |store: &Store| {
+        let known = store.manifest.laptops.get(&label);
+        let entry = LaptopEntry {
+            synced: Some(today),
+            retired: None,
+            purged: purged.clone(),
+            ..known.cloned().unwrap_or_default()
+        };
+        (known != Some(&entry)).then_some(entry)
+    };
+    if updated(store).is_none() {
+        return Ok(());
+    }
+    // A command may have changed the manifest since it was read.
+    let _no_plans = store.state.journal().lock()?;
+    *store = Store::open(&store.state)?;
+    if let Some(entry) = updated(store) {
+        store.manifest.laptops.insert(label, entry);
+        fs::write(&store.manifest_file(), &store.manifest.to_bytes()?)?;
+        *store = Store::open(&store.state)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn copy_record(from: &State, to: &State) {
+        let bytes = std::fs::read(from.path(inventory::LAPTOP)).unwrap();
+        fs::write(&to.path(inventory::LAPTOP), &bytes).unwrap();
+    }
+
+    #[test]
+    fn a_copy_of_the_data_folder_gets_its_own_label_and_both_keep_theirs() {
+        let scratch = TempDir::new().unwrap();
+        let [original, copy] = ["a", "b"].map(|name| State::at(&scratch.path().join(name)));
+        let first = ensure_label(&original).unwrap();
+        copy_record(&original, &copy);
+        assert_eq!(label(&copy), None);
+
+        let second = ensure_label(&copy).unwrap();
+        assert_ne!(second, first);
+        copy_record(&copy, &original);
+        assert_eq!(
+            (label(&original), label(&copy)),
+            (Some(first), Some(second))
+        );
+    }
+
+    #[test]
+    fn a_label_of_the_first_release_is_kept() {
+        let scratch = TempDir::new().unwrap();
+        let state = State::at(scratch.path());
+        let record = br#"{"format": 1, "label": "laptop-1a2b"}"#;
+        fs::write(&state.path(inventory::LAPTOP), record).unwrap();
+        assert_eq!(ensure_label(&state).unwrap(), "laptop-1a2b");
+    }
+}

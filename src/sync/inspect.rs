@@ -1,0 +1,114 @@
+//! Looking at what a remote holds and who has written to it, for reports. Nothing here changes the
+//! store, and what is fetched is thrown away.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::replica::Replica;
+use super::session::{LAPTOP_TRAILER, Options, Session};
+use crate::error::{Error, Result};
+use crate::git::ObjectId;
+use crate::store::{ClientId, MANIFEST_FILE, Manifest, Store};
+
+/// Whether to ask the remote, or to go by the last sync.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    AskRemote,
+    LastSync,
+}
+
+/// One remote, as it is or as this laptop last saw it.
+pub struct RemoteView {
+    replica: Replica,
+    commits: Vec<ObjectId>,
+    tip: Option<ObjectId>,
+    /// Why the remote did not answer. The view is then that of the last sync.
+    pub failure: Option<Error>,
+}
+
+/// When each writer of a remote last committed to it.
+#[derive(Debug, Default)]
+pub struct Writers {
+    /// By the laptop's label.
+    pub laptops: BTreeMap<String, Timestamp>,
+    /// The authors of commits that memroute did not make, by name.
+    pub people: BTreeMap<String, Timestamp>,
+}
+
+impl RemoteView {
+    /// The store's remote, or with an `owner` that client's own. `None` if this laptop has no repo
+    /// that is connected to it.
+    pub fn of(
+        store: &Store,
+        owner: Option<&ClientId>,
+        freshness: Freshness,
+    ) -> Result<Option<Self>> {
+        let mut replica = Replica::read_only(&store.root, owner)?;
+        if replica.remote.is_none() {
+            return Ok(None);
+        }
+        let mut tip = replica.state.tip;
+        let mut failure = None;
+        if freshness == Freshness::AskRemote {
+            let options = Options {
+                dry_run: true,
+                ..Options::default()
+            };
+            let session = Session::under_callers_lock(&store.state, &options);
+            let branch = replica.branch()?;
+            match replica.fetch(&session, branch.as_deref()) {
+                Ok(fetched) => tip = fetched.tip,
+                Err(error) => failure = Some(error.into()),
+            }
+        }
+        Ok(Some(Self {
+            commits: replica.objects.commits_between(&[], tip.as_slice())?,
+            replica,
+            tip,
+            failure,
+        }))
+    }
+
+    /// The URL without credentials.
+    pub fn url(&self) -> String {
+        self.replica.url()
+    }
+
+    /// Whether the newest commit has notes of the client.
+    pub fn has_notes(&self, client: &ClientId) -> Result<bool> {
+        Ok(self.replica.notes_in(self.tip, client)?.is_some())
+    }
+
+    /// Whether any commit has notes of the client.
+    pub fn has_history(&self, client: &ClientId) -> Result<bool> {
+        for commit in &self.commits {
+            if self.replica.notes_in(Some(*commit), client)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The manifest of the newest commit, if it has one that this version can read.
+    pub fn manifest(&self) -> Option<Manifest> {
+        let blob = self.replica.manifest_in(self.tip).ok()??;
+        let bytes = self.replica.objects.read(blob).ok()?;
+        Manifest::parse(MANIFEST_FILE.as_ref(), &bytes).ok()
+    }
+
+    pub fn writers(&self) -> Result<Writers> {
+        let mut writers = Writers::default();
+        for id in &self.commits {
+            let commit = self.replica.objects.commit(*id)?;
+            let last = match (commit.trailer(LAPTOP_TRAILER), &commit.author) {
+                (Some(label), _) => writers.laptops.entry(label.to_owned()),
+                (None, Some(author)) => writers.people.entry(author.clone()),
+                (None, None) => continue,
+            };
+            let last = last.or_insert(commit.time);
+            *last = commit.time.max(*last);
+        }
+        Ok(writers)
+    }
+}
