@@ -2,6 +2,8 @@
 //!
 //! No route here has guards, so that its rules are proved alone.
 
+mod logins;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::json;

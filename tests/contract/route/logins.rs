@@ -24,7 +24,11 @@ fn run(m: &Machine, dir: impl AsRef<Path>) -> Run {
 }
 
 fn log_in(m: &Machine, email: &str) {
-    let mut global = if m.exists(".claude.json") { m.read_json(".claude.json") } else { json!({}) };
+    let mut global = if m.exists(".claude.json") {
+        m.read_json(".claude.json")
+    } else {
+        json!({})
+    };
     global["oauthAccount"] = json!({ "emailAddress": email });
     m.write_json(".claude.json", &global);
 }
@@ -38,7 +42,11 @@ fn sent_nothing(conversation: Conversation) {
 fn notes_under_a_config_folder_stay_with_that_login() {
     on_oldest_and_newest(|m, claude| {
         let repo = m.repo("api");
-        let aliased = |dir| claude.command(dir).env("CLAUDE_CONFIG_DIR", m.path(".claude-acme"));
+        let aliased = |dir| {
+            claude
+                .command(dir)
+                .env("CLAUDE_CONFIG_DIR", m.path(".claude-acme"))
+        };
         m.save_note(m.default_folder_in(".claude-acme", &repo), "note", OWN_FACT);
         claude.prompt_with(aliased("api"), &[]).sent(OWN_FACT);
 
@@ -55,10 +63,13 @@ fn notes_under_a_config_folder_stay_with_that_login() {
 fn an_account_that_changes_under_an_open_window_blocks_its_next_prompt() {
     on_oldest_and_newest(|m, claude| {
         let [repo, _] = two_clients(m);
-        m.memroute("", &["client", "set", "acme", "--account", "me@acme.test"]).ok();
+        m.memroute("", &["client", "set", "acme", "--account", "me@acme.test"])
+            .ok();
         log_in(m, "me@acme.test");
         if cfg!(target_os = "linux") {
-            let with_token = claude.command(&repo).env("CLAUDE_CODE_OAUTH_TOKEN", "stand-in");
+            let with_token = claude
+                .command(&repo)
+                .env("CLAUDE_CODE_OAUTH_TOKEN", "stand-in");
             sent_nothing(claude.prompt_with(with_token, &[]));
         }
 
@@ -107,8 +118,16 @@ fn run_routes_and_guards_from_a_subfolder_with_a_committed_local_file() {
 fn run_passes_claude_codes_own_commands_on() {
     on_oldest_and_newest(|m, claude| {
         let [repo, _] = two_clients(m);
-        run(m, &repo).arg("--version").run().ok().says(claude.version);
-        run(m, &repo).args(&["mcp", "list"]).run().ok().says("No MCP servers");
+        run(m, &repo)
+            .arg("--version")
+            .run()
+            .ok()
+            .says(claude.version);
+        run(m, &repo)
+            .args(&["mcp", "list"])
+            .run()
+            .ok()
+            .says("No MCP servers");
         run(m, &repo).arg("--no-such-flag").run().code(1);
     });
 }
@@ -137,7 +156,10 @@ fn a_route_that_is_not_loaded_blocks_the_prompt_whatever_the_cause() {
         assert_eq!(window.recording().has_sent("Hello"), claude.is_from(157));
         drop(window);
 
-        m.write(repo.join(LOCAL), m.read(repo.join(LOCAL)).replacen('{', "{,", 1));
+        m.write(
+            repo.join(LOCAL),
+            m.read(repo.join(LOCAL)).replacen('{', "{,", 1),
+        );
         sent_nothing(claude.prompt(&repo, &[]));
     });
 }
@@ -146,18 +168,30 @@ fn a_route_that_is_not_loaded_blocks_the_prompt_whatever_the_cause() {
 fn a_fork_whose_source_is_not_named_by_its_id_is_recognised() {
     on_oldest_and_newest(|m, claude| {
         let [repo, theirs] = two_clients(m);
-        claude.prompt(&theirs, &[ToolCall::read(m.store().join("zebra/note.md"))]).sent(THEIR_FACT);
+        claude
+            .prompt(&theirs, &[ToolCall::read(m.store().join("zebra/note.md"))])
+            .sent(THEIR_FACT);
         // The repo's folder of transcripts gets the other client's, as when two paths share it.
         let transcripts = |checkout| m.default_folder(checkout).parent().unwrap().to_owned();
         for entry in transcripts(&theirs).read_dir().unwrap() {
             let file = entry.unwrap().path();
             if file.is_file() {
-                let text = m.read(&file).replace(&m.text_path(&theirs), &m.text_path(&repo));
+                let text = m
+                    .read(&file)
+                    .replace(&m.text_path(&theirs), &m.text_path(&repo));
                 m.write(transcripts(&repo).join(file.file_name().unwrap()), text);
             }
         }
-        let fork = || claude.command(&repo).args(&["--continue", "--fork-session"]);
-        let unguarded = fork().args(&["--settings", r#"{"disableAllHooks":true}"#, "--no-session-persistence"]);
+        let fork = || {
+            claude
+                .command(&repo)
+                .args(&["--continue", "--fork-session"])
+        };
+        let unguarded = fork().args(&[
+            "--settings",
+            r#"{"disableAllHooks":true}"#,
+            "--no-session-persistence",
+        ]);
         claude.prompt_with(unguarded, &[]).sent(THEIR_FACT);
         sent_nothing(claude.prompt_with(fork(), &[]));
     });
