@@ -9,10 +9,12 @@ use crate::client::assign::known_checkouts;
 use crate::client::give_back::GiveBack;
 use crate::client::remove::split_editable;
 use crate::error::{Error, Result};
+use crate::fs::tree;
 use crate::hooks;
 use crate::owner::Checkout;
 use crate::owner::local_route::is_memroutes;
 use crate::route::{self, Planner};
+use crate::store::inventory;
 
 /// Plans all of it, and returns the reason for each thing that could not be done.
 pub fn uninstall(planner: &mut Planner) -> Result<Vec<Error>> {
@@ -33,6 +35,13 @@ pub fn uninstall(planner: &mut Planner) -> Result<Vec<Error>> {
         planner
             .plan
             .remove(&state.assignment_file(&checkout.root))?;
+    }
+    for client in planner.store.manifest.clients.keys() {
+        let folder = state.client_path(inventory::RUN_SETTINGS, client);
+        for file in tree::files(&folder)? {
+            planner.plan.remove(&file)?;
+        }
+        planner.plan.prune_folder(&folder);
     }
     Ok(skipped)
 }

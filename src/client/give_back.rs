@@ -1,5 +1,6 @@
-//! Copying a repo's memory to where Claude Code loads it without a route: the repo's own notes, and
-//! those that all of its client's repos share. The store keeps the originals.
+//! Copying a repo's memory to where Claude Code loads it without a route: the repo's own notes,
+//! those that all of its client's repos share, and the user's personal notes. The store keeps the
+//! originals.
 //!
 //! The copy has one index, which starts with the repo's lines. No file is overwritten and no note is
 //! renamed: a group of notes in which some name is taken goes whole into a subfolder.
@@ -14,9 +15,10 @@ use crate::fs::path::{argument, expand_home, home, real, show};
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, fold_name, layout, note};
 use crate::owner::Checkout;
+use crate::personal::PersonalNotes;
 use crate::plan::{Action, Plan, Wanted};
 use crate::route::{Account, Planner, repo_folder};
-use crate::store::{Client, ClientId, MemoryFolder, NoteFile};
+use crate::store::{Client, ClientId, MemoryFolder, NoteFile, Store};
 use crate::text::count;
 
 /// Gives back the memory of any number of checkouts, in one plan.
@@ -155,10 +157,11 @@ fn accounts_for<'a>(accounts: &'a [Account], root: &Path) -> Result<Vec<&'a Acco
     Ok(used)
 }
 
-/// The repo's own notes, and then its client's.
+/// The repo's own notes, its client's, and the user's personal ones.
 fn groups_for(planner: &Planner, checkout: &Checkout, client: &Client) -> Result<Vec<Group>> {
     let own = repo_folder(&planner.store.state, checkout)?.path_in(client);
-    Ok(vec![Group::of(&own)?, Group::of(&client.folder)?])
+    let personal = Group::personal(&planner.store)?;
+    Ok(vec![Group::of(&own)?, Group::of(&client.folder)?, personal])
 }
 
 impl Group {
@@ -177,6 +180,21 @@ impl Group {
             let (section, _) = layout::split(&file.name);
             indexes.push((section.to_owned(), index::without_all(&text, elsewhere)));
         }
+        Ok(Self { notes, indexes })
+    }
+
+    /// The personal notes that load. Their own index is left out, because it names clients.
+    fn personal(store: &Store) -> Result<Self> {
+        let mut notes = Vec::new();
+        let mut lines = Vec::new();
+        for note in PersonalNotes::load(store)?.loaded() {
+            lines.push(index::line_for(&note.name, &note.text));
+            notes.push(NoteFile {
+                path: store.personal().folder.join(&note.name),
+                name: note.name.clone(),
+            });
+        }
+        let indexes = vec![(String::new(), index::with_lines("", None, &lines))];
         Ok(Self { notes, indexes })
     }
 

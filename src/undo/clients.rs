@@ -9,10 +9,14 @@ use std::path::{Path, PathBuf};
 use super::Undo;
 use crate::error::Result;
 use crate::fs::record;
+use crate::git::RemoteUrl;
 use crate::plan::{Change, FileChange, Plan};
-use crate::store::{ClientEntry, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences};
+use crate::store::assignment::Assignment;
+use crate::store::{
+    ClientEntry, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences, inventory,
+};
 use crate::sync::{Exposure, Exposures};
-use crate::text::count;
+use crate::text::{count, listed};
 
 /// Plans the changes to both files, and returns the folders of the clients that stay.
 pub(super) fn revert(undo: &Undo, plan: &mut Plan) -> Result<BTreeSet<PathBuf>> {
@@ -155,4 +159,53 @@ fn reached_remote(undo: &Undo, id: &ClientId) -> Option<String> {
         Exposure::MaybePushed { remote } => Some(format!("it may have synced to {remote}")),
         Exposure::Nowhere | Exposure::Snapshot => None,
     }
+}
+
+/// Names the notes that would still go to the remote of a client that loses a checkout. Claude Code
+/// may have saved them there by mistake, and only the user can tell.
+pub(super) fn tell_of_unsent_notes(undo: &Undo, plan: &mut Plan) -> Result<()> {
+    let Some(store) = &undo.store else {
+        return Ok(());
+    };
+    let records = undo.state.path(inventory::ASSIGNMENTS);
+    let mut losers = BTreeSet::new();
+    for change in undo
+        .file_changes()
+        .filter(|change| change.path.starts_with(&records))
+    {
+        let client_in = |bytes: Option<&[u8]>| {
+            record::parse::<Assignment>(&change.path, bytes?)
+                .ok()?
+                .client
+        };
+        let after = client_in(change.bytes_after());
+        if after != client_in(change.bytes_before()) {
+            losers.extend(after);
+        }
+    }
+    for client in losers.iter().filter_map(|id| store.client(id)) {
+        let Some(remote) = store.manifest.remote_of(&client.id) else {
+            continue;
+        };
+        let Ok(exposures) = Exposures::of(store, &client.id) else {
+            continue;
+        };
+        let mut unsent = Vec::new();
+        for note in MemoryFolder::list(&client.folder)?.notes {
+            if exposures.of_note(&note.name).remote().is_none() && plan.read(&note.path)?.is_some()
+            {
+                unsent.push(note.name);
+            }
+        }
+        if !unsent.is_empty() {
+            plan.remark(format!(
+                "the next sync sends {} to {}. If that is not all about {}, run `memroute notes \
+                 move` first",
+                listed(unsent),
+                RemoteUrl::public(remote),
+                client.name
+            ));
+        }
+    }
+    Ok(())
 }

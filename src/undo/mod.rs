@@ -77,6 +77,7 @@ impl Undo<'_> {
         }
         moved_notes.take_out(plan)?;
 
+        clients::tell_of_unsent_notes(self, plan)?;
         let staying = clients::revert(self, plan)?;
         for change in self.entry.changes.iter().rev() {
             match change {

@@ -73,6 +73,18 @@ fn each_repo_gets_its_own_notes_and_its_clients_and_nothing_of_memroute_stays() 
 }
 
 #[test]
+fn a_personal_note_stays_with_every_repo_and_does_not_say_where_it_came_from() {
+    let m = lived_in();
+    m.save_note(m.store().join("acme"), "style", "short answers");
+    m.memroute("api", &["notes", "share", "style.md", "--yes"])
+        .ok();
+    m.memroute("", &["uninstall", "--yes"]).ok();
+    let folder = m.default_folder("shop");
+    assert_loads(&m, &folder, &["fact of shop", "short answers"]);
+    assert!(!m.read(folder.join("MEMORY.md")).contains("acme"));
+}
+
+#[test]
 fn the_other_laptops_notice_nothing() {
     let (a, _, _) = two_laptops();
     let manifest = a.read(a.store().join("memroute.json"));

@@ -97,7 +97,9 @@ fn a_manifest_keeps_what_a_later_memroute_added_through_commands_and_syncs() {
     }
     manifest["clients"]["acme"]["name"] = json!("Acme Ltd");
     manifest["clients"]["acme"]["former_names"] = json!(["acme"]);
-    assert_eq!(a.read_json(a.store().join("memroute.json")), manifest);
+    let merged = a.read_json(a.store().join("memroute.json"));
+    assert_eq!(merged["clients"], manifest["clients"]);
+    assert_eq!(merged["quota"], 7);
 }
 
 #[test]

@@ -110,6 +110,19 @@ fn a_misfiled_note_that_only_reached_a_snapshot_never_reaches_the_remote() {
 }
 
 #[test]
+fn a_note_saved_under_the_wrong_client_is_named_before_it_reaches_that_clients_remote() {
+    let m = Machine::new();
+    let own = m.bare_remote("globex.git");
+    m.memroute("", &["client", "add", "globex", "--remote", &own])
+        .ok();
+    m.routed("api", "globex");
+    m.save_note(m.store().join("globex"), "rates", "day rate");
+    m.memroute("", &["undo"])
+        .ok()
+        .says(&format!("the next sync sends rates.md to {own}"));
+}
+
+#[test]
 fn a_clock_that_was_ahead_does_not_let_undo_drop_a_synced_client() {
     let (m, other, _) = two_laptops();
     m.routed("web", "zebra");
