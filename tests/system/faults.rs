@@ -60,6 +60,7 @@ impl Scenario {
         m.git("", &["init", "--quiet", "--bare", "--template=", REMOTE]);
         for line in prepare {
             match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
+                ["converse"] => converse(&m),
                 ["save", name, fact] => drop(m.save_note(m.store().join("zebra"), name, fact)),
                 ["push", name, fact] => push_from_elsewhere(&m, name, fact),
                 _ => drop(m.memroute("", &line.split(' ').collect::<Vec<_>>()).ok()),
@@ -291,6 +292,30 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
     files
 }
 
+/// Writes what Claude Code keeps of one conversation in `shop`, and a prompt from elsewhere.
+fn converse(m: &Machine) {
+    let id = "00000001-0000-4000-8000-000000000000";
+    let shop = m.text_path("shop");
+    let transcript = m
+        .default_folder("shop")
+        .with_file_name(format!("{id}.jsonl"));
+    m.write(
+        transcript,
+        json!({ "cwd": shop, "slug": "plan" }).to_string(),
+    );
+    m.write(".claude/plans/plan.md", "a plan");
+    m.write(format!(".claude/file-history/{id}/copy@v1"), "a copy");
+    let prompts = [
+        json!({ "project": shop, "sessionId": id }),
+        json!({ "project": m.text_path("loose") }),
+    ];
+    m.write(
+        ".claude/history.jsonl",
+        format!("{}\n{}\n", prompts[0], prompts[1]),
+    );
+    m.write_json(".claude.json", &json!({ "projects": { shop: {} } }));
+}
+
 /// The copy that an atomic write puts beside its file for an instant.
 pub fn is_staged(path: &Path) -> bool {
     path.file_name()
@@ -316,6 +341,8 @@ survive! {
     assign_elsewhere: [] => "assign acme shop --yes";
     unassign: [ASSIGN] => "unassign api";
     init_store: ["client remove zebra --yes"] => "init --store by-hand";
+    unassign_with_notes: [ASSIGN] => "unassign api --restore-notes";
+    uninstall: [ASSIGN, "hooks install"] => "uninstall --yes";
     store_move: [] => "store move vault";
     hooks_install: [] => "hooks install";
     hooks_uninstall: ["hooks install"] => "hooks uninstall";
@@ -339,6 +366,7 @@ survive! {
     undo: [ASSIGN] => "undo";
     client_export: [] => "client export zebra";
     client_purge: [] => "client remove zebra --purge --yes";
+    client_purge_with_transcripts: ["converse"] => "client remove zebra --purge --transcripts --yes";
     removed_client_purge: ["client remove zebra --yes"] => "client remove zebra --purge --yes";
 }
 
