@@ -194,7 +194,7 @@ impl Group {
                 name: note.name.clone(),
             });
         }
-        let indexes = vec![(String::new(), index::with_lines("", None, &lines))];
+        let indexes = vec![(String::new(), index::with_lines("", &lines))];
         Ok(Self { notes, indexes })
     }
 
