@@ -19,7 +19,7 @@ use crate::notes::{INDEX_FILE, index};
 use crate::store::{Client, RepoFolder};
 
 /// Claude Code gives the first two no memory, and a fork has the whole conversation already.
-const SUBAGENTS_WITHOUT_INDEX: [&str; 3] = ["Explore", "Plan", "fork"];
+pub(super) const SUBAGENTS_WITHOUT_INDEX: [&str; 3] = ["Explore", "Plan", "fork"];
 const MAX_OTHER_REPOS_NAMED: usize = 10;
 
 /// `number` counts the messages from 1.

@@ -1,5 +1,6 @@
 //! Hands the model the user's personal notes, at each start and again after `/clear` and compaction.
 
+use super::index::SUBAGENTS_WITHOUT_INDEX;
 use super::{Call, Reply};
 use crate::error::Result;
 use crate::personal::{self, PersonalNotes};
@@ -9,6 +10,9 @@ const MAX_NAMED: usize = 5;
 
 /// `number` counts the messages from 1.
 pub(super) fn for_subagent(call: &Call, number: u8) -> Result<Reply> {
+    if SUBAGENTS_WITHOUT_INDEX.contains(&call.input.agent_type.as_str()) {
+        return Ok(Reply::default());
+    }
     Ok(Reply {
         for_model: PersonalNotes::load(&call.store)?.message(number.into()),
         ..Reply::default()

@@ -59,6 +59,12 @@ pub fn share(plan: &mut Plan, store: &Store, client: &Client, note: &str) -> Res
         Action::Move,
         format!("{note} of {} to your personal notes", client.name),
     );
+    if store.manifest.remote_of(&client.id).is_some() {
+        plan.remark(format!(
+            "if {note} has synced, the next sync deletes it from the remote of {}, for teammates too",
+            client.name
+        ));
+    }
     Ok(Shared { name, text })
 }
 

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::api::ToolCall;
 use crate::claude::on_oldest_and_newest;
+use crate::repo_notes::requests_around_compaction;
 
 #[test]
 fn personal_notes_load_whole_for_another_client_and_import_nothing() {
@@ -39,6 +40,29 @@ fn personal_notes_load_whole_for_another_client_and_import_nothing() {
             .prompt("shop", &[])
             .sent("second-start")
             .never_sent("first-start");
+    });
+}
+
+#[test]
+fn personal_notes_outlast_compaction_and_reach_a_subagent() {
+    on_oldest_and_newest(|machine, claude| {
+        machine.routed("api", "acme");
+        let shop = machine.routed("shop", "globex");
+        machine.write(machine.store().join("acme/terse.md"), "personal-fact");
+        machine
+            .memroute("api", &["notes", "share", "terse", "--yes"])
+            .ok();
+        for request in requests_around_compaction(claude, &shop) {
+            assert_eq!(request.matches("personal-fact").count(), 1);
+        }
+
+        let task = json!({ "description": "Look", "prompt": "sub-task", "subagent_type": "general-purpose" });
+        let conversation = claude.prompt(&shop, &[ToolCall::new("Agent", task)]);
+        let launch = r#""subagent_type":"general-purpose""#;
+        let mut requests = conversation.requests.iter();
+        let request =
+            requests.find(|request| request.contains("sub-task") && !request.contains(launch));
+        assert!(request.unwrap().contains("personal-fact"));
     });
 }
 

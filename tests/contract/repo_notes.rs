@@ -36,7 +36,7 @@ fn assert_has_once(request: &str, lines: &[String]) {
 }
 
 /// The first request of a session, and the first one after `/compact`.
-fn requests_around_compaction(claude: &Claude, repo: &Path) -> [String; 2] {
+pub fn requests_around_compaction(claude: &Claude, repo: &Path) -> [String; 2] {
     let prompts = ["first-prompt", "/compact", "second-prompt"];
     let message = |text| json!({ "type": "user", "message": { "role": "user", "content": text } });
     let api = Api::start(Vec::new());

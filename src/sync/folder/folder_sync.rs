@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::deletions::{ReceivedDeletions, counts_as_note};
 use super::local_changes::LocalChanges;
 use super::marks::{Mark, MarkedPaths};
-use super::recovery::{FolderOrigin, Recovery, created_at, were_checked_out};
+use super::recovery::{FolderOrigin, FolderRecovery, created_at, were_checked_out};
 use super::remote_changes::RemoteChanges;
 use super::scan::Scan;
 use super::snapshot::Snapshot;
@@ -283,7 +283,7 @@ impl<'a> Folder<'a> {
         let client = &self.client;
         let live = PendingWrites::new(&store.root, client);
         let scan = Scan::of(&client.folder)?;
-        let recovery = Recovery {
+        let recovery = FolderRecovery {
             replica,
             client,
             live: &live,

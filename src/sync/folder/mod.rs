@@ -31,6 +31,6 @@ pub use folder_sync::{Folder, Proposal, receive_all, record_all, unagreed};
 pub use leak_check::{FalseAlarms, LeakCheck, LeakKind};
 pub use local_changes::LocalChanges;
 pub use marks::{expect_deletions, hold_imports};
-pub use recovery::Recovery;
+pub use recovery::FolderRecovery;
 pub use scan::Scan;
 pub use snapshot::Snapshot;

@@ -66,7 +66,7 @@ pub fn were_checked_out<'a>(
 }
 
 /// Brings files of one live folder up to `wanted`.
-pub struct Recovery<'a> {
+pub struct FolderRecovery<'a> {
     pub replica: &'a Replica,
     pub client: &'a Client,
     pub live: &'a PendingWrites<'a>,
@@ -75,7 +75,7 @@ pub struct Recovery<'a> {
     pub wanted: &'a Listing,
 }
 
-impl Recovery<'_> {
+impl FolderRecovery<'_> {
     /// The updates that give each of `paths` all that its wanted version has.
     pub fn updates<'p>(&self, paths: impl Iterator<Item = &'p String>) -> Result<Vec<FileUpdate>> {
         let mut found = Files::new();

@@ -14,7 +14,7 @@ use crate::plan::{Action, Plan};
 use crate::store::{Client, Store};
 use crate::sync::Paths;
 use crate::sync::folder::deletions::{Hold, ReceivedDeletions, counts_as_note};
-use crate::sync::folder::{LocalChanges, Recovery};
+use crate::sync::folder::{FolderRecovery, LocalChanges};
 use crate::sync::listing::Listing;
 use crate::sync::pending_writes::PendingWrites;
 use crate::sync::replica::Replica;
@@ -105,7 +105,7 @@ fn restore_unsynced(store: &Store, client: &Client, plan: &mut Plan) -> Result<(
     if let Some(hold) = &changes.hold {
         paths.extend(hold.paths.iter().cloned());
     }
-    let recovery = Recovery {
+    let recovery = FolderRecovery {
         replica: &replica,
         client,
         live: &PendingWrites::new(&store.root, client),
