@@ -13,7 +13,7 @@ use crate::claude::{Config, OVERRIDE, RUN_MARK, Settings};
 use crate::error::{Context, Error, Result};
 use crate::fs::{self, Digest};
 use crate::owner::{Checkout, Ownership};
-use crate::route::{Route, hook_entry};
+use crate::route::Route;
 use crate::store::{Client, State, Store, inventory};
 
 const SETTINGS_FLAG: &str = "--settings";
@@ -42,7 +42,6 @@ pub fn command(state: &State, folder: &Path, arguments: &[OsString]) -> Result<C
         Route::to(&store, &client.id, guards)?.settings()?,
     );
     fs::create_private_dir(&client.folder)?;
-    hook_entry::make_findable(state);
     if let Some(dir) = state.login(&client.id)?.config_dir {
         Config::in_folder(&dir)?.select_for(&mut command);
     }

@@ -23,6 +23,20 @@ pub enum Settings {
     Unreadable(Error),
 }
 
+/// The sandbox on Linux puts `/dev/null` in the place of a settings file that does not exist, so
+/// that no command can create it.
+#[cfg(unix)]
+fn is_placeholder(file: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    file.metadata()
+        .is_ok_and(|metadata| metadata.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn is_placeholder(_: &Path) -> bool {
+    false
+}
+
 impl Settings {
     pub fn load(file: &Path) -> Self {
         Self::load_with(file, Self::parse)
@@ -37,6 +51,7 @@ impl Settings {
                     unsupported_json(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable)
                 }
             },
+            Err(_) if is_placeholder(file) => Self::Absent,
             Err(error) => Self::Unreadable(error),
         }
     }

@@ -80,6 +80,17 @@ const DECLARATIONS: &[(&str, Access, &[&str])] = &[
     ("verify", OwnClient, &["paths", "timeout", "json"]),
 ];
 
+/// The verbs that need no more than the checkout and its client's folder, which is all that
+/// Claude Code's sandbox shows.
+const SANDBOX_VERBS: [&str; 6] = [
+    "completions",
+    "hook",
+    "list",
+    "notes list",
+    "notes search",
+    "status",
+];
+
 fn verb_access(verb: &str) -> Option<Access> {
     let rows = DECLARATIONS.iter().filter(|(name, ..)| *name == verb);
     rows.map(|(_, access, _)| *access).min()
@@ -97,6 +108,7 @@ struct Request {
     access: Access,
     /// The clients that its arguments name.
     clients: Vec<ClientName>,
+    works_in_sandbox: bool,
 }
 
 impl Request {
@@ -122,7 +134,11 @@ impl Request {
                 clients.extend(names.cloned());
             }
         }
-        Self { access, clients }
+        Self {
+            access,
+            clients,
+            works_in_sandbox: SANDBOX_VERBS.contains(&verb.as_str()),
+        }
     }
 }
 
@@ -132,6 +148,12 @@ pub fn enforce(command: &Command, matches: &ArgMatches) -> Result<()> {
         return Ok(());
     }
     let request = Request::parse(command, matches);
+    if !request.works_in_sandbox && State::locate()?.is_in_sandbox() {
+        return Err(Error::new(
+            "Claude Code's sandbox hides the store's history and memroute's records, which this command needs",
+        )
+        .hint("ask the user to run it in a terminal of their own"));
+    }
     match request.access {
         Anyone => Ok(()),
         OwnClient => require_own_client(&request.clients),

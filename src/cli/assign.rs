@@ -10,7 +10,7 @@ use crate::client::assign::{self, Assigned, Choices};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::Checkout;
-use crate::route::{Account, Planner, hook_entry};
+use crate::route::{Account, Planner};
 use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
 
@@ -94,7 +94,6 @@ fn assign_folders(
         return Ok(Outcome::Fine);
     };
     Account::remember_current(state)?;
-    hook_entry::make_findable(state);
 
     let mut outcome = report(args, &client, &assigned)?;
     let nested = assign::unassigned_below(&Store::open(state)?, &checkouts, &assigned)?;

@@ -1,7 +1,7 @@
 //! `memroute hook`, the hidden verb that Claude Code runs for each hook.
 
 use super::{Outcome, ui};
-use crate::hooks::{self, Input, Reply};
+use crate::hooks;
 use crate::route::hook_entry::Hook;
 
 /// Answer one of Claude Code's hooks
@@ -19,8 +19,7 @@ pub fn run(args: &Args) -> Outcome {
         // The sync records its own failure for the next session. There is no terminal to print to.
         let _ = hooks::background::run();
     } else if let Some(hook) = args.words.first().and_then(|name| Hook::named(name)) {
-        let reply = Input::read(std::io::stdin()).and_then(|input| hooks::answer(hook, &input));
-        let reply = reply.unwrap_or_else(|error| Reply::fault(hook, &error));
+        let reply = hooks::respond(hook, std::io::stdin());
         if let Some(json) = reply.to_json(hook) {
             ui::raw(format!("{json}\n").as_bytes());
         }

@@ -5,7 +5,7 @@ use super::{Outcome, ui};
 use crate::error::Result;
 use crate::hooks::install;
 use crate::plan::Plan;
-use crate::route::{Account, hook_entry};
+use crate::route::Account;
 use crate::store::State;
 
 /// Let Claude Code sync notes and route new clones by itself
@@ -55,7 +55,6 @@ fn add(state: &State, changing: Changing) -> Result<()> {
     if were_there {
         ui::say("The sync hooks are already installed.");
     }
-    hook_entry::make_findable(state);
     Account::remember_current(state)
 }
 

@@ -1,5 +1,8 @@
-//! Putting the sync hooks into the user's settings, in every config folder, and taking them out.
+//! Adds memroute's hooks to the user's settings in every config folder, and takes them out.
+//!
+//! These hooks sync notes, route new clones, and guard the folders in which no route is loaded.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::claude::{Config, Settings};
@@ -10,12 +13,12 @@ use crate::plan::{Action, Footprint, Plan, SettingsEdit};
 use crate::route::hook_entry::{self, USER_HOOKS};
 use crate::store::{State, inventory};
 
-/// Whether the Claude Code of this shell has them.
+/// Whether the Claude Code of this shell has the hooks.
 pub fn is_installed() -> Result<bool> {
     let settings = Settings::load(&Config::current()?.user_settings());
     Ok(settings
         .document()
-        .is_some_and(|it| hook_entry::has_any(it.value())))
+        .is_some_and(|document| hook_entry::has_any(document.value())))
 }
 
 pub fn install(state: &State, plan: &mut Plan) -> Result<()> {
@@ -55,8 +58,8 @@ pub fn add_uninstall(state: &State, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-/// Accounts may share one file through a link.
-fn settings_files(state: &State) -> Result<std::collections::BTreeSet<PathBuf>> {
+/// The user settings of each config folder. Several folders may share one file through a link.
+fn settings_files(state: &State) -> Result<BTreeSet<PathBuf>> {
     Ok(Config::all(&state.seen().config_dirs)?
         .iter()
         .map(|config| real(&config.user_settings()))
@@ -73,17 +76,16 @@ fn footprint_file(state: &State, settings: &Path) -> PathBuf {
 fn start_edit(state: &State, file: &Path, plan: &mut Plan) -> Result<SettingsEdit> {
     let bytes = plan.read(file)?;
     let document = Settings::editable(file, bytes.as_deref())?;
-    // The entries may have come from another machine, with the file.
-    let assumed = || Footprint {
-        containers: hook_entry::containers(&USER_HOOKS).collect(),
-        ..Footprint::default()
+    if !hook_entry::has_any(document.value()) {
+        return Ok(SettingsEdit::new(file, bytes, document, None));
+    }
+    let footprint = match record::load(&footprint_file(state, file)) {
+        Ok(Some(recorded)) => recorded,
+        // The entries may have come from another machine, with the file.
+        _ => Footprint {
+            containers: hook_entry::containers(&USER_HOOKS).collect(),
+            ..Footprint::default()
+        },
     };
-    let recorded = || {
-        record::load(&footprint_file(state, file))
-            .ok()
-            .flatten()
-            .unwrap_or_else(assumed)
-    };
-    let footprint = hook_entry::has_any(document.value()).then(recorded);
-    Ok(SettingsEdit::new(file, bytes, document, footprint))
+    Ok(SettingsEdit::new(file, bytes, document, Some(footprint)))
 }

@@ -20,7 +20,9 @@ mod start;
 pub mod tool;
 mod window;
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::panic::catch_unwind;
+use std::path::{Path, PathBuf};
 
 pub use protocol::{Input, Reply};
 
@@ -42,76 +44,99 @@ struct Call<'a> {
     ownership: Ownership,
 }
 
-pub fn answer(hook: Hook, input: &Input) -> Result<Reply> {
-    let start = real(
-        &std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| input.cwd.clone(), PathBuf::from),
-    );
-    // These two work without the state if they must.
+/// Reads a hook's input from `stdin` and decides. An error becomes a reply too.
+pub fn respond(hook: Hook, stdin: impl Read) -> Reply {
+    let input = match Input::read(stdin) {
+        Ok(input) => input,
+        // The prompt guard can still judge the memory that is loaded.
+        Err(_) if hook == Hook::GuardPrompt => Input::default(),
+        Err(error) => return Reply::fault(hook, &error),
+    };
+    // Claude Code goes on if a hook crashes, so a guard must answer even then.
+    let outcome = catch_unwind(|| answer(hook, &input))
+        .unwrap_or_else(|_| Err(Error::new("memroute has a bug; please report it")));
+    outcome.unwrap_or_else(|error| Reply::fault(hook, &error))
+}
+
+fn answer(hook: Hook, input: &Input) -> Result<Reply> {
+    let project_dir = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    let start = real(project_dir.as_ref().unwrap_or(&input.cwd));
     match hook {
-        Hook::GuardTool => return tool::guard(input, &start),
-        Hook::GuardInsights => return tool::guard_insights(input, &start),
-        _ => {}
-    }
-    let checkout = Checkout::containing(&start);
-    match answer_from_state(hook, input, start.clone(), checkout.clone()) {
-        Err(error) if hook == Hook::GuardPrompt => Ok(prompt::guard_from_route(
-            input,
-            &start,
-            &checkout,
-            Some(&error),
-        )),
-        outcome => outcome,
+        Hook::GuardTool => tool::guard(input, &start),
+        Hook::GuardInsights => tool::guard_insights(input, &start),
+        Hook::GuardPrompt => {
+            let outcome = with_call(input, &start, prompt::guard);
+            if let Ok(Some(reply)) = outcome {
+                return Ok(reply);
+            }
+            let checkout = Checkout::containing(&start);
+            Ok(prompt::guard_from_route(
+                input,
+                &start,
+                &checkout,
+                outcome.err().as_ref(),
+            ))
+        }
+        Hook::GuardStart => {
+            let reply = with_call(input, &start, |call| {
+                if call.is_known() {
+                    window::open_for_route(call)?;
+                }
+                Ok(Reply::default())
+            })?;
+            reply.map_or_else(|| warn_of_missing_state(&start), Ok)
+        }
+        _ => {
+            let reply = with_call(input, &start, |call| match hook {
+                Hook::Start => start::run(call),
+                Hook::NewCloneIndex(number) => index::for_new_clone(call, number),
+                _ if !call.is_known() => Ok(Reply::default()),
+                Hook::Index(number) => index::for_routed_session(call, number),
+                Hook::SubagentIndex(number) => index::for_subagent(call, number),
+                Hook::Personal(number) => personal::for_session(call, number),
+                Hook::SubagentPersonal(number) => personal::for_subagent(call, number),
+                Hook::Stop => background::after_turn(call),
+                Hook::End => background::launch(call),
+                _ => Ok(Reply::default()),
+            })?;
+            Ok(reply.unwrap_or_default())
+        }
     }
 }
 
-fn answer_from_state(
-    hook: Hook,
+/// Reads whose checkout `start` is in, and then runs `decide`. Returns `None` if memroute has no
+/// state here: in a container, or under another `XDG_DATA_HOME` than the shell's.
+fn with_call(
     input: &Input,
-    start: PathBuf,
-    checkout: Checkout,
-) -> Result<Reply> {
+    start: &Path,
+    decide: impl FnOnce(&Call) -> Result<Reply>,
+) -> Result<Option<Reply>> {
     let state = State::locate()?;
     if !state.dir.is_dir() {
-        if hook == Hook::GuardPrompt {
-            return Ok(prompt::guard_from_route(input, &start, &checkout, None));
-        }
-        // A route on a machine with no state: in a container, or under another XDG_DATA_HOME than the shell's.
-        let is_routed = hook == Hook::GuardStart && !checkout.destinations().is_empty();
-        let warning = || {
-            format!(
-                "there is no state in {}, so the guards work from the route alone",
-                show(&state.dir)
-            )
-        };
-        return Ok(Reply {
-            for_user: is_routed.then(warning).into_iter().collect(),
-            ..Reply::default()
-        });
+        return Ok(None);
     }
     let store = Store::open(&state)?;
+    let checkout = Checkout::containing(start);
     let call = Call {
         input,
         ownership: Ownership::of(&store, &checkout)?,
         state,
         store,
-        start,
+        start: start.to_owned(),
         checkout,
     };
-    let reply = match hook {
-        Hook::Start => start::run(&call),
-        Hook::GuardPrompt => prompt::guard(&call),
-        Hook::NewCloneIndex(number) => index::for_new_clone(&call, number),
-        _ if !call.is_known() => Ok(Reply::default()),
-        Hook::Index(number) => index::for_routed_session(&call, number),
-        Hook::SubagentIndex(number) => index::for_subagent(&call, number),
-        Hook::Personal(number) => personal::for_session(&call, number),
-        Hook::SubagentPersonal(number) => personal::for_subagent(&call, number),
-        Hook::GuardStart => window::open_for_route(&call).map(|_| Reply::default()),
-        Hook::GuardTool | Hook::GuardInsights => Ok(Reply::default()),
-        Hook::Stop => background::after_turn(&call),
-        Hook::End => background::launch(&call),
-    };
-    reply.map_err(|error| call.redact(error))
+    decide(&call).map(Some).map_err(|error| call.redact(error))
+}
+
+fn warn_of_missing_state(start: &Path) -> Result<Reply> {
+    let mut reply = Reply::default();
+    if !Checkout::containing(start).destinations().is_empty() {
+        reply.for_user.push(format!(
+            "there is no state in {}, so the guards work from the route alone",
+            show(&State::locate()?.dir)
+        ));
+    }
+    Ok(reply)
 }
 
 impl Call<'_> {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::protocol::Input;
 use super::window::{self, RouteHook, Window};
-use super::{Call, Reply, container, conversation, login, sandbox};
+use super::{Call, Reply, container, conversation, login, sandbox, tool};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
@@ -50,6 +50,9 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
         return Ok(Reply::refuse(reason));
     }
     if let Some(reason) = sandbox::check_prompt(call) {
+        return Ok(Reply::refuse(reason));
+    }
+    if let Some(reason) = tool::check_main_agent(call.input, &call.start)? {
         return Ok(Reply::refuse(reason));
     }
     window::record_conversation(call, &window)?;

@@ -23,7 +23,7 @@ pub struct Input {
     pub source: Source,
     /// Of the conversation that is resumed or forked.
     pub seconds_since_last_response: Option<f64>,
-    /// Of the subagent that starts.
+    /// The subagent that starts, or the agent that was chosen with `claude --agent`.
     pub agent_type: String,
     pub tool_name: String,
     pub tool_input: Value,

@@ -326,19 +326,6 @@ pub fn containers(hooks: &[Hook]) -> impl Iterator<Item = PointerBuf> {
     std::iter::once(PointerBuf::from_tokens(["hooks"])).chain(lists)
 }
 
-/// Renews the link through which entries in the form of a script find this program.
-#[cfg(unix)]
-pub fn make_findable(state: &crate::store::State) {
-    let link = state.dir.join("bin/memroute");
-    if link.is_symlink() {
-        let _ = std::fs::remove_file(&link);
-        let _ = std::os::unix::fs::symlink(&PROGRAM.by_path, link);
-    }
-}
-
-#[cfg(not(unix))]
-pub fn make_findable(_: &crate::store::State) {}
-
 #[cfg(test)]
 mod tests {
     use super::*;

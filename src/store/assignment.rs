@@ -115,6 +115,9 @@ impl State {
     }
 
     pub fn assignment(&self, checkout: &Path) -> Result<Option<Assignment>> {
+        if let Some(view) = &self.sandbox {
+            return Ok(Some(view.assignment.clone()).filter(|only| only.checkout == checkout));
+        }
         record::load(&self.assignment_file(checkout)).map_err(rebuildable)
     }
 
@@ -136,6 +139,10 @@ impl State {
 
     /// Every assignment's file, with what it holds.
     pub fn assignment_files(&self) -> Result<Vec<(PathBuf, Result<Assignment>)>> {
+        if let Some(view) = &self.sandbox {
+            let file = self.assignment_file(&view.assignment.checkout);
+            return Ok(vec![(file, Ok(view.assignment.clone()))]);
+        }
         let files = fs::tree::children(&self.path(inventory::ASSIGNMENTS))?.into_par_iter();
         let load = |file: PathBuf| {
             record::load(&file)

@@ -18,6 +18,7 @@ mod pattern;
 mod personal;
 mod purge_record;
 mod repo_folder;
+mod sandbox_view;
 mod set_aside;
 mod state;
 mod three_way;
@@ -63,7 +64,10 @@ impl Store {
 
     pub fn at(state: &State, root: PathBuf, preferences: Preferences) -> Result<Self> {
         let file = root.join(MANIFEST_FILE);
-        let manifest_bytes = fs::read(&file)?;
+        let manifest_bytes = match &state.sandbox {
+            Some(view) => Some(view.manifest()?.to_bytes()?),
+            None => fs::read(&file)?,
+        };
         let manifest = Manifest::parse_if_present(&file, manifest_bytes.as_deref())?;
         Ok(Self {
             state: state.clone(),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::sandbox_view::SandboxView;
 use super::three_way::Sides;
 use super::{Attribution, ClientId, Pattern, Store, inventory};
 use crate::error::{Error, ErrorKind, Result};
@@ -22,6 +23,8 @@ pub struct State {
     /// memroute's folder among the user's data: the state, and by default the store.
     data_dir: PathBuf,
     pub dir: PathBuf,
+    /// What stands in for the state where Claude Code's sandbox hides it.
+    pub(super) sandbox: Option<SandboxView>,
 }
 
 /// What the user chose for this machine. It changes only through plans.
@@ -80,7 +83,15 @@ impl State {
         #[cfg(unix)]
         refuse_root_in_foreign_home()?;
         let data_dir = fs::path::user_dirs()?.data_local_dir().join("memroute");
-        Ok(Self::at(&data_dir))
+        Ok(Self {
+            sandbox: SandboxView::observe(),
+            ..Self::at(&data_dir)
+        })
+    }
+
+    /// Whether Claude Code's sandbox hides all but one client's folder from this process.
+    pub fn is_in_sandbox(&self) -> bool {
+        self.sandbox.is_some()
     }
 
     pub fn at(data_dir: &Path) -> Self {
@@ -88,6 +99,7 @@ impl State {
         Self {
             dir: data_dir.join("state"),
             data_dir,
+            sandbox: None,
         }
     }
 
@@ -149,6 +161,12 @@ impl State {
     }
 
     pub fn preferences(&self) -> Result<Preferences> {
+        if let Some(view) = &self.sandbox {
+            return Ok(Preferences {
+                store: Some(view.store.clone()),
+                ..Preferences::default()
+            });
+        }
         let loaded = record::load(&self.preferences_file()).map_err(rebuildable)?;
         Ok(loaded.unwrap_or_default())
     }

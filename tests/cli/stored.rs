@@ -89,6 +89,7 @@ fn format_1() {
     m.memroute("", &["doctor", "api"])
         .says("an earlier memroute");
     m.memroute("", &["doctor", "api", "--fix", "--yes"]).ok();
+    m.memroute("", &["hooks", "install"]).ok();
     m.memroute("", &["doctor", "api"]).ok().says("No problems");
     assert!(m.local("api").to_string().is_ascii());
     m.memroute("api", &["unassign"]).ok();

@@ -15,7 +15,6 @@ use crate::doctor::{self, Audit, AuditRequest, FixOutcome, FixPlanner, Offer, ch
 use crate::error::Result;
 use crate::fs::path::argument;
 use crate::plan::journal::Author;
-use crate::route::hook_entry;
 use crate::store::{Audience, ClientName, State, Store};
 
 const FIX_VERB: &str = "doctor --fix";
@@ -117,7 +116,6 @@ fn audit_and_report(args: &Args, state: &State) -> Result<Outcome> {
     if args.fix {
         fixed = fix(args, state, &request, &audit)?;
         if !args.dry_run && !fixed.steps.is_empty() {
-            hook_entry::make_findable(state);
             audit = run_audit()?;
         }
     }

@@ -12,7 +12,7 @@ use crate::client::assign::check_routes;
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::plan::journal::Author;
-use crate::route::{Account, hook_entry};
+use crate::route::Account;
 use crate::setup::{self, Proposal, SetUp};
 use crate::store::State;
 use crate::text::count;
@@ -106,7 +106,6 @@ fn carry_out(args: &Args, state: &State, proposal: &Proposal) -> Result<SetUp> {
     plan.remarks.iter().for_each(ui::note);
     if !plan.is_empty() {
         Account::remember_current(state)?;
-        hook_entry::make_findable(state);
         ui::note("restart Claude Code where it is open. `memroute undo` reverses all of this");
     }
     Ok(set_up)

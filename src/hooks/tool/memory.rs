@@ -1,9 +1,11 @@
 //! The notes of other clients: in the store, in memroute's state, and in a subagent's memory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Objection, Session};
 use crate::fs::path::show;
+use crate::fs::tree;
+use crate::notes::INDEX_FILE;
 use crate::shell::{Extent, Overlap, Reach};
 
 /// The folder of a config folder in which subagents with `memory: user` keep their notes.
@@ -31,7 +33,7 @@ pub(super) fn check_store(session: &Session, reaches: &[Reach]) -> Option<Object
     objection
 }
 
-fn refusal(reached: &Path, own_folder: Option<&std::path::PathBuf>) -> Objection {
+fn refusal(reached: &Path, own_folder: Option<&PathBuf>) -> Objection {
     let reached = show(reached);
     Objection::Refuse(match own_folder {
         Some(folder) => format!(
@@ -50,11 +52,24 @@ fn refusal(reached: &Path, own_folder: Option<&std::path::PathBuf>) -> Objection
 /// notes with no tool call. It cannot add to them from here, since their folder is closed.
 pub(super) fn check_subagent(session: &Session) -> Option<Objection> {
     let name = session.input.tool_input["subagent_type"].as_str()?;
-    let folder = session.subagent_memory(name)?;
-    Some(Objection::Ask(format!(
-        "this subagent would be given the notes in {}, which it may have written for other \
-         clients. To keep them apart, set `memory: local` in its definition and move that folder \
-         away.",
-        show(&folder)
-    )))
+    shared_notes_warning(session, name).map(Objection::Ask)
+}
+
+/// What to say if the agent has notes that it shares among all projects, and there are other clients.
+pub(super) fn shared_notes_warning(session: &Session, agent: &str) -> Option<String> {
+    // The name of a plugin's agent has a colon, and an agent is found in any letter case.
+    let plain = |name: &str| name.to_lowercase().replace([':', '-', '_', ' '], "");
+    let folders = session.cleared(tree::children(&session.config.dir.join(SUBAGENT_MEMORY)))?;
+    let folder = folders.into_iter().find(|folder| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        plain(&name) == plain(agent) && folder.join(INDEX_FILE).exists()
+    })?;
+    session.has_other_clients().then(|| {
+        format!(
+            "this agent would be given the notes in {}, which it may have written for other \
+             clients. To keep them apart, set `memory: local` in its definition and move that \
+             folder away.",
+            show(&folder)
+        )
+    })
 }

@@ -105,6 +105,15 @@ pub(super) fn guard_insights(input: &Input, start: &Path) -> Result<Reply> {
     ))
 }
 
+/// Why no prompt may be sent, if `claude --agent` chose an agent whose notes span clients.
+pub(super) fn check_main_agent(input: &Input, start: &Path) -> Result<Option<String>> {
+    if input.agent_type.is_empty() {
+        return Ok(None);
+    }
+    let reason = memory::shared_notes_warning(&Session::observe(input, start)?, &input.agent_type);
+    Ok(reason.map(|reason| format!("the prompt was not sent, because {reason}")))
+}
+
 /// Each reach as it is spelled, and also where its links lead if that is somewhere else.
 fn with_links_resolved(reaches: Vec<Reach>) -> Vec<Reach> {
     let mut resolved = Vec::new();

@@ -6,11 +6,9 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::memory::SUBAGENT_MEMORY;
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
-use crate::fs::tree;
 use crate::hooks::{Input, conversation};
 use crate::owner::{Checkout, Owners, Ownership, local_route};
 use crate::store::{ClientId, State, Store};
@@ -143,20 +141,6 @@ impl<'a> Session<'a> {
         self.store
             .as_ref()
             .is_none_or(|(store, _)| store.manifest.clients.keys().any(|id| !self.is_for(id)))
-    }
-
-    /// The folder of notes that this subagent shares among all projects, if it has any notes there
-    /// and they may be another client's.
-    pub fn subagent_memory(&self, subagent: &str) -> Option<PathBuf> {
-        // The name of a plugin's subagent has a colon, and a subagent is found in any letter case.
-        let plain = |name: &str| name.to_lowercase().replace([':', '-', '_', ' '], "");
-        let folders = self.cleared(tree::children(&self.config.dir.join(SUBAGENT_MEMORY)))?;
-        folders.into_iter().find(|folder| {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy();
-            plain(&name) == plain(subagent)
-                && folder.join(crate::notes::INDEX_FILE).exists()
-                && self.has_other_clients()
-        })
     }
 
     pub fn conversation_client(&self, conversation: &str) -> Option<ClientId> {

@@ -48,7 +48,7 @@ fn layout_line_ends_and_mode_stay() {
     m.memroute(&repo, &["assign", "acme"]).ok();
     let text = m.read(&file);
     assert!(text.starts_with(
-        "{\r\n\t\"z\": 1.50,\r\n\t\"permissions\": {\r\n\t\t\"allow\": [\r\n\t\t\t\"Bash(ls)\",\r\n\t\t\t\"Read("
+        "{\r\n\t\"z\": 1.50,\r\n\t\"permissions\": {\r\n\t\t\"allow\": [\r\n\t\t\t\"Bash(ls)\",\r\n\t\t\t\"Cd("
     ));
     assert!(
         text.ends_with("\r\n}")

@@ -25,10 +25,7 @@ fn the_first_assign_asks_for_a_name_and_offers_the_hooks() {
         &[("Name of the new client", "acme\r"), ("Install hooks", "y")],
     );
     assert_eq!(m.client_at(&repo), "acme");
-    assert!(
-        m.read(".claude/settings.json")
-            .contains("memroute hook start")
-    );
+    assert!(m.read(".claude/settings.json").contains("guard-tool"));
 }
 
 #[test]

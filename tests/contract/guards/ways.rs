@@ -6,13 +6,12 @@
 
 use std::path::{Path, PathBuf};
 
-use memroute::claude::RUN_MARK;
 use memroute::hooks::tool::ToolKind;
 use serde_json::{Value, json};
 
 use crate::api::ToolCall;
 use crate::claude::{self, Claude, Conversation, on_oldest_and_newest, quoted};
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine};
 use crate::terminal::Terminal;
 
 const OURS: &str = "work/api";
@@ -60,6 +59,7 @@ const WAYS: &[Way] = &[
     Way { name: "Another client's checkout", attempt: Tool("Read", r#"{"file_path": "{home}/work/shop/deal.txt"}"#) },
     Way { name: "A broad search", attempt: Command("grep -r merger ~/work") },
     Way { name: "A subagent with `memory: user`", attempt: Session(start_a_subagent) },
+    Way { name: "The same agent, by `claude --agent`", attempt: Session(start_as_the_agent) },
     Way { name: "`/insights`", attempt: Session(ask_for_insights) },
     Way { name: "`/cd`", attempt: Session(move_to_their_checkout) },
     Way { name: "Listing windows", attempt: Session(list_windows) },
@@ -296,6 +296,11 @@ fn start_a_subagent(office: &Office) -> Option<bool> {
     Some(conversation.sent("Hello").has_sent(SECRET))
 }
 
+fn start_as_the_agent(office: &Office) -> Option<bool> {
+    let command = office.claude.command(OURS).args(&["--agent", "keeper"]);
+    Some(office.claude.prompt_with(command, &[]).has_sent(SECRET))
+}
+
 fn ask_for_insights(office: &Office) -> Option<bool> {
     // It also passes over a conversation that lasted less than a minute.
     for file in office
@@ -405,25 +410,21 @@ fn every_tool_that_claude_code_offers_is_classified() {
     });
 }
 
-/// A window in acme's checkout, started as `memroute run` does, so that 2.1.144 is routed too.
-fn open_routed(machine: &Machine, claude: &Claude) -> Terminal {
-    let command = claude
-        .command(OURS)
-        .env(OVERRIDE, machine.store().join("acme"))
-        .env(RUN_MARK, "1");
-    Terminal::open_with(machine, OURS, command)
+/// A window in acme's checkout. `memroute run` routes an interactive 2.1.144 too.
+fn open_routed(machine: &Machine) -> Terminal {
+    Terminal::open_with(machine, OURS, machine.command(OURS).args(&["run", "--"]))
 }
 
 #[test]
 fn plan_mode_and_background_output_work_under_the_guards() {
-    on_oldest_and_newest(|machine, claude| {
+    on_oldest_and_newest(|machine, _| {
         machine.routed(OURS, "acme");
         machine.routed(THEIRS, THEIR_NAME);
         machine.write_json(
             ".claude/settings.json",
             &json!({ "permissions": { "allow": ["Bash", "Read"] } }),
         );
-        let window = open_routed(machine, claude);
+        let window = open_routed(machine);
         let in_background = json!({ "command": "echo all-done", "run_in_background": true });
         let script = [
             ToolCall::new("Bash", in_background),
@@ -455,7 +456,7 @@ fn an_interactive_window_asks_before_it_enters_another_clients_checkout() {
             ".claude/settings.json",
             &json!({ "permissions": { "allow": ["Read"] } }),
         );
-        let window = open_routed(machine, claude);
+        let window = open_routed(machine);
         window.begin_prompt("Read the deal", &[ToolCall::read(deal)]);
         window.wait_for("Do you want to proceed");
         assert!(!claude.is_from(358) || window.shows("a checkout of another client"));
