@@ -16,7 +16,7 @@ use crate::text::listed;
 #[derive(Debug, Clone)]
 pub struct MemoryFolder {
     pub path: PathBuf,
-    /// Every file that is not an index, sorted.
+    /// Every file that is not an index, sorted. That includes images and other attachments.
     pub notes: Vec<NoteFile>,
     /// The indexes of the sections below it, such as `repos/api/MEMORY.md`, sorted.
     pub section_indexes: Vec<NoteFile>,

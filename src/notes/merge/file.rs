@@ -7,11 +7,10 @@ use super::changed;
 use crate::notes::note::{self, Note};
 use crate::notes::{is_markdown, layout, text};
 
-/// Numbered as in `[base, ours, theirs]`.
 #[derive(Debug, Clone, Copy)]
 pub enum Side {
-    Ours = 1,
-    Theirs = 2,
+    Ours,
+    Theirs,
 }
 
 pub enum MergedFile<'a> {

@@ -52,8 +52,7 @@ pub fn folder<'a>(
     theirs: &Files,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Merged {
-    let versions = [base, ours, theirs];
-    let paths: BTreeSet<&str> = versions
+    let paths: BTreeSet<&str> = [base, ours, theirs]
         .into_iter()
         .flat_map(Files::keys)
         .map(String::as_str)
@@ -62,25 +61,20 @@ pub fn folder<'a>(
         .into_iter()
         .filter(|name| !paths.contains(name))
         .collect();
-    let mut merge = Merge {
-        versions,
-        names: Names::new(other_paths.iter().copied()),
-        merged: Merged::default(),
-        moves: Default::default(),
-        kept: HashSet::new(),
-    };
     let (indexes, notes): (Vec<&str>, Vec<&str>) =
         paths.iter().partition(|path| layout::is_index(path));
+    let mut merge = Merge {
+        base: FolderVersion::new(base, &indexes),
+        ours: FolderVersion::new(ours, &indexes),
+        theirs: FolderVersion::new(theirs, &indexes),
+        names: Names::new(other_paths.iter().copied()),
+        merged: Merged::default(),
+        kept: HashSet::new(),
+    };
 
-    let [base_lines, our_lines, their_lines] = versions.map(|files| own_lines(files, &indexes));
     let mut displaced = Vec::new();
     for path in notes {
-        let line_edited = [&our_lines, &their_lines].map(|lines| {
-            lines
-                .get(path)
-                .is_some_and(|line| base_lines.get(path) != Some(line))
-        });
-        if let Some(side) = merge.file(path, line_edited) {
+        if let Some(side) = merge.file(path) {
             displaced.push((path, side));
         }
     }
@@ -96,44 +90,77 @@ pub fn folder<'a>(
     merge.merged
 }
 
-/// The index line of each note, by the note's path in the folder.
-fn own_lines<'a>(files: &'a Files, indexes: &[&str]) -> HashMap<String, &'a str> {
-    let mut lines = HashMap::new();
-    for path in indexes {
-        let (section, _) = layout::split(path);
-        for (target, line) in index::own_lines(text_of(files, path)) {
-            lines.insert(format!("{section}{target}"), line);
+/// One of the three versions of the folder.
+struct FolderVersion<'a> {
+    files: &'a Files,
+    /// The index line of each note, by the note's path.
+    lines: HashMap<String, &'a str>,
+    /// The paths whose content the merge has given another name, with that name.
+    moves: HashMap<String, String>,
+}
+
+impl<'a> FolderVersion<'a> {
+    fn new(files: &'a Files, indexes: &[&str]) -> Self {
+        let mut lines = HashMap::new();
+        for path in indexes {
+            let (section, _) = layout::split(path);
+            for (target, line) in index::own_lines(text_of(files, path)) {
+                lines.insert(format!("{section}{target}"), line);
+            }
+        }
+        Self {
+            files,
+            lines,
+            moves: HashMap::new(),
         }
     }
-    lines
+
+    fn content(&self, path: &str) -> Option<&'a [u8]> {
+        self.files.get(path).map(Vec::as_slice)
+    }
+
+    fn has_edited_line_of(&self, path: &str, base: &Self) -> bool {
+        self.lines
+            .get(path)
+            .is_some_and(|line| base.lines.get(path) != Some(line))
+    }
+
+    /// The index at `path`, if there is one, with its links following the notes that were renamed.
+    fn index_after_moves(&self, path: &str) -> Option<String> {
+        self.content(path)?;
+        let (section, _) = layout::split(path);
+        let moves = within_section(&self.moves, section);
+        Some(retarget_all(text_of(self.files, path), &moves))
+    }
 }
 
 /// One merge in progress. The notes merge first, then clashing versions get names of their own, and
 /// the indexes come last, because their lines follow what happened to the notes.
 struct Merge<'a> {
-    /// Base, ours and theirs.
-    versions: [&'a Files; 3],
+    base: FolderVersion<'a>,
+    ours: FolderVersion<'a>,
+    theirs: FolderVersion<'a>,
     names: Names,
     merged: Merged,
-    /// For each version, the paths whose content now has another name.
-    moves: [HashMap<String, String>; 3],
     /// Notes that one side deleted and that stay, with their lines, for the other's edit.
     kept: HashSet<&'a str>,
 }
 
 impl<'a> Merge<'a> {
     /// Merges one file, and returns the side whose version needs another name.
-    fn file(&mut self, path: &'a str, line_edited: [bool; 2]) -> Option<Side> {
+    fn file(&mut self, path: &'a str) -> Option<Side> {
         let [base, ours, theirs] = self.contents(path);
         let (content, displaced) = match file::merge(path, base, ours, theirs) {
             MergedFile::Content(content) => (content, None),
             MergedFile::Clash { stays, moves } => (stays.to_vec(), Some(moves)),
             // An edit to a note's index line is an edit to the note.
-            MergedFile::Deleted => match (ours, theirs) {
-                (Some(ours), _) if line_edited[0] => (ours.to_vec(), None),
-                (_, Some(theirs)) if line_edited[1] => (theirs.to_vec(), None),
-                _ => return None,
-            },
+            MergedFile::Deleted => {
+                let mut sides = [&self.ours, &self.theirs].into_iter();
+                let editor = sides.find(|side| {
+                    side.files.contains_key(path) && side.has_edited_line_of(path, &self.base)
+                })?;
+                (editor.content(path)?.to_vec(), None)
+            }
         };
         if base.is_some() && (ours.is_none() || theirs.is_none()) {
             self.kept.insert(path);
@@ -145,7 +172,7 @@ impl<'a> Merge<'a> {
     /// Renames files until no two are one file on any disk. The older name stays.
     fn separate_names(&mut self, indexes: &[&str]) {
         let mut paths: Vec<String> = self.merged.files.keys().cloned().collect();
-        paths.sort_by_key(|path| !self.versions[0].contains_key(path));
+        paths.sort_by_key(|path| !self.base.files.contains_key(path));
         self.names.claim_folders(&paths);
         for index in indexes {
             self.names.claim(index);
@@ -163,20 +190,28 @@ impl<'a> Merge<'a> {
             } else {
                 self.copy(&holder, &content)
             };
-            for moves in &mut self.moves {
-                moves.insert(path.clone(), name.clone());
+            for version in [&mut self.base, &mut self.ours, &mut self.theirs] {
+                version.moves.insert(path.clone(), name.clone());
             }
         }
     }
 
+    /// Keeps the version of a clashing file that lost the name, under a name of its own.
     fn keep_copy(&mut self, path: &str, side: Side) {
-        let Some(content) = self.versions[side as usize].get(path) else {
+        let Some(content) = self.side(side).content(path) else {
             return;
         };
         let copy = self.copy(path, content);
         // Two new notes each came with a line of their own; two edits share the old one.
-        if !self.versions[0].contains_key(path) {
-            self.moves[side as usize].insert(path.to_owned(), copy);
+        if !self.base.files.contains_key(path) {
+            self.side(side).moves.insert(path.to_owned(), copy);
+        }
+    }
+
+    fn side(&mut self, side: Side) -> &mut FolderVersion<'a> {
+        match side {
+            Side::Ours => &mut self.ours,
+            Side::Theirs => &mut self.theirs,
         }
     }
 
@@ -214,22 +249,19 @@ impl<'a> Merge<'a> {
             .flatten()
             .any(|bytes| str::from_utf8(bytes).is_err())
         {
-            if let Some(side) = self.file(path, [false; 2]) {
+            if let Some(side) = self.file(path) {
                 self.keep_copy(path, side);
             }
             return;
         }
         let (section, _) = layout::split(path);
-        let [base, ours, theirs] = [0, 1, 2].map(|version| {
-            let files = self.versions[version];
-            let moves = within_section(&self.moves[version], section);
-            contents[version].map(|_| retarget_all(text_of(files, path), &moves))
-        });
+        let [base, ours, theirs] =
+            [&self.base, &self.ours, &self.theirs].map(|version| version.index_after_moves(path));
         let fate = |target: &str| {
             let note = format!("{section}{target}");
             if self.kept.contains(note.as_str()) {
                 index::NoteFate::Kept
-            } else if self.versions[0].contains_key(&note) && !self.merged.files.contains_key(&note)
+            } else if self.base.files.contains_key(&note) && !self.merged.files.contains_key(&note)
             {
                 index::NoteFate::Deleted
             } else {
@@ -283,9 +315,9 @@ impl<'a> Merge<'a> {
         }
     }
 
+    /// The file in the base, in ours and in theirs.
     fn contents(&self, path: &str) -> [Option<&'a [u8]>; 3] {
-        self.versions
-            .map(|files| files.get(path).map(Vec::as_slice))
+        [&self.base, &self.ours, &self.theirs].map(|version| version.content(path))
     }
 }
 

@@ -257,7 +257,7 @@ fn notes_come_from_every_config_folder_seen() {
         "two",
         "second account",
     );
-    m.memroute(&repo, &["assign", "acme"])
+    m.memroute(&repo, &["assign", "acme", "--yes"])
         .ok()
         .says("one.md")
         .says("two.md");
