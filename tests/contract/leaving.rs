@@ -45,7 +45,7 @@ fn a_purge_refuses_while_a_window_is_open_and_then_leaves_no_trace() {
             )
         };
         let (api, shop) = (m.routed("work/api", "acme"), m.routed("work/shop", "zebra"));
-        let allowed = json!({ "permissions": { "allow": ["Bash", "Read", "Edit"] } });
+        let allowed = json!({ "permissions": { "allow": ["Bash", "Read", "Edit", "Write"] } });
         m.write_json(".claude/settings.json", &allowed);
         let source = m.write(api.join("main.rs"), "// giraffe\n");
         claude.prompt(&shop, &[ToolCall::bash("echo okapi")]);
