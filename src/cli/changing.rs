@@ -107,7 +107,7 @@ pub fn words(action: Action) -> (&'static str, &'static str) {
         Action::Assign => ("assign", "Assigned"),
         Action::Copy => ("copy", "Copied"),
         Action::Create => ("create", "Created"),
-        Action::Mend => ("mend", "Mended"),
+        Action::Repair => ("repair", "Repaired"),
         Action::Move => ("move", "Moved"),
         Action::Remove => ("remove", "Removed"),
         Action::Rename => ("rename", "Renamed"),

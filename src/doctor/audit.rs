@@ -129,7 +129,7 @@ impl Audit {
     pub fn remember_roots(&self) -> Result<()> {
         let state = &self.store.state;
         let roots = self.roots.iter().filter(|root| root.to_str().is_some());
-        state.see(|seen| seen.roots.extend(roots.clone().cloned()))?;
+        state.record_seen(|seen| seen.roots.extend(roots.clone().cloned()))?;
         Account::remember_current(state)
     }
 }

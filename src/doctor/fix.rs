@@ -205,7 +205,7 @@ impl Edit {
             Self::WriteRecord(assignment) => {
                 state.record(assignment, plan)?;
                 plan.step(
-                    Action::Mend,
+                    Action::Repair,
                     format!("the record of {}", show(&assignment.checkout)),
                 );
             }
@@ -258,7 +258,7 @@ fn write_route(planner: &mut Planner, checkout: &Checkout, client: &Client) -> R
         if was_assigned {
             planner
                 .plan
-                .step(Action::Mend, format!("the route of {root}"));
+                .step(Action::Repair, format!("the route of {root}"));
         } else {
             planner
                 .plan

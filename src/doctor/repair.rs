@@ -23,7 +23,7 @@ impl FixOutcome {
     pub fn needs_restart(&self) -> bool {
         self.steps
             .iter()
-            .any(|step| matches!(step.action, Action::Assign | Action::Mend))
+            .any(|step| matches!(step.action, Action::Assign | Action::Repair))
     }
 }
 

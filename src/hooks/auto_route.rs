@@ -114,7 +114,7 @@ fn route(
         Err(error) => return Some(format!("this checkout cannot be routed: {error}")),
     }
     let subject = format!("the route of {} to {}", show(&checkout.root), client.name);
-    planner.plan.step(Action::Mend, subject);
+    planner.plan.step(Action::Repair, subject);
     // New rules or guards apply at once, and a worktree may have had its main checkout's route.
     if ownership.is_run_only() || window::resolve(&call.start).ok()? == Some(real(&client.folder)) {
         return None;

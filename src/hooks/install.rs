@@ -27,7 +27,7 @@ pub fn install(state: &State, plan: &mut Plan) -> Result<()> {
         hook_entry::settle(&mut edit, &USER_HOOKS)?;
         let rendered = edit.render()?;
         if rendered.is_some() {
-            state.shield(plan)?;
+            state.ensure_gitignore(plan)?;
             plan.write_record(&footprint_file(state, &file), &edit.footprint)?;
             plan.step(Action::Add, format!("the sync hooks to {}", show(&file)));
         }

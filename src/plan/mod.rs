@@ -33,10 +33,11 @@ pub enum Action {
     Assign,
     Copy,
     Create,
-    Mend,
     Move,
     Remove,
     Rename,
+    #[serde(rename = "mend")]
+    Repair,
     Restore,
     Retire,
     Unassign,

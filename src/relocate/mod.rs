@@ -85,7 +85,7 @@ fn rewrite_routes(planner: &mut Planner) -> Result<Vec<Error>> {
         }
     }
     if rewritten > 0 {
-        planner.plan.step(Action::Mend, count(rewritten, "route"));
+        planner.plan.step(Action::Repair, count(rewritten, "route"));
     }
     Ok(skipped)
 }

@@ -37,7 +37,7 @@ impl Account {
     /// Notes this process's `CLAUDE_CONFIG_DIR`, for the runs that lack it.
     pub fn remember_current(state: &State) -> Result<()> {
         match Config::custom_dir() {
-            Some(dir) => state.see(|seen| seen.config_dirs.extend([dir.clone()])),
+            Some(dir) => state.record_seen(|seen| seen.config_dirs.extend([dir.clone()])),
             None => Ok(()),
         }
     }

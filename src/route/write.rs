@@ -79,7 +79,7 @@ pub fn write(
     }
     // The record is written before the route that it describes, in case the command is killed.
     if site.before.as_ref() != Some(&assignment) {
-        planner.store.state.shield(&mut planner.plan)?;
+        planner.store.state.ensure_gitignore(&mut planner.plan)?;
         planner.store.state.record(&assignment, &mut planner.plan)?;
         changed = true;
     }

@@ -127,7 +127,7 @@ impl State {
         if login.is_empty() {
             return plan.remove(&file);
         }
-        self.shield(plan)?;
+        self.ensure_gitignore(plan)?;
         plan.write_record(&file, login)
     }
 }

@@ -136,7 +136,7 @@ impl Store {
 
     /// Plans the store's first files, unless it has them.
     pub fn create(&mut self, plan: &mut Plan) -> Result<()> {
-        self.state.shield(plan)?;
+        self.state.ensure_gitignore(plan)?;
         let file = self.manifest_file();
         plan.assume(&file, self.manifest_bytes.clone());
         if plan.read(&file)?.is_some() {
@@ -171,7 +171,7 @@ impl Store {
     }
 
     pub fn save_preferences(&self, plan: &mut Plan) -> Result<()> {
-        self.state.shield(plan)?;
+        self.state.ensure_gitignore(plan)?;
         plan.write_record(&self.state.preferences_file(), &self.preferences)
     }
 }

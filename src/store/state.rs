@@ -173,7 +173,7 @@ impl State {
 
     /// Plans the `.gitignore` of the data folder. A home is often a repo of dotfiles, and those are
     /// often public.
-    pub fn shield(&self, plan: &mut Plan) -> Result<()> {
+    pub fn ensure_gitignore(&self, plan: &mut Plan) -> Result<()> {
         let file = self.path(inventory::DATA_GITIGNORE);
         if plan.read(&file)?.is_none() {
             plan.write(&file, IGNORE_ALL)?;
@@ -186,7 +186,7 @@ impl State {
     }
 
     /// Saves what `add` adds. If it adds nothing, no lock is taken.
-    pub fn see(&self, add: impl Fn(&mut Seen)) -> Result<()> {
+    pub fn record_seen(&self, add: impl Fn(&mut Seen)) -> Result<()> {
         let before = self.seen();
         let mut after = before.clone();
         add(&mut after);
@@ -208,14 +208,6 @@ impl State {
     pub fn save<T: Serialize>(&self, file: &Path, body: &T) -> Result<()> {
         visibility::hide_all_beside(&self.path(inventory::DATA_GITIGNORE))?;
         record::save(file, body)
-    }
-
-    pub fn observation<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        self.load(&self.dir.join(name))
-    }
-
-    pub fn observe<T: Serialize>(&self, name: &str, body: &T) -> Result<()> {
-        self.save(&self.dir.join(name), body)
     }
 }
 

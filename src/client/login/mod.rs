@@ -79,7 +79,7 @@ pub fn set(store: &Store, plan: &mut Plan, client: &Client, change: &LoginChange
 pub fn remember_folder(state: &State, login: &Login) -> Result<()> {
     match &login.config_dir {
         Some(dir) if Config::in_folder(dir)?.is_custom() => {
-            state.see(|seen| seen.config_dirs.extend([dir.clone()]))
+            state.record_seen(|seen| seen.config_dirs.extend([dir.clone()]))
         }
         _ => Ok(()),
     }

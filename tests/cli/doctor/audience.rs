@@ -129,7 +129,7 @@ fn a_hook_hides_a_failure_that_names_another_client() {
 fn a_fix_for_one_client_touches_no_other() {
     let m = entangled();
     let diary = m.read(local_file("work/diary"));
-    is_discreet(in_claude_code(&m, &["doctor", "--fix"])).says("Mended the route of ~/work/api");
+    is_discreet(in_claude_code(&m, &["doctor", "--fix"])).says("Repaired the route of ~/work/api");
     assert_eq!(
         [m.client_at(API), m.client_at("work/web")],
         ["acme", "acme"]

@@ -15,7 +15,7 @@ fn a_lost_route_and_the_notes_that_it_stranded_take_one_run() {
     let text = m.read(&note);
     doctor(&m, &["--fix", "--dry-run"])
         .code(1)
-        .says("Would mend the route of ~/work/api")
+        .says("Would repair the route of ~/work/api")
         .says("Would move deploy.md");
     let report = doctor(&m, &["--fix", "--json"]).json();
     assert_eq!(report["fixes"].as_array().unwrap().len(), 2);

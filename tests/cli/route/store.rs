@@ -40,7 +40,7 @@ fn moving_the_store_rewrites_every_route() {
     }
     m.memroute("", &["store", "move", "vault"])
         .ok()
-        .says("Mended 2 routes");
+        .says("Repaired 2 routes");
 
     assert!(m.exists("vault/acme/plan.md") && !m.exists(m.store()));
     for (repo, client) in repos.iter().zip(["acme", "zebra"]) {
