@@ -165,6 +165,7 @@ impl Layers<'_> {
                 let fate = if !is_read
                     || !is_obeyed(key, layer.scope, version)
                     || self.is_set_too_late(key, layer, version, launch)
+                    || self.is_replaced_by_run(key, layer, launch)
                 {
                     Fate::Ignored
                 } else if has_value || resolution.winner().is_some() {
@@ -231,6 +232,16 @@ impl Layers<'_> {
             }
             _ => KeyEffect::Nothing,
         }
+    }
+
+    /// `memroute run` passes the route with `--settings` too, which only managed settings beat.
+    fn is_replaced_by_run(&self, key: Key, layer: &Layer, launch: Launch) -> bool {
+        let sets_override =
+            |shell: &Layer| shell.scope == Scope::Shell && shell.get(&key.pointer()).is_some();
+        launch == Launch::Run
+            && key == Key::Override
+            && !matches!(layer.scope, Scope::Shell | Scope::Managed)
+            && self.surroundings.layers.iter().any(sets_override)
     }
 
     /// Up to 2.1.156, an interactive session exports the repo's override after it has chosen the

@@ -75,7 +75,12 @@ fn an_account_that_changes_under_an_open_window_blocks_its_next_prompt() {
 
         let window = Terminal::open_with(m, &repo, run(m, &repo));
         assert!(window.prompt("first words", &[]).has_sent(OWN_FACT));
-        log_in(m, "me@home.test");
+        // Claude Code saves that file after a turn, and may overwrite a change made just then.
+        window.wait_until("the other login", || {
+            log_in(m, "me@home.test");
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            m.read(".claude.json").contains("me@home.test")
+        });
         window.begin_prompt("second words", &[]);
         window.wait_for("tied to the account");
         assert!(!window.recording().has_sent("second words"));
@@ -91,6 +96,9 @@ fn run_routes_and_guards_from_a_subfolder_with_a_committed_local_file() {
         let elsewhere = m.path("elsewhere");
         let committed = json!({ "autoMemoryDirectory": elsewhere, "env": { OVERRIDE: elsewhere } });
         m.write_json(shared.join(LOCAL), &committed);
+        let mut user_settings = m.read_json(".claude/settings.json");
+        user_settings["env"] = committed["env"].clone();
+        m.write_json(".claude/settings.json", &user_settings);
         m.git(&shared, &["add", "--force", LOCAL]);
         m.memroute(&shared, &["assign", "acme", "--run-only"]).ok();
         let subfolder = m.mkdir("shared/src");
