@@ -20,6 +20,7 @@ use crate::store::{
     Attribution, Client, ClientId, Deletion, MANIFEST_FILE, Manifest, MemoryFolder, Preferences,
     PurgeRecord, Store,
 };
+use crate::sync::purge::{ForeignConsent, PurgeScope};
 use crate::sync::{self, Exposure, Exposures};
 use crate::text::count;
 
@@ -77,14 +78,24 @@ pub struct PurgeOptions {
     pub expendable: Expendable,
     /// Also delete what Claude Code keeps of the work for the client.
     pub transcripts: bool,
+    pub scope: PurgeScope,
+    pub foreign: ForeignConsent,
+}
+
+pub struct PurgeOutcome {
+    pub deletions: Vec<Deletion>,
+    /// Whether the history of the store's remote was rewritten.
+    pub rewrote_remote: bool,
+    /// Why the client is still in a history. The same command tries again.
+    pub failures: Vec<Error>,
 }
 
 /// Deletes all that the inventory gives to the client, and takes the client out of the journal and
-/// of sync's records. Returns what it deleted. The caller holds the sync lock.
-pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<Vec<Deletion>> {
+/// of git's history. The caller holds the sync lock.
+pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<PurgeOutcome> {
     let state = &store.state;
     let journal = state.journal();
-    let _no_plans = journal.lock()?;
+    let no_plans = journal.lock()?;
     if let Expendable::Only(agreed) = &options.expendable {
         let unsynced = Unsynced::of(store, client)?;
         if !unsynced.0.is_subset(&agreed.0) {
@@ -101,21 +112,37 @@ pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<V
     record.save(state)?;
 
     journal.record_irreversible("client remove --purge")?;
+    sync::purge::begin(store, &client.id, options.scope)?;
     purge_journal(store, &mut record)?;
     delete_items(store, &mut record)?;
-    sync::purge(store, &client.id)?;
+    // The purge syncs the manifest, which takes this lock.
+    drop(no_plans);
+    let erased = sync::purge::erase_history(store, &client.id, options.scope, &options.foreign)?;
+    if let Some(remote) = &erased.rewritten_remote {
+        record.add(state, format!("its notes from the history of {remote}"))?;
+    }
+    if erased.rewrote_here {
+        record.add(state, "its notes from the store's history on this laptop")?;
+    }
     if options.transcripts {
         for (kind, paths) in history.delete_traces(client)?.by_kind() {
             record.add(state, kind.describe(paths.len()))?;
         }
     }
-    if !is_gone_from_here(store, &client.id)? {
+    if !erased.failures.is_empty() || !is_gone_from_here(store, &client.id)? {
         record.completed = None;
     } else if record.completed.is_none() || record.deletions.len() > earlier_deletions {
         record.completed = Some(Timestamp::now());
     }
     record.save(state)?;
-    Ok(record.deletions.split_off(earlier_deletions))
+    if record.completed.is_some() && options.scope == PurgeScope::Everywhere {
+        sync::purge::confirm(store, &client.id);
+    }
+    Ok(PurgeOutcome {
+        deletions: record.deletions.split_off(earlier_deletions),
+        rewrote_remote: erased.rewritten_remote.is_some(),
+        failures: erased.failures,
+    })
 }
 
 /// Whether memroute has no note and no history of the client on this laptop.

@@ -34,6 +34,10 @@ pub fn remains(store: &Store, client: &Client) -> Result<Vec<Holding>> {
         "the history of the store's remote",
         Vec::from_iter(git.store_remote),
     );
+    holdings.add(
+        "perhaps the history of a remote that the store had before",
+        git.former_remotes,
+    );
     holdings.0.extend(checkouts_on_disk(&history));
     let traces = history.traces()?;
     holdings.0.extend(in_claude_code(&traces));

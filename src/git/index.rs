@@ -111,6 +111,28 @@ impl Objects {
         Ok(hides_files)
     }
 
+    /// Takes every entry below `folder` out of the index.
+    pub fn remove_from_index(&self, root: &Path, folder: &str) -> Result<()> {
+        let file = self.git_dir.join("index");
+        if !file.exists() {
+            return Ok(());
+        }
+        let (_, mut index) = self.open_index(root)?;
+        // Only the holder of the sync lock gets here, so a lock is that of a purge that was killed.
+        fs::remove(&self.git_dir.join("index.lock"))?;
+        let entries: Vec<IndexEntry> = index.iter().collect();
+        let prefix = format!("{folder}/");
+        // Filling the index anew also drops its cache of trees, which would keep them from pruning.
+        index.clear().cannot("update", &file)?;
+        for entry in entries
+            .iter()
+            .filter(|entry| !entry.path.starts_with(prefix.as_bytes()))
+        {
+            index.add(entry).cannot("update", &file)?;
+        }
+        index.write().cannot("update", &file)
+    }
+
     /// Whether to write or delete a file that sync does not handle. If not, it stays as it is.
     fn is_due(
         &self,

@@ -13,9 +13,11 @@ mod identity;
 mod index;
 mod object;
 mod objects;
+mod prune;
 mod repair;
 mod repo;
 mod resolver;
+mod rewrite;
 mod sparse;
 mod ssh_config;
 mod transport;
@@ -30,6 +32,7 @@ pub use object::{Commit, Entry, ObjectId};
 pub use objects::Objects;
 pub use repair::repair;
 pub use repo::Repo;
+pub use rewrite::Rewriter;
 pub use transport::{
     Fetched, GIT_IDENTITY_SETTING, Key, Keyring, OldHistory, Scratch, Transport, TransportError,
     TransportErrorKind, is_boilerplate,

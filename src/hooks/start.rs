@@ -39,6 +39,7 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
         ..Reply::default()
     };
     let Some(client) = routed.client else {
+        reply.for_user.extend(purge_notice(call)?);
         return Ok(reply);
     };
 
@@ -64,6 +65,7 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
             .push(format!("the last sync could not run: {reason}"));
     }
     reply.for_user.extend(describe(status.problems, &client));
+    reply.for_user.extend(purge_notice(call)?);
     // In a new clone's first session, the index hooks have given the model the client's notes too.
     if window.loaded == Some(real(&client.folder)) || !call.is_known() {
         reply.for_model = arrived_lines(call, &store, &client)?;
@@ -85,9 +87,22 @@ fn pull(call: &Call, client: &Client, unsent_files: usize) -> PullOutcome {
     }
 }
 
+/// It names no client, since this window may be another client's. The pull may have brought the news.
+fn purge_notice(call: &Call) -> Result<Option<String>> {
+    let is_waiting = !sync::purge::waiting_purges(&Store::open(&call.state)?).is_empty();
+    let notice =
+        "a purge is waiting on this laptop: run `memroute doctor` in a terminal of your own";
+    Ok(is_waiting.then(|| notice.to_owned()))
+}
+
 /// This client's problems in words, and the others' as a number.
 fn describe(mut all: Vec<Problem>, client: &Client) -> Vec<String> {
-    all.retain(|problem| problem.kind != ProblemKind::Remark);
+    all.retain(|problem| {
+        !matches!(
+            problem.kind,
+            ProblemKind::Remark | ProblemKind::PurgeWaiting
+        )
+    });
     let audience = Audience::Only(client.id.clone());
     let spell = |problem: Problem| match problem.hint {
         Some(hint) => format!("{}; {hint}", problem.message),

@@ -130,6 +130,7 @@ items! {
     SYNC_LOCK: State, "sync.lock", Machine, "held during a sync; taken before `plan.lock`";
     LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label, and those of the copies of this data folder";
     LAST_SYNC: State, "sync/last.json", Shared, "when each client last synced, and what failed";
+    PURGE_PROGRESS: State, "sync/purges.json", Shared, "which purges this laptop has completed";
     SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, paths that commands have deleted or imported, and a cache";
     KEYS: State, "keys/", Shared,
         "the key of each [encrypted remote](encryption.md), named by a digest of its URL";

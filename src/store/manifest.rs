@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,7 +26,9 @@ pub const MANIFEST_FILE: &str = "memroute.json";
 pub const MAX_CLIENTS: usize = 1000;
 
 /// The entries of `requires` that this version understands.
-const KNOWN_FEATURES: &[&str] = &[MOVED_FEATURE];
+const KNOWN_FEATURES: &[&str] = &[MOVED_FEATURE, PURGE_FEATURE];
+/// The history has been rewritten, and a laptop must keep its bases across that.
+const PURGE_FEATURE: &str = "purge";
 /// The store has left this remote, so nothing more may be pushed to it.
 const MOVED_FEATURE: &str = "moved";
 
@@ -74,6 +77,9 @@ pub struct ClientEntry {
     /// A tombstone. Without one, a late note from another laptop would bring the client back.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
+    /// When the client's purge began. No merge takes it away, and it keeps `removed` set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub purged: Option<Timestamp>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -136,11 +142,13 @@ impl ClientEntry {
             ruled_repos: BTreeSet::new(),
             former_names: BTreeSet::new(),
             removed: false,
+            purged: None,
             unknown: UnknownFields::new(),
         }
     }
 
     fn merge(sides: &Sides<Self>) -> Self {
+        let purged = sides.theirs.purged.or(sides.ours.purged);
         Self {
             name: sides.value(|entry| &entry.name),
             remote: sides.value(|entry| &entry.remote),
@@ -148,7 +156,8 @@ impl ClientEntry {
             rules: sides.set(|entry| &entry.rules),
             ruled_repos: sides.set(|entry| &entry.ruled_repos),
             former_names: sides.set(|entry| &entry.former_names),
-            removed: sides.value(|entry| &entry.removed),
+            removed: purged.is_some() || sides.value(|entry| &entry.removed),
+            purged,
             unknown: sides.map(|entry| &entry.unknown, |sides| sides.whole()),
         }
     }
@@ -194,6 +203,14 @@ impl Manifest {
             serde_json::to_vec_pretty(&stored).cannot("write", MANIFEST_FILE.as_ref())?;
         bytes.push(b'\n');
         Ok(bytes)
+    }
+
+    pub fn requires_purge_feature(&self) -> bool {
+        self.requires.contains(PURGE_FEATURE)
+    }
+
+    pub fn require_purge_feature(&mut self) {
+        self.requires.insert(PURGE_FEATURE.to_owned());
     }
 
     /// Sets `moved_to`, with the feature that makes a version which would ignore it refuse.

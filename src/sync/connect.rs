@@ -6,7 +6,7 @@ use super::encryption::{FirstLook, OpenedRemote, keyring};
 use super::folder::Scan;
 use super::own_remotes::OwnRemotes;
 use super::replica::Replica;
-use super::session::LAPTOP_TRAILER;
+use super::session::is_by_memroute;
 use super::{Options, forwarding, layout, remains};
 use crate::error::{Error, Result};
 use crate::fs;
@@ -187,7 +187,7 @@ fn contents_of(download: &Scratch, local: &Objects) -> Result<RemoteContents> {
     let commit = objects.commit(tip)?;
     let entries = objects.entries(commit.tree)?;
     let has = |name: &str| entries.iter().any(|(found, _)| found == name.as_bytes());
-    let is_by_memroute = commit.author.is_none() || commit.trailer(LAPTOP_TRAILER).is_some();
+    let is_by_memroute = is_by_memroute(&commit);
     let is_all_markdown = entries
         .iter()
         .all(|entry| is_boilerplate(entry) || entry.0.ends_with(b".md"));
@@ -235,7 +235,7 @@ pub fn plan_store_remote(store: &Store, url: &RemoteUrl, plan: &mut Plan) -> Res
         }
     }
     plan.remark(
-        "clients without a remote of their own share this one's history, from which none can be purged; \
+        "clients without a remote of their own share this one's history; \
          `memroute client add NAME --remote URL` keeps a client apart",
     );
     Ok(())

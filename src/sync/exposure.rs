@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::layout::snapshots_ref;
+use super::layout::{DISPLACED_REFS, snapshots_ref};
 use super::listing::Listing;
 use super::remote_state::TIP_REF;
 use super::replica::Replica;
@@ -51,8 +51,10 @@ impl Exposures {
             client: Exposure::Nowhere,
             repos: Vec::new(),
         };
+        let entry = store.manifest.clients.get(client);
+        let is_purged = entry.is_some_and(|entry| entry.purged.is_some());
         for owner in [None, Some(client)] {
-            exposures.read(Replica::read_only(&store.root, owner)?, client)?;
+            exposures.read(Replica::read_only(&store.root, owner)?, client, is_purged)?;
         }
         Ok(exposures)
     }
@@ -83,7 +85,7 @@ impl Exposures {
     }
 
     /// Reads the furthest places first, so that the first sight of a version is its exposure.
-    fn read(&mut self, replica: Replica, client: &ClientId) -> Result<()> {
+    fn read(&mut self, replica: Replica, client: &ClientId, is_purged: bool) -> Result<()> {
         let objects = &replica.objects;
         if !objects.git_dir.exists() {
             return Ok(());
@@ -92,7 +94,14 @@ impl Exposures {
             Some(remote) => RemoteUrl::public(&remote.url),
             None => "a remote that the store had before".to_owned(),
         };
-        let pushed = Vec::from_iter(replica.state.tip);
+        let mut pushed = Vec::from_iter(replica.state.tip);
+        if is_purged {
+            // The remote had this history until another laptop rewrote it.
+            let mut earlier = objects.all_references()?;
+            earlier.retain(|(name, _)| name.starts_with(DISPLACED_REFS));
+            let earlier = earlier.into_iter().map(|(_, tip)| tip);
+            pushed.extend(objects.commits_of(earlier.chain(replica.state.head)));
+        }
         // The refs speak for a record that was lost.
         let mut sent: Vec<ObjectId> = replica
             .state

@@ -1,14 +1,19 @@
 //! Where sync keeps things. Whatever holds a note's text is in the store, which the deny rules cover.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::fs::{self, path::slashed};
-use crate::git::{Repo, visibility};
-use crate::store::{ClientId, State, inventory};
+use crate::git::{ObjectId, Objects, Repo, visibility};
+use crate::store::{ClientId, inventory};
 
 /// The folder in the store that holds each client's [`workspace`].
 pub const WORKSPACE: &str = ".memroute";
+const SNAPSHOT_REFS: &str = "refs/memroute/snapshots/";
+const BASE_REFS: &str = "refs/memroute/bases/";
+/// Commits that HEAD or the remote's tip has left, and that the remote's history lacks.
+pub const DISPLACED_REFS: &str = "refs/memroute/displaced/";
 
 /// The git directory of a client's own repo, or of the store's if `owner` is `None`.
 pub fn git_dir(root: &Path, owner: Option<&ClientId>) -> PathBuf {
@@ -84,15 +89,25 @@ pub fn unagreed_file(root: &Path, client: &ClientId) -> PathBuf {
     workspace(root, client).join("unagreed")
 }
 
-/// The client's folder in the machine state.
-pub fn machine_folder(state: &State, client: &ClientId) -> PathBuf {
-    state.client_path(inventory::SYNC_STATE, client)
-}
-
 pub fn snapshots_ref(client: &ClientId) -> String {
-    format!("refs/memroute/snapshots/{}", client.key())
+    format!("{SNAPSHOT_REFS}{}", client.key())
 }
 
 pub fn base_ref(client: &ClientId) -> String {
-    format!("refs/memroute/bases/{}", client.key())
+    format!("{BASE_REFS}{}", client.key())
+}
+
+/// The refs of the store's repo that lead to commits of the whole store, and not of one folder.
+pub fn history_references(objects: &Objects) -> Result<Vec<(String, ObjectId)>> {
+    let mut references = objects.all_references()?;
+    references.retain(|(name, _)| !name.starts_with(SNAPSHOT_REFS) && !name.starts_with(BASE_REFS));
+    Ok(references)
+}
+
+/// Every snapshot of every client.
+pub fn snapshot_commits(objects: &Objects) -> Result<HashSet<ObjectId>> {
+    let mut references = objects.all_references()?;
+    references.retain(|(name, _)| name.starts_with(SNAPSHOT_REFS));
+    let tips = objects.commits_of(references.into_iter().map(|(_, tip)| tip));
+    Ok(objects.commits_between(&[], &tips)?.into_iter().collect())
 }

@@ -10,6 +10,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `purge` | erasing a client from the history |
 //! | `run` | one sync: the store's remote first, then each client's own |
 //! | `targets` | what those two kinds of remote hold, and where |
 //! | `exchange` | the rounds of fetch, merge and push with one remote |
@@ -32,6 +33,7 @@ mod offboard;
 mod own_remotes;
 mod pending_writes;
 mod problem;
+pub mod purge;
 mod remote_state;
 mod replica;
 mod report;
@@ -46,7 +48,7 @@ use std::collections::BTreeSet;
 pub use exposure::{Exposure, Exposures};
 pub use folder::{expect_deletions, hold_imports};
 pub use inspect::{Freshness, RemoteView, Writers};
-pub use offboard::{Remains, purge, remains};
+pub use offboard::{Remains, remains};
 pub use problem::{Problem, ProblemKind};
 pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};
 pub use run::run;

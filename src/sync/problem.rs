@@ -32,6 +32,8 @@ pub enum ProblemKind {
     Contested,
     /// A removed client had notes here that never synced.
     SetAside,
+    /// A client was purged, and this laptop still has something of it.
+    PurgeWaiting,
     /// Something to know, which holds no note back.
     Remark,
 }
@@ -41,7 +43,7 @@ impl ProblemKind {
     pub fn blocks(self) -> bool {
         !matches!(
             self,
-            Self::Clash | Self::Contested | Self::SetAside | Self::Remark
+            Self::Clash | Self::Contested | Self::SetAside | Self::PurgeWaiting | Self::Remark
         )
     }
 }

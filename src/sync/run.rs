@@ -10,7 +10,7 @@ use super::exchange::{Direction, Exchange, Outcome};
 use super::own_remotes::OwnRemotes;
 use super::session::{Options, Session};
 use super::targets::{ClientTarget, Handover, StoreTarget};
-use super::{Problem, Report, layout, offboard, problem, status};
+use super::{Problem, Report, layout, offboard, problem, purge, status};
 use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::git::{ObjectId, config};
@@ -33,7 +33,7 @@ pub fn run(state: &State, options: &Options) -> Result<Report> {
     }
 }
 
-/// A sync for a caller that already has the session, and so the lock.
+/// A sync for a caller that has the session already, and so the lock.
 pub(super) fn run_in(session: &Session) -> Result<Report> {
     let options = session.options;
     let mut store = existing_store(session.state)?;
@@ -57,10 +57,11 @@ pub(super) fn run_in(session: &Session) -> Result<Report> {
     report.problems.extend(offboard::set_aside(session, &store));
     report.problems.extend(problem::contested(&store));
     if !options.dry_run
-        && let Err(error) = status::save(&store, &report)
+        && let Err(error) = status::save(&store, &report).and_then(|()| purge::recheck(&store))
     {
         report.problems.push(Problem::failed(None, &error));
     }
+    report.problems.extend(purge::waiting_problems(&store));
     Ok(report)
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::fs::Lock;
+use crate::git::Commit;
 use crate::store::{ClientId, State, laptop};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -110,6 +111,11 @@ fn acquire_before(file: &Path, deadline: Option<Instant>) -> Result<Option<Lock>
         }
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// With `--git-identity` the author is the user, so the trailer counts too.
+pub fn is_by_memroute(commit: &Commit) -> bool {
+    commit.author.is_none() || commit.trailer(LAPTOP_TRAILER).is_some()
 }
 
 pub fn random() -> u64 {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{LocalChanges, unagreed};
+use super::purge::waiting_problems;
 use super::replica::Replica;
 use super::{Problem, ProblemKind, Report, problem};
 use crate::error::Result;
@@ -60,10 +61,10 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
             last_converged: converged.get(&client.id).copied(),
             unsynced: 0,
         };
-        let found = match survey(store, &shared, &client) {
-            Ok(survey) => {
-                status.unsynced = survey.unsynced();
-                survey.problems
+        let found = match local_changes(store, &shared, &client) {
+            Ok(changes) => {
+                status.unsynced = changes.unsynced();
+                changes.problems
             }
             Err(error) => vec![Problem::failed(Some(&client.id), &error)],
         };
@@ -78,6 +79,7 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
         problems.extend(changes.problems);
     }
     problems.extend(problem::contested(store));
+    problems.extend(waiting_problems(store));
     Ok(SyncStatus {
         remote,
         clients,
@@ -96,14 +98,14 @@ pub fn has_local_changes(store: &Store, client: &ClientId) -> bool {
     let Some(client) = store.client(client) else {
         return false;
     };
-    survey_of(store, &client).map_or(true, |survey| survey.unsynced() > 0)
+    local_changes_of(store, &client).map_or(true, |changes| changes.unsynced() > 0)
 }
 
-fn survey_of(store: &Store, client: &Client) -> Result<LocalChanges> {
-    survey(store, &Replica::read_only(&store.root, None)?, client)
+fn local_changes_of(store: &Store, client: &Client) -> Result<LocalChanges> {
+    local_changes(store, &Replica::read_only(&store.root, None)?, client)
 }
 
-fn survey(store: &Store, shared: &Replica, client: &Client) -> Result<LocalChanges> {
+fn local_changes(store: &Store, shared: &Replica, client: &Client) -> Result<LocalChanges> {
     let own = Replica::own_of(store, &client.id)?;
     let replica = own.as_ref().unwrap_or(shared);
     LocalChanges::inspect(store, client, replica)

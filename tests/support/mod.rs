@@ -10,6 +10,7 @@ mod generated;
 pub mod layouts;
 mod machine;
 mod run;
+mod search;
 mod terminal;
 mod usage;
 

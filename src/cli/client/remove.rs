@@ -7,11 +7,12 @@ use crate::client::purge::{self, Expendable, PurgeOptions, Unsynced};
 use crate::client::remains::remains;
 use crate::client::remove::{self, RemoveOptions};
 use crate::client::transcripts::{CheckoutHistory, check_no_window_is_open};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::relocate::late_notes;
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
+use crate::sync::purge::{ForeignConsent, HistoryPlan, PurgeScope};
 
 /// Off-board a client
 ///
@@ -26,7 +27,7 @@ pub struct Args {
     /// Remove it from this laptop alone
     #[arg(long)]
     here: bool,
-    /// Also delete its notes, its own git history and its journal entries from this laptop, for good
+    /// Also delete its notes for good, from this laptop and from the history of the store and its remote
     #[arg(long)]
     purge: bool,
     /// Let --purge also delete what Claude Code keeps of the work: transcripts, prompts and more
@@ -35,6 +36,9 @@ pub struct Args {
     /// Let --purge delete notes that never reached the remote
     #[arg(long, requires = "purge")]
     allow_delete: bool,
+    /// Let --purge rewrite commits that memroute did not make
+    #[arg(long, requires = "purge")]
+    allow_rewrite: bool,
     #[command(flatten)]
     changing: Changing,
 }
@@ -58,42 +62,82 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut purge_options = None;
     if args.purge {
         let (plan, _) = make_plan()?;
-        preview_purge(args, &store, &client, &plan)?;
+        let scope = PurgeScope::of(&store, &client.id, args.here);
+        let history = ui::while_showing("Reading the history", || {
+            HistoryPlan::of(&store, &client.id, scope)
+        })?;
+        preview_purge(args, &store, &client, &plan, &history)?;
         if args.changing.dry_run {
             return Ok(Outcome::Fine);
         }
+        let expendable = confirm_unsynced(args, &store, &client)?;
+        let foreign = confirm_foreign(args, history)?;
+        args.changing.agree(&format!(
+            "Remove {}, and delete its notes for good?",
+            client.name
+        ))?;
         purge_options = Some(PurgeOptions {
-            expendable: confirm_purge(args, &store, &client)?,
+            expendable,
             transcripts: args.transcripts,
+            scope,
+            foreign,
         });
     }
 
     let _no_sync = args.changing.hold_off_sync(&state)?;
-    let Some(skipped) = args
+    let Some(mut problems) = args
         .changing
         .carry_out(&state, "client remove", make_plan)?
     else {
         return Ok(Outcome::Fine);
     };
     let store = Store::open(&state)?;
+    let mut is_purged = false;
     if let Some(options) = purge_options {
-        for deletion in purge::purge(&store, &client, &options)? {
+        let outcome = ui::while_showing("Purging", || purge::purge(&store, &client, &options))?;
+        for deletion in outcome.deletions {
             ui::say(Line::styled(GOOD, "Deleted ").then(deletion.what));
         }
+        if outcome.rewrote_remote {
+            ui::note(
+                "a host may keep the old commits for a while, as unreachable objects and in \
+                 backups; ask it to delete them. Clones that others made with git keep them too",
+            );
+        }
+        is_purged = outcome.failures.is_empty();
+        let again = "the purge is not complete: run the same command again afterwards";
+        problems.extend(
+            outcome
+                .failures
+                .into_iter()
+                .map(|failure| failure.hint(again)),
+        );
     }
     print_remains(&Store::open(&state)?, &client)?;
     if !args.here && remove::reaches_other_laptops(&store)? {
-        ui::hint("run `memroute sync` to tell your other laptops");
+        if is_purged {
+            ui::hint(
+                "on each other laptop that has not done so, run `memroute sync` and then this command",
+            );
+        } else if !args.purge {
+            ui::hint("run `memroute sync` to tell your other laptops");
+        }
     }
     if !args.transcripts {
         ui::hint("close any Claude Code that is open for it");
     }
-    skipped.iter().for_each(ui::problem);
-    Ok(Outcome::fine_if(skipped.is_empty()))
+    problems.iter().for_each(ui::problem);
+    Ok(Outcome::fine_if(problems.is_empty()))
 }
 
 /// Shows what the removal and the purge would do, unless `--yes` has agreed to it already.
-fn preview_purge(args: &Args, store: &Store, client: &Client, removal: &Plan) -> Result<()> {
+fn preview_purge(
+    args: &Args,
+    store: &Store,
+    client: &Client,
+    removal: &Plan,
+    history: &HistoryPlan,
+) -> Result<()> {
     let mut deletions =
         vec!["its notes, its own git history and its journal entries from this laptop".to_owned()];
     if args.transcripts {
@@ -112,26 +156,49 @@ fn preview_purge(args: &Args, store: &Store, client: &Client, removal: &Plan) ->
     for deletion in deletions {
         print(Line::styled(BOLD, "Would delete ").then(deletion));
     }
+    for rewrite in history.describe() {
+        print(Line::styled(BOLD, "Would rewrite ").then(rewrite));
+    }
     Ok(())
 }
 
-fn confirm_purge(args: &Args, store: &Store, client: &Client) -> Result<Expendable> {
-    let expendable = if args.allow_delete {
-        Expendable::All
-    } else {
-        let unsynced = Unsynced::of(store, client)?;
-        let question = format!("{}. Delete them too?", unsynced.describe(client));
-        // `--yes` does not answer this question.
-        if !unsynced.is_empty() && (args.changing.yes || !ui::confirm(&question, false)?) {
-            return Err(unsynced.refusal(client));
-        }
-        Expendable::Only(unsynced)
-    };
-    args.changing.agree(&format!(
-        "Remove {}, and delete its notes from this laptop for good?",
-        client.name
-    ))?;
-    Ok(expendable)
+fn confirm_unsynced(args: &Args, store: &Store, client: &Client) -> Result<Expendable> {
+    if args.allow_delete {
+        return Ok(Expendable::All);
+    }
+    let unsynced = Unsynced::of(store, client)?;
+    if !unsynced.is_empty()
+        && !ask_person(
+            args,
+            &format!("{}. Delete them too?", unsynced.describe(client)),
+        )?
+    {
+        return Err(unsynced.refusal(client));
+    }
+    Ok(Expendable::Only(unsynced))
+}
+
+fn confirm_foreign(args: &Args, history: HistoryPlan) -> Result<ForeignConsent> {
+    if args.allow_rewrite {
+        return Ok(ForeignConsent::All);
+    }
+    if let Some(commits) = history.describe_foreign()
+        && !ask_person(
+            args,
+            &format!("The history has {commits}. Rewrite those too?"),
+        )?
+    {
+        return Err(Error::new(format!(
+            "a purge would rewrite {commits}, so nothing was changed"
+        ))
+        .hint("their authors would have to clone again; to agree, pass --allow-rewrite"));
+    }
+    Ok(history.into_consent())
+}
+
+/// A question that `--yes` does not answer, because it has a flag of its own.
+fn ask_person(args: &Args, question: &str) -> Result<bool> {
+    Ok(!args.changing.yes && ui::confirm(question, false)?)
 }
 
 fn print_remains(store: &Store, client: &Client) -> Result<()> {

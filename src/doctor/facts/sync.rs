@@ -10,6 +10,7 @@ pub enum SyncCategory {
     Held,
     Clash,
     SetAside,
+    PurgeWaiting,
     Contested,
 }
 
@@ -26,6 +27,7 @@ impl SyncCategory {
             | ProblemKind::Deletion => Some(Self::Held),
             ProblemKind::Clash => Some(Self::Clash),
             ProblemKind::SetAside => Some(Self::SetAside),
+            ProblemKind::PurgeWaiting => Some(Self::PurgeWaiting),
             ProblemKind::Contested => Some(Self::Contested),
         }
     }
@@ -48,7 +50,7 @@ impl MachineFacts<'_> {
                 None => (Concern::Machine, store.root.clone()),
             };
             let path = match (category, &problem.note) {
-                (SyncCategory::Contested, _) => store.manifest_file(),
+                (SyncCategory::Contested | SyncCategory::PurgeWaiting, _) => store.manifest_file(),
                 (SyncCategory::SetAside, Some(name)) => store.state.removed_folder(name),
                 (_, Some(note)) => folder.join(note),
                 (_, None) => folder,

@@ -88,11 +88,7 @@ impl<'a> Connection<'a> {
         let branch_ref = format!("{FETCHED_REFS}{}", std::process::id());
         let head_ref = format!("{branch_ref}-head");
         let git = self
-            .git()
-            .setting("fetch.writeCommitGraph=false")
-            .args(["fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune"])
-            .args(["--no-recurse-submodules", "--no-write-fetch-head"])
-            .args(["--no-auto-gc", "--no-filter"])
+            .git_fetch()
             .args(self.is_shallow.then_some("--depth=1"))
             .args(["--", self.remote_name()])
             .args([format!("+refs/heads/{branch}:{branch_ref}")])
@@ -191,6 +187,48 @@ impl<'a> Connection<'a> {
         commit: ObjectId,
         expected: Option<ObjectId>,
     ) -> Result<(), TransportError> {
+        self.push_reference(&format!("refs/heads/{branch}"), Some(commit), expected)
+    }
+
+    /// Downloads what every ref but `branch` points to, and returns those refs. No local ref is set.
+    pub fn fetch_other_references(
+        &self,
+        branch: &str,
+    ) -> Result<Vec<(String, ObjectId)>, TransportError> {
+        let output =
+            self.run(
+                self.git()
+                    .args(["ls-remote", "--refs", "--", self.remote_name()]),
+            )?;
+        self.check(&output, "fetch from")?;
+        let mut references = Vec::new();
+        let mut wanted = String::new();
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            if let Some((id, name)) = line.split_once('\t')
+                && let Some(id) = ObjectId::parse(id)
+                && name.starts_with("refs/")
+                && git2::Reference::is_valid_name(name)
+                && name.strip_prefix("refs/heads/") != Some(branch)
+            {
+                wanted += &format!("{name}\n");
+                references.push((name.to_owned(), id));
+            }
+        }
+        if !references.is_empty() {
+            let git = self.git_fetch().args(["--stdin", "--", self.remote_name()]);
+            self.check(&self.run(git.input(wanted))?, "fetch from")?;
+        }
+        Ok(references)
+    }
+
+    /// Sets the ref `name` to `target`, or deletes it, if it is at `expected`.
+    pub fn push_reference(
+        &self,
+        name: &str,
+        target: Option<ObjectId>,
+        expected: Option<ObjectId>,
+    ) -> Result<(), TransportError> {
+        let target = target.map(String::from).unwrap_or_default();
         // A lease is stricter than a plain push, which would bring back any history that someone
         // has taken off the remote.
         let expected = expected.map(String::from).unwrap_or_default();
@@ -199,9 +237,9 @@ impl<'a> Connection<'a> {
             .setting("pack.threads=1")
             .args(["push", "--porcelain", "--no-verify", "--no-signed"])
             .args(["--no-follow-tags", "--recurse-submodules=no"])
-            .args([format!("--force-with-lease=refs/heads/{branch}:{expected}")])
+            .args([format!("--force-with-lease={name}:{expected}")])
             .args(["--", self.remote_name()])
-            .args([format!("{commit}:refs/heads/{branch}")]);
+            .args([format!("{target}:{name}")]);
         let output = self.run(git)?;
         let report = String::from_utf8_lossy(&output.stdout);
         let verdict = report
@@ -218,6 +256,15 @@ impl<'a> Connection<'a> {
                 .check(&output, "push to")
                 .map_err(|failure| failure.with_certainty(&output.stderr)),
         }
+    }
+
+    /// `git fetch`, set to change nothing but what its refspecs name.
+    fn git_fetch(&self) -> Git {
+        self.git()
+            .setting("fetch.writeCommitGraph=false")
+            .args(["fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune"])
+            .args(["--no-recurse-submodules", "--no-write-fetch-head"])
+            .args(["--no-auto-gc", "--no-filter"])
     }
 
     fn borrows_config(&self) -> bool {

@@ -195,6 +195,30 @@ impl Transport<'_> {
         }
     }
 
+    /// Downloads into `objects` what the remote's refs other than `branch` point to, and returns
+    /// those refs. An encrypted remote has only the one branch.
+    pub fn fetch_other_references(
+        &self,
+        objects: &Objects,
+        branch: &str,
+    ) -> Result<Vec<(String, ObjectId)>, TransportError> {
+        if self.is_encrypted() {
+            return Ok(Vec::new());
+        }
+        Connection::new(self, objects).fetch_other_references(branch)
+    }
+
+    /// Moves or deletes a ref that [`Self::fetch_other_references`] found at `expected`.
+    pub fn replace_reference(
+        &self,
+        name: &str,
+        target: Option<ObjectId>,
+        expected: ObjectId,
+    ) -> Result<(), TransportError> {
+        self.check_no_key()?;
+        Connection::new(self, self.objects).push_reference(name, target, Some(expected))
+    }
+
     /// Encrypts all that the remote holds with a new key, which takes the old one's place in the
     /// keyring.
     pub fn replace_key(&self, branch: Option<&str>) -> Result<OldHistory, TransportError> {

@@ -4,12 +4,16 @@
 //! lost. The answer confirms it, or else the next fetch: a push that is in the new tip's history
 //! has landed, one whose parent is still the tip may yet land, and any other never will.
 
+use std::collections::HashMap;
+
 use super::Replica;
 use crate::error::{Error, Result};
 use crate::git::config::NamedRemote;
-use crate::git::{Fetched, ObjectId, RemoteUrl, Transport, TransportError};
+use crate::git::{Entry, Fetched, ObjectId, RemoteUrl, Transport, TransportError};
 use crate::store::ClientId;
+use crate::store::MANIFEST_FILE;
 use crate::sync::encryption::keyring;
+use crate::sync::layout::DISPLACED_REFS;
 use crate::sync::remote_state::{LeftRemote, Push, TIP_REF};
 use crate::sync::session::{BRANCH_TRAILER, HISTORY_TRAILER, Session, random};
 
@@ -78,7 +82,7 @@ impl Replica {
         let is_other_remote = self.record_url();
         let shared = self.objects.common_ancestor(before.tip, fetched.tip)?;
         if shared != before.tip {
-            self.rewind_to(shared, is_other_remote)?;
+            self.rewind_to(shared, fetched.tip, is_other_remote)?;
         }
         for push in std::mem::take(&mut self.state.unconfirmed) {
             if self.objects.descends(fetched.tip, push.commit)? {
@@ -141,21 +145,59 @@ impl Replica {
         Ok(None)
     }
 
-    /// The remote was rewritten, restored or replaced, and `shared` is all that it still has of
-    /// the old history. A note that it lacks now was not deleted by anyone, so the bases go back.
-    fn rewind_to(&mut self, shared: Option<ObjectId>, is_other_remote: bool) -> Result<()> {
-        let at_tip = self.folders_in(self.state.tip)?;
+    /// The remote was rewritten, restored or replaced, and `shared` is all that `tip` has of the old
+    /// history. A note that it lacks now was not deleted by anyone, so the bases go back to `shared`.
+    ///
+    /// A base stays if the new commits have the version of the old tip, as they do after a purge.
+    fn rewind_to(
+        &mut self,
+        shared: Option<ObjectId>,
+        tip: Option<ObjectId>,
+        is_other_remote: bool,
+    ) -> Result<()> {
+        let old_tip = self.state.tip;
+        if let Some(old_tip) = old_tip {
+            self.objects
+                .set_own_reference(&format!("{DISPLACED_REFS}{old_tip}"), Some(old_tip))?;
+        }
+        let at_old_tip = self.folders_in(old_tip)?;
+        let mut lost = at_old_tip.clone();
+        let mut lost_manifest = self.manifest_in(old_tip)?;
+        let new_commits = self
+            .objects
+            .commits_between(shared.as_slice(), tip.as_slice())?;
+        for commit in new_commits.into_iter().rev() {
+            if lost.is_empty() && lost_manifest.is_none() {
+                break;
+            }
+            let tree = self.objects.tree_of(Some(commit))?;
+            if self.owner.is_some() {
+                lost.retain(|_, folder| Some(*folder) != tree);
+                continue;
+            }
+            let entries = HashMap::<_, _>::from_iter(self.objects.entries(tree)?);
+            let entry = |name: &str| entries.get(name.as_bytes()).copied();
+            lost.retain(|client, folder| entry(client.as_str()) != Some(Entry::Folder(*folder)));
+            lost_manifest.take_if(|blob| entry(MANIFEST_FILE) == Some(Entry::File(*blob)));
+        }
+
         let at_shared = self.folders_in(shared)?;
         for (client, base) in std::mem::take(&mut self.state.bases) {
-            if at_tip.get(&client) == Some(&base) {
+            if at_old_tip.get(&client) != Some(&base) {
+                // The live folder was behind the old tip, or partly merged.
+                let is_continued = at_old_tip.contains_key(&client) && !lost.contains_key(&client);
+                self.state.set_base(&client, is_continued.then_some(base));
+            } else if lost.contains_key(&client) {
                 self.state
                     .set_base(&client, at_shared.get(&client).copied());
+            } else {
+                self.state.set_base(&client, Some(base));
             }
         }
         // After a squash, the old base still tells this laptop's changes to the manifest from
         // values that are merely stale. On another remote it means nothing.
         let manifest = self.manifest_in(shared)?;
-        if manifest.is_some() || is_other_remote {
+        if lost_manifest.is_some() && (manifest.is_some() || is_other_remote) {
             self.state.manifest = manifest;
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::sync::gitmodules::{self, Section};
 use crate::sync::own_remotes::OwnRemotes;
 use crate::sync::remote_state::Bases;
 use crate::sync::replica::Replica;
-use crate::sync::session::{LAPTOP_TRAILER, Session};
+use crate::sync::session::{Session, is_by_memroute};
 use crate::sync::{Problem, Report, forwarding, work_tree};
 
 pub struct StoreTarget<'a> {
@@ -148,7 +148,7 @@ impl<'a> StoreTarget<'a> {
         for commit in replica.objects.lineage(tip) {
             let commit = commit?;
             // Each commit that memroute makes for a store has a manifest.
-            if commit.author.is_none() || commit.trailer(LAPTOP_TRAILER).is_some() {
+            if is_by_memroute(&commit) {
                 is_clients |= replica.manifest_in(Some(commit.id))?.is_none();
                 break;
             }

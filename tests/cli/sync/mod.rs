@@ -11,6 +11,7 @@ mod network;
 mod own_clone;
 mod own_remote;
 mod privacy;
+mod purge;
 mod recovery;
 mod repair;
 mod setup;

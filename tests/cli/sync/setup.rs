@@ -10,15 +10,18 @@ fn the_first_laptop_pushes_and_says_once_that_history_is_shared() {
     a.remember("acme", "one", "Fact.");
     a.join(&remote)
         .ok()
-        .says("none can be purged")
+        .says("share this one's history")
         .says("acme: sent 2 changes")
         .says("sent one.md (added)");
     assert_eq!(
         remote.paths(),
         ["acme/MEMORY.md", "acme/one.md", "memroute.json"]
     );
-    a.join(&remote).ok().never_says("purged");
-    a.sync().ok().says("acme: up to date").never_says("purged");
+    a.join(&remote).ok().never_says("share this");
+    a.sync()
+        .ok()
+        .says("acme: up to date")
+        .never_says("share this");
     assert!(!remote.everything().contains(&a.text_path("")));
 }
 

@@ -3,6 +3,7 @@
 pub mod notes_clash;
 pub mod notes_held;
 pub mod notes_set_aside;
+pub mod purge_waiting;
 pub mod repo_contested;
 pub mod sync_failing;
 pub mod sync_stale;
@@ -17,6 +18,7 @@ pub static TOPIC: Topic = Topic {
         &notes_held::CHECK,
         &notes_clash::CHECK,
         &notes_set_aside::CHECK,
+        &purge_waiting::CHECK,
         &repo_contested::CHECK,
     ],
 };

@@ -57,6 +57,25 @@ fn notes_set_aside() {
 }
 
 #[test]
+fn purge_waiting() {
+    const PURGE: [&str; 5] = ["client", "remove", "initech", "--purge", "--yes"];
+    fn purge_elsewhere(m: &Machine) {
+        m.memroute("", &["client", "add", "initech"]).ok();
+        m.write(m.store().join("initech/tps.md"), "Cover sheets.\n");
+        connect(m);
+        join(m).memroute("", &PURGE).ok();
+        m.memroute("", &["sync"]).ok();
+    }
+    Case::new("purge-waiting", purge_elsewhere)
+        .near_miss(|m| {
+            purge_elsewhere(m);
+            m.memroute("", &PURGE).ok();
+        })
+        .says("client remove initech --purge")
+        .run();
+}
+
+#[test]
 fn repo_contested() {
     Case::new("repo-contested", |m| assigned_elsewhere(m, "globex"))
         .near_miss(|m| assigned_elsewhere(m, "acme"))

@@ -1,0 +1,164 @@
+//! Replacing the history of the store's remote.
+
+use super::{Purge, edit_manifest};
+use crate::error::{Error, Result};
+use crate::git::{ObjectId, Objects, RemoteUrl, TransportErrorKind};
+use crate::store::{Manifest, Store};
+use crate::sync::exchange::Direction;
+use crate::sync::offboard::history_holds;
+
+/// Each further attempt means that another laptop pushed between the fetch and the rewrite.
+const MAX_ATTEMPTS: usize = 8;
+
+impl Purge<'_> {
+    /// Returns whether the branch that the laptops sync with is free of the client, as far as this
+    /// laptop knows. Failures go into the outcome.
+    pub(super) fn rewrite_remote(&mut self) -> Result<bool> {
+        let url = self.exchange.replica.url();
+        let rewritten = self
+            .rewrite_branch()
+            .and_then(|()| self.rewrite_other_references());
+        let Err(mut error) = rewritten.and_then(|()| prune_if_local(&url)) else {
+            return Ok(true);
+        };
+        let is_in_branch = self.is_in_known_history()?;
+        let verb = if is_in_branch {
+            "are still"
+        } else {
+            "may still be"
+        };
+        error.message = format!(
+            "the notes {verb} in the history of {url}: {}",
+            error.message
+        );
+        self.outcome.failures.push(error);
+        Ok(!is_in_branch)
+    }
+
+    fn is_in_known_history(&self) -> Result<bool> {
+        let replica = &self.exchange.replica;
+        history_holds(&replica.objects, replica.state.tip.as_slice(), self.client)
+    }
+
+    fn rewrite_branch(&mut self) -> Result<()> {
+        let mut refusal: Option<(ObjectId, Error)> = None;
+        if self.is_in_known_history()? {
+            self.lock_out_older_versions()?;
+        }
+        for _ in 0..MAX_ATTEMPTS {
+            self.sync_manifest()?;
+            let Some(tip) = self.exchange.replica.state.tip else {
+                return Ok(());
+            };
+            if let Some((refused_tip, error)) = refusal.take()
+                && refused_tip == tip
+            {
+                return Err(error);
+            }
+            // The tip has the manifest, so something of it is always left.
+            let Some(rewritten) = self
+                .rewriter
+                .rewrite(tip)?
+                .filter(|rewritten| *rewritten != tip)
+            else {
+                return Ok(());
+            };
+            if self.lock_out_older_versions()? {
+                continue;
+            }
+            let replica = &self.exchange.replica;
+            self.consent.check(&replica.objects, &self.rewriter)?;
+            self.rewriter.save()?;
+            let branch = replica.state.branch.as_deref().unwrap_or_default();
+            match replica
+                .transport(self.exchange.session)?
+                .push(branch, rewritten, Some(tip))
+            {
+                Ok(()) => self.outcome.rewritten_remote = Some(replica.url()),
+                Err(failure) if failure.kind == TransportErrorKind::Rejected => {
+                    let error = Error::new(failure.error.message).hint(format!(
+                        "allow forced pushes to its branch {branch} for a moment"
+                    ));
+                    refusal = Some((tip, error));
+                }
+                Err(failure) => return Err(failure.error),
+            }
+        }
+        Err(Error::new("others kept pushing first"))
+    }
+
+    /// After the forced push, this is also what confirms it, and what moves this laptop onto it.
+    fn sync_manifest(&mut self) -> Result<()> {
+        self.exchange.converge(Direction::BothWays);
+        match self
+            .exchange
+            .problems
+            .iter()
+            .find(|problem| problem.kind.blocks())
+        {
+            Some(problem) => {
+                let mut error = Error::new(&problem.message);
+                error.hints.extend(problem.hint.clone());
+                Err(error)
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Version 0.1.0 would lose its bases in a rewritten history, and could then overrule the
+    /// manifest. Returns false if the manifest keeps it out already.
+    fn lock_out_older_versions(&mut self) -> Result<bool> {
+        let store = &mut self.exchange.target.store;
+        if store.manifest.requires_purge_feature() {
+            return Ok(false);
+        }
+        let _no_plans = store.state.journal().lock()?;
+        edit_manifest(store, Manifest::require_purge_feature)?;
+        *store = Store::open(&store.state)?;
+        Ok(true)
+    }
+
+    fn rewrite_other_references(&mut self) -> Result<()> {
+        let replica = &self.exchange.replica;
+        let transport = replica.transport(self.exchange.session)?;
+        let branch = replica.state.branch.as_deref().unwrap_or_default();
+        let mut moves = Vec::new();
+        for (name, target) in transport.fetch_other_references(&replica.objects, branch)? {
+            let rewritten = self.rewriter.rewrite(target)?;
+            if rewritten != Some(target) {
+                moves.push((name, target, rewritten));
+            }
+        }
+        if moves.is_empty() {
+            return Ok(());
+        }
+        self.consent.check(&replica.objects, &self.rewriter)?;
+        self.rewriter.save()?;
+        // A ref that the host protects must not keep the others from being rewritten.
+        let mut result = Ok(());
+        for (name, target, rewritten) in moves {
+            match transport.replace_reference(&name, rewritten, target) {
+                Ok(()) => self.outcome.rewritten_remote = Some(replica.url()),
+                Err(failure) => {
+                    result = Err(Error::new(format!(
+                        "{name} was not rewritten: {}",
+                        failure.error
+                    )))
+                }
+            }
+        }
+        result
+    }
+}
+
+/// No host looks after a remote that is a folder on this machine, so the old commits are deleted
+/// from here.
+fn prune_if_local(url: &str) -> Result<()> {
+    let url = RemoteUrl::parse(RemoteUrl::address(url)).ok();
+    match url.and_then(|url| url.local_path()) {
+        Some(git_dir) if git_dir.join("objects").is_dir() => {
+            Objects::open(&git_dir)?.prune_everything()
+        }
+        _ => Ok(()),
+    }
+}

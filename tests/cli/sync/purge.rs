@@ -1,0 +1,266 @@
+//! `client remove --purge` erases a client from every history, and from no other client's.
+
+use serde_json::json;
+
+use super::{Laptop, Remote, holds, pair_on};
+use crate::support::Output;
+
+/// It is in every version of every note of `acme`, and in their names.
+const MARKER: &str = "zanzibar7";
+
+/// Two laptops in step, after both have written, edited and deleted notes of both clients.
+fn with_history(remote: Remote) -> (Remote, Laptop, Laptop) {
+    let (remote, a, b) = pair_on(remote);
+    remote.git(&["config", "receive.denyNonFastForwards", "false"]);
+    for (laptop, name) in [(&a, "first"), (&b, "second")] {
+        laptop.sync().ok();
+        laptop.remember("acme", &format!("{MARKER}-{name}"), MARKER);
+        laptop.remember("globex", name, "An early version.");
+        laptop.sync().ok();
+    }
+    a.sync().ok();
+    a.forget("acme", &format!("{MARKER}-first"));
+    a.replace("globex/first.md", "An early", "A late");
+    a.sync().ok();
+    b.sync().ok();
+    (remote, a, b)
+}
+
+fn purge(laptop: &Laptop, flags: &[&str]) -> Output {
+    laptop.run(&[&["client", "remove", "acme", "--purge", "--yes"], flags].concat())
+}
+
+#[track_caller]
+fn assert_erased(remote: &Remote, laptops: &[&Laptop]) {
+    assert_eq!(remote.host.places_holding(MARKER), [""; 0]);
+    for laptop in laptops {
+        assert_eq!(laptop.places_holding(MARKER), [""; 0]);
+        laptop.git(&laptop.root, &["fsck", "--strict"]);
+    }
+}
+
+fn is_waiting(laptop: &Laptop) -> bool {
+    laptop
+        .run(&["doctor", "--json"])
+        .stdout
+        .contains("purge-waiting")
+}
+
+#[test]
+fn no_byte_is_left_on_either_laptop_or_the_remote() {
+    for remote in [Remote::new(), Remote::encrypted()] {
+        let (remote, a, b) = with_history(remote);
+        b.git(&b.root, &["gc", "--quiet"]);
+        b.remember("globex", "offline", "Not pushed yet.");
+        b.replace("globex/plan.md", "May", "June");
+        b.forget("globex", "second");
+        remote.while_down(|| b.sync().code(1));
+        let before = (a.snapshot(), remote.tip());
+        a.run(&["client", "remove", "acme", "--purge", "--dry-run"])
+            .ok()
+            .says("with a forced push");
+        assert_eq!((a.snapshot(), remote.tip()), before);
+
+        purge(&a, &[])
+            .ok()
+            .says("its notes from the history of")
+            .says("a host may keep");
+        assert_erased(&remote, &[&a]);
+        assert!(!is_waiting(&a));
+
+        b.sync()
+            .ok()
+            .says("a purge is waiting")
+            .says("sent offline.md")
+            .never_says("never synced");
+        assert_erased(&remote, &[]);
+        let set_aside = b.state().join(format!("removed/acme/{MARKER}-second.md"));
+        assert!(b.exists(set_aside) && is_waiting(&b));
+        purge(&b, &[]).ok();
+        a.sync().ok().never_says("waiting");
+        assert_erased(&remote, &[&a, &b]);
+        assert!(!is_waiting(&b));
+
+        let notes = a.notes("globex");
+        assert_eq!(
+            Vec::from_iter(notes.keys()),
+            ["MEMORY.md", "first.md", "offline.md", "plan.md"]
+        );
+        assert!(holds(&notes, "June") && notes == b.notes("globex"));
+        assert_eq!(a.git_status() + &b.git_status(), "");
+        b.run(&["notes", "log", "globex"]).ok().says("second.md");
+        b.run(&["notes", "restore", "first.md", "--client", "globex"])
+            .ok();
+        assert!(b.get("globex/first.md").contains("An early version."));
+    }
+}
+
+#[test]
+fn other_branches_tags_stashes_and_messages_are_erased_after_a_second_question() {
+    let (remote, a, _b) = with_history(Remote::new());
+    remote.git(&["branch", "backup", "main~1"]);
+    remote.git(&["tag", "--annotate", "--message", "Old", "v1", "main~2"]);
+    remote.edit(|clone| {
+        clone.write("acme/mate.md", MARKER);
+        clone.git("", &["add", "."]);
+        clone.git("", &["commit", "--quiet", "--message", MARKER]);
+        clone.write("README.md", "By a teammate.\n");
+    });
+    let mut c = Laptop::new();
+    c.git(
+        "",
+        &["clone", "--quiet", "--no-local", &remote.url, "notes"],
+    );
+    c.root = c.path("notes");
+    c.run(&["init", "--store", "notes"]).ok();
+    c.sync().ok();
+    for text in ["First stash.\n", "Second stash.\n"] {
+        c.put("README.md", text);
+        c.git(&c.root, &["stash", "--quiet"]);
+    }
+
+    let before = (c.snapshot(), remote.tip());
+    purge(&c, &[])
+        .code(2)
+        .says("that memroute did not make")
+        .says("--allow-rewrite");
+    assert_eq!((c.snapshot(), remote.tip()), before);
+    purge(&c, &["--allow-rewrite"]).ok();
+    assert_erased(&remote, &[&c]);
+    assert_eq!(remote.read("README.md"), "By a teammate.\n");
+    assert!(
+        remote
+            .git(&["show", "v1:globex/first.md", "backup:globex/plan.md"])
+            .contains("May")
+    );
+    let stashed = c.git(
+        &c.root,
+        &["show", "stash@{1}:README.md", "stash@{0}:README.md"],
+    );
+    assert_eq!(stashed.stdout, "First stash.\nSecond stash.\n");
+
+    a.sync().ok();
+    purge(&a, &[]).ok();
+    assert_erased(&remote, &[&a]);
+}
+
+#[test]
+fn a_remote_that_refuses_or_is_down_is_no_success() {
+    let (remote, a, b) = with_history(Remote::new());
+    remote.while_down(|| purge(&a, &[]).code(1).says("are still in the history"));
+    remote.git(&["config", "receive.denyNonFastForwards", "true"]);
+    purge(&a, &[])
+        .code(1)
+        .says("are still in the history")
+        .says("allow forced pushes")
+        .never_says("Deleted its notes from the");
+    assert!(is_waiting(&a));
+    a.remember("globex", "meanwhile", "Still syncs.");
+    a.sync().ok();
+    b.sync().ok().says("received meanwhile.md");
+
+    remote.git(&["config", "receive.denyNonFastForwards", "false"]);
+    purge(&b, &[]).ok();
+    purge(&a, &[]).ok();
+    assert_erased(&remote, &[&a, &b]);
+}
+
+#[test]
+fn a_push_that_gets_in_before_the_rewrite_is_kept() {
+    let (remote, a, b) = with_history(Remote::new());
+    a.remember("globex", "race", "Just in time.");
+    let (home, bin) = (a.text_path(""), a.text_path(a.bin()));
+    // B's first push is the tombstone, and its second is the rewrite.
+    b.fake_ssh(&format!(
+        "case $last in *receive-pack*) printf . >> \"$HOME/pushes\"\n\
+         [ $(cat \"$HOME/pushes\") = .. ] && env -i HOME={home} PATH={bin} memroute sync </dev/null >/dev/null 2>&1;; esac"
+    ));
+    purge(&b, &[]).ok();
+
+    assert!(remote.read("globex/race.md").contains("Just in time."));
+    assert_erased(&remote, &[&b]);
+}
+
+#[test]
+fn a_remote_deletes_nothing_and_a_new_laptop_has_nothing_to_do() {
+    let (remote, a, b) = with_history(Remote::new());
+    b.repo("work/rockets");
+    b.memroute("work/rockets", &["assign", "globex"]).ok();
+    b.remember("acme", "late", "Only on B.");
+    purge(&a, &[]).ok();
+    let start = b.hook_call("work/rockets", "start", json!({ "source": "startup" }));
+    start.run().says("a purge is waiting").never_says("acme");
+    b.sync().ok();
+    purge(&b, &[]).code(2).says("never reached its remote");
+    assert!(b.exists(b.state().join("removed/acme/late.md")));
+    purge(&b, &["--allow-delete"]).ok();
+    assert_erased(&remote, &[&b]);
+    assert!(!is_waiting(&Laptop::joining(&remote)));
+}
+
+#[test]
+fn history_that_is_pushed_back_with_git_is_noticed() {
+    let (remote, a, b) = with_history(Remote::new());
+    purge(&a, &[]).ok();
+    b.git(&b.root, &["fetch", "--quiet", &remote.url, "main"]);
+    let merge = [
+        "commit-tree",
+        "-m",
+        "Merge",
+        "-p",
+        "FETCH_HEAD",
+        "-p",
+        "HEAD",
+        "FETCH_HEAD^{tree}",
+    ];
+    let merge = b.git(&b.root, &merge).stdout;
+    b.git(
+        &b.root,
+        &[
+            "push",
+            "--quiet",
+            &remote.url,
+            &format!("{}:main", merge.trim()),
+        ],
+    );
+    a.sync().ok().says("a purge is waiting");
+    purge(&a, &["--allow-rewrite"]).ok();
+    assert_erased(&remote, &[&a]);
+}
+
+#[test]
+fn a_client_with_its_own_remote_keeps_it_and_loses_its_earlier_history() {
+    let ((remote, a, _b), own) = (with_history(Remote::new()), Remote::new());
+    a.give_remote("acme", &own).ok();
+    let own_before = own.everything();
+    purge(&a, &[]).ok().says("its own remote");
+    assert_erased(&remote, &[&a]);
+    assert_eq!(own.everything(), own_before);
+}
+
+#[test]
+fn without_a_remote_the_snapshots_go_and_no_other_laptop_is_mentioned() {
+    let a = Laptop::with_clients(&["acme", "globex"]);
+    a.remember("acme", MARKER, MARKER);
+    a.put(
+        "globex/acme/kept.md",
+        "A folder that only has the same name.\n",
+    );
+    a.sync().ok();
+    purge(&a, &[])
+        .ok()
+        .never_says("other laptop")
+        .never_says("the store's git history");
+    assert_eq!(a.places_holding(MARKER), [""; 0]);
+    a.run(&["notes", "log", "globex"]).ok().says("acme/kept.md");
+}
+
+#[test]
+fn a_purge_of_one_laptop_leaves_the_shared_history_and_says_so() {
+    let (remote, a, b) = with_history(Remote::new());
+    let tip = remote.tip();
+    purge(&b, &["--here"]).ok().says("the store's git history");
+    assert_eq!(remote.tip(), tip);
+    b.sync().ok().never_says("waiting");
+    a.sync().ok().says("acme: up to date");
+}
