@@ -7,6 +7,7 @@ mod changing;
 mod client;
 mod completions;
 mod doctor;
+mod help;
 mod hook;
 mod hooks;
 mod init;
@@ -40,10 +41,11 @@ use crate::error::Result;
     name = "memroute",
     version,
     arg_required_else_help = true,
-    max_term_width = 80
+    max_term_width = 80,
+    help_template = help::template()
 )]
 #[command(
-    after_help = "Start with `memroute assign CLIENT` in one of that client's repos.\n\
+    after_help = "Start with `memroute setup`. `memroute help COMMAND` explains a command.\n\
     Exit codes: 0 fine, 1 findings or unfinished work, 2 could not run."
 )]
 struct Cli {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use regex::Regex;
 use serde_json::json;
 
 use crate::support::{LOCAL, Machine, OVERRIDE, assert_current};
@@ -14,8 +15,8 @@ fn pages() -> Vec<PathBuf> {
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
-        .chain([root.join("README.md")])
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root.join(name)))
         .collect()
 }
 
@@ -111,11 +112,71 @@ fn links_lead_to_files_and_headings() {
             };
             let mut headings = text.lines().filter(|line| line.starts_with('#')).map(slug);
             assert!(
-                anchor.is_empty() || headings.any(|it| it == anchor),
+                anchor.is_empty() || headings.any(|heading| heading == anchor),
                 "{page:?} links to {dest_url}"
             );
         }
     }
+}
+
+#[test]
+fn each_module_uses_only_those_that_the_architecture_lists_before_it() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = std::fs::read_to_string(root.join("docs/architecture.md")).unwrap();
+    let modules: Vec<&str> = page
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("| `")?.split_once('`')?.0))
+        .collect();
+    let rank = |module: &str| {
+        let found = modules.iter().position(|listed| *listed == module);
+        found.unwrap_or_else(|| panic!("the page does not list `{module}`"))
+    };
+    let uses = Regex::new(r"(?m)^[^/\n]*\bcrate::(\w+)").unwrap();
+    let source = root.join("src");
+    for entry in walkdir::WalkDir::new(&source) {
+        let file = entry.unwrap().into_path();
+        let top = file.strip_prefix(&source).unwrap().iter().next();
+        let module = top
+            .unwrap_or_default()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        if file.is_dir() || ["lib", "main"].contains(&module) {
+            continue;
+        }
+        for used in uses.captures_iter(&std::fs::read_to_string(&file).unwrap()) {
+            assert!(
+                rank(&used[1]) <= rank(module),
+                "{file:?} uses `{}`",
+                &used[1]
+            );
+        }
+    }
+}
+
+#[test]
+fn the_readme_shows_real_output_of_setup() {
+    let m = consultant();
+    m.fake_claude("2.1.358");
+    m.repo_with_remote("work/portal", "git@github.com:initech/portal.git");
+    for (repo, notes) in [
+        ("acme/api", 14),
+        ("acme/web", 6),
+        ("globex/shop", 9),
+        ("portal", 3),
+    ] {
+        for number in 0..notes {
+            m.save_note(
+                m.default_folder(format!("work/{repo}")),
+                &format!("n{number}"),
+                "a fact",
+            );
+        }
+    }
+    let output = m.memroute("", &["setup", "--dry-run"]).ok().stdout;
+    let readme = Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md");
+    let shown = std::fs::read_to_string(readme).unwrap();
+    assert!(shown.contains(&output), "the README lacks:\n{output}");
 }
 
 #[test]

@@ -131,9 +131,36 @@ fn assign_and_undo() {
 }
 
 #[test]
+fn setup_and_uninstall() {
+    let m = new_laptop();
+    m.repo_with_remote("work/portal", "git@github.com:initech/portal.git");
+    for repo in [API, "work/globex/shop", "work/portal"] {
+        m.save_note(m.default_folder(repo), "deploy", "Deploy to staging first.");
+    }
+    let mut transcript = Transcript::new("setup_and_uninstall");
+    transcript.run(
+        &m,
+        "",
+        &[
+            "setup --dry-run",
+            "setup --yes",
+            "setup --yes",
+            "uninstall",
+            "uninstall --yes",
+        ],
+    );
+    transcript.assert_unchanged();
+}
+
+#[test]
 fn status() {
     let m = used_laptop();
-    let forms = ["status", "status --short", "status --json"];
+    let forms = [
+        "status",
+        "status --verbose",
+        "status --short",
+        "status --json",
+    ];
     let mut transcript = Transcript::new("status");
     transcript.run(&m, API, &forms);
     transcript.run(&m, "work/acme/web", &forms);
@@ -205,6 +232,9 @@ fn clients() {
             "client add initech",
             "client rename initech 'Initech GmbH'",
             "client export acme",
+            "client set acme --account you@acme.example",
+            "client report acme",
+            "client report acme --json",
             "client remove globex",
             "client remove globex --yes",
             "client remove acme --purge --allow-delete --yes",
@@ -229,6 +259,8 @@ fn notes() {
             "notes search staging",
             "notes search staging --json",
             "notes search nowhere",
+            "notes share oncall.md --yes",
+            "notes unshare oncall.md",
             "notes move oncall.md globex",
             "notes import ~/loose acme --yes",
         ],
@@ -274,6 +306,9 @@ fn sync() {
             "notes allow login.md",
             "notes restore oncall.md",
             "sync --json",
+            "laptop name desk",
+            "laptop list",
+            "laptop list --json",
             "notes log acme --limit 1",
             "notes log acme --limit 1 --json",
             "client add acme --remote git@example.com:acme/notes.git --yes",
