@@ -87,11 +87,14 @@ pub(super) fn reviewed_folder(
         edit_index(plan, &section, |own| index::appended(own, &text))?;
     }
 
-    let imported = remove_originals(plan, store, source, &incoming)?;
+    link_from_above(plan, &section, to)?;
+
+    let imported = move_or_copy(store, source)?;
     if imported == Imported::Moved {
         if source.has_index {
             plan.remove(&source.index_file())?;
         }
+        remove_originals(plan, source, &incoming)?;
         plan.prune_folder(&source.path);
     }
     for link in super::sharing::links_below(&source.path) {
@@ -128,13 +131,18 @@ pub fn notes(
         index::with_lines(own, &index_lines(&incoming, &source_index, own))
     })?;
 
-    let imported = remove_originals(plan, store, source, &incoming)?;
-    // Within one client, the source's index may have gained a line that leads to the destination.
-    let source_index = plan.text(&source.index_file())?;
-    let names = incoming.iter().map(|note| note.file.name.as_str());
-    let remaining = index::without_all(&source_index, names);
-    if imported == Imported::Moved && remaining != source_index {
-        plan.write(&source.index_file(), remaining)?;
+    link_from_above(plan, &section, to)?;
+
+    let imported = move_or_copy(store, source)?;
+    if imported == Imported::Moved {
+        // Within one client, the source's index may just have gained the line for the destination.
+        let source_index = plan.text(&source.index_file())?;
+        let names = incoming.iter().map(|note| note.file.name.as_str());
+        let remaining = index::without_all(&source_index, names);
+        if remaining != source_index {
+            plan.write(&source.index_file(), remaining)?;
+        }
+        remove_originals(plan, source, &incoming)?;
     }
     describe(plan, store, imported, &incoming, source, &section);
     Ok(imported)
@@ -186,15 +194,6 @@ fn copy(
             plan.import(&path, content.clone())?;
         }
     }
-    if let Some(repo) = &to.repo {
-        let description = format!("notes that are only about the repo {repo}");
-        let folder = format!("{REPOS_FOLDER}/{repo}");
-        link_to_section(plan, &to.client.folder, &folder, &description)?;
-    }
-    if section != base {
-        let folder = section.file_name().unwrap_or_default().to_string_lossy();
-        link_to_section(plan, &base, &folder, "more notes, with their own index")?;
-    }
     Ok(section)
 }
 
@@ -217,6 +216,25 @@ fn hold_until_confirmed(
             "the imported notes stay off the remote of {} until you agree; `memroute sync {name}` lists them",
             client.name
         ));
+    }
+    Ok(())
+}
+
+/// Gives each index above `section` its line that leads there.
+fn link_from_above(plan: &mut Plan, section: &Path, to: &Destination) -> Result<()> {
+    if let Some(repo) = &to.repo {
+        let description = format!("notes that are only about the repo {repo}");
+        let folder = format!("{REPOS_FOLDER}/{repo}");
+        link_to_section(plan, &to.client.folder, &folder, &description)?;
+    }
+    if section != to.path() {
+        let folder = section.file_name().unwrap_or_default().to_string_lossy();
+        link_to_section(
+            plan,
+            &to.path(),
+            &folder,
+            "more notes, with their own index",
+        )?;
     }
     Ok(())
 }
@@ -354,16 +372,17 @@ pub(super) fn is_tracked(folder: &Path) -> Result<bool> {
     }
 }
 
-fn remove_originals(
-    plan: &mut Plan,
-    store: &Store,
-    source: &MemoryFolder,
-    incoming: &[Incoming],
-) -> Result<Imported> {
+fn move_or_copy(store: &Store, source: &MemoryFolder) -> Result<Imported> {
     // The store is a repo too, but sync commits what is removed there.
     if store.client_at(&source.path).is_none() && is_tracked(&source.path)? {
-        return Ok(Imported::Copied);
+        Ok(Imported::Copied)
+    } else {
+        Ok(Imported::Moved)
     }
+}
+
+/// Comes last in a plan. A command that was killed finds the originals again, and so can finish.
+fn remove_originals(plan: &mut Plan, source: &MemoryFolder, incoming: &[Incoming]) -> Result<()> {
     let mut subfolders = BTreeSet::new();
     for Incoming { file, .. } in incoming {
         plan.remove(&file.path)?;
@@ -373,7 +392,7 @@ fn remove_originals(
     for subfolder in subfolders.into_iter().rev() {
         plan.prune_folder(subfolder);
     }
-    Ok(Imported::Moved)
+    Ok(())
 }
 
 fn describe(
