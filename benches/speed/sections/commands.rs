@@ -88,6 +88,19 @@ pub fn quick() {
             &|m, here| vec![m.hook_call(here, hook, json!({}))],
         );
     }
+    for (m, _) in &machines {
+        for number in 0..20 {
+            let file = m.store().join(format!("personal.notes/style{number}.md"));
+            m.write(
+                file,
+                "Keep answers short, and ask before you push.\n".repeat(15),
+            );
+        }
+    }
+    row(
+        "start hook `personal-1`, with 20 personal notes",
+        &|m, here| vec![m.hook_call(here, "personal-1", json!({}))],
+    );
 }
 
 /// A command, and what comes before it, off the clock, so that it has work to do: another, or `write NOTE TEXT`.

@@ -1,6 +1,7 @@
 //! How sync treats a deleted note.
 //!
-//! A note counts as deleted when the base has it and the live folder does not. Then:
+//! The *base* is the version of the folder on the remote that the live folder derives from (see
+//! [`crate::sync`]). A note counts as deleted when the base has it and the live folder does not.
 //!
 //! | The note is missing because | Sync does this | Where |
 //! |---|---|---|
@@ -14,10 +15,13 @@
 //! fade as the user works on. It ends when `sync --allow-delete` sends the changes, or when
 //! `notes restore --deleted` or the user takes them back.
 //!
-//! When the deletion reaches another laptop, `remote_changes` merges it. The file and its index
-//! line go, unless that laptop has edited either of them: an edit always wins over a deletion
-//! (`notes::merge`). The paths that a sync deleted are written down too, so that
-//! `notes restore --deleted` can bring all of them back from the history (`sync::notes`).
+//! When the deletion reaches another laptop, `remote_changes` merges it. The file goes, and its
+//! index line goes if the deleter removed that too. The note stays if that laptop has edited the
+//! file or the line, because an edit wins over a deletion (`notes::merge`). It also stays if the
+//! laptop's copy is blocked by a leak (`leak_check`), and the deletion waits until it is not.
+//!
+//! The paths that a sync deleted are written down, so that `notes restore --deleted` can bring all
+//! of them back from the history (`sync::notes`).
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

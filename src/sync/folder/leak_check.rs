@@ -20,7 +20,7 @@ use crate::sync::problem::notes_command;
 use crate::sync::{Paths, Problem, ProblemKind};
 use crate::text::{count, listed};
 
-/// Something in a file that holds the file back.
+/// Something in a file that blocks the file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Leak {
     /// `None` if it is in the file's name, or is the whole file.
@@ -128,21 +128,21 @@ impl<'a> LeakCheck<'a> {
     pub fn without_leaks(&self, files: Files) -> Files {
         let (indexes, mut notes): (Files, Files) =
             files.into_iter().partition(|(path, _)| is_index(path));
-        let held_notes: Paths = notes
+        let blocked_notes: Paths = notes
             .iter()
             .filter(|(path, bytes)| !self.leaks(path, bytes, None).is_empty())
             .map(|(path, _)| path.clone())
             .collect();
-        notes.retain(|path, _| !held_notes.contains(path));
+        notes.retain(|path, _| !blocked_notes.contains(path));
         for (path, live) in indexes {
             let index = OutgoingIndex {
                 path: &path,
                 live: &live,
                 base: b"",
-                held_notes: &held_notes,
+                blocked_notes: &blocked_notes,
                 leaks: &self.leaks(&path, &live, None),
             };
-            if let Some(outgoing) = index.with_held_lines_as_in_base() {
+            if let Some(outgoing) = index.with_blocked_lines_as_in_base() {
                 notes.insert(path, outgoing);
             }
         }
@@ -160,11 +160,11 @@ impl<'a> LeakCheck<'a> {
                 match &leak.kind {
                     LeakKind::Secret(kind) => {
                         let reason = format!("holds a secret ({kind})");
-                        problems.push(self.held(ProblemKind::Secret, path, leak, &reason));
+                        problems.push(self.blocked(ProblemKind::Secret, path, leak, &reason));
                     }
                     LeakKind::Mention(term) => {
                         let reason = "names another client";
-                        let mut problem = self.held(ProblemKind::Mention, path, leak, reason);
+                        let mut problem = self.blocked(ProblemKind::Mention, path, leak, reason);
                         problem.matched = Some(term.clone());
                         problems.push(problem);
                     }
@@ -199,7 +199,7 @@ impl<'a> LeakCheck<'a> {
         problems
     }
 
-    fn held(&self, kind: ProblemKind, path: &str, leak: &Leak, reason: &str) -> Problem {
+    fn blocked(&self, kind: ProblemKind, path: &str, leak: &Leak, reason: &str) -> Problem {
         let message = format!("held back: {} {reason}", leak.place(path));
         let mut problem = Problem::about(kind, self.client, path, message);
         problem.line = leak.line;
@@ -207,7 +207,7 @@ impl<'a> LeakCheck<'a> {
         problem.hint(format!("take it out, or allow a false alarm with {allow}"))
     }
 
-    /// What holds back the whole file, even if the remote has an earlier version of it.
+    /// What blocks the whole file, even if the remote has an earlier version of it.
     fn leak_as_a_whole(&self, path: &str, bytes: &[u8]) -> Option<Leak> {
         if !self.has_own_remote {
             return None;

@@ -1,4 +1,13 @@
 //! How a live folder differs from its base, and how much of that may be pushed.
+//!
+//! A change stays out of the push for one of three reasons:
+//!
+//! - The file is *blocked*: it has a leak (`leak_check`).
+//! - The change is *held*: it takes something away, and may be an accident (`deletions`).
+//! - The file is *damaged*: it is blank or was not checked out, and will be put back (`recovery`).
+//!
+//! A blocked note, a link and an unreadable file are also *frozen*: the remote's changes to them
+//! wait too.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -36,9 +45,10 @@ pub struct LocalChanges {
     outgoing: BTreeMap<String, Option<ObjectId>>,
     /// The paths that a sync must leave as they are, in both directions.
     frozen: Paths,
+    /// The blocked files.
     pub leaks: BTreeMap<String, Vec<Leak>>,
     /// The indexes that differ from the base only in the lines of frozen notes.
-    indexes_with_only_held_lines: Paths,
+    indexes_with_only_blocked_lines: Paths,
     pub hold: Option<Hold>,
     /// The files that are empty or missing by accident, and that a sync puts back.
     pub damaged: Paths,
@@ -56,12 +66,12 @@ impl LocalChanges {
     /// What the next sync would find. `replica` is the client's, opened for reading only.
     pub fn inspect(store: &Store, client: &Client, replica: &Replica) -> Result<Self> {
         let base = Snapshot::reference(replica, &client.id);
-        // What such a folder lacks will be put back, so there is no deletion to hold.
-        let will_recover = matches!(
-            FolderOrigin::of(replica, client),
-            FolderOrigin::Missing | FolderOrigin::Replaced
-        );
-        Self::of(store, client, replica, base, will_recover)
+        let allow_delete = match FolderOrigin::of(replica, client) {
+            // The next sync puts back what such a folder lacks, so no hold must be reported.
+            FolderOrigin::Missing | FolderOrigin::Replaced => true,
+            FolderOrigin::Same | FolderOrigin::FirstSeen => false,
+        };
+        Self::of(store, client, replica, base, allow_delete)
     }
 
     /// Compares the live folder with `base`. Only what may be pushed is written to the repo.
@@ -97,7 +107,7 @@ impl LocalChanges {
         Ok(changes)
     }
 
-    /// Whether the path, or a folder above it, is held back, unreadable or a link.
+    /// Whether the path, or a folder above it, is blocked, unreadable or a link.
     pub fn is_frozen(&self, path: &str) -> bool {
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
         self.frozen.contains(path) || folders.any(|folder| self.frozen.contains(folder))
@@ -108,12 +118,12 @@ impl LocalChanges {
         self.changed.iter().filter(|path| !self.scan.has(path))
     }
 
-    /// How many files have changes that should reach the remote, now or once they are not held.
+    /// How many files have changes that should reach the remote, now or later.
     /// Notes about the user are not meant to, and neither are their index lines.
     pub fn unsynced(&self) -> usize {
         let is_unsynced = |path: &&String| match self.leaks.get(*path) {
             Some(leaks) => leaks.iter().any(|leak| leak.kind != LeakKind::AboutUser),
-            None => !self.indexes_with_only_held_lines.contains(*path),
+            None => !self.indexes_with_only_blocked_lines.contains(*path),
         };
         self.changed.iter().filter(is_unsynced).count()
     }
@@ -180,6 +190,9 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
+    /// The order matters. Edits come first, because a new file with a deleted one's content makes
+    /// that deletion a rename. The hold needs both, and takes its paths out of `outgoing` again.
+    /// The indexes come last, because their lines follow the notes that are blocked or held.
     fn run(mut self) -> Result<()> {
         for (path, stat) in self.changes.scan.files.clone() {
             self.compare_file(&path, stat)?;
@@ -402,13 +415,13 @@ impl Comparison<'_> {
                 path,
                 live: &live,
                 base: &base,
-                held_notes: &changes.frozen,
+                blocked_notes: &changes.frozen,
                 leaks,
             };
             let outgoing = if is_held {
                 index.base_with_new_entries()
             } else {
-                index.with_held_lines_as_in_base()
+                index.with_blocked_lines_as_in_base()
             };
             outgoing.filter(|outgoing| !same_but_for_line_ends(outgoing, &base))
         } else {
@@ -418,7 +431,9 @@ impl Comparison<'_> {
             let blob = objects.write(&bytes)?;
             changes.outgoing.insert(path.to_owned(), Some(blob));
         } else if !is_held {
-            changes.indexes_with_only_held_lines.insert(path.to_owned());
+            changes
+                .indexes_with_only_blocked_lines
+                .insert(path.to_owned());
         }
         Ok(())
     }

@@ -12,16 +12,16 @@ pub struct OutgoingIndex<'a> {
     pub path: &'a str,
     pub live: &'a [u8],
     pub base: &'a [u8],
-    /// The notes that are held back, by their paths in the client's folder.
-    pub held_notes: &'a Paths,
+    /// The notes that may not be pushed, by their paths in the client's folder.
+    pub blocked_notes: &'a Paths,
     /// What must not leave in the index's own text.
     pub leaks: &'a [Leak],
 }
 
 impl OutgoingIndex<'_> {
-    /// The live index, but with the base's lines for held notes and for entries with a leak.
+    /// The live index, but with the base's lines for blocked notes and for entries with a leak.
     /// Returns `None` for an index that is not UTF-8, of which nothing may go.
-    pub fn with_held_lines_as_in_base(&self) -> Option<Vec<u8>> {
+    pub fn with_blocked_lines_as_in_base(&self) -> Option<Vec<u8>> {
         let live = str::from_utf8(self.live).ok()?;
         let base = str::from_utf8(self.base).ok()?;
         let index = Index::parse(live);
@@ -40,7 +40,7 @@ impl OutgoingIndex<'_> {
             return self.base_with_new_entries();
         }
 
-        let held_lines = self.held_lines(live);
+        let blocked_lines = self.blocked_lines(live);
         let base_index = Index::parse(base);
         let mut base_line_of: HashMap<&str, &str> = HashMap::new();
         for entry in base_index.entries() {
@@ -49,14 +49,14 @@ impl OutgoingIndex<'_> {
         let base_lines: HashSet<&str> = base.lines().collect();
         let mut present: HashSet<&str> = live.lines().collect();
         let mut outgoing = String::new();
-        let mut is_in_held_entry = false;
+        let mut is_in_blocked_entry = false;
         for (whole_line, number) in live.split_inclusive('\n').zip(1..) {
             let line = whole_line.trim_end_matches(['\r', '\n']);
             let continues_entry =
                 line.starts_with([' ', '\t']) && !targets_on.contains_key(&number);
-            is_in_held_entry =
-                held_lines.contains(&number) || (is_in_held_entry && continues_entry);
-            if !is_in_held_entry || base_lines.contains(line) {
+            is_in_blocked_entry =
+                blocked_lines.contains(&number) || (is_in_blocked_entry && continues_entry);
+            if !is_in_blocked_entry || base_lines.contains(line) {
                 outgoing.push_str(whole_line);
                 continue;
             }
@@ -76,7 +76,7 @@ impl OutgoingIndex<'_> {
         Some(outgoing.into_bytes())
     }
 
-    /// The whole base, and those new entries of the live index that are not held.
+    /// The whole base, and those new entries of the live index that are not blocked.
     /// Returns `None` for an index that is not UTF-8.
     pub fn base_with_new_entries(&self) -> Option<Vec<u8>> {
         let live = str::from_utf8(self.live).ok()?;
@@ -84,20 +84,21 @@ impl OutgoingIndex<'_> {
         let base = str::from_utf8(self.base).ok()?;
         let base_index = Index::parse(base);
         let known = base_index.targets();
-        let held_lines = self.held_lines(live);
+        let blocked_lines = self.blocked_lines(live);
         let mut new_entries = index.entries().to_vec();
-        new_entries
-            .retain(|entry| !held_lines.contains(&entry.line) && !known.contains(&*entry.target));
+        new_entries.retain(|entry| {
+            !blocked_lines.contains(&entry.line) && !known.contains(&*entry.target)
+        });
         new_entries.dedup_by_key(|entry| entry.line);
         let new_lines: Vec<&str> = new_entries.iter().map(|entry| &*entry.text).collect();
         Some(with_lines(base, &new_lines).into_bytes())
     }
 
-    /// The numbers of the lines that have a leak or name a held note.
-    fn held_lines(&self, live: &str) -> HashSet<usize> {
+    /// The numbers of the lines that have a leak or name a blocked note.
+    fn blocked_lines(&self, live: &str) -> HashSet<usize> {
         let (section, _) = split(self.path);
         let mut lines = lines_naming(live, |name| {
-            self.held_notes.contains(&format!("{section}{name}"))
+            self.blocked_notes.contains(&format!("{section}{name}"))
         });
         lines.extend(self.leaks.iter().filter_map(|leak| leak.line));
         lines

@@ -56,7 +56,7 @@ impl RemoteChanges {
                     MAX_FILE_BYTES >> 20
                 )
             } else if local.leaks.contains_key(path) {
-                // The note is already reported as held back.
+                // The note is already reported as blocked.
                 continue;
             } else {
                 "a link or an unreadable file is in its way".to_owned()
@@ -145,7 +145,7 @@ impl RemoteChanges {
         merged.retain(|path, _| may_write(path));
         if !local.leaks.is_empty() {
             for index in &indexes {
-                keep_lines_of_held_notes(index, local, &ours, &mut merged);
+                keep_lines_of_blocked_notes(index, local, &ours, &mut merged);
             }
         }
         let mut updates = FileUpdate::between(on_disk, merged);
@@ -169,15 +169,20 @@ fn newly_refused(client: &Client, base: &Listing, theirs: &Listing) -> Option<Pr
     Some(Problem::remark(Some(&client.id), message))
 }
 
-/// A held note stays when another laptop deletes it, so its index line must stay too.
-fn keep_lines_of_held_notes(index: &str, local: &LocalChanges, ours: &Files, merged: &mut Files) {
+/// A blocked note stays when another laptop deletes it, so its index line must stay too.
+fn keep_lines_of_blocked_notes(
+    index: &str,
+    local: &LocalChanges,
+    ours: &Files,
+    merged: &mut Files,
+) {
     let text_in = |files: &Files| String::from_utf8(files.get(index).cloned().unwrap_or_default());
     let (Ok(our_text), Ok(merged_text)) = (text_in(ours), text_in(merged)) else {
         return;
     };
     let (section, _) = split(index);
-    let is_held = |target: &str| local.leaks.contains_key(&format!("{section}{target}"));
-    let completed = with_entries_of(&merged_text, &our_text, is_held);
+    let is_blocked = |target: &str| local.leaks.contains_key(&format!("{section}{target}"));
+    let completed = with_entries_of(&merged_text, &our_text, is_blocked);
     if completed != merged_text {
         merged.insert(index.to_owned(), completed.into_bytes());
     }

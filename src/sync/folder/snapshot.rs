@@ -9,7 +9,7 @@ use crate::sync::session::Session;
 
 const BASE_TRAILER: &str = "Base";
 
-/// A commit of the live folder, without what was held back.
+/// A commit of the live folder, without the changes that are blocked or held.
 pub struct Snapshot {
     commit: ObjectId,
     pub tree: Option<ObjectId>,
