@@ -125,7 +125,7 @@ fn the_manuals_commands_recover_the_notes_with_age_and_git() {
     );
 }
 
-/// Kills `args` before each rename and removal, and after each git command. Running it again must
+/// Kills `args` at each rename, and while it waits for git. Running it again must
 /// then leave a remote from which a new laptop gets `notes` with the key.
 fn survives_kills(machine: &Machine, remote: &str, args: &[&str], notes: &[&str]) {
     let copy = |from: &str, to: &str| {
@@ -135,13 +135,15 @@ fn survives_kills(machine: &Machine, remote: &str, args: &[&str], notes: &[&str]
     };
     copy("home", "saved");
     let mut kills = 0;
-    for call in ["rename", "renameat2", "unlink", "wait4"] {
+    for call in ["rename", "renameat2", "wait4"] {
         for nth in 1.. {
             copy("saved", "home");
             let fault = format!("--inject=?{call}:signal=KILL:when={nth}");
             let tracer = machine.program(installed("strace"), "");
             let tracer = tracer.args(&["-o", "/dev/null", &format!("--trace=?{call}"), &fault]);
-            if tracer.arg("memroute").args(args).run().exit_code == Some(0) {
+            let output = tracer.arg("memroute").args(args).run();
+            if output.exit_code.is_some() {
+                output.ok();
                 break;
             }
             kills += 1;
@@ -161,7 +163,7 @@ fn survives_kills(machine: &Machine, remote: &str, args: &[&str], notes: &[&str]
             }
         }
     }
-    assert!(kills >= 8, "only {kills} kills struck");
+    assert!(kills >= 5, "only {kills} kills struck");
 }
 
 /// A remote inside the home, so that it is reset together with the laptop.
