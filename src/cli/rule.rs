@@ -5,7 +5,7 @@ use serde_json::json;
 use super::changing::Changing;
 use super::{Outcome, audience, completions, place, ui};
 use crate::doctor::{self, RuleEffect};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fs::path::{argument, home, show};
 use crate::plan::Plan;
 use crate::redact::Redactor;
@@ -138,21 +138,11 @@ fn list(state: &State, as_json: bool) -> Result<()> {
 }
 
 fn remove(state: &State, text: &str, changing: Changing) -> Result<()> {
-    // One that came from another laptop may not parse, and must be removable all the same.
     let parsed = parse(text).ok();
-    let removed = changing.carry_out(state, "rule remove", || {
-        let (mut store, mut plan) = (Store::open(state)?, Plan::default());
-        let mut rules = store.rules();
-        rules
-            .retain(|(_, pattern)| parsed.as_ref() == Some(pattern) || pattern.to_string() == text);
-        if rules.is_empty() {
-            return Err(Error::new(format!("there is no rule {text}"))
-                .hint("`memroute rule list` shows them all"));
-        }
-        rules
-            .iter()
-            .try_for_each(|(client, pattern)| store.remove_rule(client, pattern, &mut plan))?;
+    changing.carry_out(state, "rule remove", || {
+        let mut plan = Plan::default();
+        Store::open(state)?.remove_rule(text, parsed.as_ref(), &mut plan)?;
         Ok((plan, ()))
-    });
-    removed.map(drop)
+    })?;
+    Ok(())
 }

@@ -8,7 +8,7 @@ use super::context::AuditContext;
 use super::discovery::Discovery;
 use crate::error::Result;
 use crate::fs::path::home;
-use crate::owner::{Claim, Claims, Ownership};
+use crate::owner::{CheckoutNames, Ownership, RuleSet};
 use crate::plan::Plan;
 use crate::store::{Audience, Client, ClientName, Pattern, State};
 
@@ -38,12 +38,14 @@ pub fn rule_matches(
     context.switch_store(store)?;
 
     let roots = Vec::from_iter(pattern.folder(home()?));
-    let rule = Claims::of_rule(&client, pattern)?;
+    let mut rule = RuleSet::default();
+    rule.add(&client, pattern)?;
     let checkouts = Discovery::run(&context, &roots)?.checkouts.into_par_iter();
     // `doctor` reports a checkout that cannot be read.
     let matches = checkouts.filter_map(|found| {
         let checkout = found.checkout;
-        if rule.on(&checkout, &checkout.remotes().ok()?).ok()? == Claim::Nobody {
+        let names = CheckoutNames::of(&checkout, &checkout.remotes().ok()?).ok()?;
+        if rule.matching(&names).is_empty() {
             return None;
         }
         let ownership = context.owners.of(&checkout).ok()?;

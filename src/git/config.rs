@@ -1,8 +1,7 @@
-//! The remotes in a repo's configuration file.
+//! Reading git's configuration files, and editing the remotes in them.
 
 use std::path::Path;
 
-use super::repo::config_values;
 use crate::error::{Context, Result};
 
 pub const ORIGIN: &str = "origin";
@@ -61,4 +60,43 @@ pub fn turn_on(file: &Path, key: &str) -> Result<()> {
         .and_then(|mut config| config.set_bool(key, true))
         .cannot("edit", file)?;
     crate::fs::flush_all(&[file.to_owned()])
+}
+
+/// The key and value of each entry in a git configuration file, with those of the files that it
+/// includes. Sections and names are in lower case. A missing file has no entries.
+pub(super) fn config_entries(file: &Path) -> Result<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    if !file.is_file() {
+        return Ok(found);
+    }
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let config = git2::Config::open(file).cannot("read", file)?;
+    let mut entries = config.entries(None).cannot("read", file)?;
+    while let Some(entry) = entries.next() {
+        let entry = entry.cannot("read", file)?;
+        if entry.has_value() {
+            found.push((text(entry.name_bytes()), text(entry.value_bytes())));
+        }
+    }
+    Ok(found)
+}
+
+/// The middle of a key that has the form `<prefix>SUBSECTION<suffix>`.
+pub(super) fn subsection<'a>(key: &'a str, prefix: &str, suffix: &str) -> Option<&'a str> {
+    key.strip_prefix(prefix)?.strip_suffix(suffix)
+}
+
+/// The subsection and value of each `<prefix>SUBSECTION<suffix>` in a git configuration file.
+pub(super) fn config_values(
+    file: &Path,
+    prefix: &str,
+    suffix: &str,
+) -> Result<Vec<(String, String)>> {
+    let mut values = Vec::new();
+    for (key, value) in config_entries(file)? {
+        if let Some(name) = subsection(&key, prefix, suffix) {
+            values.push((name.to_owned(), value));
+        }
+    }
+    Ok(values)
 }

@@ -5,7 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use super::config::config_values;
+use crate::error::Result;
 use crate::fs::{self, path::real};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -132,43 +133,4 @@ fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     Some(real(
         &file.parent()?.join(text.strip_prefix(prefix)?.trim()),
     ))
-}
-
-/// The key and value of each entry in a git configuration file, with those of the files that it
-/// includes. Sections and names are in lower case. A missing file has no entries.
-pub(super) fn config_entries(file: &Path) -> Result<Vec<(String, String)>> {
-    let mut found = Vec::new();
-    if !file.is_file() {
-        return Ok(found);
-    }
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let config = git2::Config::open(file).cannot("read", file)?;
-    let mut entries = config.entries(None).cannot("read", file)?;
-    while let Some(entry) = entries.next() {
-        let entry = entry.cannot("read", file)?;
-        if entry.has_value() {
-            found.push((text(entry.name_bytes()), text(entry.value_bytes())));
-        }
-    }
-    Ok(found)
-}
-
-/// The middle of a key that has the form `<prefix>SUBSECTION<suffix>`.
-pub(super) fn subsection<'a>(key: &'a str, prefix: &str, suffix: &str) -> Option<&'a str> {
-    key.strip_prefix(prefix)?.strip_suffix(suffix)
-}
-
-/// The subsection and value of each `<prefix>SUBSECTION<suffix>` in a git configuration file.
-pub(super) fn config_values(
-    file: &Path,
-    prefix: &str,
-    suffix: &str,
-) -> Result<Vec<(String, String)>> {
-    let mut values = Vec::new();
-    for (key, value) in config_entries(file)? {
-        if let Some(name) = subsection(&key, prefix, suffix) {
-            values.push((name.to_owned(), value));
-        }
-    }
-    Ok(values)
 }

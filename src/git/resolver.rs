@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::repo::{Repo, config_entries, subsection};
+use super::config::{config_entries, subsection};
+use super::repo::Repo;
 use super::ssh_config::SshConfig;
 use crate::error::Result;
 use crate::fs::path::{expand_home, home, slashed};

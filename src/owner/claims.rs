@@ -1,18 +1,12 @@
-//! Which clients have a claim on a checkout through its remotes and the rules.
+//! Which clients have a claim on a checkout, through its remotes and the rules. It reads no disk.
 //!
-//! A repo that the user assigned, on any laptop, beats a rule, and a rule beats a repo that an
-//! earlier rule gave to a client. If another remote, such as `upstream`, belongs to another
-//! client, a rule does not route the repo.
+//! Claims come in ranks, which [`Claims::on`] lists. The first rank that finds any client decides.
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::OnceLock;
 
-use globset::{Glob, GlobMatcher};
-
-use super::Checkout;
+use super::rule_set::{CheckoutNames, Rule, RuleSet};
 use crate::error::{Context, Result};
-use crate::fs::path::{home, slashed};
 use crate::git::{Identity, Remotes};
 use crate::store::{Client, Pattern, Store};
 
@@ -75,25 +69,16 @@ impl Claim {
 }
 
 type Found = Vec<(Client, ClaimReason)>;
-type ByIdentity = HashMap<Identity, Vec<Client>>;
+type ClientsByRepo = HashMap<Identity, Vec<Client>>;
 
-/// Every identity and rule on record, indexed for questions about many checkouts.
+/// Every repo and rule on record, indexed for questions about many checkouts.
 #[derive(Default)]
 pub struct Claims {
-    /// The repos that the user assigned.
-    assigned: ByIdentity,
-    /// The repos that a rule gave to a client.
-    ruled: ByIdentity,
-    /// By the folders that the glob names before its first wildcard, with their final `/`.
-    rules: HashMap<String, Vec<Rule>>,
-}
-
-/// One glob of a rule. Compiling is slow, and so waits until a text starts like the glob.
-struct Rule {
-    client: Client,
-    pattern: Pattern,
-    glob: Glob,
-    matcher: OnceLock<GlobMatcher>,
+    /// The repos that the user assigned, on any laptop.
+    assigned_repos: ClientsByRepo,
+    /// The repos that memroute routed by itself, as by a rule.
+    auto_routed_repos: ClientsByRepo,
+    rules: RuleSet,
 }
 
 impl Claims {
@@ -102,152 +87,91 @@ impl Claims {
         for client in store.clients() {
             let entry = &store.manifest.clients[&client.id];
             for identity in &entry.repos {
-                claims
-                    .assigned
-                    .entry(identity.clone())
-                    .or_default()
-                    .push(client.clone());
+                let clients = claims.assigned_repos.entry(identity.clone()).or_default();
+                clients.push(client.clone());
             }
             for identity in &entry.ruled_repos {
-                claims
-                    .ruled
+                let clients = claims
+                    .auto_routed_repos
                     .entry(identity.clone())
-                    .or_default()
-                    .push(client.clone());
+                    .or_default();
+                clients.push(client.clone());
             }
         }
         for (client, pattern) in store.rules() {
             claims
-                .add_rule(&client, &pattern)
+                .rules
+                .add(&client, &pattern)
                 .cannot("read", &store.manifest_file())?;
         }
         Ok(claims)
     }
 
-    /// The claims of one rule alone.
-    pub fn of_rule(client: &Client, pattern: &Pattern) -> Result<Self> {
-        let mut claims = Self::default();
-        claims.add_rule(client, pattern)?;
-        Ok(claims)
-    }
-
-    fn add_rule(&mut self, client: &Client, pattern: &Pattern) -> Result<()> {
-        for glob in pattern.globs()? {
-            let mut pieces = glob.glob().split(['*', '?', '[', '{', '\\']);
-            let literal = pieces.next().unwrap_or_default();
-            let folders = &literal[..literal.rfind('/').map_or(0, |slash| slash + 1)];
-            self.rules
-                .entry(folders.to_owned())
-                .or_default()
-                .push(Rule {
-                    client: client.clone(),
-                    pattern: pattern.clone(),
-                    glob,
-                    matcher: OnceLock::new(),
-                });
-        }
-        Ok(())
-    }
-
-    /// The claim on a checkout that has these remotes.
-    pub fn on(&self, checkout: &Checkout, remotes: &Remotes) -> Result<Claim> {
-        // A library that two clients both have as a submodule belongs to neither.
-        let none = Remotes::default();
-        let remotes = if checkout.is_submodule() {
-            &none
-        } else {
-            remotes
-        };
-        let sure_names = || remotes.all_names().filter(|name| remotes.is_surely(name));
-
-        let mut found = by_identity(&self.assigned, sure_names());
-        if !found.is_empty() {
-            return Ok(weigh(found));
-        }
-        found = self.by_path_rule(checkout)?;
-        found.extend(self.by_remote_rule(remotes));
-        if !found.is_empty() {
-            found.extend(by_identity(&self.assigned, remotes.all_names()));
-            found.extend(by_identity(&self.assigned, &remotes.others));
-            for other in &remotes.others {
-                found.extend(self.by_rule(other.as_str(), false));
+    pub fn on(&self, names: &CheckoutNames) -> Claim {
+        let ranks = [
+            Self::by_assigned_repo,
+            Self::by_rule,
+            Self::by_auto_routed_repo,
+        ];
+        for rank in ranks {
+            let found = rank(self, names);
+            if !found.is_empty() {
+                return weigh(found);
             }
-            return Ok(weigh(found));
         }
-        found = by_identity(&self.ruled, sure_names());
-        if !found.is_empty() {
-            return Ok(weigh(found));
-        }
-        found = by_identity(&self.assigned, remotes.all_names());
-        found.extend(by_identity(&self.ruled, remotes.all_names()));
-        Ok(match weigh(found) {
+        match weigh(self.by_similar_repo(&names.remotes)) {
             Claim::One(client, reason) => Claim::Possible(client, reason),
             other => other,
-        })
-    }
-
-    /// A repo has one route, so a rule over one of its worktrees covers them all.
-    fn by_path_rule(&self, checkout: &Checkout) -> Result<Found> {
-        let mut found = Vec::new();
-        if self.rules.is_empty() {
-            return Ok(found);
-        }
-        let worktrees = checkout.worktrees()?;
-        let roots = worktrees.iter().map(|worktree| worktree.root.as_path());
-        for root in roots.chain([checkout.project_root()]) {
-            found.extend(self.by_rule(&slashed(root), true));
-            if let Ok(below_home) = root.strip_prefix(home()?) {
-                found.extend(self.by_rule(&format!("~/{}", slashed(below_home)), true));
-            }
-        }
-        Ok(found)
-    }
-
-    /// A rule that names no port or user covers them all, unless another rule names this one.
-    fn by_remote_rule(&self, remotes: &Remotes) -> Found {
-        let matching = |name: &Identity| self.by_rule(name.as_str(), false);
-        let exact: Found = remotes.full_names().flat_map(matching).collect();
-        if exact.is_empty() {
-            remotes.partial_names.iter().flat_map(matching).collect()
-        } else {
-            exact
         }
     }
 
-    fn by_rule(&self, text: &str, is_path: bool) -> Found {
-        let ends = text.match_indices('/').map(|(slash, _)| slash + 1);
-        let starts = [0].into_iter().chain(ends).map(|end| &text[..end]);
-        let mut found = Vec::new();
-        for rule in starts.filter_map(|start| self.rules.get(start)).flatten() {
-            if rule.pattern.is_path() == is_path && rule.matches(text) {
-                found.push((rule.client.clone(), ClaimReason::Rule(rule.pattern.clone())));
-            }
+    fn by_assigned_repo(&self, names: &CheckoutNames) -> Found {
+        clients_of(&self.assigned_repos, sure_names(&names.remotes))
+    }
+
+    /// A client whose repo this may be, or whose repo it was forked from, contests the rule.
+    fn by_rule(&self, names: &CheckoutNames) -> Found {
+        let mut found = claims_of(self.rules.matching(names));
+        if !found.is_empty() {
+            let remotes = &names.remotes;
+            found.extend(clients_of(
+                &self.assigned_repos,
+                remotes.all_names().chain(&remotes.others),
+            ));
+            found.extend(claims_of(self.rules.over_remotes(&remotes.others)));
         }
+        found
+    }
+
+    fn by_auto_routed_repo(&self, names: &CheckoutNames) -> Found {
+        clients_of(&self.auto_routed_repos, sure_names(&names.remotes))
+    }
+
+    /// The clients with a repo whose recorded identity fits this remote, but others too.
+    fn by_similar_repo(&self, remotes: &Remotes) -> Found {
+        let mut found = clients_of(&self.assigned_repos, remotes.all_names());
+        found.extend(clients_of(&self.auto_routed_repos, remotes.all_names()));
         found
     }
 }
 
-impl Rule {
-    fn matches(&self, text: &str) -> bool {
-        let glob = self.glob.glob();
-        // The folder that `folder/**` covers too is a glob without wildcards, as are its siblings.
-        if !glob.contains(['*', '?', '[', '{', '\\']) {
-            return glob == text;
-        }
-        self.matcher
-            .get_or_init(|| self.glob.compile_matcher())
-            .is_match(text)
-    }
+fn sure_names(remotes: &Remotes) -> impl Iterator<Item = &Identity> {
+    remotes.full_names().filter(|name| remotes.is_surely(name))
 }
 
-fn by_identity<'a>(known: &ByIdentity, names: impl IntoIterator<Item = &'a Identity>) -> Found {
+fn clients_of<'a>(repos: &ClientsByRepo, names: impl Iterator<Item = &'a Identity>) -> Found {
     let mut found = Vec::new();
     for name in names {
-        for client in known.get(name).into_iter().flatten() {
+        for client in repos.get(name).into_iter().flatten() {
             found.push((client.clone(), ClaimReason::Remote(name.clone())));
         }
     }
     found
+}
+
+fn claims_of(rules: Vec<&Rule>) -> Found {
+    let claim = |rule: &Rule| (rule.client.clone(), ClaimReason::Rule(rule.pattern.clone()));
+    rules.into_iter().map(claim).collect()
 }
 
 /// Keeps the first reason of each client.
@@ -258,5 +182,70 @@ fn weigh(mut found: Found) -> Claim {
         [] => Claim::Nobody,
         [(client, reason)] => Claim::One(client.clone(), reason.clone()),
         _ => Claim::Contested(found),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn client(name: &str) -> Client {
+        Client {
+            id: name.parse().unwrap(),
+            name: name.parse().unwrap(),
+            folder: name.into(),
+        }
+    }
+
+    fn claims() -> Claims {
+        let repo = |url, name| (Identity::of_url(url).unwrap(), vec![client(name)]);
+        let mut claims = Claims {
+            assigned_repos: [
+                repo("git@hub:globex/lent", "acme"),
+                repo("git@box:api", "acme"),
+            ]
+            .into(),
+            auto_routed_repos: [repo("git@hub:old/web", "acme")].into(),
+            rules: RuleSet::default(),
+        };
+        for (pattern, name) in [
+            ("hub/globex/*", "globex"),
+            ("~/globex", "globex"),
+            ("box/team/*", "acme"),
+            ("box:2222/team/*", "globex"),
+        ] {
+            let pattern = serde_json::from_value(pattern.into()).unwrap();
+            claims.rules.add(&client(name), &pattern).unwrap();
+        }
+        claims
+    }
+
+    #[test]
+    fn the_first_rank_with_a_client_decides() {
+        for (path, origin, upstream, expected) in [
+            ("~/x", "git@hub:other/x", None, "nobody"),
+            ("~/x", "git@hub:globex/x", None, "globex"),
+            ("~/globex/x", "git@hub:other/x", None, "globex"),
+            ("~/globex/x", "git@hub:globex/lent", None, "acme"),
+            ("~/x", "git@hub:old/web", None, "acme"),
+            ("~/globex/x", "git@hub:old/web", None, "globex"),
+            ("~/x", "git@hub:other/x", Some("git@box:api"), "nobody"),
+            ("~/x", "git@hub:globex/x", Some("git@box:api"), "contested"),
+            ("~/x", "ssh://git@box:2222/api", None, "possibly acme"),
+            ("~/globex/x", "ssh://git@box:2222/api", None, "contested"),
+            ("~/x", "ssh://git@box:2222/team/x", None, "globex"),
+            ("~/x", "ssh://git@box:2223/team/x", None, "acme"),
+        ] {
+            let mut remotes = Remotes::of_url(origin);
+            remotes.others.extend(upstream.and_then(Identity::of_url));
+            let paths = vec![path.to_owned()];
+            let found = match claims().on(&CheckoutNames { paths, remotes }) {
+                Claim::Nobody => "nobody".into(),
+                Claim::One(client, _) => client.id.to_string(),
+                Claim::Possible(client, _) => format!("possibly {}", client.id),
+                Claim::Contested(_) => "contested".into(),
+            };
+            assert_eq!(found, expected, "{origin} at {path}");
+        }
     }
 }

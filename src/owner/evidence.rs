@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Checkout, Claim, Owners, Ownership, decide, local_route};
+use super::{Checkout, CheckoutNames, Claim, Owners, Ownership, decide, local_route};
 use crate::error::{ErrorKind, Result};
 use crate::fs::path::{home, real};
 use crate::git::{Remotes, visibility};
 use crate::store::ClientId;
 use crate::store::assignment::Assignment;
 
+/// The fields come in the order in which they are gathered. Once the earlier ones settle the answer,
+/// the later ones are not looked for, and keep their defaults.
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
     /// The assignment on record for the checkout's path.
@@ -297,7 +299,7 @@ impl Owners {
         let Ok(claims) = self.claims() else {
             return Ok(Claim::Nobody);
         };
-        let claim = claims.on(checkout, remotes)?;
+        let claim = claims.on(&CheckoutNames::of(checkout, remotes)?);
         let Claim::Possible(client, reason) = &claim else {
             return Ok(claim);
         };

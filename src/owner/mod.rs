@@ -5,8 +5,10 @@
 //!
 //! To add a kind of evidence:
 //!
-//! 1. If it simply points to a client, as a remote or a rule does, add a variant to
-//!    [`ClaimReason`] and look for it in [`Claims::on`]. Nothing else needs to change.
+//! 1. If it simply points to a client, as a remote or a rule does, read it in [`CheckoutNames::of`],
+//!    add a variant to [`ClaimReason`] and a rank to [`Claims::on`], and add rows to the table in
+//!    `claims.rs`. Hooks, `doctor` and `status` then use it; `tests/cli/route/ownership.rs` shows how
+//!    to test that.
 //! 2. Otherwise add a field to [`Evidence`], fill it in [`Owners::evidence`], use it in [`decide`],
 //!    and add rows to the table in `decide/tests.rs`.
 
@@ -17,6 +19,7 @@ mod evidence;
 pub mod local_route;
 mod ownership;
 mod records;
+mod rule_set;
 
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +31,7 @@ pub use decide::decide;
 pub use evidence::{Evidence, is_same_repo};
 pub use ownership::Ownership;
 pub use records::Records;
+pub use rule_set::{CheckoutNames, RuleSet};
 
 use crate::error::Result;
 use crate::store::Store;

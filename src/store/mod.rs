@@ -3,7 +3,6 @@
 pub mod arrivals;
 pub mod assignment;
 mod attribution;
-mod claim;
 mod client;
 mod contents;
 pub mod conversations;
@@ -18,6 +17,7 @@ mod pattern;
 mod personal;
 mod purge_record;
 mod repo_folder;
+mod rules;
 mod sandbox_view;
 mod set_aside;
 mod state;
@@ -26,7 +26,6 @@ mod three_way;
 use std::path::{Path, PathBuf};
 
 pub use attribution::Attribution;
-pub use claim::{Claim, Claims, Ground};
 pub use client::{Audience, Client, ClientId, ClientName, is_device_name, slug};
 pub use contents::{FolderContents, NameKind, is_note_path};
 pub use login::{Email, Login};
