@@ -47,11 +47,13 @@ pub struct ClientReport {
 }
 
 const NOT_CHECKED: &[&str] = &[
-    "backups and snapshots of any laptop or git host, and objects that a host keeps although no \
-     branch leads to them",
-    "remotes that were used earlier, and clones, exports and copies that were made by hand",
+    "backups and snapshots of any laptop or git host",
+    "objects that a git host keeps although no branch leads to them",
+    "remotes that were used earlier",
+    "clones, exports and copies that were made by hand",
     "who has access to each remote",
-    "Claude Code's files on other laptops, and what was sent to the model's provider",
+    "Claude Code's files on other laptops",
+    "what was sent to the model's provider",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

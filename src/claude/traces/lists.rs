@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{Origin, Removal, Search, TraceKind, file_name, merge_origin};
 use crate::claude::layers::MAX_GLOBAL_BYTES;
 use crate::error::{Context, Result};
+use crate::fs::path::real;
 use crate::fs::{self, tree};
 
 #[derive(Deserialize)]
@@ -31,6 +32,7 @@ impl Search<'_> {
     pub(super) fn prompt_history(&mut self) -> Result<()> {
         let file = self.config.dir.join("history.jsonl");
         let before = fs::read_at_most(&file, MAX_GLOBAL_BYTES)?.unwrap_or_default();
+        self.traces.lists.push(real(&file));
         let mut after = Vec::new();
         let mut pastes = HashMap::new();
         for line in before.split_inclusive(|byte| *byte == b'\n') {
@@ -79,6 +81,7 @@ impl Search<'_> {
         files.extend(tree::children(&self.config.dir.join("backups"))?);
         files.retain(|file| file_name(file).starts_with(file_name(global)) && file.is_file());
         for file in files {
+            self.traces.lists.push(real(&file));
             let before = fs::read_at_most(&file, MAX_GLOBAL_BYTES)?.unwrap_or_default();
             let Ok(mut settings) = serde_json::from_str(&fs::decode(&before)) else {
                 if !before.trim_ascii().is_empty() {
