@@ -17,8 +17,8 @@ use crate::plan::journal::{Author, Journal, JournalEntry};
 use crate::plan::{Change, PathsByClient};
 use crate::store::inventory::{self, Scope};
 use crate::store::{
-    Attribution, Client, ClientId, Deletion, MANIFEST_FILE, Manifest, MemoryFolder, Preferences,
-    PurgeRecord, Store,
+    Attribution, Client, ClientId, ClientName, Deletion, MANIFEST_FILE, Manifest, MemoryFolder,
+    Preferences, PurgeRecord, Store,
 };
 use crate::sync::purge::{ForeignConsent, PurgeScope};
 use crate::sync::{self, Exposure, Exposures};
@@ -143,6 +143,15 @@ pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<P
         rewrote_remote: erased.rewritten_remote.is_some(),
         failures: erased.failures,
     })
+}
+
+/// The client that a purge of `name` means. A removed client that is still here comes before a new
+/// one that has taken its name, so that finishing a purge never deletes the new one.
+pub fn find_client(store: &Store, name: &ClientName) -> Result<Client> {
+    match store.find_removed(name)? {
+        Some(removed) if !is_gone_from_here(store, &removed.id)? => Ok(removed),
+        _ => store.find_even_if_removed(name),
+    }
 }
 
 /// Whether memroute has no note and no history of the client on this laptop.

@@ -49,7 +49,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
         late_notes::collect(&state)?;
     }
     let store = Store::open(&state)?;
-    let client = store.find_even_if_removed(&args.client)?;
+    let client = if args.purge {
+        purge::find_client(&store, &args.client)?
+    } else {
+        store.find_even_if_removed(&args.client)?
+    };
     let options = RemoveOptions {
         here_only: args.here,
         before_purge: args.purge,

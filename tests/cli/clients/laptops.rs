@@ -160,3 +160,19 @@ fn after_a_purge_the_report_shows_which_laptops_have_confirmed() {
     a.save_note(a.store().join("zebra"), "late", "a late fact");
     assert_eq!(confirmed(), [false, true]);
 }
+
+#[test]
+fn finishing_a_purge_spares_a_new_client_of_the_same_name() {
+    let (a, b, _) = two_laptops();
+    a.save_note(a.store().join("acme"), "plan", "ship it");
+    sync(&[&a, &b]);
+    let purge = ["client", "remove", "acme", "--purge", "--yes"];
+    a.memroute("", &purge).ok();
+    a.memroute("", &["client", "add", "acme"]).ok();
+    sync(&[&a]);
+    b.memroute("", &["sync"]);
+    b.memroute("", &purge).ok();
+    sync(&[&b]);
+    b.memroute("", &["list"]).ok().says("acme");
+    assert!(!b.exists(b.state().join("removed/acme")));
+}
