@@ -21,6 +21,10 @@ pub(super) struct AutoRoute {
 }
 
 pub(super) fn plan(call: &Call) -> Result<(Plan, AutoRoute)> {
+    // Most folders have no client, and must not pay for reading every account's settings.
+    if call.ownership.client().is_none() && !matches!(call.ownership, Ownership::Removed(_)) {
+        return Ok(Default::default());
+    }
     let mut planner = Planner::new(&call.state)?;
     let checkout = &call.checkout;
     // The plan may be made twice, and the second time sees what another command did in between.
