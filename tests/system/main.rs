@@ -10,6 +10,7 @@ mod encryption;
 mod faults;
 mod last_release;
 mod limits;
+mod purge;
 mod root;
 mod shells;
 mod ssh;

@@ -2,6 +2,7 @@ mod commands;
 mod doctor;
 mod encryption;
 mod office;
+mod purge;
 mod sync;
 mod timing;
 
@@ -11,6 +12,7 @@ pub const ALL: &[(&str, fn())] = &[
     ("Sync with many remotes", sync::many_remotes),
     ("Encrypted sync", encryption::beside_gcrypt),
     ("Encrypted join", encryption::join),
+    ("Purge", purge::beside_filter_repo),
     ("Quick commands and hooks", commands::quick),
     ("Every command", commands::every),
     ("Scaling with the clients", commands::ten_times_the_clients),

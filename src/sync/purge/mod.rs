@@ -26,9 +26,10 @@ pub(super) use waiting::recheck;
 pub use waiting::{waiting_problems, waiting_purges};
 
 use super::exchange::Exchange;
+use super::replica::Replica;
 use super::session::{DEFAULT_TIMEOUT, Options, Session};
 use super::targets::StoreTarget;
-use super::{encryption, run, status};
+use super::{encryption, layout, run, status};
 use crate::error::{Error, Result};
 use crate::fs;
 use crate::git::Rewriter;
@@ -92,6 +93,12 @@ pub fn erase_history(
     if let Some(url) = store.manifest.remote_of(client) {
         encryption::keyring(&store.state).remove(url)?;
     }
+    if !layout::store_git_dir(&store.root).exists() {
+        if scope == PurgeScope::Everywhere {
+            Progress::update(&store.state, |progress| progress.finish(client, None))?;
+        }
+        return Ok(HistoryOutcome::default());
+    }
     let options = manifest_only(client);
     let session = Session::under_callers_lock(&store.state, &options);
     let mut purge = Purge::open(&session, client, consent)?;
@@ -115,6 +122,9 @@ pub fn erase_history(
 /// Syncs the manifest, in which this laptop confirms the purge. If that fails, the next sync does
 /// it. The caller holds the sync lock.
 pub fn confirm(store: &Store, client: &ClientId) {
+    if !Replica::read_only(&store.root, None).is_ok_and(|replica| replica.remote.is_some()) {
+        return;
+    }
     let options = Options {
         timeout: DEFAULT_TIMEOUT,
         ..manifest_only(client)
