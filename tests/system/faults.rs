@@ -285,6 +285,15 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
                 .any(|name| m.path(path).starts_with(m.store().join(name)))
     };
     files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
+    // The time of a purge differs from run to run.
+    for (path, content) in &mut files {
+        if let (true, Some((start, rest))) = (
+            path.ends_with("memroute.json"),
+            content.split_once("\"purged\": \""),
+        ) {
+            *content = format!("{start}purged{}", rest.split_once('"').unwrap().1);
+        }
+    }
     // Notes on their way in pass through sync's workspace.
     if args == ["sync"] {
         files.retain(|path, _| !m.path(path).starts_with(m.store().join(".memroute")));
