@@ -9,7 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::folder::{Folder, Proposal, receive_all, record_all};
+use super::folder::{FolderProposal, FolderSync, receive_all, record_all};
 use super::problem::{Problem, ProblemKind};
 use super::remote_state::{Bases, Push};
 use super::replica::Replica;
@@ -49,8 +49,8 @@ pub trait SyncTarget {
     fn draft(
         &mut self,
         replica: &Replica,
-        proposals: BTreeMap<ClientId, Proposal>,
-    ) -> Result<Option<Draft>>;
+        proposals: BTreeMap<ClientId, FolderProposal>,
+    ) -> Result<Option<CommitDraft>>;
 
     /// The last draft has become `commit`, which is about to be pushed.
     fn announce(&self, _replica: &Replica, _commit: ObjectId) -> Result<()> {
@@ -65,7 +65,7 @@ pub trait SyncTarget {
 }
 
 /// A commit that is yet to be made.
-pub struct Draft {
+pub struct CommitDraft {
     pub tree: Option<ObjectId>,
     pub subject: &'static str,
     /// The manifest's blob, if the draft changes it.
@@ -134,11 +134,11 @@ pub struct Exchange<'a, T> {
     pub session: &'a Session<'a>,
     pub replica: Replica,
     pub target: T,
-    pub folders: BTreeMap<ClientId, Folder<'a>>,
+    pub folders: BTreeMap<ClientId, FolderSync<'a>>,
     /// The problems of the remote and the repo. Each folder keeps its own.
     pub problems: Vec<Problem>,
     /// The folders of an attempt before the repo was repaired, which may have received notes.
-    earlier_folders: Vec<Folder<'a>>,
+    earlier_folders: Vec<FolderSync<'a>>,
     outcome: Outcome,
     /// Whether the known tip is merged into the live folders.
     is_merged: bool,
@@ -321,7 +321,7 @@ impl<'a, T: SyncTarget> Exchange<'a, T> {
             Some(folder) => folder.client = client,
             None => {
                 self.folders
-                    .insert(client.id.clone(), Folder::new(self.session, client));
+                    .insert(client.id.clone(), FolderSync::new(self.session, client));
             }
         }
     }
@@ -364,7 +364,7 @@ impl<'a, T: SyncTarget> Exchange<'a, T> {
     }
 
     /// The commit that the next push would send.
-    pub fn draft(&mut self) -> Result<Option<Draft>> {
+    pub fn draft(&mut self) -> Result<Option<CommitDraft>> {
         let mut proposals = BTreeMap::new();
         for client in self.target.clients() {
             if let Ok(theirs) = self.target.remote_folder(&self.replica, &client)
@@ -377,7 +377,7 @@ impl<'a, T: SyncTarget> Exchange<'a, T> {
         self.target.draft(&self.replica, proposals)
     }
 
-    fn push(&mut self, draft: Draft) -> Result<(), Stop> {
+    fn push(&mut self, draft: CommitDraft) -> Result<(), Stop> {
         if !self.session.options.dry_run {
             let push = Push {
                 commit: self
@@ -393,13 +393,13 @@ impl<'a, T: SyncTarget> Exchange<'a, T> {
                 .map_err(Stop::Remote)?;
         }
         self.target.accepted();
-        self.folders.values_mut().for_each(Folder::accepted);
+        self.folders.values_mut().for_each(FolderSync::accepted);
         Ok(())
     }
 
     /// After any failure, looks for damage in the repo. Returns whether it repaired some.
     fn repair_after(&mut self, result: &Result<(), Stop>) -> Result<bool> {
-        let has_failed = result.is_err() || self.folders.values().any(Folder::has_failed);
+        let has_failed = result.is_err() || self.folders.values().any(FolderSync::has_failed);
         if !has_failed || self.session.options.dry_run {
             return Ok(false);
         }

@@ -23,7 +23,7 @@ use crate::text::count;
 
 /// The state of one client's folder during a sync. A failure stops this client alone, and is kept
 /// for the report.
-pub struct Folder<'a> {
+pub struct FolderSync<'a> {
     session: &'a Session<'a>,
     pub client: Client,
     recorded: Option<Recorded>,
@@ -44,7 +44,7 @@ struct Recorded {
 }
 
 /// The client's tree for a push, and the base that the live folder has once the push has landed.
-pub struct Proposal {
+pub struct FolderProposal {
     pub tree: Option<ObjectId>,
     pub base: Option<ObjectId>,
 }
@@ -57,7 +57,11 @@ struct StagedMerge {
 }
 
 /// Compares each folder with its current base, and takes a snapshot of it.
-pub fn record_all(folders: &mut [&mut Folder], store: &Store, replica: &mut Replica) -> Result<()> {
+pub fn record_all(
+    folders: &mut [&mut FolderSync],
+    store: &Store,
+    replica: &mut Replica,
+) -> Result<()> {
     let mut has_new_folders = false;
     for folder in folders {
         let known = replica.state.created_at.get(&folder.client.id).copied();
@@ -72,11 +76,11 @@ pub fn record_all(folders: &mut [&mut Folder], store: &Store, replica: &mut Repl
 
 /// Merges into each folder the remote's version of it, which is given beside the folder.
 pub fn receive_all(
-    folders: &mut [(&mut Folder, Option<ObjectId>)],
+    folders: &mut [(&mut FolderSync, Option<ObjectId>)],
     store: &Store,
     replica: &mut Replica,
 ) -> Result<()> {
-    let mut all: Vec<&mut Folder> = folders
+    let mut all: Vec<&mut FolderSync> = folders
         .iter_mut()
         .map(|(folder, _)| &mut **folder)
         .collect();
@@ -121,7 +125,7 @@ pub fn receive_all(
     Ok(())
 }
 
-impl<'a> Folder<'a> {
+impl<'a> FolderSync<'a> {
     pub fn new(session: &'a Session<'a>, client: Client) -> Self {
         Self {
             session,
@@ -371,7 +375,11 @@ impl<'a> Folder<'a> {
     }
 
     /// `theirs` with this laptop's changes, if there are any to send.
-    pub fn propose(&mut self, replica: &Replica, theirs: Option<ObjectId>) -> Option<Proposal> {
+    pub fn propose(
+        &mut self,
+        replica: &Replica,
+        theirs: Option<ObjectId>,
+    ) -> Option<FolderProposal> {
         self.proposed.clear();
         let proposal = self.try_propose(replica, theirs);
         self.or_fail(proposal).flatten()
@@ -381,7 +389,7 @@ impl<'a> Folder<'a> {
         &mut self,
         replica: &Replica,
         theirs: Option<ObjectId>,
-    ) -> Result<Option<Proposal>> {
+    ) -> Result<Option<FolderProposal>> {
         let (None, Some(Recorded { changes, tree })) = (&self.failure, &self.recorded) else {
             return Ok(None);
         };
@@ -392,12 +400,12 @@ impl<'a> Folder<'a> {
         }
         self.proposed = changes.describe(&patch);
         if changes.base == theirs {
-            return Ok(Some(Proposal {
+            return Ok(Some(FolderProposal {
                 tree: *tree,
                 base: *tree,
             }));
         }
-        Ok(Some(Proposal {
+        Ok(Some(FolderProposal {
             tree: replica.objects.patch(theirs, &patch)?,
             base: replica.mixed_base(&self.client.id, changes.base, &patch)?,
         }))

@@ -1,14 +1,14 @@
 //! One client's live folder through a sync.
 //!
-//! The exchange with a remote takes each [`Folder`] through these steps. It goes back to step 2
+//! The exchange with a remote takes each [`FolderSync`] through these steps. It goes back to step 2
 //! when another laptop pushes first.
 //!
 //! 1. [`record_all`] finishes the writes of a killed sync, puts back what a lost or restored folder
 //!    lacks (`recovery`), compares the folder with its base (`local_changes`), and takes a snapshot.
 //! 2. [`receive_all`] merges the remote's version into the live files (`remote_changes`), and moves
 //!    the base to that version.
-//! 3. [`Folder::propose`] applies the local changes to the remote's version, for the push.
-//! 4. [`Folder::accepted`] notes that the push has landed.
+//! 3. [`FolderSync::propose`] applies the local changes to the remote's version, for the push.
+//! 4. [`FolderSync::accepted`] notes that the push has landed.
 //!
 //! For how a deleted note is treated, read [`deletions`].
 
@@ -27,7 +27,7 @@ mod snapshot;
 mod stat_cache;
 
 pub use compare::same_but_for_line_ends;
-pub use folder_sync::{Folder, Proposal, receive_all, record_all, unagreed};
+pub use folder_sync::{FolderProposal, FolderSync, receive_all, record_all, unagreed};
 pub use leak_check::{FalseAlarms, LeakCheck, LeakKind};
 pub use local_changes::LocalChanges;
 pub use marks::{expect_deletions, hold_imports};

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::git::config::{self, NamedRemote, ORIGIN};
 use crate::git::{ObjectId, RemoteUrl, WorkTree};
 use crate::store::{Client, ClientId, Store};
-use crate::sync::exchange::{Draft, Exchange, SyncTarget};
-use crate::sync::folder::{Folder, Proposal, unagreed};
+use crate::sync::exchange::{CommitDraft, Exchange, SyncTarget};
+use crate::sync::folder::{FolderProposal, FolderSync, unagreed};
 use crate::sync::own_remotes::OwnRemotes;
 use crate::sync::remote_state::Bases;
 use crate::sync::replica::Replica;
@@ -76,7 +76,7 @@ fn open_replica(
 impl Exchange<'_, ClientTarget<'_>> {
     /// Returns the remote's tip, if the exchange ended well.
     pub fn finish(mut self, report: &mut Report) -> Option<ObjectId> {
-        let ended_well = self.has_converged() && !self.folders.values().any(Folder::has_failed);
+        let ended_well = self.has_converged() && !self.folders.values().any(FolderSync::has_failed);
         self.add_to(report);
         if ended_well {
             self.replica.state.tip
@@ -139,8 +139,8 @@ impl SyncTarget for ClientTarget<'_> {
     fn draft(
         &mut self,
         replica: &Replica,
-        mut proposals: BTreeMap<ClientId, Proposal>,
-    ) -> Result<Option<Draft>> {
+        mut proposals: BTreeMap<ClientId, FolderProposal>,
+    ) -> Result<Option<CommitDraft>> {
         let (tree, bases) = match proposals.remove(&self.client.id) {
             Some(proposal) => (
                 proposal.tree,
@@ -152,7 +152,7 @@ impl SyncTarget for ClientTarget<'_> {
             }
             None => return Ok(None),
         };
-        Ok(Some(Draft {
+        Ok(Some(CommitDraft {
             tree,
             subject: "Sync notes",
             manifest: None,

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::git::{Entry, ObjectId, RemoteUrl, WorkTree};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
-use crate::sync::exchange::{Direction, Draft, Exchange, SyncTarget};
-use crate::sync::folder::{Folder, Proposal, receive_all, record_all};
+use crate::sync::exchange::{CommitDraft, Direction, Exchange, SyncTarget};
+use crate::sync::folder::{FolderProposal, FolderSync, receive_all, record_all};
 use crate::sync::gitmodules::{self, Section};
 use crate::sync::own_remotes::OwnRemotes;
 use crate::sync::remote_state::Bases;
@@ -119,7 +119,7 @@ impl<'a> StoreTarget<'a> {
     /// returns the base for the client to take along.
     fn take_out(
         &mut self,
-        folder: &mut Folder,
+        folder: &mut FolderSync,
         replica: &mut Replica,
     ) -> Result<Option<Inheritance>> {
         let client = folder.client.id.clone();
@@ -269,8 +269,8 @@ impl SyncTarget for StoreTarget<'_> {
     fn draft(
         &mut self,
         replica: &Replica,
-        mut proposals: BTreeMap<ClientId, Proposal>,
-    ) -> Result<Option<Draft>> {
+        mut proposals: BTreeMap<ClientId, FolderProposal>,
+    ) -> Result<Option<CommitDraft>> {
         let objects = &replica.objects;
         let manifest = manifest::public(&self.store.manifest);
         let mut entries = self.their_entries.clone();
@@ -322,7 +322,7 @@ impl SyncTarget for StoreTarget<'_> {
         }
         let tree = objects.patch(root, &patch)?;
         self.drafted = Some((manifest, entries));
-        Ok(Some(Draft {
+        Ok(Some(CommitDraft {
             tree,
             subject: "Sync the store",
             manifest: manifest_blob,
