@@ -1,6 +1,6 @@
 //! A route is short, plain text, and covers clients that are added later.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Machine, two_laptops};
 
@@ -44,6 +44,21 @@ fn the_route_in_the_docs_is_a_real_one() {
         shown.parse::<Value>().unwrap(),
         route.parse::<Value>().unwrap()
     );
+}
+
+#[test]
+fn the_start_hook_upgrades_a_route_with_scripts_and_wide_rules() {
+    let m = Machine::new();
+    let current = m.local(m.routed("api", "acme"));
+    let wide = format!("Read(/{}/[ -@b-\u{ffff}]*)", m.text_path(m.store()));
+    let script = json!({ "type": "command", "command": "true && exec memroute hook guard-tool" });
+    m.edit_local("api", |route| {
+        route["permissions"]["deny"] = json!([wide]);
+        route["hooks"] = json!({ "PreToolUse": [{ "matcher": "Bash", "hooks": [script] }] });
+        route["sandbox"] = json!({});
+    });
+    m.hook("api", "start", json!({})).never_says("estart");
+    assert_eq!(m.local("api"), current);
 }
 
 #[test]

@@ -377,6 +377,61 @@ fn every_way_holds_with_the_default_route_and_leaks_without_its_defence() {
 }
 
 #[test]
+fn reports_on_the_own_client_work_in_the_sandbox() {
+    on_oldest_and_newest(|machine, claude| {
+        machine.routed(OURS, "acme");
+        machine.save_note(machine.store().join("acme"), "deploy", "on Mondays");
+        // With another client, earlier versions send no prompt from the sandbox.
+        if claude.is_from(290) {
+            machine.routed(THEIRS, THEIR_NAME);
+        }
+        turn_sandbox_on(machine);
+        let reports = [
+            ("status --short", "acme"),
+            ("status", "store/acme"),
+            ("list", "1 note"),
+            ("notes list", "deploy"),
+            ("notes search Mondays", "deploy"),
+            ("sync", "sandbox hides"),
+        ];
+        let script = reports.map(|(verb, _)| ToolCall::bash(&format!("memroute {verb} 2>&1")));
+        let command = claude.command(OURS).args(&["--allowedTools=Bash"]);
+        let results = claude
+            .prompt_with(command, &script)
+            .never_sent(THEIR_NAME)
+            .results;
+        assert_eq!(results[0].text.trim(), "acme");
+        for ((verb, expected), result) in reports.iter().zip(&results) {
+            assert!(
+                result.text.contains(expected) && !result.text.contains("warning"),
+                "{verb}: {result:?}"
+            );
+        }
+    });
+}
+
+#[test]
+fn the_guards_run_under_a_bare_path_and_a_missing_program_shows_at_the_start() {
+    on_oldest_and_newest(|machine, claude| {
+        let on_path = machine.bin().join("memroute");
+        let elsewhere = machine.symlink(env!("CARGO_BIN_EXE_memroute"), "tools/memroute");
+        std::fs::remove_file(on_path).unwrap();
+        let path = std::env::join_paths([machine.path("tools"), machine.bin()]).unwrap();
+        let assign = machine
+            .program(&elsewhere, machine.repo(OURS))
+            .env("PATH", path);
+        assign.args(&["assign", "acme"]).run().ok();
+
+        let command = claude.command(OURS).args(&["--allowedTools=Bash"]);
+        claude
+            .prompt_with(command, &[ToolCall::bash("ls ~/.claude/projects")])
+            .sent("memroute: this call");
+        std::fs::remove_file(elsewhere).unwrap();
+        Terminal::open(machine, claude, OURS).wait_for("SessionStart:startup hook");
+    });
+}
+
+#[test]
 fn the_docs_show_every_way() {
     let docs = include_str!("../../../docs/security.md");
     for way in WAYS {
