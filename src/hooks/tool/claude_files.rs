@@ -57,14 +57,17 @@ enum Layout {
 
 pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
     let root = &session.checkout.root;
+    // The checkout is the client's wherever it lies, unless it is the config folder itself.
+    let outside: Vec<&Reach> = reaches
+        .iter()
+        .filter(|reach| !reach.path.starts_with(root) || *root == session.config.dir)
+        .collect();
+    if outside.is_empty() {
+        return None;
+    }
     let mut objection = None;
-    for place in places(session, reaches) {
-        let is_in_checkout = place.path.starts_with(root) && place.path != *root;
-        let holds_checkout = root.starts_with(&place.path) && place.path != *root;
-        for reach in reaches {
-            if is_in_checkout || (holds_checkout && reach.path.starts_with(root)) {
-                continue;
-            }
+    for place in places(session, &outside) {
+        for reach in &outside {
             match reach.overlap(&place.path) {
                 Some(Overlap::Inside(rest)) if !place.is_open(session, reach, &rest) => {
                     return Some(refusal(session, &place));
@@ -88,7 +91,7 @@ fn refusal(session: &Session, place: &Place) -> Objection {
     ))
 }
 
-fn places(session: &Session, reaches: &[Reach]) -> Vec<Place> {
+fn places(session: &Session, reaches: &[&Reach]) -> Vec<Place> {
     let mut places = Vec::new();
     let mut add = |path: PathBuf, layout| {
         // The real path alone would miss a link that is reached from above.

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::real;
+use crate::git::Remotes;
 use crate::hooks::{Input, conversation};
-use crate::owner::{Checkout, Owners, Ownership, local_route};
+use crate::owner::{Checkout, Claim, Claims, Owners, Ownership, local_route};
 use crate::store::{ClientId, State, Store};
 
 /// The id of a conversation is a UUID.
@@ -182,21 +183,32 @@ impl<'a> Session<'a> {
             if above == self.checkout.root {
                 return false;
             }
-            let may_be_checkout = above.join(".git").exists()
-                || self.state.assignment_file(above).exists()
-                // A rule over paths also claims a folder that is no repo.
-                || (above == folder && self.is_plain_folder_in_home(folder));
-            if may_be_checkout && let Some(is_other) = self.is_other_clients(&Checkout::at(above)) {
+            let is_checkout =
+                above.join(".git").exists() || self.state.assignment_file(above).exists();
+            if is_checkout && let Some(is_other) = self.is_other_clients(&Checkout::at(above)) {
                 return is_other;
             }
         }
-        false
+        self.is_in_other_clients_rule(folder)
     }
 
-    fn is_plain_folder_in_home(&self, folder: &Path) -> bool {
-        !folder.starts_with(&self.checkout.root)
-            && folder.starts_with(&self.config.home)
-            && Checkout::containing(folder).repo.is_none()
+    /// Whether a rule over paths gives another client a folder that is in no repo. Asking for its
+    /// ownership would read every record, to see whether it has moved.
+    fn is_in_other_clients_rule(&self, folder: &Path) -> bool {
+        let Some((store, _)) = &self.store else {
+            return false;
+        };
+        let checkout = Checkout::containing(folder);
+        if checkout.repo.is_some() || self.config.home.starts_with(folder) {
+            return false;
+        }
+        store.rules().into_iter().any(|(client, pattern)| {
+            let claim = || Claims::of_rule(&client, &pattern)?.on(&checkout, &Remotes::default());
+            !self.is_for(&client.id)
+                && self
+                    .cleared(claim())
+                    .is_some_and(|claim| claim != Claim::Nobody)
+        })
     }
 
     /// `None` if nothing gives the checkout to any client.

@@ -219,6 +219,7 @@ fn another_clients_checkout_and_a_broad_search_are_put_to_the_user() {
         .ok();
     m.memroute("", &["rule", "add", "~/zoo/**", "zebra"]).ok();
     m.repo("zoo/new-clone");
+    m.mkdir("zoo/papers");
     let lines = [
         "cat ../../zebra/shop/README.md",
         "cd ~/work/zebra/shop && ls",
@@ -229,6 +230,7 @@ fn another_clients_checkout_and_a_broad_search_are_put_to_the_user() {
         "cat ~/work/zebra/shop/vendor/lib/README.md",
         "cat ~/papers/contracts/2026/a.txt",
         "cat ~/zoo/new-clone/README.md",
+        "cat ~/zoo/papers/offer.txt",
         "cat ~/work/*/*/README.md",
         "grep -r x ../..",
         "find ~ -name '*.md'",
