@@ -60,7 +60,9 @@ pub fn respond(hook: Hook, stdin: impl Read) -> Reply {
 
 fn answer(hook: Hook, input: &Input) -> Result<Reply> {
     let project_dir = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-    let start = real(project_dir.as_ref().unwrap_or(&input.cwd));
+    // Joining makes this the hook's own folder if the input names none.
+    let folder = Path::new(".").join(project_dir.as_ref().unwrap_or(&input.cwd));
+    let start = real(&folder);
     match hook {
         Hook::GuardTool => tool::guard(input, &start),
         Hook::GuardInsights => tool::guard_insights(input, &start),

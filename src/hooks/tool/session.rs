@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::git::Remotes;
 use crate::hooks::{Input, conversation};
-use crate::owner::{Checkout, Claim, Claims, Owners, Ownership, local_route};
+use crate::owner::{Checkout, CheckoutNames, Claim, Owners, Ownership, local_route};
 use crate::store::{ClientId, State, Store};
 
 /// The id of a conversation is a UUID.
@@ -195,20 +195,22 @@ impl<'a> Session<'a> {
     /// Whether a rule over paths gives another client a folder that is in no repo. Asking for its
     /// ownership would read every record, to see whether it has moved.
     fn is_in_other_clients_rule(&self, folder: &Path) -> bool {
-        let Some((store, _)) = &self.store else {
+        let Some((_, owners)) = &self.store else {
             return false;
         };
         let checkout = Checkout::containing(folder);
         if checkout.repo.is_some() || self.config.home.starts_with(folder) {
             return false;
         }
-        store.rules().into_iter().any(|(client, pattern)| {
-            let claim = || Claims::of_rule(&client, &pattern)?.on(&checkout, &Remotes::default());
-            !self.is_for(&client.id)
-                && self
-                    .cleared(claim())
-                    .is_some_and(|claim| claim != Claim::Nobody)
-        })
+        let names = self.cleared(CheckoutNames::of(&checkout, &Remotes::default()));
+        let (Some(names), Some(claims)) = (names, self.cleared(owners.claims())) else {
+            return false;
+        };
+        match claims.on(&names) {
+            Claim::Nobody => false,
+            Claim::One(client, _) | Claim::Possible(client, _) => !self.is_for(&client.id),
+            Claim::Contested(_) => true,
+        }
     }
 
     /// `None` if nothing gives the checkout to any client.
