@@ -49,7 +49,7 @@ pub struct ClientReport {
 const NOT_CHECKED: &[&str] = &[
     "backups and snapshots of any laptop or git host",
     "objects that a git host keeps although no branch leads to them",
-    "remotes that were used earlier",
+    "earlier remotes that are not listed above",
     "clones, exports and copies that were made by hand",
     "who has access to each remote",
     "Claude Code's files on other laptops",
@@ -62,7 +62,7 @@ pub enum Stage {
     Active,
     RemovedFromThisLaptop,
     Removed,
-    /// A purge has run on this laptop. The rest of the report says what it left.
+    /// A purge has run on some laptop. The rest of the report says what is left.
     Purged,
 }
 
@@ -135,6 +135,10 @@ pub fn report(store: &Store, client: &Client, freshness: Freshness) -> Result<Cl
     if let Some(view) = &store_remote {
         remotes.push(reporter.remote(view, false)?);
     }
+    for url in sync::remains(store, &client.id)?.former_remotes {
+        let reason = "the store has left it, and a purge does not rewrite it";
+        remotes.push(reporter.unchecked_remote(&url, false, reason));
+    }
     let history = CheckoutHistory::of(store, &client.id)?;
     let traces = history.traces()?;
     let mut checkouts = checkouts::check(store, client, &history)?;
@@ -183,7 +187,7 @@ impl Reporter<'_> {
 
     fn stage(&self) -> Stage {
         let entry = self.store.manifest.clients.get(&self.client.id);
-        if self.purge.is_some() {
+        if self.purge.is_some() || entry.is_some_and(|entry| entry.purged.is_some()) {
             Stage::Purged
         } else if entry.is_some_and(|entry| entry.removed) {
             Stage::Removed
@@ -209,33 +213,33 @@ impl Reporter<'_> {
             None => None,
         };
         let url = view.url();
-        let mut clients = self.store.manifest.clients.iter();
         Ok(RemoteReport {
-            url: self.text(RemoteUrl::address(&url)),
-            is_own,
-            is_encrypted: RemoteUrl::is_encrypted(&url),
-            is_shared: !is_own
-                && clients.any(|(other, entry)| other != id && entry.remote.is_none()),
             unchecked,
             holds: Some(holds),
-            other_writers: Vec::new(),
+            ..self.unchecked_remote(&url, is_own, "")
         })
+    }
+
+    /// What is known of a remote without a look at its commits.
+    fn unchecked_remote(&self, url: &str, is_own: bool, reason: &str) -> RemoteReport {
+        let mut clients = self.store.manifest.clients.iter();
+        let has_others = clients.any(|(id, entry)| *id != self.client.id && entry.remote.is_none());
+        RemoteReport {
+            url: self.text(RemoteUrl::address(&RemoteUrl::public(url))),
+            is_own,
+            is_encrypted: RemoteUrl::is_encrypted(url),
+            is_shared: !is_own && has_others,
+            unchecked: Some(reason.to_owned()),
+            holds: None,
+            other_writers: Vec::new(),
+        }
     }
 
     fn own_remote(&self, url: &str, laptops: &[Laptop]) -> Result<RemoteReport> {
         let Some(view) = RemoteView::of(self.store, Some(&self.client.id), self.freshness)? else {
             // Asking would download the notes again, which may just have been purged.
-            return Ok(RemoteReport {
-                url: self.text(RemoteUrl::address(&RemoteUrl::public(url))),
-                is_own: true,
-                is_encrypted: RemoteUrl::is_encrypted(url),
-                is_shared: false,
-                unchecked: Some(
-                    "this laptop has no copy of it, and memroute deletes nothing there".into(),
-                ),
-                holds: None,
-                other_writers: Vec::new(),
-            });
+            let reason = "this laptop has no copy of it, and memroute deletes nothing there";
+            return Ok(self.unchecked_remote(url, true, reason));
         };
         let mut report = self.remote(&view, true)?;
         let mut writers = view.writers()?;
@@ -273,7 +277,10 @@ impl Reporter<'_> {
                 }
                 let completed = self.purge.as_ref().and_then(|record| record.completed);
                 let is_gone = purge::is_gone_from_here(self.store, id)?;
-                report.purge_confirmed = completed.filter(|_| is_gone).map(day_of);
+                report.purge_confirmed = completed
+                    .map(day_of)
+                    .or(report.purge_confirmed)
+                    .filter(|_| is_gone);
             }
             reports.push(report);
         }

@@ -40,7 +40,11 @@ impl Page {
         let mut sections = Vec::new();
         let mut stored_title = "On this laptop";
         if report.stage == Stage::Purged {
-            sections.push(section("Deleted", deletions(report), "nothing yet"));
+            sections.push(section(
+                "Deleted",
+                deletions(report),
+                "nothing on this laptop",
+            ));
             stored_title = "What remains on this laptop";
         }
         let remotes = report.remotes.iter().map(remote).collect();
@@ -108,9 +112,7 @@ fn summary(report: &ClientReport) -> String {
         Stage::Removed => {
             "The client was removed, and has not been purged from this laptop.".into()
         }
-        Stage::Purged => {
-            "The client was purged on this laptop. What remains is listed below.".into()
-        }
+        Stage::Purged => "A purge of the client has been run. What remains is listed below.".into(),
     };
     format!(
         "Checked on {}. {stage}",

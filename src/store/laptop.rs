@@ -117,18 +117,31 @@ pub fn day_of(time: Timestamp) -> Date {
 }
 
 /// Brings this laptop's entry in the manifest up to date, for the sync that is about to push it.
-pub fn check_in(store: &mut Store) -> Result<()> {
+///
+/// `waiting` lists the purged clients of which this laptop may still have something.
+pub fn check_in(store: &mut Store, waiting: &[ClientId]) -> Result<()> {
     let label = ensure_label(&store.state)?;
+    let today = day_of(Timestamp::now());
+    let known = store.manifest.laptops.get(&label);
     let mut purged = BTreeMap::new();
-    for record in PurgeRecord::all(&store.state)? {
-        if let Some(time) = record.completed
-            && store.was_removed(&record.client)
-            && store.items_of(&record.client)?.is_empty()
-        {
-            purged.insert(record.client, day_of(time));
+    for (id, entry) in &store.manifest.clients {
+        if !store.was_removed(id) || waiting.contains(id) {
+            continue;
+        }
+        let record = PurgeRecord::load(&store.state, id);
+        let day = match record.and_then(|record| record.completed) {
+            Some(time) => day_of(time),
+            // This laptop joined after the purge, and so had nothing to delete.
+            None if entry.purged.is_some() => {
+                let confirmed = known.and_then(|known| known.purged.get(id));
+                confirmed.copied().unwrap_or(today)
+            }
+            None => continue,
+        };
+        if store.items_of(id)?.is_empty() {
+            purged.insert(id.clone(), day);
         }
     }
-    let today = day_of(Timestamp::now());
     let updated = |store: &Store| {
         let known = store.manifest.laptops.get(&label);
         let entry = LaptopEntry {

@@ -38,7 +38,8 @@ pub(super) fn run_in(session: &Session) -> Result<Report> {
     let options = session.options;
     let mut store = existing_store(session.state)?;
     if !options.dry_run && !options.pull_only && store.exists() && has_remote(&store)? {
-        laptop::check_in(&mut store)?;
+        let waiting = super::purge::waiting_purges(&store);
+        laptop::check_in(&mut store, &waiting)?;
     }
     let mut exchange = StoreTarget::exchange(session, store)?;
     if !options.pull_only || !exchange.has_only_own_remotes() {

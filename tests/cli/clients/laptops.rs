@@ -176,3 +176,23 @@ fn finishing_a_purge_spares_a_new_client_of_the_same_name() {
     b.memroute("", &["list"]).ok().says("acme");
     assert!(!b.exists(b.state().join("removed/acme")));
 }
+
+#[test]
+fn a_report_finds_a_rewritten_remote_clean_and_a_later_laptop_confirms_by_itself() {
+    let (a, _, remote) = two_laptops();
+    a.save_note(a.store().join("acme"), "plan", "ship it");
+    sync(&[&a]);
+    a.memroute("", &["client", "remove", "acme", "--purge", "--yes"])
+        .ok();
+    let later = Machine::new();
+    later.memroute("", &["init", "--remote", &remote]).ok();
+    sync(&[&later]);
+
+    let found = report(&a, "acme");
+    assert_eq!(found["remotes"][0]["holds"], "nothing");
+    let laptops = found["laptops"].as_array().unwrap();
+    let confirmed = laptops
+        .iter()
+        .filter(|laptop| laptop["purge_confirmed"].is_string());
+    assert_eq!((confirmed.count(), laptops.len()), (2, 3));
+}
