@@ -14,7 +14,7 @@ use crate::text::printable;
 /// A tool's input can hold a whole file.
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(default)]
 pub struct Input {
     pub session_id: String,
@@ -27,6 +27,22 @@ pub struct Input {
     pub agent_type: String,
     pub tool_name: String,
     pub tool_input: Value,
+}
+
+/// What a hook knows without any input. Claude Code starts hooks in its working folder.
+impl Default for Input {
+    fn default() -> Self {
+        Self {
+            session_id: String::new(),
+            transcript_path: None,
+            cwd: std::env::current_dir().unwrap_or_default(),
+            source: Source::default(),
+            seconds_since_last_response: None,
+            agent_type: String::new(),
+            tool_name: String::new(),
+            tool_input: Value::Null,
+        }
+    }
 }
 
 /// Why a session starts.

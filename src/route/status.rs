@@ -102,10 +102,20 @@ impl<'a> RouteStatus<'a> {
     pub fn doubt(&self, store: &Store) -> Option<Error> {
         let say_whose = format!("say whose it is with `{}`", self.assign_command("CLIENT"));
         let (message, hint) = match &self.ownership {
-            Ownership::Replaced { former, before, .. } => {
-                let former = store.client(former)?.name.argument();
-                let command = self.assign_command(&former);
-                let hint = format!("if it is the same repo, run `{command}`");
+            Ownership::Replaced {
+                former,
+                before,
+                routed,
+                ..
+            } => {
+                // Without the former client's route, it is most likely a new repo at an old path.
+                let hint = match store.client(former) {
+                    Some(former) if routed.as_ref() == Some(&former.id) => {
+                        let command = self.assign_command(&former.name.argument());
+                        format!("if it is the same repo, run `{command}`")
+                    }
+                    _ => say_whose,
+                };
                 return Some(Error::new(self.checkout.describe_change(before)).hint(hint));
             }
             Ownership::Doubtful { .. } => (
