@@ -10,7 +10,7 @@ use crate::support::Machine;
 const CLIENTS: usize = 5;
 /// git-remote-gcrypt, gpg, and the programs that they start.
 const GCRYPT_PROGRAMS: &str =
-    "git-remote-gcrypt gpg gpg-agent gpgconf cut expr mktemp sort tail tee wc xargs";
+    "git-remote-gcrypt gpg gpg-agent gpgconf awk cut expr mktemp sort tail tee wc xargs";
 
 /// A laptop whose store has been pushed to a local remote, and that remote.
 fn laptop(notes: usize, flags: &[&str]) -> (Machine, String) {
