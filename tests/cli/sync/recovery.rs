@@ -153,7 +153,9 @@ fn files_that_a_power_cut_left_blank_are_put_back() {
 #[test]
 fn a_sparse_checkout_sends_no_deletion() {
     let (remote, a, _b) = pair();
-    let tip = remote.tip();
+    // A new laptop adds itself to the manifest, so the tip moves in any case.
+    let changes_to_notes = || remote.git(&["rev-list", "HEAD", "--", "acme"]);
+    let before = changes_to_notes();
     let leave_out = ["sparse-checkout", "set", "--no-cone", "/*", "!/acme/two.md"];
 
     let c = Laptop::new();
@@ -168,7 +170,7 @@ fn a_sparse_checkout_sends_no_deletion() {
     assert!(!a.has("acme/two.md"));
     a.sync().ok();
     assert!(a.has("acme/two.md"));
-    assert_eq!(remote.tip(), tip);
+    assert_eq!(changes_to_notes(), before);
 }
 
 #[test]
