@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
 use super::{Outcome, audience, completions};
+use crate::client::late_notes;
 use crate::error::Result;
 use crate::fs::path::show;
-use crate::relocate::late_notes;
 use crate::store::{Audience, ClientName, State, Store};
 use crate::sync::{
     self, ClientReport, DEFAULT_TIMEOUT, NoteChange, NoteChangeKind, Options, Problem, ProblemKind,

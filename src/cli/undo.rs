@@ -3,9 +3,9 @@ use serde_json::json;
 use super::Outcome;
 use super::changing::{Changing, words};
 use super::ui::{self, BOLD, DIM, Line};
+use crate::client::late_notes;
 use crate::error::Result;
 use crate::plan::journal::{Author, Journal};
-use crate::relocate::late_notes;
 use crate::store::State;
 use crate::undo;
 

@@ -2,10 +2,10 @@
 
 use super::changing::Changing;
 use super::{Outcome, ui};
+use crate::client::late_notes;
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::plan::Topic;
-use crate::relocate::late_notes;
 use crate::route::Planner;
 use crate::store::{State, Store};
 use crate::uninstall::uninstall;

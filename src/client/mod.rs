@@ -6,6 +6,7 @@ pub mod assign;
 pub mod export;
 pub mod give_back;
 pub mod import;
+pub mod late_notes;
 pub mod login;
 pub mod notes;
 pub mod purge;

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::purge::journal_traces;
 use super::transcripts::CheckoutHistory;
 use crate::claude::traces::{Origin, Traces};
+use crate::client::late_notes;
 use crate::error::Result;
 use crate::fs::path::show;
-use crate::relocate::late_notes;
 use crate::store::{Client, PurgeRecord, Store, inventory};
 use crate::sync;
 

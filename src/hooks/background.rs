@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Reply};
+use crate::client::late_notes;
 use crate::error::{Context, Result};
 use crate::fs::{self, Lock};
-use crate::relocate::late_notes;
 use crate::store::{State, Store, inventory};
 use crate::sync::{self, Options, Report};
 use crate::text::printable;

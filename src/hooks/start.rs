@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::greeting::{self, PullOutcome};
 use super::{Call, Reply, auto_route, background, window};
+use crate::client::late_notes;
 use crate::error::Result;
 use crate::fs::{self, path::real};
 use crate::notes::{INDEX_FILE, handover};
 use crate::plan::journal::Author;
 use crate::redact::Redactor;
-use crate::relocate::late_notes;
 use crate::store::{Audience, Client, Store, arrivals};
 use crate::sync::{self, Options, Problem, ProblemKind};
 use crate::text::count;

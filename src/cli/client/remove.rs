@@ -3,13 +3,13 @@
 use crate::cli::changing::{self, Changing};
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, completions};
+use crate::client::late_notes;
 use crate::client::purge::{self, Expendable, PurgeOptions, Unsynced};
 use crate::client::remains::remains;
 use crate::client::remove::{self, RemoveOptions};
 use crate::client::transcripts::{CheckoutHistory, check_no_window_is_open};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::relocate::late_notes;
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
 use crate::sync::purge::{ForeignConsent, HistoryPlan, PurgeScope};

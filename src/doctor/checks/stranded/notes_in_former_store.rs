@@ -1,11 +1,11 @@
 //! The `notes-in-former-store` check.
 
+use crate::client::late_notes;
 use crate::doctor::check::{Check, Detector};
 use crate::doctor::facts::MachineFacts;
 use crate::doctor::fix::{Edit, Fix};
 use crate::doctor::violation::{Concern, Severity, Violation};
 use crate::error::Result;
-use crate::relocate::late_notes;
 
 pub static CHECK: Check = Check {
     id: "notes-in-former-store",

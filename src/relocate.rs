@@ -1,7 +1,5 @@
 //! Choosing another folder as the store, and moving the store.
 
-pub mod late_notes;
-
 use std::path::Path;
 
 use crate::error::{Error, Result};
