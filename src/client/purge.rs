@@ -104,6 +104,8 @@ pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<P
                 .hint("to delete those files too, pass --allow-delete"));
         }
     }
+    // A purge that was killed may have left a temporary copy of the manifest.
+    fs::sweep_staged([store.manifest_file().as_path()].into_iter());
     let history = CheckoutHistory::of(store, &client.id)?;
     let mut record = PurgeRecord::load(state, &client.id).unwrap_or(PurgeRecord::new(&client.id));
     let earlier_deletions = record.deletions.len();

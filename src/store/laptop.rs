@@ -160,7 +160,10 @@ pub fn check_in(store: &mut Store, waiting: &[ClientId]) -> Result<()> {
     *store = Store::open(&store.state)?;
     if let Some(entry) = updated(store) {
         store.manifest.laptops.insert(label, entry);
-        fs::write(&store.manifest_file(), &store.manifest.to_bytes()?)?;
+        let file = store.manifest_file();
+        // A sync that was killed here may have left a temporary copy.
+        fs::sweep_staged([file.as_path()].into_iter());
+        fs::write(&file, &store.manifest.to_bytes()?)?;
         *store = Store::open(&store.state)?;
     }
     Ok(())
