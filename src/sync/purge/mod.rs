@@ -170,6 +170,13 @@ impl<'a> Purge<'a> {
 /// Changes the manifest's file outside any plan, since a purge cannot be undone. The caller holds
 /// the journal's lock.
 fn edit_manifest(store: &Store, edit: impl FnOnce(&mut Manifest)) -> Result<()> {
+    // No plan records this write, so nothing else would clear away the draft that a kill leaves.
+    for path in fs::tree::children(&store.root)? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name.starts_with(".memroute-") && fs::is_temporary(&name) {
+            fs::remove(&path)?;
+        }
+    }
     let file = store.manifest_file();
     let before = Manifest::load(&file)?.unwrap_or_default();
     let mut after = before.clone();
