@@ -11,7 +11,7 @@ use super::import::sharing::is_loaded_by_others;
 use crate::claude::traces::{Origin, Origins, Traces};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fs::path::real;
-use crate::fs::record;
+use crate::fs::{self, record};
 use crate::git::Repo;
 use crate::owner::{Checkout, Owners, is_same_repo};
 use crate::plan::Change;
@@ -84,6 +84,9 @@ impl CheckoutHistory {
     pub fn delete_traces(&self, client: &Client) -> Result<Traces> {
         let first = self.traces()?;
         check_no_window_is_open(&first, client)?;
+        let journal = self.state.journal();
+        let _no_plans = journal.lock()?;
+        journal.mark_underway(first.lists.iter().map(PathBuf::as_path))?;
         let mut result = first.delete();
         for _ in 1..MAX_ATTEMPTS {
             match result {
@@ -92,6 +95,7 @@ impl CheckoutHistory {
             }
         }
         result?;
+        fs::remove(&journal.underway_file)?;
         Ok(first)
     }
 

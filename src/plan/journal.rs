@@ -68,6 +68,20 @@ impl Journal {
         Ok(lock)
     }
 
+    /// Records that these files are about to be replaced, so that the next holder of the lock
+    /// removes any temporary file that a kill leaves beside them. The caller holds the lock.
+    pub fn mark_underway<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let mut paths = BTreeSet::new();
+        for path in files {
+            paths.insert(path.to_owned());
+            paths.insert(real(path));
+        }
+        paths.retain(|path| path.to_str().is_some());
+        let file = &self.underway_file;
+        let list = serde_json::to_vec(&paths).cannot("write", file)?;
+        std::fs::write(file, list).cannot("write", file)
+    }
+
     /// Cleans up after a killed command, and takes no lock if there was none.
     pub fn sweep(&self) -> Result<()> {
         if self.underway_file.exists() {
@@ -173,21 +187,10 @@ impl Run<'_> {
                 change.check_unchanged()?;
             }
         }
-        self.mark_underway(plan)?;
+        let paths = plan.changes().map(Change::path);
+        self.journal.mark_underway(paths.chain([&*self.file]))?;
         self.make_changes(plan)?;
         fs::remove(&self.journal.underway_file)
-    }
-
-    fn mark_underway(&self, plan: &Plan) -> Result<()> {
-        let mut paths = BTreeSet::new();
-        for path in plan.changes().map(Change::path).chain([&*self.file]) {
-            paths.insert(path.to_owned());
-            paths.insert(real(path));
-        }
-        paths.retain(|path| path.to_str().is_some());
-        let file = &self.journal.underway_file;
-        let list = serde_json::to_vec(&paths).cannot("write", file)?;
-        std::fs::write(file, list).cannot("write", file)
     }
 
     fn make_changes(&mut self, plan: &Plan) -> Result<()> {

@@ -107,8 +107,8 @@ enum Removal {
 #[derive(Debug, Default)]
 pub struct Traces {
     found: BTreeMap<(TraceKind, PathBuf), Removal>,
-    /// The files that list all projects. A killed run may have left an old copy beside one.
-    lists: Vec<PathBuf>,
+    /// The files that list all projects, which [`Self::delete`] may replace.
+    pub lists: Vec<PathBuf>,
     /// What may or may not hold something of the client.
     pub unclear: BTreeSet<PathBuf>,
     /// The process ids of the Claude Codes that are running for the client.
@@ -152,7 +152,6 @@ impl Traces {
 
     /// Deletes them for good. Fails as outdated if another Claude Code has written to a list since.
     pub fn delete(&self) -> Result<()> {
-        fs::sweep_staged(self.lists.iter().map(PathBuf::as_path));
         for ((_, path), removal) in &self.found {
             match removal {
                 Removal::Whole if path.is_dir() => fs::tree::remove(path)?,
