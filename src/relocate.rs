@@ -6,8 +6,9 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::fs::path::{argument, home, show, utf8};
 use crate::git::Repo;
+use crate::owner::Checkout;
 use crate::plan::{Action, Plan};
-use crate::route::{self, Checkout, Planner};
+use crate::route::{self, Planner};
 use crate::store::{
     ClientEntry, ClientId, ClientName, MANIFEST_FILE, MemoryFolder, NoteFile, PERSONAL_FOLDER,
     Preferences, Store,

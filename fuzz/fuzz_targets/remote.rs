@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use libfuzzer_sys::fuzz_target;
 use memroute::git::RemoteUrl;
 use memroute::store::{ClientEntry, Manifest};
-use memroute::sync::gitmodules::{Section, updated};
+use memroute::sync::gitmodules::{ModuleEntry, updated};
 use memroute::sync::is_note_path;
 
 fuzz_target!(|input: &str| {
@@ -33,7 +33,7 @@ fuzz_target!(|input: &str| {
         clients: [("acme".parse().unwrap(), entry)].into(),
         ..Manifest::default()
     };
-    let [with, without] = [|| Section::FromManifest, || Section::Absent]
+    let [with, without] = [|| ModuleEntry::FromManifest, || ModuleEntry::Absent]
         .map(|section| move |text: &str, manifest| updated(text, manifest, |_| section()));
     let added = with(gitmodules, &manifest);
     assert_eq!(with(&added, &manifest), added);

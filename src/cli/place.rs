@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::fs::path::{expand_home, home, real};
-use crate::route::Checkout;
+use crate::owner::Checkout;
 
 /// The folders that the user named, or else the current one.
 pub fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::changing::Changing;
 use super::ui;
 use crate::error::Result;
-use crate::git::{Key, RemoteUrl};
+use crate::git::{RemoteKey, RemoteUrl};
 use crate::store::{ClientId, Store};
 use crate::sync::connect::Probe;
 use crate::sync::encryption::{FirstLook, RemoteOptions, SetupQuestion};
@@ -42,9 +42,9 @@ impl RemoteFlags {
         })?;
         match look.question() {
             _ if !ui::is_interactive() => {}
-            Some(SetupQuestion::Key) => {
+            Some(SetupQuestion::RemoteKey) => {
                 let key = ui::secret("The remote is encrypted. Paste its key")?;
-                look.options.key = Some(Key::parse(&key)?);
+                look.options.key = Some(RemoteKey::parse(&key)?);
             }
             Some(SetupQuestion::Encrypt) if !changing.yes && !changing.dry_run => {
                 let question = "Encrypt the notes on this remote? Its host then cannot read them, \
@@ -69,7 +69,7 @@ impl RemoteFlags {
             options.encrypt = Some(self.encrypt);
         }
         if let Some(file) = &self.key_file {
-            options.key = Some(Key::read(file)?);
+            options.key = Some(RemoteKey::read(file)?);
         }
         Ok(options)
     }

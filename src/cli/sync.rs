@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::fs::path::show;
 use crate::store::{Audience, ClientName, State, Store};
 use crate::sync::{
-    self, ClientReport, DEFAULT_TIMEOUT, NoteChange, NoteChangeKind, Options, Problem, ProblemKind,
-    Report,
+    self, ClientSyncReport, DEFAULT_TIMEOUT, NoteChange, NoteChangeKind, Options, Problem,
+    ProblemKind, Report,
 };
 use crate::text::count;
 
@@ -144,7 +144,7 @@ fn verbs(report: &Report) -> [&'static str; 2] {
     }
 }
 
-fn summary(report: &Report, client: &ClientReport) -> String {
+fn summary(report: &Report, client: &ClientSyncReport) -> String {
     let [received, sent] = verbs(report);
     let [restored, recorded] = if report.dry_run {
         ["would restore", "would record"]

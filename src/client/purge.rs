@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::fs::{self, Digest, record};
 use crate::plan::journal::{Author, Journal, JournalEntry};
 use crate::plan::{Change, PathsByClient};
-use crate::store::inventory::{self, Scope};
+use crate::store::inventory::{self, ItemScope};
 use crate::store::{
     Attribution, Client, ClientId, ClientName, Deletion, MANIFEST_FILE, Manifest, MemoryFolder,
     Preferences, PurgeRecord, Store,
@@ -192,7 +192,7 @@ fn delete_items(store: &Store, record: &mut PurgeRecord) -> Result<()> {
         }
     }
     for item in inventory::ALL {
-        if item.scope == Scope::Disposable {
+        if item.scope == ItemScope::Disposable {
             delete(&item.path_in(&store.base(item.base)))?;
         }
     }

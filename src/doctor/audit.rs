@@ -14,8 +14,9 @@ use super::violation::{Concern, Severity, Violation};
 use super::{checks, lost_store, overlap, redaction};
 use crate::claude::Version;
 use crate::error::{Error, Result};
+use crate::owner::Checkout;
 use crate::redact::Redactor;
-use crate::route::{Account, Checkout};
+use crate::route::Account;
 use crate::store::{Audience, Client, State, Store};
 
 #[derive(Debug, Clone)]

@@ -39,7 +39,7 @@ pub(super) enum Detector {
 }
 
 /// A group of checks, which is one heading in `--explain` and in `docs/checks.md`.
-pub struct Topic {
+pub struct CheckGroup {
     pub title: &'static str,
     pub checks: &'static [&'static Check],
 }

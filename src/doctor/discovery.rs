@@ -9,8 +9,8 @@ use super::context::AuditContext;
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real};
 use crate::git::Repo;
-use crate::git::discover::{self, Sighting};
-use crate::route::Checkout;
+use crate::git::discover::{self, Discovered};
+use crate::owner::Checkout;
 
 pub struct FoundCheckout {
     pub checkout: Checkout,
@@ -38,12 +38,12 @@ impl Discovery {
         // Folders in which Claude Code was or may be started.
         let mut starts = Vec::new();
         let mut tilde_folders = Vec::new();
-        for sighting in discovery.walk(context) {
-            match sighting {
-                Sighting::Repo(repo) => found.add(repo.into()),
-                Sighting::ClaudeFolder(folder) => starts.push(folder),
-                Sighting::Tilde(folder) => tilde_folders.push(folder),
-                Sighting::Unreadable(folder, cause) => {
+        for discovered in discovery.walk(context) {
+            match discovered {
+                Discovered::Repo(repo) => found.add(repo.into()),
+                Discovered::ClaudeFolder(folder) => starts.push(folder),
+                Discovered::Tilde(folder) => tilde_folders.push(folder),
+                Discovered::Unreadable(folder, cause) => {
                     let error = Error::new(format!("cannot look inside: {cause}"));
                     discovery.unreadable.push((folder, error));
                 }
@@ -117,7 +117,7 @@ impl Discovery {
     }
 
     /// Each walk skips the other roots, so a root inside another root is walked exactly once.
-    fn walk(&self, context: &AuditContext) -> Vec<Sighting> {
+    fn walk(&self, context: &AuditContext) -> Vec<Discovered> {
         let mut skipped: Vec<&Path> = self.roots.iter().map(PathBuf::as_path).collect();
         skipped.extend(
             context

@@ -11,8 +11,8 @@ use super::finding::Finding;
 use super::finding::exception;
 use crate::error::{Error, Result};
 use crate::fs::path::show;
+use crate::owner::Checkout;
 use crate::plan::{Action, Plan};
-use crate::route::Checkout;
 use crate::store::{Audience, Exception, State, Store};
 
 /// A finding as the user names it: by its check, and by its path or that of its checkout.

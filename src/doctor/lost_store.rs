@@ -10,7 +10,9 @@ use crate::claude::{Settings, rules};
 use crate::error::Result;
 use crate::fs::path::real;
 use crate::git::visibility;
-use crate::route::{Checkout, LocalFile, destinations, listed_rules};
+use crate::owner::Checkout;
+use crate::owner::local_route::destinations;
+use crate::route::{LocalFile, listed_rules};
 use crate::store::{MANIFEST_FILE, State, Store};
 
 /// Sets `context.lost_stores`. If all routes lead to one store, the audit continues with it.

@@ -38,7 +38,7 @@ const HOME_TREES: [&str; 7] = [
 
 /// Something that the walk has found.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Sighting {
+pub enum Discovered {
     /// The top of a work tree, or a bare repo.
     Repo(Repo),
     /// A folder that holds a `.claude`.
@@ -55,7 +55,7 @@ struct Position {
 }
 
 /// What is in and below `root`, in the order of its paths. Links are not followed.
-pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Sighting> {
+pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Discovered> {
     let mut home_trees = Vec::new();
     if let Ok(home) = home() {
         home_trees.extend(HOME_TREES.map(|tree| home.join(tree)));
@@ -66,8 +66,8 @@ pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Sighting> {
     visit(root, &skipped, Position::default())
 }
 
-fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Sighting> {
-    let unreadable = |cause: String| vec![Sighting::Unreadable(folder.to_owned(), cause)];
+fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Discovered> {
+    let unreadable = |cause: String| vec![Discovered::Unreadable(folder.to_owned(), cause)];
     if position.depth > MAX_DEPTH {
         return unreadable("it is nested too deeply".into());
     }
@@ -83,7 +83,7 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Si
     if holds("HEAD")
         && let Some(bare) = Repo::bare(folder)
     {
-        return vec![Sighting::Repo(bare)];
+        return vec![Discovered::Repo(bare)];
     }
 
     let mut found = Vec::new();
@@ -94,7 +94,7 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Si
     if holds(".git")
         && let Some(repo) = Repo::at(folder)
     {
-        found.push(Sighting::Repo(repo));
+        found.push(Discovered::Repo(repo));
         // A home that is a repo of dotfiles does not make build trees of the folders in it.
         below.in_repo |= !home().is_ok_and(|home| home.starts_with(folder));
     }
@@ -103,7 +103,7 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Si
     let is_filled_by_tool =
         found.is_empty() && (holds("CACHEDIR.TAG") || holds("pyvenv.cfg") || is_config_folder);
     if holds(".claude") {
-        found.push(Sighting::ClaudeFolder(folder.to_owned()));
+        found.push(Discovered::ClaudeFolder(folder.to_owned()));
     }
     if position.depth > 0 && is_filled_by_tool {
         return found;
@@ -111,7 +111,7 @@ fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Si
 
     entries.retain(|(name, is_dir)| *is_dir && name != ".git");
     if entries.iter().any(|(name, _)| name == "~") {
-        found.push(Sighting::Tilde(folder.join("~")));
+        found.push(Discovered::Tilde(folder.join("~")));
     }
     entries.sort();
     found.par_extend(

@@ -34,7 +34,7 @@ pub use repair::repair;
 pub use repo::Repo;
 pub use rewrite::Rewriter;
 pub use transport::{
-    Fetched, GIT_IDENTITY_SETTING, Key, Keyring, OldHistory, Scratch, Transport, TransportError,
-    TransportErrorKind, is_boilerplate,
+    Fetched, GIT_IDENTITY_SETTING, Keyring, OldHistory, RemoteKey, Scratch, Transport,
+    TransportError, TransportErrorKind, is_boilerplate,
 };
 pub use url::RemoteUrl;

@@ -9,7 +9,7 @@ use super::local_route;
 use crate::claude::{LOCAL_FILE, Settings};
 use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, real, show};
-use crate::git::discover::{self, Sighting};
+use crate::git::discover::{self, Discovered};
 use crate::git::{Remotes, Repo};
 use crate::store::ClientId;
 use crate::store::assignment::Assignment;
@@ -162,8 +162,8 @@ impl Checkout {
     /// The repos below it, of whatever kind. Claude Code passes a route down to none of them.
     pub fn repos_below(&self) -> Vec<Self> {
         let mut below = Vec::new();
-        for sighting in discover::walk(&self.root, &[]) {
-            if let Sighting::Repo(repo) = sighting
+        for discovered in discover::walk(&self.root, &[]) {
+            if let Discovered::Repo(repo) = discovered
                 && repo.root != self.root
                 && repo.root != repo.git_dir
             {

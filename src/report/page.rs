@@ -14,21 +14,21 @@ pub struct Page {
 
 pub struct Section {
     pub title: &'static str,
-    pub items: Vec<Item>,
+    pub items: Vec<PageItem>,
 }
 
-pub struct Item {
+pub struct PageItem {
     pub text: String,
     pub details: Vec<String>,
 }
 
-fn item(text: impl Into<String>, details: Vec<String>) -> Item {
+fn item(text: impl Into<String>, details: Vec<String>) -> PageItem {
     let text = text.into();
-    Item { text, details }
+    PageItem { text, details }
 }
 
 /// A section of `items`, or of the sentence `if_empty`.
-fn section(title: &'static str, mut items: Vec<Item>, if_empty: &str) -> Section {
+fn section(title: &'static str, mut items: Vec<PageItem>, if_empty: &str) -> Section {
     if items.is_empty() {
         items.push(item(if_empty, Vec::new()));
     }
@@ -120,7 +120,7 @@ fn summary(report: &ClientReport) -> String {
     )
 }
 
-fn deletions(report: &ClientReport) -> Vec<Item> {
+fn deletions(report: &ClientReport) -> Vec<PageItem> {
     let mut items = Vec::new();
     for deletion in &report.deletions {
         let time = deletion.time.strftime(TIME_FORMAT);
@@ -129,12 +129,12 @@ fn deletions(report: &ClientReport) -> Vec<Item> {
     items
 }
 
-fn holdings(holdings: &[Holding]) -> Vec<Item> {
+fn holdings(holdings: &[Holding]) -> Vec<PageItem> {
     let to_item = |holding: &Holding| item(&holding.what, holding.places.clone());
     holdings.iter().map(to_item).collect()
 }
 
-fn remote(remote: &RemoteReport) -> Item {
+fn remote(remote: &RemoteReport) -> PageItem {
     let whose = if remote.is_own {
         "the client's own remote"
     } else if remote.is_shared {
@@ -177,7 +177,7 @@ fn remote(remote: &RemoteReport) -> Item {
     item(&remote.url, details)
 }
 
-fn laptop(laptop: &LaptopReport, stage: Stage) -> Item {
+fn laptop(laptop: &LaptopReport, stage: Stage) -> PageItem {
     let mut facts = vec![match laptop.purge_confirmed {
         Some(day) => format!("confirmed the purge on {day}"),
         None if stage == Stage::Purged && laptop.is_this_one => "still holds a copy".into(),
@@ -201,7 +201,7 @@ fn laptop(laptop: &LaptopReport, stage: Stage) -> Item {
     )
 }
 
-fn checkouts(report: &ClientReport) -> Vec<Item> {
+fn checkouts(report: &ClientReport) -> Vec<PageItem> {
     let words = |protection| match protection {
         Protection::InForce => "in force",
         Protection::NotInForce => "not in force",
@@ -224,7 +224,7 @@ fn checkouts(report: &ClientReport) -> Vec<Item> {
     items
 }
 
-fn login(report: &ClientReport) -> Vec<Item> {
+fn login(report: &ClientReport) -> Vec<PageItem> {
     let login = &report.login;
     let mut required = Vec::new();
     required.extend(
@@ -249,7 +249,7 @@ fn login(report: &ClientReport) -> Vec<Item> {
     vec![item(tie, Vec::new()), item(current, Vec::new())]
 }
 
-fn claude_code(report: &ClientReport) -> Vec<Item> {
+fn claude_code(report: &ClientReport) -> Vec<PageItem> {
     let mut items = holdings(&report.claude_code);
     if report.unattributed_files > 0 {
         let files = count(report.unattributed_files, "other file");

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use super::LocalFile;
 use super::wanted::{as_wanted, store_rules};
-use super::{Checkout, LocalFile};
 use crate::claude::Settings;
 use crate::error::Result;
+use crate::owner::Checkout;
 use crate::owner::local_route;
 use crate::plan::{Plan, SettingsEdit};
 use crate::store::{ClientId, Manifest, Store};

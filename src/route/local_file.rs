@@ -7,7 +7,7 @@ use crate::claude::LOCAL_FILE;
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::Repo;
-use crate::git::discover::{self, Sighting};
+use crate::git::discover::{self, Discovered};
 use crate::git::visibility;
 use crate::owner::Checkout;
 use crate::store::State;
@@ -99,11 +99,11 @@ impl LocalFile {
             .filter(|parent| parent.parent().is_some());
         let mut roots = state.seen().roots;
         roots.extend(siblings.into_iter().chain([home()?]).map(Path::to_owned));
-        for sighting in roots
+        for discovered in roots
             .iter()
             .flat_map(|root| discover::walk(root, &[state.data_dir()]))
         {
-            if let Sighting::ClaudeFolder(folder) = sighting {
+            if let Discovered::ClaudeFolder(folder) = discovered {
                 folders.push(folder);
             }
         }

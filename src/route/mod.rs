@@ -30,9 +30,6 @@ pub use unassign::{unassign, unroute};
 pub use wanted::{Route, listed_rules, wants_guards};
 pub use write::{repair, repoint, write};
 
-pub use crate::owner::Checkout;
-pub use crate::owner::local_route::{destinations, is_memroutes};
-
 use crate::error::Result;
 use crate::owner::Owners;
 use crate::plan::Plan;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::Checkout;
 use crate::claude::Config;
 use crate::fs::path::real;
 use crate::fs::tree;
+use crate::owner::Checkout;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Redirect {

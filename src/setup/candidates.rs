@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::placement::Signs;
-use super::proposal::{Candidate, Proposal};
+use super::proposal::{FoundRepo, Proposal};
 use crate::doctor::{AuditContext, Discovery};
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn candidate(&self, checkout: &Checkout) -> Result<Candidate> {
+    fn candidate(&self, checkout: &Checkout) -> Result<FoundRepo> {
         let ownership = self.context.owners.of(checkout)?;
         let hand_made_folder = self.hand_made_folder(checkout, &ownership);
         let known_client = match &ownership {
@@ -118,10 +118,10 @@ impl<'a> Reader<'a> {
             (_, None) => false,
         };
 
-        let mut candidate = Candidate {
+        let mut candidate = FoundRepo {
             signs: self.remote_signs(checkout)?,
             is_settled: !is_open,
-            ..Candidate::default()
+            ..FoundRepo::default()
         };
         candidate.signs.known_client = known_client.map(|client| client.name.clone());
         if is_open {
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Fills in whether Claude Code has run in the checkout, under which login, and its notes.
-    fn read_use(&self, checkout: &Checkout, candidate: &mut Candidate) -> Result<()> {
+    fn read_use(&self, checkout: &Checkout, candidate: &mut FoundRepo) -> Result<()> {
         let root = checkout.project_root();
         let mut used_under = Vec::new();
         for (account, projects) in self.context.accounts.iter().zip(&self.projects) {

@@ -8,7 +8,7 @@ use crate::store::{ClientName, NoteFile};
 
 /// A repo on this machine, as `setup` found it.
 #[derive(Debug, Clone, Default)]
-pub struct Candidate {
+pub struct FoundRepo {
     pub signs: Signs,
     /// `setup` leaves it as it is, as when it is assigned. It still tells about its neighbours.
     pub is_settled: bool,
@@ -24,7 +24,7 @@ pub struct Candidate {
 
 #[derive(Debug, Clone)]
 pub struct Member {
-    pub repo: Candidate,
+    pub repo: FoundRepo,
     pub basis: Basis,
     pub is_certain: bool,
 }
@@ -61,7 +61,7 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn new(candidates: Vec<Candidate>, home: &Path) -> Self {
+    pub fn new(candidates: Vec<FoundRepo>, home: &Path) -> Self {
         let all_repos: Vec<Signs> = candidates.iter().map(|repo| repo.signs.clone()).collect();
         let placements = place_all(&all_repos, home);
         let mut groups: BTreeMap<String, Group> = BTreeMap::new();
@@ -210,26 +210,26 @@ impl RuleScope {
 mod tests {
     use super::*;
 
-    fn repo(path: &str, owner: &str) -> Candidate {
-        Candidate {
+    fn repo(path: &str, owner: &str) -> FoundRepo {
+        FoundRepo {
             signs: Signs {
                 root: Path::new("/home/me").join(path),
                 remote_owner: (!owner.is_empty()).then(|| format!("github.com/{owner}")),
                 ..Signs::default()
             },
             is_used: true,
-            ..Candidate::default()
+            ..FoundRepo::default()
         }
     }
 
-    fn unused(path: &str, owner: &str) -> Candidate {
-        Candidate {
+    fn unused(path: &str, owner: &str) -> FoundRepo {
+        FoundRepo {
             is_used: false,
             ..repo(path, owner)
         }
     }
 
-    fn propose(repos: Vec<Candidate>) -> Proposal {
+    fn propose(repos: Vec<FoundRepo>) -> Proposal {
         Proposal::new(repos, Path::new("/home/me"))
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Extent;
 use super::interpreter::Shell;
 use super::limits::Result;
-use super::programs::{self, Arguments, DefaultOperand, Descends, Operands, Program};
+use super::programs::{self, Arguments, CommandSyntax, DefaultOperand, Descends, Operands};
 use super::word::{self, UNKNOWN};
 
 impl Shell<'_> {
@@ -236,7 +236,7 @@ impl Shell<'_> {
     }
 
     /// A program that is described in the table of `programs`.
-    fn program(&mut self, program: &Program, arguments: &[String]) -> Result {
+    fn program(&mut self, program: &CommandSyntax, arguments: &[String]) -> Result {
         if program.operands == Operands::Text {
             return Ok(());
         }

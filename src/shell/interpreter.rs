@@ -26,7 +26,7 @@ const MAX_PATH_BYTES: usize = 4096;
 
 /// What a subshell inherits and cannot change.
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct ShellState {
     pub cwd: String,
     pub previous_cwd: Option<String>,
     pub pushed: Vec<Rc<str>>,
@@ -34,7 +34,7 @@ pub struct Scope {
 }
 
 pub struct Shell<'a> {
-    pub scope: Scope,
+    pub scope: ShellState,
     pub budget: Budget,
     /// What the command reads from a pipe or a here-document, if it has one.
     pub input: Option<Vec<String>>,
@@ -54,9 +54,9 @@ impl<'a> Shell<'a> {
             variable,
         } = environment;
         Self {
-            scope: Scope {
+            scope: ShellState {
                 cwd: cwd.to_string_lossy().into_owned(),
-                ..Scope::default()
+                ..ShellState::default()
             },
             budget: Budget::default(),
             input: None,

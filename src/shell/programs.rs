@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub struct Program {
+pub struct CommandSyntax {
     names: &'static str,
     pub operands: Operands,
     pub descends: Descends,
@@ -43,7 +43,7 @@ pub enum Descends {
 }
 
 /// Any program not listed: each of its words may be a path.
-pub const OTHER: Program = Program {
+pub const OTHER: CommandSyntax = CommandSyntax {
     names: "",
     operands: Operands::Paths,
     descends: Descends::Never,
@@ -53,13 +53,13 @@ pub const OTHER: Program = Program {
     depth_options: "",
 };
 
-pub const GIT: Program = Program {
+pub const GIT: CommandSyntax = CommandSyntax {
     descends: Descends::With("--no-index"),
     text_options: "-m --message -S -G --grep --author --format --pretty",
     ..OTHER
 };
 
-const GREP: Program = Program {
+const GREP: CommandSyntax = CommandSyntax {
     names: "grep egrep fgrep ggrep zgrep",
     operands: Operands::PatternFirst("-e --regexp -f --file"),
     descends: Descends::With("-r -R --recursive --dereference-recursive"),
@@ -70,24 +70,24 @@ const GREP: Program = Program {
     ..OTHER
 };
 
-pub const GIT_GREP: Program = Program {
+pub const GIT_GREP: CommandSyntax = CommandSyntax {
     descends: Descends::Always,
     ..GREP
 };
 
-const WALKER: Program = Program {
+const WALKER: CommandSyntax = CommandSyntax {
     descends: Descends::Always,
     default_operand: DefaultOperand::Cwd,
     ..OTHER
 };
-const COPIER: Program = Program {
+const COPIER: CommandSyntax = CommandSyntax {
     operands: Operands::TargetLast,
     ..OTHER
 };
 
-const PROGRAMS: &[Program] = &[
+const PROGRAMS: &[CommandSyntax] = &[
     GREP,
-    Program {
+    CommandSyntax {
         names: "rg ag ack ugrep rgrep",
         operands: Operands::PatternFirst("-e --regexp -f --file --files"),
         default_operand: DefaultOperand::CwdUnlessPiped,
@@ -97,81 +97,81 @@ const PROGRAMS: &[Program] = &[
         depth_options: "-d --max-depth",
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "fd fdfind",
         operands: Operands::PatternFirst(""),
         text_options: "-e --extension -t --type -E --exclude -S --size -j --changed-within",
         depth_options: "-d --max-depth",
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "tree",
         text_options: "-I -P",
         depth_options: "-L",
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "du dust ncdu tokei cloc scc",
         text_options: "-d --max-depth --exclude",
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "ls dir",
         descends: Descends::With("-R --recursive"),
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "eza exa lsd",
         descends: Descends::With("-R --recurse -T --tree"),
         depth_options: "-L --level",
         ..WALKER
     },
-    Program {
+    CommandSyntax {
         names: "cp scp rsync",
         descends: Descends::With("-r -R -a --recursive --archive"),
         text_options: "-e --exclude --include",
         ..COPIER
     },
-    Program {
+    CommandSyntax {
         names: "mv ditto",
         descends: Descends::Always,
         ..COPIER
     },
-    Program {
+    CommandSyntax {
         names: "rm diff zip gzip chmod chown chgrp",
         descends: Descends::With("-r -R --recursive --recurse-paths"),
         ..OTHER
     },
-    Program {
+    CommandSyntax {
         names: "7z 7za",
         descends: Descends::Always,
         ..OTHER
     },
-    Program {
+    CommandSyntax {
         names: "sed gsed awk gawk",
         operands: Operands::PatternFirst("-e --expression -f --file"),
         text_options: "-e --expression -F -v",
         path_options: "-f --file",
         ..OTHER
     },
-    Program {
+    CommandSyntax {
         names: "python python3 node ruby perl php deno bun",
         operands: Operands::Code,
         ..OTHER
     },
-    Program {
+    CommandSyntax {
         names: "gh glab",
         text_options: "-t --title -b --body -m --message --description --notes",
         ..OTHER
     },
-    Program {
+    CommandSyntax {
         names: ": true false basename ssh tr export unset alias which type",
         operands: Operands::Text,
         ..OTHER
     },
 ];
 
-pub fn named(name: &str) -> &'static Program {
+pub fn named(name: &str) -> &'static CommandSyntax {
     PROGRAMS
         .iter()
         .find(|program| listed(program.names, name))

@@ -20,12 +20,12 @@ pub const SPLIT: char = '\u{f0005}';
 
 /// The marks that open, separate and close a list of alternatives.
 #[derive(Clone, Copy)]
-pub struct Group([char; 3]);
+pub struct Brackets([char; 3]);
 
 /// `{a,b}`: one word for each.
-pub const BRACES: Group = Group(['\u{f0010}', '\u{f0011}', '\u{f0012}']);
+pub const BRACES: Brackets = Brackets(['\u{f0010}', '\u{f0011}', '\u{f0012}']);
 /// One word that may have any of several values, such as a loop's variable.
-pub const ONE_OF: Group = Group(['\u{f0020}', '\u{f0021}', '\u{f0022}']);
+pub const ONE_OF: Brackets = Brackets(['\u{f0020}', '\u{f0021}', '\u{f0022}']);
 
 /// What an unquoted character becomes.
 pub fn unquoted(c: char) -> char {
@@ -83,7 +83,11 @@ pub fn one_of(values: &[String]) -> String {
 }
 
 /// Every word that the groups in `word` spell out.
-pub fn alternatives(word: &str, Group(marks): Group, budget: &mut Budget) -> Result<Vec<String>> {
+pub fn alternatives(
+    word: &str,
+    Brackets(marks): Brackets,
+    budget: &mut Budget,
+) -> Result<Vec<String>> {
     let [open, separator, close] = marks;
     let plain = |text: &str| {
         text.replace(open, "{")

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::inventory::{self, Base, Scope};
+use super::inventory::{self, Base, ItemScope};
 use super::{ClientId, MANIFEST_FILE, Manifest, Preferences, Store};
 use crate::claude::LOCAL_FILE;
 use crate::fs::{self, record};
@@ -26,7 +26,7 @@ impl<'a> Attribution<'a> {
     pub fn new(store: &'a Store) -> Self {
         let mut items = HashMap::new();
         for item in inventory::ALL {
-            if item.scope == Scope::Client && *item != inventory::NOTES {
+            if item.scope == ItemScope::Client && *item != inventory::NOTES {
                 let base = store.base(item.base);
                 for id in store.manifest.clients.keys() {
                     items.insert(item.client_path_in(&base, id), id.clone());

@@ -26,7 +26,7 @@ pub enum Base {
 
 /// Whose information an item holds, which decides what a purge does with it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum ItemScope {
     /// Nothing of any client.
     Machine,
     /// That of the client in its path. A purge deletes it.
@@ -45,10 +45,10 @@ pub enum Scope {
 pub struct Item {
     pub base: Base,
     /// Relative to `base`. A folder ends in `/`. In the last component of an item with
-    /// [`Scope::Client`], `CLIENT` stands for the client's id, `KEY` for [`ClientId::key`], and a
+    /// [`ItemScope::Client`], `CLIENT` stands for the client's id, `KEY` for [`ClientId::key`], and a
     /// final `NUMBER` for any number.
     pub pattern: &'static str,
-    pub scope: Scope,
+    pub scope: ItemScope,
     /// What it holds, in words for the manual.
     pub description: &'static str,
 }
@@ -61,7 +61,7 @@ macro_rules! items {
             pub const $name: Item = Item {
                 base: Base::$base,
                 pattern: $pattern,
-                scope: Scope::$scope,
+                scope: ItemScope::$scope,
                 description: $description,
             };
         )*
@@ -147,13 +147,13 @@ items! {
 impl Item {
     /// The path below `base`, for an item whose pattern names no client.
     pub fn path_in(&self, base: &Path) -> PathBuf {
-        debug_assert_ne!(self.scope, Scope::Client);
+        debug_assert_ne!(self.scope, ItemScope::Client);
         base.join(self.pattern.trim_end_matches('/'))
     }
 
     /// The path of one client's item below `base`.
     pub fn client_path_in(&self, base: &Path, client: &ClientId) -> PathBuf {
-        debug_assert_eq!(self.scope, Scope::Client);
+        debug_assert_eq!(self.scope, ItemScope::Client);
         base.join(fill(self.pattern.trim_end_matches('/'), client))
     }
 
@@ -230,7 +230,7 @@ impl Store {
     /// Every file and folder on this laptop that belongs to the client alone.
     pub fn items_of(&self, client: &ClientId) -> Result<Vec<(Item, PathBuf)>> {
         let mut found = Vec::new();
-        for item in ALL.iter().filter(|item| item.scope == Scope::Client) {
+        for item in ALL.iter().filter(|item| item.scope == ItemScope::Client) {
             for path in item.existing_for(self, client)? {
                 found.push((*item, path));
             }
@@ -243,7 +243,7 @@ impl Store {
         let mut folders = Vec::new();
         let mut bases: Vec<Base> = Vec::new();
         for item in ALL {
-            if item.scope == Scope::Machine || bases.contains(&item.base) {
+            if item.scope == ItemScope::Machine || bases.contains(&item.base) {
                 continue;
             }
             bases.push(item.base);
@@ -276,10 +276,10 @@ mod tests {
                 Base::StoreGit => "store/.git/",
             };
             let owner = match item.scope {
-                Scope::Machine => "no client",
-                Scope::Client => "one client",
-                Scope::Records => "one client a file",
-                Scope::Shared | Scope::Disposable => "several clients",
+                ItemScope::Machine => "no client",
+                ItemScope::Client => "one client",
+                ItemScope::Records => "one client a file",
+                ItemScope::Shared | ItemScope::Disposable => "several clients",
             };
             let (pattern, description) = (item.pattern, item.description);
             table += &format!("| `{base}{pattern}` | {owner} | {description} |\n");
@@ -305,7 +305,7 @@ mod tests {
     fn exactly_the_items_of_one_client_name_it_in_their_path() {
         for item in ALL {
             let names_client = item.pattern.contains("CLIENT") || item.pattern.contains("KEY");
-            assert_eq!(names_client, item.scope == Scope::Client, "{item:?}");
+            assert_eq!(names_client, item.scope == ItemScope::Client, "{item:?}");
         }
         let patterns: HashSet<_> = ALL
             .iter()

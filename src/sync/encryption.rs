@@ -15,7 +15,7 @@ use super::{Options, layout};
 use crate::error::{Error, Result};
 use crate::git::config::{self, NamedRemote};
 use crate::git::{
-    Key, Keyring, Objects, OldHistory, RemoteUrl, Scratch, Transport, is_boilerplate,
+    Keyring, Objects, OldHistory, RemoteKey, RemoteUrl, Scratch, Transport, is_boilerplate,
 };
 use crate::store::{Client, ClientId, State, Store, inventory};
 
@@ -27,7 +27,7 @@ const LONG_TIMEOUT: Duration = DEFAULT_TIMEOUT.saturating_mul(4);
 pub struct RemoteOptions {
     /// `None` if the user has not said.
     pub encrypt: Option<bool>,
-    pub key: Option<Key>,
+    pub key: Option<RemoteKey>,
     /// Commit with the user's git identity and signing.
     pub git_identity: bool,
 }
@@ -38,7 +38,7 @@ pub enum SetupQuestion {
     /// Should this new remote be encrypted? Without an answer, it is not.
     Encrypt,
     /// What is the key of this encrypted remote? Without an answer, set-up fails.
-    Key,
+    RemoteKey,
 }
 
 /// What the host stores.
@@ -57,7 +57,7 @@ pub struct FirstLook<'a> {
     download: Scratch,
     hosted: Hosted,
     /// This laptop's key for the remote, unless it has been replaced.
-    stored_key: Option<Key>,
+    stored_key: Option<RemoteKey>,
     /// The URL that the store or the client syncs with until now.
     current_url: Option<String>,
 }
@@ -92,7 +92,7 @@ pub(super) struct OpenedRemote {
     pub url: RemoteUrl,
     pub download: Scratch,
     pub git_dir: PathBuf,
-    pub key: Option<Key>,
+    pub key: Option<RemoteKey>,
     /// Whether nothing has been encrypted with the key yet.
     pub is_key_new: bool,
     pub git_identity: bool,
@@ -149,7 +149,7 @@ impl<'a> FirstLook<'a> {
         let is_current =
             self.current_url.as_deref().map(RemoteUrl::public) == Some(self.target.url.to_string());
         match (self.hosted, self.wants_encryption()) {
-            (Hosted::Encrypted, None | Some(true)) if !has_key => Some(SetupQuestion::Key),
+            (Hosted::Encrypted, None | Some(true)) if !has_key => Some(SetupQuestion::RemoteKey),
             (Hosted::Nothing, None) if !is_current => Some(SetupQuestion::Encrypt),
             _ => None,
         }
@@ -194,7 +194,7 @@ impl<'a> FirstLook<'a> {
     }
 
     /// The key to use, or `None` for plain text.
-    fn choose_key(&self) -> Result<Option<Key>> {
+    fn choose_key(&self) -> Result<Option<RemoteKey>> {
         let transport = self.target.transport();
         let url = RemoteUrl::public(RemoteUrl::address(&self.target.remote.url));
         let known_key = self.options.key.clone().or(self.stored_key.clone());
@@ -207,7 +207,7 @@ impl<'a> FirstLook<'a> {
                 )
                 .hint("pass `--encrypt` without `--key-file`, which makes a new key")),
                 Some(key) => Ok(Some(key)),
-                None => Ok(Some(Key::generate())),
+                None => Ok(Some(RemoteKey::generate())),
             },
             (Hosted::Encrypted, None | Some(true)) => match known_key {
                 Some(key) => Ok(Some(key)),
@@ -243,7 +243,7 @@ pub fn keyring(state: &State) -> Keyring {
 }
 
 /// The key of the store's remote, or of a client's own.
-pub fn key_of(store: &Store, client: Option<&Client>) -> Result<Key> {
+pub fn key_of(store: &Store, client: Option<&Client>) -> Result<RemoteKey> {
     let options = Options {
         dry_run: true,
         ..Options::default()

@@ -8,7 +8,7 @@ use crate::store::{ClientId, Manifest};
 pub const FILE: &str = ".gitmodules";
 
 /// What the file should say of one client.
-pub enum Section {
+pub enum ModuleEntry {
     /// Nothing, because the client is no submodule.
     Absent,
     /// What it says now, because the manifest's URL is not known to have the commit that the store
@@ -18,7 +18,11 @@ pub enum Section {
 }
 
 /// Returns `text` with each client's section as it is wanted. The user's other submodules stay.
-pub fn updated(text: &str, manifest: &Manifest, wanted: impl Fn(&ClientId) -> Section) -> String {
+pub fn updated(
+    text: &str,
+    manifest: &Manifest,
+    wanted: impl Fn(&ClientId) -> ModuleEntry,
+) -> String {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let mut sections = Vec::new();
     let mut of_clients = BTreeMap::new();
@@ -37,9 +41,9 @@ pub fn updated(text: &str, manifest: &Manifest, wanted: impl Fn(&ClientId) -> Se
             Some(section(client, &url))
         };
         sections.extend(match wanted(client) {
-            Section::Absent => None,
-            Section::Unchanged => present.or_else(fresh),
-            Section::FromManifest => fresh().or(present),
+            ModuleEntry::Absent => None,
+            ModuleEntry::Unchanged => present.or_else(fresh),
+            ModuleEntry::FromManifest => fresh().or(present),
         });
     }
     let mut updated = String::new();

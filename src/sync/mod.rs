@@ -50,7 +50,7 @@ pub use folder::{expect_deletions, hold_imports};
 pub use inspect::{Freshness, RemoteView, Writers};
 pub use offboard::{Remains, remains};
 pub use problem::{Problem, ProblemKind};
-pub use report::{ClientReport, NoteChange, NoteChangeKind, Report};
+pub use report::{ClientSyncReport, NoteChange, NoteChangeKind, Report};
 pub use run::run;
 pub use session::{DEFAULT_TIMEOUT, Options};
 pub use status::{ClientStatus, SyncStatus, has_local_changes, status, store_remote};

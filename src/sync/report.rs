@@ -13,12 +13,12 @@ pub struct Report {
     /// Whether the manifest, with its clients, repos and rules, changed here and on the remote.
     pub manifest_received: bool,
     pub manifest_sent: bool,
-    pub clients: Vec<ClientReport>,
+    pub clients: Vec<ClientSyncReport>,
     pub problems: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct ClientReport {
+pub struct ClientSyncReport {
     pub id: ClientId,
     pub name: ClientName,
     /// Whether there is a remote for it, the store's or its own.
@@ -62,7 +62,7 @@ impl NoteChange {
     }
 }
 
-impl ClientReport {
+impl ClientSyncReport {
     pub(super) fn new(client: &Client) -> Self {
         Self {
             id: client.id.clone(),
@@ -111,15 +111,15 @@ impl Report {
 
     /// Adds a client whose own remote was not contacted, with the reason.
     pub(super) fn add_skipped(&mut self, client: &Client, reason: Problem) {
-        let client = ClientReport {
+        let client = ClientSyncReport {
             has_remote: true,
-            ..ClientReport::new(client)
+            ..ClientSyncReport::new(client)
         };
         self.add(client, vec![reason]);
     }
 
     /// Adds one pass over a client. A later pass has the last word on how the client stands.
-    pub(super) fn add(&mut self, mut client: ClientReport, problems: Vec<Problem>) {
+    pub(super) fn add(&mut self, mut client: ClientSyncReport, problems: Vec<Problem>) {
         client.converged &= !problems.iter().any(|problem| problem.kind.blocks());
 
         match self

@@ -38,9 +38,9 @@ fn explain(check: &Check) {
 fn list() {
     let width = checks::all().map(|check| check.id.len()).max().unwrap_or(0);
     let indent = width + 4;
-    for topic in checks::TOPICS {
-        ui::say(Line::styled(BOLD, topic.title));
-        for check in topic.checks {
+    for group in checks::GROUPS {
+        ui::say(Line::styled(BOLD, group.title));
+        for check in group.checks {
             for (number, line) in wrap(check.summary, indent, indent).lines().enumerate() {
                 let id = if number == 0 { check.id } else { "" };
                 let label = Line::styled(style(check.severity), format!("  {id:<width$}  "));

@@ -6,7 +6,8 @@ use crate::cli::changing::Changing;
 use crate::cli::{Outcome, completions, place};
 use crate::client::import::{self, Destination};
 use crate::error::Result;
-use crate::route::{Checkout, Planner};
+use crate::owner::Checkout;
+use crate::route::Planner;
 use crate::store::{ClientName, State};
 
 /// Move a folder of notes to a client, after you have checked that they are that client's

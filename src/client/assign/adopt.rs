@@ -7,7 +7,7 @@ use crate::claude::{PROJECT_FILE, Settings};
 use crate::client::import::{self, Destination};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, home, real, show};
-use crate::git::discover::{self, Sighting};
+use crate::git::discover::{self, Discovered};
 use crate::git::{Repo, visibility};
 use crate::notes::INDEX_FILE;
 use crate::owner::Checkout;
@@ -180,8 +180,8 @@ pub fn known_checkouts(planner: &Planner) -> Result<Vec<Checkout>> {
         known.extend(account.projects()?.paths().map(real));
     }
     for root in planner.store.state.seen().roots {
-        for sighting in discover::walk(&root, &[&planner.store.root]) {
-            if let Sighting::ClaudeFolder(start) = sighting {
+        for discovered in discover::walk(&root, &[&planner.store.root]) {
+            if let Discovered::ClaudeFolder(start) = discovered {
                 known.push(start);
             }
         }

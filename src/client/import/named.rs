@@ -9,8 +9,9 @@ use crate::fs::path::{home, real, show};
 use crate::git::Repo;
 use crate::notes::INDEX_FILE;
 use crate::notes::index;
+use crate::owner::Checkout;
 use crate::plan::{Action, Plan, Topic};
-use crate::route::{Account, Checkout, is_pooled, repo_folder};
+use crate::route::{Account, is_pooled, repo_folder};
 use crate::store::{Client, MemoryFolder, NoteFile, RepoFolder, Store};
 use crate::text::count;
 

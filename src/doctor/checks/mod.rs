@@ -1,13 +1,13 @@
-//! All checks: one folder for each topic, and one file for each check.
+//! All checks: one folder for each group, and one file for each check.
 //!
 //! A check never imports another. What several checks need goes into `doctor::facts`.
 //!
 //! # Adding a check
 //!
-//! 1. Copy a small check, such as `routes/route_overwritten.rs`, to `TOPIC/my_check.rs`. Set its
+//! 1. Copy a small check, such as `routes/route_overwritten.rs`, to `GROUP/my_check.rs`. Set its
 //!    id, summary and explanation, and choose the `Detector` that says what it is called for.
-//! 2. Add it to the modules and to the list in `TOPIC/mod.rs`.
-//! 3. Add `#[test] fn my_check()` to `tests/cli/doctor/checks/TOPIC.rs`, with a fault and a near
+//! 2. Add it to the modules and to the list in `GROUP/mod.rs`.
+//! 3. Add `#[test] fn my_check()` to `tests/cli/doctor/checks/GROUP.rs`, with a fault and a near
 //!    miss. `cargo test --test cli my_check` runs that test alone, and
 //!    `memroute doctor --check my-check` runs the check alone.
 //! 4. Run `MEMROUTE_UPDATE=1 cargo test --test cli page_of_checks` to update `docs/checks.md`.
@@ -26,30 +26,30 @@ pub(super) mod stranded;
 pub(super) mod sync;
 pub(super) mod verify;
 
-use super::check::{Check, Topic};
+use super::check::{Check, CheckGroup};
 use crate::error::{Error, Result};
 
-pub static TOPICS: &[&Topic] = &[
-    &keys::TOPIC,
-    &machine::TOPIC,
-    &routes::TOPIC,
-    &ownership::TOPIC,
-    &permissions::TOPIC,
-    &hooks::TOPIC,
-    &containers::TOPIC,
-    &git::TOPIC,
-    &stranded::TOPIC,
-    &notes::TOPIC,
-    &sync::TOPIC,
-    &verify::TOPIC,
-    &state::TOPIC,
+pub static GROUPS: &[&CheckGroup] = &[
+    &keys::GROUP,
+    &machine::GROUP,
+    &routes::GROUP,
+    &ownership::GROUP,
+    &permissions::GROUP,
+    &hooks::GROUP,
+    &containers::GROUP,
+    &git::GROUP,
+    &stranded::GROUP,
+    &notes::GROUP,
+    &sync::GROUP,
+    &verify::GROUP,
+    &state::GROUP,
 ];
 
 /// The check under which the audit reports that another check could not look.
 pub(super) static UNCHECKED: &Check = &state::unchecked::CHECK;
 
 pub fn all() -> impl Iterator<Item = &'static Check> {
-    TOPICS.iter().flat_map(|topic| topic.checks).copied()
+    GROUPS.iter().flat_map(|group| group.checks).copied()
 }
 
 pub fn named(id: &str) -> Result<&'static Check> {
@@ -65,7 +65,7 @@ pub fn named(id: &str) -> Result<&'static Check> {
 
 /// Returns whether the check finds nothing unless the installed Claude Code is asked.
 pub(super) fn needs_verify(check: &Check) -> bool {
-    verify::TOPIC
+    verify::GROUP
         .checks
         .iter()
         .any(|other| other.id == check.id)

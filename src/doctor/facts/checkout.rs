@@ -15,9 +15,10 @@ use crate::doctor::violation::{Concern, Violation};
 use crate::error::Result;
 use crate::fs::path::home;
 use crate::git::Repo;
-use crate::owner::Ownership;
+use crate::owner::local_route::destinations;
 use crate::owner::local_route::has_memory_keys;
-use crate::route::{Account, Checkout, LocalFile, Route, destinations, listed_rules};
+use crate::owner::{Checkout, Ownership};
+use crate::route::{Account, LocalFile, Route, listed_rules};
 use crate::store::Client;
 
 pub struct CheckoutFacts<'a> {

@@ -15,7 +15,8 @@ use crate::doctor::violation::{Concern, Violation};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, real};
 use crate::fs::tree;
-use crate::route::{Account, Checkout};
+use crate::owner::Checkout;
+use crate::route::Account;
 use crate::store::assignment::Assignment;
 use crate::store::{Audience, Client, MemoryFolder, NoteFile};
 

@@ -12,7 +12,8 @@ use crate::doctor::violation::{Advice, Remedy, Severity, Violation};
 use crate::fs::path::{argument, utf8};
 use crate::git::visibility;
 use crate::owner::Ownership;
-use crate::route::{LocalFile, is_memroutes};
+use crate::owner::local_route::is_memroutes;
+use crate::route::LocalFile;
 use crate::store::{Client, ClientName};
 
 impl CheckoutFacts<'_> {

@@ -10,7 +10,7 @@ use crate::doctor::route_keys;
 use crate::doctor::route_keys::{KeyFault, PlacedKey};
 use crate::fs::path::{home, real};
 use crate::owner::Ownership;
-use crate::route::{destinations, is_memroutes};
+use crate::owner::local_route::{destinations, is_memroutes};
 use crate::store::{Client, ClientId};
 
 /// A checkout has at most one of these. `key` is the key at which the fault is reported.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::route::Checkout;
+use crate::owner::Checkout;
 use crate::store::ClientId;
 
 /// Kept after a checkout's settings are dropped, so that an audit's memory stays small.

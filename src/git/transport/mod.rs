@@ -19,7 +19,7 @@ use git2::ObjectFormat;
 
 pub(super) use connection::FETCHED_REFS;
 pub(super) use encrypted::remove_carrier;
-pub use encrypted::{Key, Keyring, OldHistory, is_boilerplate};
+pub use encrypted::{Keyring, OldHistory, RemoteKey, is_boilerplate};
 pub use error::{TransportError, TransportErrorKind};
 pub use scratch::Scratch;
 
@@ -232,7 +232,7 @@ impl Transport<'_> {
     }
 
     /// The key of the remote. Without one, the error says how to give it.
-    pub fn key(&self) -> Result<Key, TransportError> {
+    pub fn key(&self) -> Result<RemoteKey, TransportError> {
         let key = self.keyring.get(&self.remote.url)?;
         key.ok_or_else(|| self.missing_key())
     }

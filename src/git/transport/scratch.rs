@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::connection::Connection;
 use super::encrypted::{self, Carrier};
-use super::{Fetched, Key, Transport, TransportError, in_remote_format};
+use super::{Fetched, RemoteKey, Transport, TransportError, in_remote_format};
 use crate::error::{Context, Result};
 use crate::fs::{self, path::utf8};
 use crate::git::Objects;
@@ -68,12 +68,12 @@ impl Scratch {
     }
 
     /// Whether `key` is not the wrong one for this encrypted remote.
-    pub fn opens_with(&self, key: &Key) -> bool {
+    pub fn opens_with(&self, key: &RemoteKey) -> bool {
         !encrypted::is_wrong_key(&self.objects, self.fetched.tip, key)
     }
 
     /// The history inside an encrypted remote, in a scratch repo of its own.
-    pub fn decrypt(&self, key: &Key) -> Result<Self, TransportError> {
+    pub fn decrypt(&self, key: &RemoteKey) -> Result<Self, TransportError> {
         in_remote_format(self.local_format, |format| {
             let carrier = Carrier {
                 objects: Objects::open(&self.objects.git_dir)?,

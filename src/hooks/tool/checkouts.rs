@@ -6,10 +6,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Objection, Session, checkout_index};
+use super::{GuardContext, Objection, checkout_index};
 use crate::shell::{Overlap, Reach};
 
-pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objection> {
     let folders: BTreeSet<&Path> = reaches
         .iter()
         .filter_map(|reach| reach.path.ancestors().find(|path| path.is_dir()))

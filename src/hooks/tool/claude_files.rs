@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::memory::SUBAGENT_MEMORY;
-use super::{Objection, Session, transcripts};
+use super::{GuardContext, Objection, transcripts};
 use crate::claude::folders::{cache_dir, temp_dirs};
 use crate::fs::path::{real, show};
 use crate::fs::tree;
@@ -55,7 +55,7 @@ enum Layout {
     File,
 }
 
-pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objection> {
     let root = &session.checkout.root;
     // The checkout is the client's wherever it lies, unless it is the config folder itself.
     let outside: Vec<&Reach> = reaches
@@ -82,7 +82,7 @@ pub(super) fn check(session: &Session, reaches: &[Reach]) -> Option<Objection> {
     objection
 }
 
-fn refusal(session: &Session, place: &Place) -> Objection {
+fn refusal(session: &GuardContext, place: &Place) -> Objection {
     Objection::Refuse(format!(
         "this call would reach into {}, where Claude Code keeps records of other clients' work. \
          Its settings, skills and plugins are open, and so are this project's transcripts in {}.",
@@ -91,7 +91,7 @@ fn refusal(session: &Session, place: &Place) -> Objection {
     ))
 }
 
-fn places(session: &Session, reaches: &[&Reach]) -> Vec<Place> {
+fn places(session: &GuardContext, reaches: &[&Reach]) -> Vec<Place> {
     let mut places = Vec::new();
     let mut add = |path: PathBuf, layout| {
         // The real path alone would miss a link that is reached from above.
@@ -131,7 +131,7 @@ fn first_name(path: &Path) -> Option<&str> {
 
 impl Place {
     /// Whether all that `reach` touches at `rest`, a path in this place, is shared or the client's.
-    fn is_open(&self, session: &Session, reach: &Reach, rest: &Path) -> bool {
+    fn is_open(&self, session: &GuardContext, reach: &Reach, rest: &Path) -> bool {
         let mut names = rest.iter();
         let Some(first) = names.next().map(|name| name.to_string_lossy()) else {
             return self.is_open_at_top(session, reach);
@@ -160,7 +160,7 @@ impl Place {
     }
 
     /// Whether a reach that lists this place or descends into it touches only what is open.
-    fn is_open_at_top(&self, session: &Session, reach: &Reach) -> bool {
+    fn is_open_at_top(&self, session: &GuardContext, reach: &Reach) -> bool {
         match self.layout {
             Layout::Config => session
                 .cleared(tree::children(&self.path))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Objection, Session};
+use super::{GuardContext, Objection};
 use crate::fs::path::show;
 use crate::fs::tree;
 use crate::notes::INDEX_FILE;
@@ -12,7 +12,7 @@ use crate::shell::{Extent, Overlap, Reach};
 pub(super) const SUBAGENT_MEMORY: &str = "agent-memory";
 
 /// Objects to a reach into the store or the state, unless it stays in the client's own folder.
-pub(super) fn check_store(session: &Session, reaches: &[Reach]) -> Option<Objection> {
+pub(super) fn check_store(session: &GuardContext, reaches: &[Reach]) -> Option<Objection> {
     let own_folder = session.client.as_ref().map(|client| &client.folder);
     let mut objection = None;
     for reach in reaches {
@@ -50,13 +50,13 @@ fn refusal(reached: &Path, own_folder: Option<&PathBuf>) -> Objection {
 
 /// Objects to starting a subagent whose notes are shared by all projects. Claude Code hands it those
 /// notes with no tool call. It cannot add to them from here, since their folder is closed.
-pub(super) fn check_subagent(session: &Session) -> Option<Objection> {
+pub(super) fn check_subagent(session: &GuardContext) -> Option<Objection> {
     let name = session.input.tool_input["subagent_type"].as_str()?;
     shared_notes_warning(session, name).map(Objection::Ask)
 }
 
 /// What to say if the agent has notes that it shares among all projects, and there are other clients.
-pub(super) fn shared_notes_warning(session: &Session, agent: &str) -> Option<String> {
+pub(super) fn shared_notes_warning(session: &GuardContext, agent: &str) -> Option<String> {
     // The name of a plugin's agent has a colon, and an agent is found in any letter case.
     let plain = |name: &str| name.to_lowercase().replace([':', '-', '_', ' '], "");
     let folders = session.cleared(tree::children(&session.config.dir.join(SUBAGENT_MEMORY)))?;

@@ -24,7 +24,7 @@ mod windows;
 use std::path::Path;
 
 pub use kind::ToolKind;
-use session::Session;
+use session::GuardContext;
 
 use super::{Input, Reply};
 use crate::error::Result;
@@ -54,7 +54,7 @@ pub(super) fn guard(input: &Input, start: &Path) -> Result<Reply> {
     if kind == ToolKind::Harmless {
         return Ok(Reply::default());
     }
-    let session = Session::observe(input, start)?;
+    let session = GuardContext::observe(input, start)?;
     if !session.is_guarded {
         return Ok(Reply::default());
     }
@@ -95,7 +95,7 @@ pub(super) fn guard(input: &Input, start: &Path) -> Result<Reply> {
 
 /// Decides on `/insights`, which sends the transcripts of every project in the config folder.
 pub(super) fn guard_insights(input: &Input, start: &Path) -> Result<Reply> {
-    let session = Session::observe(input, start)?;
+    let session = GuardContext::observe(input, start)?;
     if session.client.is_none() || !transcripts::has_other_clients(&session)? {
         return Ok(Reply::default());
     }
@@ -110,7 +110,8 @@ pub(super) fn check_main_agent(input: &Input, start: &Path) -> Result<Option<Str
     if input.agent_type.is_empty() {
         return Ok(None);
     }
-    let reason = memory::shared_notes_warning(&Session::observe(input, start)?, &input.agent_type);
+    let reason =
+        memory::shared_notes_warning(&GuardContext::observe(input, start)?, &input.agent_type);
     Ok(reason.map(|reason| format!("the prompt was not sent, because {reason}")))
 }
 

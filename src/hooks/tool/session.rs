@@ -24,7 +24,7 @@ pub(super) struct OwnClient {
     pub folder: PathBuf,
 }
 
-pub(super) struct Session<'a> {
+pub(super) struct GuardContext<'a> {
     pub input: &'a Input,
     /// Where Claude Code was started.
     pub start: &'a Path,
@@ -43,7 +43,7 @@ pub(super) struct Session<'a> {
     first_error: OnceCell<Error>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> GuardContext<'a> {
     /// Fails only if there is no home folder.
     pub fn observe(input: &'a Input, start: &'a Path) -> Result<Self> {
         let state = State::locate()?;

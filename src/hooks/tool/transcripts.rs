@@ -6,14 +6,14 @@ use std::path::Path;
 use aho_corasick::AhoCorasick;
 use serde_json::json;
 
-use super::Session;
+use super::GuardContext;
 use crate::claude::Config;
 use crate::claude::projects::Projects;
 use crate::error::Result;
 use crate::fs::tree;
 
 /// Whether the path `below` in the folder of the project `slug` is the client's.
-pub(super) fn is_own(session: &Session, slug: &str, below: &Path) -> bool {
+pub(super) fn is_own(session: &GuardContext, slug: &str, below: &Path) -> bool {
     // In a folder that two clients have used, each conversation is judged by its own record.
     let entry = below.iter().next().unwrap_or_default().to_string_lossy();
     session.owns_conversation(&entry)
@@ -21,7 +21,7 @@ pub(super) fn is_own(session: &Session, slug: &str, below: &Path) -> bool {
 }
 
 /// Whether every path with this slug has always been the client's.
-fn is_own_project(session: &Session, slug: &str) -> Result<bool> {
+fn is_own_project(session: &GuardContext, slug: &str) -> Result<bool> {
     let mut is_known = false;
     for config in session.configs() {
         for folder in Projects::load(config)?.owners(&config.projects_dir().join(slug))? {
@@ -36,7 +36,7 @@ fn is_own_project(session: &Session, slug: &str) -> Result<bool> {
 
 /// Whether a file in `plans/` is new, or was written by one of the client's conversations in this
 /// project. Its name is random, and only transcripts record it.
-pub(super) fn is_own_plan(session: &Session, plan: &Path) -> bool {
+pub(super) fn is_own_plan(session: &GuardContext, plan: &Path) -> bool {
     if !plan.exists() {
         return true;
     }
@@ -68,7 +68,7 @@ pub(super) fn is_own_plan(session: &Session, plan: &Path) -> bool {
 }
 
 /// Whether the current config folder has transcripts from a checkout that is or was another client's.
-pub(super) fn has_other_clients(session: &Session) -> Result<bool> {
+pub(super) fn has_other_clients(session: &GuardContext) -> Result<bool> {
     let projects = tree::children(&session.config.projects_dir())?;
     for assignment in session.state.assignments()? {
         let mut clients = assignment.client.iter().chain(&assignment.former_client);

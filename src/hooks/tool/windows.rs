@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Objection, Session};
+use super::{GuardContext, Objection};
 use crate::fs::{self, tree};
 
 /// The length of the hexadecimal reference that tells two windows of one name apart.
@@ -31,7 +31,7 @@ impl Peer {
         self.pid != 0
     }
 
-    fn is_other_clients(&self, session: &Session) -> bool {
+    fn is_other_clients(&self, session: &GuardContext) -> bool {
         match session.conversation_client(&self.session_id) {
             Some(client) => !session.is_for(&client),
             None => session.may_be_other_clients(&self.cwd),
@@ -58,7 +58,7 @@ fn letters_and_digits(text: &str) -> String {
 }
 
 /// The other running windows, or `None` if they cannot all be read.
-fn peers(session: &Session) -> Option<Vec<Peer>> {
+fn peers(session: &GuardContext) -> Option<Vec<Peer>> {
     let mut peers = Vec::new();
     for config in session.configs() {
         for file in session.cleared(tree::children(&config.dir.join("sessions")))? {
@@ -79,7 +79,7 @@ fn unreadable() -> Objection {
 }
 
 /// Refuses a listing that would show another client's window, and names the rest in its place.
-pub(super) fn check_listing(session: &Session) -> Option<Objection> {
+pub(super) fn check_listing(session: &GuardContext) -> Option<Objection> {
     let Some(peers) = peers(session) else {
         return Some(unreadable());
     };
@@ -98,7 +98,7 @@ pub(super) fn check_listing(session: &Session) -> Option<Objection> {
     Some(Objection::Refuse(reason))
 }
 
-pub(super) fn check_message(session: &Session) -> Option<Objection> {
+pub(super) fn check_message(session: &GuardContext) -> Option<Objection> {
     let address = session.input.tool_input["to"].as_str().unwrap_or_default();
     // This address means the subagents of the session's own team.
     if address == "*" {

@@ -18,7 +18,7 @@ use crate::sync::listing::Listing;
 use crate::sync::pending_writes::{self, DraftBatch, FileUpdate, PendingWrites};
 use crate::sync::replica::Replica;
 use crate::sync::session::Session;
-use crate::sync::{ClientReport, NoteChange, Paths, Problem, ProblemKind, Report, layout};
+use crate::sync::{ClientSyncReport, NoteChange, Paths, Problem, ProblemKind, Report, layout};
 use crate::text::count;
 
 /// The state of one client's folder during a sync. A failure stops this client alone, and is kept
@@ -32,7 +32,7 @@ pub struct FolderSync<'a> {
     problems: Vec<Problem>,
     failure: Option<Problem>,
     proposed: Vec<NoteChange>,
-    report: ClientReport,
+    report: ClientSyncReport,
     /// Whether the client is moving out of this repo, which must get no more of its notes.
     pub is_leaving: bool,
 }
@@ -129,7 +129,7 @@ impl<'a> FolderSync<'a> {
     pub fn new(session: &'a Session<'a>, client: Client) -> Self {
         Self {
             session,
-            report: ClientReport::new(&client),
+            report: ClientSyncReport::new(&client),
             client,
             recorded: None,
             deferred: Paths::new(),
@@ -426,7 +426,7 @@ impl<'a> FolderSync<'a> {
             problems.extend(recorded.changes.problems);
         }
         problems.extend(self.problems);
-        let client = ClientReport {
+        let client = ClientSyncReport {
             has_remote,
             converged: has_remote && was_reached && self.report.recorded.is_empty(),
             name: self.client.name,

@@ -11,7 +11,7 @@ use crate::git::{Entry, ObjectId, RemoteUrl, WorkTree};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, Store};
 use crate::sync::exchange::{CommitDraft, Direction, Exchange, SyncTarget};
 use crate::sync::folder::{FolderProposal, FolderSync, receive_all, record_all};
-use crate::sync::gitmodules::{self, Section};
+use crate::sync::gitmodules::{self, ModuleEntry};
 use crate::sync::own_remotes::OwnRemotes;
 use crate::sync::remote_state::Bases;
 use crate::sync::replica::Replica;
@@ -179,10 +179,10 @@ impl<'a> StoreTarget<'a> {
         );
         let after = gitmodules::updated(&before, manifest, |client| match entries.get(client) {
             Some(Entry::Submodule(_)) if self.pointers.contains_key(client) => {
-                Section::FromManifest
+                ModuleEntry::FromManifest
             }
-            Some(Entry::Submodule(_)) => Section::Unchanged,
-            _ => Section::Absent,
+            Some(Entry::Submodule(_)) => ModuleEntry::Unchanged,
+            _ => ModuleEntry::Absent,
         });
         Ok((after != before).then_some(after))
     }
@@ -193,8 +193,8 @@ impl<'a> StoreTarget<'a> {
         let before = fs::read_text(&file)?.unwrap_or_default();
         let after = gitmodules::updated(&before, &self.store.manifest, |client| {
             match self.their_entries.get(client) {
-                Some(Entry::Submodule(_)) => Section::FromManifest,
-                _ => Section::Absent,
+                Some(Entry::Submodule(_)) => ModuleEntry::FromManifest,
+                _ => ModuleEntry::Absent,
             }
         });
         if after == before {

@@ -1,6 +1,6 @@
 //! The report, its explanations and its exceptions.
 
-use memroute::doctor::checks::TOPICS;
+use memroute::doctor::checks::GROUPS;
 use serde_json::json;
 
 use super::{
@@ -208,7 +208,7 @@ fn only_a_finding_can_be_accepted() {
 fn every_check_is_explained_within_80_columns() {
     let m = Machine::new();
     let list = doctor(&m, &["--explain"]).ok();
-    for check in TOPICS.iter().flat_map(|topic| topic.checks) {
+    for check in GROUPS.iter().flat_map(|group| group.checks) {
         let output = doctor(&m, &["--explain", check.id])
             .ok()
             .says(&format!("{} ({})", check.id, check.severity));
@@ -240,9 +240,9 @@ fn the_page_of_checks_is_current() {
         "# Checks\n\nWhat [`memroute doctor`](doctor.md) looks for. Each check's severity is the worst that its \
          findings have. `memroute doctor --explain ID` prints the same text, from which this page is generated.\n",
     );
-    for topic in TOPICS {
-        page += &format!("\n## {}\n", topic.title);
-        for check in topic.checks {
+    for group in GROUPS {
+        page += &format!("\n## {}\n", group.title);
+        for check in group.checks {
             let text = format!(
                 "**{}**: {}.\n\n{}",
                 check.severity, check.summary, check.explanation

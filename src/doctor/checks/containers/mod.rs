@@ -2,9 +2,9 @@
 
 pub mod devcontainer;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Containers",
     checks: &[&devcontainer::CHECK],
 };

@@ -5,9 +5,9 @@ pub mod local_tracked;
 pub mod memory_not_ignored;
 pub mod memory_tracked;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Git",
     checks: &[
         &local_tracked::CHECK,

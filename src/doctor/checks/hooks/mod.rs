@@ -6,9 +6,9 @@ pub mod hooks_missing;
 pub mod hooks_partial;
 pub mod hooks_stale;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Hooks",
     checks: &[
         &guards_missing::CHECK,

@@ -14,9 +14,9 @@ pub mod setting_nested;
 pub mod setting_relative;
 pub mod tilde_folder;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Keys in a checkout",
     checks: &[
         &setting_alone::CHECK,

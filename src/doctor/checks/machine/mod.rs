@@ -7,9 +7,9 @@ pub mod override_global;
 pub mod project_dir_shared;
 pub mod setting_global;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Settings of the machine",
     checks: &[
         &override_global::CHECK,

@@ -6,9 +6,9 @@ pub mod index_nearly_full;
 pub mod note_names_client;
 pub mod note_unindexed;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Notes",
     checks: &[
         &index_cut::CHECK,

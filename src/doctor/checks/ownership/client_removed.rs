@@ -6,7 +6,7 @@ use crate::doctor::fix::{Edit, Fix};
 use crate::doctor::violation::{Severity, Violation};
 use crate::error::Result;
 use crate::owner::Ownership;
-use crate::route::is_memroutes;
+use crate::owner::local_route::is_memroutes;
 
 pub static CHECK: Check = Check {
     id: "client-removed",

@@ -11,9 +11,9 @@ pub mod route_unrecorded;
 pub mod rule_folder_gone;
 pub mod unrouted;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Whose a checkout is",
     checks: &[
         &unrouted::CHECK,

@@ -9,9 +9,9 @@ pub mod permission_one_slash;
 pub mod permission_stale;
 pub mod rules_disabled;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Permission rules",
     checks: &[
         &permission_one_slash::CHECK,

@@ -12,9 +12,9 @@ pub mod route_overwritten;
 pub mod route_wrong_client;
 pub mod settings_dropped;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Routes",
     checks: &[
         &route_missing::CHECK,

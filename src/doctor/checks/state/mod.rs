@@ -6,9 +6,9 @@ pub mod store_forgotten;
 pub mod store_missing;
 pub mod unchecked;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "memroute's state",
     checks: &[
         &unchecked::CHECK,

@@ -7,9 +7,9 @@ pub mod notes_outside_repo;
 pub mod notes_stranded;
 pub mod subagent_memory;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Stranded memory",
     checks: &[
         &notes_stranded::CHECK,

@@ -8,9 +8,9 @@ pub mod repo_contested;
 pub mod sync_failing;
 pub mod sync_stale;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Sync",
     checks: &[
         &sync_failing::CHECK,

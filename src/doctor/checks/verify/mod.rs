@@ -3,9 +3,9 @@
 pub mod verify_failed;
 pub mod verify_untrusted;
 
-use crate::doctor::check::Topic;
+use crate::doctor::check::CheckGroup;
 
-pub static TOPIC: Topic = Topic {
+pub static GROUP: CheckGroup = CheckGroup {
     title: "Asking Claude Code",
     checks: &[&verify_failed::CHECK, &verify_untrusted::CHECK],
 };

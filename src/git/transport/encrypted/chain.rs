@@ -4,7 +4,7 @@
 //! part is one encrypted [`Bundle`], whose base is the tip of the part before it. The first part
 //! has no base.
 
-use super::Key;
+use super::RemoteKey;
 use super::bundle::Bundle;
 use crate::error::{Error, Result};
 use crate::git::{Entry, ObjectId, Objects, TransportError, TransportErrorKind};
@@ -99,7 +99,7 @@ impl<'a> Chain<'a> {
     }
 
     /// Decrypts one part.
-    pub fn open(&self, index: usize, key: &Key) -> Result<Bundle, TransportError> {
+    pub fn open(&self, index: usize, key: &RemoteKey) -> Result<Bundle, TransportError> {
         let part = self.parts[index];
         let name = part.name();
         if self.objects.size(part.blob)? > MAX_PART_BYTES {
@@ -136,7 +136,7 @@ impl<'a> Chain<'a> {
     pub fn unpack_into(
         &self,
         target: &Objects,
-        key: &Key,
+        key: &RemoteKey,
         known: &[Part],
     ) -> Result<Option<ObjectId>, TransportError> {
         let pairs = self.parts.iter().zip(known);
@@ -177,7 +177,12 @@ impl<'a> Chain<'a> {
     }
 
     /// Writes the tree of a chain that has the first `kept` parts of this one, and then `bundle`.
-    pub fn extended(&self, kept: usize, bundle: &Bundle, key: &Key) -> Result<Option<ObjectId>> {
+    pub fn extended(
+        &self,
+        kept: usize,
+        bundle: &Bundle,
+        key: &RemoteKey,
+    ) -> Result<Option<ObjectId>> {
         let encrypted = key.encrypt(&bundle.to_bytes())?;
         let part = Part {
             number: self.parts[..kept].last().map_or(0, |last| last.number) + 1,

@@ -17,9 +17,9 @@ use crate::git::RemoteUrl;
 
 /// The secret that opens one encrypted remote.
 #[derive(Clone)]
-pub struct Key(Identity);
+pub struct RemoteKey(Identity);
 
-impl Key {
+impl RemoteKey {
     pub fn generate() -> Self {
         Self(Identity::generate())
     }
@@ -70,15 +70,15 @@ impl Key {
     }
 }
 
-impl PartialEq for Key {
+impl PartialEq for RemoteKey {
     fn eq(&self, other: &Self) -> bool {
         self.reveal() == other.reveal()
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for RemoteKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Key(..)")
+        formatter.write_str("RemoteKey(..)")
     }
 }
 
@@ -106,24 +106,24 @@ impl Keyring {
         self.file(url).with_extension("next")
     }
 
-    pub fn get(&self, url: &str) -> Result<Option<Key>> {
+    pub fn get(&self, url: &str) -> Result<Option<RemoteKey>> {
         read_if_present(&self.file(url))
     }
 
-    pub fn set(&self, url: &str, key: &Key) -> Result<()> {
+    pub fn set(&self, url: &str, key: &RemoteKey) -> Result<()> {
         write(&self.file(url), key)
     }
 
     /// Whether `key` belongs to another remote than `url`.
-    pub fn is_key_of_another(&self, url: &str, key: &Key) -> Result<bool> {
+    pub fn is_key_of_another(&self, url: &str, key: &RemoteKey) -> Result<bool> {
         let own_file = self.file(url);
-        if Key::read(&own_file).is_ok_and(|own| own == *key) {
+        if RemoteKey::read(&own_file).is_ok_and(|own| own == *key) {
             return Ok(false);
         }
         let files = fs::tree::children(&self.folder)?;
         Ok(files
             .iter()
-            .any(|file| Key::read(file).is_ok_and(|other| other == *key)))
+            .any(|file| RemoteKey::read(file).is_ok_and(|other| other == *key)))
     }
 
     pub fn remove(&self, url: &str) -> Result<()> {
@@ -132,11 +132,11 @@ impl Keyring {
         fs::remove(&self.file(url))
     }
 
-    pub(super) fn get_next(&self, url: &str) -> Result<Option<Key>> {
+    pub(super) fn get_next(&self, url: &str) -> Result<Option<RemoteKey>> {
         read_if_present(&self.next_file(url))
     }
 
-    pub(super) fn set_next(&self, url: &str, key: &Key) -> Result<()> {
+    pub(super) fn set_next(&self, url: &str, key: &RemoteKey) -> Result<()> {
         write(&self.next_file(url), key)
     }
 
@@ -148,16 +148,16 @@ impl Keyring {
     }
 }
 
-fn read_if_present(file: &Path) -> Result<Option<Key>> {
+fn read_if_present(file: &Path) -> Result<Option<RemoteKey>> {
     if file.try_exists().cannot("read", file)? {
-        Key::read(file).map(Some)
+        RemoteKey::read(file).map(Some)
     } else {
         Ok(None)
     }
 }
 
 /// Writes a file with mode 0600, which appears whole or not at all.
-fn write(file: &Path, key: &Key) -> Result<()> {
+fn write(file: &Path, key: &RemoteKey) -> Result<()> {
     let folder = file.parent().unwrap_or(file);
     fs::create_private_dir(folder)?;
     // The name is fixed, so that a kill leaves no more than one copy behind.
@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_key_is_read_as_people_save_it() {
-        let key = Key::generate();
+        let key = RemoteKey::generate();
         let text = key.reveal();
         let utf16: Vec<u8> = format!("\u{feff}{text}\r\n")
             .encode_utf16()
@@ -197,15 +197,15 @@ mod tests {
             utf16,
         ] {
             std::fs::write(&file, bytes).unwrap();
-            assert_eq!(Key::read(file.path()).unwrap(), key);
+            assert_eq!(RemoteKey::read(file.path()).unwrap(), key);
         }
     }
 
     #[test]
     fn a_damaged_key_is_refused_and_never_quoted() {
-        let text = Key::generate().reveal();
+        let text = RemoteKey::generate().reveal();
         for damaged in [&text[..text.len() - 1], &format!("{text}\n{text}"), ""] {
-            let error = Key::parse(damaged).unwrap_err();
+            let error = RemoteKey::parse(damaged).unwrap_err();
             assert!(!format!("{error:?}").contains(&text[20..34]));
         }
     }

@@ -23,7 +23,7 @@ use std::path::Path;
 use git2::ObjectFormat;
 
 pub use chain::{is_boilerplate, is_encrypted};
-pub use key::{Key, Keyring};
+pub use key::{Keyring, RemoteKey};
 
 use super::connection::Connection;
 use super::{Fetched, Transport, TransportError, TransportErrorKind, in_remote_format};
@@ -85,7 +85,7 @@ impl Carrier {
     pub fn unpack_into(
         &self,
         target: &Objects,
-        key: &Key,
+        key: &RemoteKey,
         url: &str,
     ) -> Result<Option<ObjectId>, TransportError> {
         Chain::read(&self.objects, self.tip, url)?.unpack_into(target, key, &[])
@@ -100,7 +100,7 @@ impl Carrier {
 }
 
 /// Whether the chain in an outer commit was encrypted with another key.
-pub fn is_wrong_key(outer: &Objects, commit: Option<ObjectId>, key: &Key) -> bool {
+pub fn is_wrong_key(outer: &Objects, commit: Option<ObjectId>, key: &RemoteKey) -> bool {
     match Chain::read(outer, commit, "") {
         Ok(chain) if !chain.parts.is_empty() => chain
             .open(0, key)
@@ -124,7 +124,7 @@ pub fn remove_carrier(git_dir: &Path) -> Result<bool> {
 /// Fetches from and pushes to the encrypted remote of a [`Transport`].
 pub struct Encrypted<'a> {
     transport: &'a Transport<'a>,
-    key: Key,
+    key: RemoteKey,
     shown_url: String,
 }
 
@@ -141,7 +141,7 @@ impl<'a> Encrypted<'a> {
         let (carrier, outer) = self.fetch_outer(branch)?;
         let chain = Chain::read(&carrier.objects, outer.tip, &self.shown_url)?;
         let known = Chain::read(&carrier.objects, carrier.tip, &self.shown_url)?.parts;
-        let unpack = |key: &Key| chain.unpack_into(self.transport.objects, key, &known);
+        let unpack = |key: &RemoteKey| chain.unpack_into(self.transport.objects, key, &known);
         let (keyring, url) = (&self.transport.keyring, &self.transport.remote.url);
         let mut unpacked = unpack(&self.key);
         // A command that replaced the key may have been killed after its push.
@@ -220,7 +220,7 @@ impl<'a> Encrypted<'a> {
     pub fn replace_key(&self, fetched: &Fetched) -> Result<OldHistory, TransportError> {
         let (keyring, url) = (&self.transport.keyring, &self.transport.remote.url);
         // The push of a killed command may still land, so its key must not be overwritten.
-        let next = keyring.get_next(url)?.unwrap_or_else(Key::generate);
+        let next = keyring.get_next(url)?.unwrap_or_else(RemoteKey::generate);
         keyring.set_next(url, &next)?;
         let mut old_history = OldHistory::Removed;
         if let Some(tip) = fetched.tip {

@@ -1,4 +1,4 @@
-//! One test for each check, named after its id, in a file named after its topic.
+//! One test for each check, named after its id, in a file named after its group.
 
 mod containers;
 mod git;
