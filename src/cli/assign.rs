@@ -74,6 +74,7 @@ fn assign_folders(
         no_import: args.no_import,
         guards: (args.guards || args.no_guards).then_some(args.guards),
         adopt: args.adopt,
+        named_only: false,
         run_only: args.run_only,
     };
     let done = args.changing.carry_out(state, "assign", || {

@@ -93,6 +93,7 @@ pub fn place_all(repos: &[Signs], home: &Path) -> Vec<Placement> {
         client_folders: client_folders(repos, home),
         confirmed_owners: HashMap::new(),
         owners_by_parent: HashMap::new(),
+        owners_by_route: HashMap::new(),
     };
     for repo in repos {
         layout.learn_owner(repo);
@@ -107,6 +108,8 @@ struct Layout<'a> {
     /// The remote owners whose name a second sign confirms, each with that sign's name.
     confirmed_owners: HashMap<&'a str, ClientName>,
     owners_by_parent: HashMap<&'a Path, BTreeSet<&'a str>>,
+    /// The remote owners of the repos that are routed by hand to each name.
+    owners_by_route: HashMap<&'a str, BTreeSet<&'a str>>,
 }
 
 impl<'a> Layout<'a> {
@@ -120,6 +123,10 @@ impl<'a> Layout<'a> {
                 .entry(parent)
                 .or_default()
                 .insert(owner);
+        }
+        if let Some(name) = &repo.hand_made {
+            let owners = self.owners_by_route.entry(name.as_str()).or_default();
+            owners.insert(owner);
         }
         let folder_name = self.client_folder(repo).map(|(_, name)| name);
         let confirming = folder_name
@@ -157,6 +164,13 @@ impl<'a> Layout<'a> {
         if let Some((other, _)) = signs.iter().find(|(other, _)| !are_alike(name, other)) {
             return Placement::Conflict(name.clone(), (*other).clone());
         }
+        // A settings file gets copied. The folder may then hold the notes of two clients.
+        if basis == Basis::HandMadeRoute && self.has_several_owners(name) {
+            return match repo.owner_name() {
+                Some(owner) if !are_alike(name, &owner) => Placement::Conflict(name.clone(), owner),
+                _ => Placement::Guess(name.clone(), basis),
+            };
+        }
         // Someone else's repo in a client's folder may be a library, or may be misplaced.
         let has_foreign_owner = owner.is_some() && !self.login_agrees(repo, name);
         if matches!(basis, Basis::Folder(_)) && has_foreign_owner {
@@ -164,6 +178,11 @@ impl<'a> Layout<'a> {
         } else {
             Placement::Certain(name.clone(), basis)
         }
+    }
+
+    fn has_several_owners(&self, route: &ClientName) -> bool {
+        let owners = self.owners_by_route.get(route.as_str());
+        owners.is_some_and(|owners| owners.len() > 1)
     }
 
     fn login_agrees(&self, repo: &Signs, name: &ClientName) -> bool {
@@ -333,6 +352,14 @@ mod tests {
             ("work/acme/shop-copy owner=globex", "globex or acme"),
             ("work/acme/tokio owner=tokio-rs", "acme?"),
             ("work/globex/cart owner=globex hand=acme", "acme or globex"),
+        ]);
+    }
+
+    #[test]
+    fn a_route_that_two_owners_share_may_be_a_copy() {
+        check(&[
+            ("work/api owner=acme hand=acme", "acme?"),
+            ("work/shop owner=globex hand=acme", "acme or globex"),
         ]);
     }
 

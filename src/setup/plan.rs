@@ -71,6 +71,7 @@ fn assign_group(
         let hand_made_folder = member.repo.hand_made_folder.as_deref();
         let choices = Choices {
             adopt: hand_made_folder.is_some_and(|folder| !client.is_namesake_of(folder)),
+            named_only: true,
             ..Choices::default()
         };
         match assign(planner, &[Checkout::at(root)], client, choices) {

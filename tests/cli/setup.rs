@@ -185,3 +185,23 @@ fn routes_made_by_hand_and_config_folders_name_clients() {
     m.memroute("", &["notes", "list", "hooli"]).says("fact.md");
     m.memroute("", &["notes", "list", "globex"]).says("me.md");
 }
+
+#[test]
+fn a_copied_route_takes_no_repo_to_the_wrong_client() {
+    let m = lived_in();
+    m.save_note("memory/acme", "fact", "a fact of either");
+    let route = json!({ "autoMemoryDirectory": m.path("memory/acme") });
+    for repo in ["work/acme/api", "work/globex/shop"] {
+        m.write_json(m.path(repo).join(LOCAL), &route);
+    }
+    m.memroute("", &["setup", "--yes"])
+        .code(1)
+        .says("~/work/globex/shop is left out");
+    assert!(m.exists("memory/acme/fact.md"));
+
+    let dialogue = [(QUESTION, ENTER), ("Enter to skip", ENTER)];
+    converse(&m, &m.home(), &["setup"], &dialogue).code(1);
+    assert_eq!(m.client_at("work/acme/api"), "acme");
+    assert_eq!(m.local("work/globex/shop"), route);
+    assert!(m.exists(m.default_folder("work/globex/shop").join("fact.md")));
+}

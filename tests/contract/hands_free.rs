@@ -3,14 +3,19 @@
 use crate::api::ToolCall;
 use crate::claude::Claude;
 use crate::releases;
-use crate::support::{Machine, two_laptops};
+use crate::support::Machine;
 
 fn on_two_laptops(test: impl Fn(&Machine, &Claude, &Claude, &str)) {
     for release in releases::oldest_and_newest() {
-        let (a, b, remote) = two_laptops();
-        [&a, &b]
-            .iter()
-            .for_each(|laptop| drop(laptop.memroute("", &["hooks", "install"]).ok()));
+        // Claude Code gets a private `/tmp`, in which the other laptop's folders are missing.
+        let server = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let (a, b) = (Machine::new(), Machine::new());
+        let remote = a.bare_remote(server.path().to_str().unwrap());
+        for laptop in [&a, &b] {
+            laptop.routed("api", "acme");
+            laptop.memroute("", &["init", "--remote", &remote]).ok();
+            laptop.memroute("", &["hooks", "install"]).ok();
+        }
         test(
             &a,
             &Claude::install(&a, release),

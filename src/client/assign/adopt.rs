@@ -80,12 +80,11 @@ fn adopt_folder(
     let notes = MemoryFolder::list(folder)?;
     let mut others = Vec::new();
     for other in routed_to(planner, folder)? {
-        // A stray key does not overrule an assignment.
+        // A stray key overrules neither an assignment nor another client's remote or rule.
         if other.project_root() != checkout.project_root()
-            && planner
-                .owners
-                .of(&other)
-                .is_ok_and(|owner| owner.awaits_assignment())
+            && planner.owners.of(&other).is_ok_and(|owner| {
+                owner.awaits_assignment() && owner.likely().is_none_or(|id| *id == client.id)
+            })
         {
             others.push(other);
         }

@@ -34,6 +34,8 @@ pub struct Choices {
     pub guards: Option<bool>,
     /// A hand-made folder is this client's, whatever it is called.
     pub adopt: bool,
+    /// Leave alone the other checkouts that are routed to an adopted folder.
+    pub named_only: bool,
     /// Write no route into the checkout. Only `memroute run` routes it.
     pub run_only: bool,
 }
@@ -137,7 +139,9 @@ impl Job<'_> {
         for site in &sites {
             taken_from = self.confirm_move(site).or(taken_from);
             let adopted = adopt::adopt(self.planner, site, client, self.choices)?;
-            self.followers.extend(adopted);
+            if !self.choices.named_only {
+                self.followers.extend(adopted);
+            }
         }
         let mut assignments = Vec::new();
         for site in &sites {

@@ -150,7 +150,7 @@ fn a_clients_own_remote_has_its_own_key() {
 #[test]
 fn a_wrong_key_changes_nothing() {
     let ((remote, _a, _b), c) = (encrypted_pair(), Laptop::with_clients(&["acme"]));
-    let file = c.text_path(c.write("key.txt", memroute::git::Key::generate().reveal()));
+    let file = c.text_path(c.write("key.txt", memroute::git::RemoteKey::generate().reveal()));
     let (before, tip) = (c.snapshot(), remote.tip());
     c.run(&["init", "--remote", &remote.url, "--key-file", &file])
         .code(2)

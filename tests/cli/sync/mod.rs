@@ -47,7 +47,7 @@ impl Remote {
 
     fn with_key(self) -> Self {
         self.host
-            .write("key", memroute::git::Key::generate().reveal());
+            .write("key", memroute::git::RemoteKey::generate().reveal());
         Self {
             key_file: Some(self.host.text_path("key")),
             ..self
