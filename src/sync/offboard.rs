@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::exposure::{Exposure, Exposures};
-use super::folder::LocalChanges;
+use super::folder::{Consent, LocalChanges};
 use super::pending_writes::PendingWrites;
 use super::replica::Replica;
 use super::session::Session;
@@ -126,7 +126,7 @@ fn move_out(session: &Session, store: &Store, client: &Client) -> Result<Problem
 fn never_pushed(store: &Store, client: &Client) -> Result<Vec<String>> {
     let replica = Replica::of(store, &client.id)?;
     let base = replica.state.base(&client.id);
-    let changes = LocalChanges::of(store, client, &replica, base, true)?;
+    let changes = LocalChanges::of(store, client, &replica, base, Consent::DELETIONS)?;
     let mut paths = Vec::from_iter(changes.changed);
     paths.retain(|path| changes.scan.has(path));
     if paths.is_empty() || base.is_some() {

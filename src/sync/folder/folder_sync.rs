@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::deletions::{ReceivedDeletions, counts_as_note};
-use super::local_changes::LocalChanges;
+use super::local_changes::{Consent, LocalChanges};
 use super::marks::{Mark, MarkedPaths};
 use super::recovery::{FolderOrigin, FolderRecovery, created_at, were_checked_out};
 use super::remote_changes::RemoteChanges;
@@ -189,10 +189,12 @@ impl<'a> FolderSync<'a> {
         };
 
         let options = self.session.options;
-        // The personal notes sync along with a named client, but the flag is not meant for them.
-        let allow_delete = options.allow_delete && self.session.covers(&self.client.id);
-        let compare =
-            |client: &Client| LocalChanges::of(store, client, replica, base, allow_delete);
+        let consent = Consent {
+            // The personal notes sync along with a named client, but the flag is not meant for them.
+            deletions: options.allow_delete && self.session.covers(&self.client.id),
+            foreign_notes: options.agree,
+        };
+        let compare = |client: &Client| LocalChanges::of(store, client, replica, base, consent);
         // A dry run has not put the files back, so comparing would show them as deleted.
         let mut changes = if was_recovered && options.dry_run {
             LocalChanges::none(base)

@@ -1,5 +1,6 @@
 //! What must not leave this laptop. No remote gets a secret. A client's own remote also gets no
-//! other client's name, no note about the user, and no import that the user has not confirmed.
+//! other client's name, no note about the user, and, until the user confirms it, no import and no
+//! note that may be another client's.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -7,6 +8,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::foreign_notes::OtherClients;
 use super::marks::{Mark, MarkedPaths};
 use super::outgoing_index::OutgoingIndex;
 use crate::error::Result;
@@ -39,9 +41,19 @@ pub enum LeakKind {
     /// The note has `type: user`. Keeping it back is normal, and no failure.
     AboutUser,
     UnconfirmedImport,
+    /// The file may be another client's. `foreign_notes` finds these.
+    Foreign,
 }
 
 impl Leak {
+    pub fn foreign() -> Self {
+        Self {
+            line: None,
+            kind: LeakKind::Foreign,
+            fingerprint: String::new(),
+        }
+    }
+
     pub fn place(&self, path: &str) -> String {
         match self.line {
             Some(line) => format!("{path}:{line}"),
@@ -56,6 +68,7 @@ impl Leak {
             LeakKind::Mention(_) => "another client's name",
             LeakKind::AboutUser => "a note about you",
             LeakKind::UnconfirmedImport => "an import",
+            LeakKind::Foreign => "a note that may be another client's",
         }
     }
 
@@ -128,9 +141,12 @@ impl<'a> LeakCheck<'a> {
     pub fn without_leaks(&self, files: Files) -> Files {
         let (indexes, mut notes): (Files, Files) =
             files.into_iter().partition(|(path, _)| is_index(path));
+        let others = OtherClients::list(self.store, self.client);
         let blocked_notes: Paths = notes
             .iter()
-            .filter(|(path, bytes)| !self.leaks(path, bytes, None).is_empty())
+            .filter(|(path, bytes)| {
+                !self.leaks(path, bytes, None).is_empty() || others.have_text(bytes)
+            })
             .map(|(path, _)| path.clone())
             .collect();
         notes.retain(|path, _| !blocked_notes.contains(path));
@@ -149,12 +165,13 @@ impl<'a> LeakCheck<'a> {
         notes
     }
 
-    /// One problem for each secret and mention, one for all imports, and a remark on the notes
-    /// about the user.
+    /// One problem for each secret and mention, one for all imports, one for all notes that may be
+    /// another client's, and a remark on the notes about the user.
     pub fn problems(&self, leaks: &BTreeMap<String, Vec<Leak>>) -> Vec<Problem> {
         let mut problems = Vec::new();
         let mut about_user = Vec::new();
         let mut imported = Vec::new();
+        let mut foreign = Vec::new();
         for (path, leaks) in leaks {
             for leak in leaks {
                 match &leak.kind {
@@ -170,25 +187,36 @@ impl<'a> LeakCheck<'a> {
                     }
                     LeakKind::AboutUser => about_user.push(path.as_str()),
                     LeakKind::UnconfirmedImport => imported.push(path.as_str()),
+                    LeakKind::Foreign => foreign.push(path.as_str()),
                 }
             }
         }
         let id = Some(&self.client.id);
-        if !imported.is_empty() {
+        let remote = self.store.manifest.remote_of(&self.client.id);
+        let remote = remote.unwrap_or_default();
+        let agree = format!(
+            "agree with `memroute sync {} --yes`",
+            self.client.name.argument()
+        );
+        if !foreign.is_empty() {
             let message = format!(
-                "{} would go to {}, where others may read them: {}",
-                count(imported.len(), "imported file"),
-                self.store
-                    .manifest
-                    .remote_of(&self.client.id)
-                    .unwrap_or_default(),
-                imported.join(", ")
+                "held back: {} may be another client's, and would go to {remote}: {}",
+                count(foreign.len(), "file"),
+                foreign.join(", ")
             );
             let hint = format!(
-                "agree with `memroute sync {} --yes`",
-                self.client.name.argument()
+                "another client has the same text, or a note of that name that this remote has \
+                 deleted; take out the notes and index lines that do not belong here, or {agree}"
             );
             problems.push(Problem::new(ProblemKind::Unagreed, id, message).hint(hint));
+        }
+        if !imported.is_empty() {
+            let message = format!(
+                "{} would go to {remote}, where others may read them: {}",
+                count(imported.len(), "imported file"),
+                imported.join(", ")
+            );
+            problems.push(Problem::new(ProblemKind::Unagreed, id, message).hint(agree));
         }
         if !about_user.is_empty() {
             let notes = count(about_user.len(), "note");

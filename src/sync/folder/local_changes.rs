@@ -2,7 +2,7 @@
 //!
 //! A change stays out of the push for one of three reasons:
 //!
-//! - The file is *blocked*: it has a leak (`leak_check`).
+//! - The file is *blocked*: it has a leak (`leak_check`), or may be another client's (`foreign_notes`).
 //! - The change is *held*: it takes something away, and may be an accident (`deletions`).
 //! - The file is *damaged*: it is blank or was not checked out, and will be put back (`recovery`).
 //!
@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::compare::{is_blank, keeps_every_line, same_but_for_line_ends};
 use super::deletions::{Hold, Losses, counts_as_note};
+use super::foreign_notes::ForeignNotes;
 use super::leak_check::{Leak, LeakCheck, LeakKind};
 use super::marks::{Mark, MarkedPaths};
 use super::outgoing_index::OutgoingIndex;
@@ -32,6 +33,20 @@ use crate::sync::listing::Listing;
 use crate::sync::problem::notes_command;
 use crate::sync::replica::Replica;
 use crate::sync::{NoteChange, Paths, Problem, ProblemKind};
+
+/// What the user has allowed a sync to send, although it would otherwise wait.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Consent {
+    pub deletions: bool,
+    pub foreign_notes: bool,
+}
+
+impl Consent {
+    pub const DELETIONS: Self = Self {
+        deletions: true,
+        foreign_notes: false,
+    };
+}
 
 #[derive(Debug, Default)]
 pub struct LocalChanges {
@@ -66,12 +81,12 @@ impl LocalChanges {
     /// What the next sync would find. `replica` is the client's, opened for reading only.
     pub fn inspect(store: &Store, client: &Client, replica: &Replica) -> Result<Self> {
         let base = Snapshot::reference(replica, &client.id);
-        let allow_delete = match FolderOrigin::of(replica, client) {
+        let consent = match FolderOrigin::of(replica, client) {
             // The next sync puts back what such a folder lacks, so no hold must be reported.
-            FolderOrigin::Missing | FolderOrigin::Replaced => true,
-            FolderOrigin::Same | FolderOrigin::FirstSeen => false,
+            FolderOrigin::Missing | FolderOrigin::Replaced => Consent::DELETIONS,
+            FolderOrigin::Same | FolderOrigin::FirstSeen => Consent::default(),
         };
-        Self::of(store, client, replica, base, allow_delete)
+        Self::of(store, client, replica, base, consent)
     }
 
     /// Compares the live folder with `base`. Only what may be pushed is written to the repo.
@@ -80,7 +95,7 @@ impl LocalChanges {
         client: &Client,
         replica: &Replica,
         base: Option<ObjectId>,
-        allow_delete: bool,
+        consent: Consent,
     ) -> Result<Self> {
         let mut changes = Self::none(base);
         changes.scan = Scan::of(&client.folder)?;
@@ -93,7 +108,8 @@ impl LocalChanges {
                 store,
                 client,
                 replica,
-                allow_delete,
+                consent,
+                foreign: ForeignNotes::new(store, client, replica)?,
                 leak_check: LeakCheck::new(store, client)?,
                 cache,
                 expected: MarkedPaths::load(Mark::Deleted, store, &client.id)?,
@@ -178,8 +194,9 @@ struct Comparison<'a> {
     store: &'a Store,
     client: &'a Client,
     replica: &'a Replica,
-    allow_delete: bool,
+    consent: Consent,
     leak_check: LeakCheck<'a>,
+    foreign: ForeignNotes<'a>,
     cache: StatCache,
     /// The deletions that a command made.
     expected: MarkedPaths,
@@ -196,6 +213,13 @@ impl Comparison<'_> {
     fn run(mut self) -> Result<()> {
         for (path, stat) in self.changes.scan.files.clone() {
             self.compare_file(&path, stat)?;
+        }
+        // An index that came with another client's notes can tell of that client in any line.
+        if !self.foreign.found().is_empty() {
+            for path in self.indexes.keys() {
+                let leaks = self.changes.leaks.entry(path.clone()).or_default();
+                leaks.push(Leak::foreign());
+            }
         }
         let problems = self.leak_check.problems(&self.changes.leaks);
         self.changes.problems.extend(problems);
@@ -214,6 +238,7 @@ impl Comparison<'_> {
         }
         if !self.replica.objects.read_only {
             self.cache.save();
+            self.foreign.save()?;
             self.expected
                 .forget_all_but(&changes.deleted().cloned().collect())?;
         }
@@ -261,7 +286,7 @@ impl Comparison<'_> {
             }
         }
         self.cache_if_current(path, stat, live_blob);
-        self.check_for_leaks(path, &live, base);
+        self.check_for_leaks(path, &live, base)?;
         if is_index(path) {
             self.indexes.insert(path.to_owned(), live);
         } else if self.changes.leaks.contains_key(path) {
@@ -297,7 +322,7 @@ impl Comparison<'_> {
 
     /// Nobody empties a note on purpose. An index is empty on purpose once its notes are gone.
     fn was_emptied_by_accident(&self, path: &str, base: &[u8], live: &[u8]) -> bool {
-        if self.allow_delete || !is_blank(live) || is_blank(base) {
+        if self.consent.deletions || !is_blank(live) || is_blank(base) {
             return false;
         }
         if !is_index(path) {
@@ -315,17 +340,25 @@ impl Comparison<'_> {
         blobs.any(|known| *known == blob)
     }
 
-    fn check_for_leaks(&mut self, path: &str, live: &[u8], base: Option<Vec<u8>>) {
+    fn check_for_leaks(&mut self, path: &str, live: &[u8], base: Option<Vec<u8>>) -> Result<()> {
         // The copy from a clash is a version of its original.
         let on_remote = base.or_else(|| {
             let original = self.changes.base_files.get(&clash_of(path)?)?;
             self.replica.objects.read(original).ok()
         });
-        let leaks = self.leak_check.leaks(path, live, on_remote.as_deref());
-
+        let mut leaks = self.leak_check.leaks(path, live, on_remote.as_deref());
+        let never_goes = leaks.iter().any(|leak| leak.kind == LeakKind::AboutUser);
+        if !never_goes && !self.consent.foreign_notes {
+            let is_new = !self.changes.base_files.has(path);
+            self.foreign.check(path, live, is_new)?;
+            if self.foreign.found().contains(path) {
+                leaks.push(Leak::foreign());
+            }
+        }
         if !leaks.is_empty() {
             self.changes.leaks.insert(path.to_owned(), leaks);
         }
+        Ok(())
     }
 
     fn find_deletions(&mut self) -> Result<()> {
@@ -368,7 +401,7 @@ impl Comparison<'_> {
     fn decide_hold(&mut self) -> Result<()> {
         let root = &self.store.root;
         let saved = Hold::load(root, &self.client.id);
-        let hold = if self.allow_delete {
+        let hold = if self.consent.deletions {
             None
         } else {
             self.current_hold(saved.as_ref())?
@@ -411,11 +444,13 @@ impl Comparison<'_> {
         let is_held = (changes.hold.as_ref()).is_some_and(|hold| hold.paths.contains(path));
         let outgoing = if is_held || !leaks.is_empty() || !changes.frozen.is_empty() {
             let base = changes.base_files.read(objects, path)?.unwrap_or_default();
+            let mut blocked_notes = self.foreign.with_earlier_finds();
+            blocked_notes.extend(changes.frozen.iter().cloned());
             let index = OutgoingIndex {
                 path,
                 live: &live,
                 base: &base,
-                blocked_notes: &changes.frozen,
+                blocked_notes: &blocked_notes,
                 leaks,
             };
             let outgoing = if is_held {

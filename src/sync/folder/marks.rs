@@ -1,4 +1,4 @@
-//! What a command tells the next sync about paths in a client's folder.
+//! What a command, or a sync, tells the next sync about paths in a client's folder.
 //!
 //! Each command writes a record of its own, as part of its plan, so that undoing one command leaves
 //! the marks of the others alone.
@@ -20,6 +20,8 @@ pub enum Mark {
     Deleted,
     /// It was imported, and the user has not yet agreed to send it to the client's own remote.
     Imported,
+    /// A sync found that it may be another client's, and the user has not yet agreed to send it.
+    Foreign,
 }
 
 impl Mark {
@@ -27,6 +29,7 @@ impl Mark {
         match self {
             Self::Deleted => "deleted",
             Self::Imported => "imported",
+            Self::Foreign => "foreign",
         }
     }
 }
@@ -75,9 +78,14 @@ fn add(
     if paths.is_empty() {
         return Ok(());
     }
-    let name = format!("{:.16}.{}", Digest::of(paths.join("\n")), mark.extension());
     let paths = paths.iter().cloned().collect();
-    plan.write_record(&folder_of(store, client).join(name), &MarkRecord { paths })
+    let file = folder_of(store, client).join(record_name(mark, &paths));
+    plan.write_record(&file, &MarkRecord { paths })
+}
+
+fn record_name(mark: Mark, paths: &Paths) -> String {
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    format!("{:.16}.{}", Digest::of(paths.join("\n")), mark.extension())
 }
 
 fn folder_of(store: &Store, client: &ClientId) -> PathBuf {
@@ -86,14 +94,17 @@ fn folder_of(store: &Store, client: &ClientId) -> PathBuf {
 
 /// The paths of one client that have one kind of mark.
 pub struct MarkedPaths {
+    mark: Mark,
+    folder: PathBuf,
     /// Each record's file, and its paths unless it is damaged.
     records: Vec<(PathBuf, Option<Paths>)>,
 }
 
 impl MarkedPaths {
     pub fn load(mark: Mark, store: &Store, client: &ClientId) -> Result<Self> {
+        let folder = folder_of(store, client);
         let mut records = Vec::new();
-        for file in fs::tree::children(&folder_of(store, client))? {
+        for file in fs::tree::children(&folder)? {
             if file
                 .extension()
                 .is_some_and(|found| found == mark.extension())
@@ -102,7 +113,31 @@ impl MarkedPaths {
                 records.push((file, loaded.map(|record| record.paths)));
             }
         }
-        Ok(Self { records })
+        Ok(Self {
+            mark,
+            folder,
+            records,
+        })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.records.iter().flat_map(|(_, paths)| paths).flatten()
+    }
+
+    /// Makes `paths` the only ones with this mark.
+    pub fn replace(&self, paths: Paths) -> Result<()> {
+        let new_file = self.folder.join(record_name(self.mark, &paths));
+        let mut records = self.records.iter();
+        let is_saved = records.any(|(file, saved)| *file == new_file && saved.is_some());
+        if !paths.is_empty() && !is_saved {
+            record::save(&new_file, &MarkRecord { paths })?;
+        }
+        for (file, _) in &self.records {
+            if *file != new_file {
+                fs::remove(file)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn contains(&self, path: &str) -> bool {

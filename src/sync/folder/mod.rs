@@ -15,6 +15,7 @@
 mod compare;
 pub mod deletions;
 mod folder_sync;
+mod foreign_notes;
 mod leak_check;
 mod local_changes;
 mod marks;
@@ -29,7 +30,7 @@ mod stat_cache;
 pub use compare::same_but_for_line_ends;
 pub use folder_sync::{FolderProposal, FolderSync, receive_all, record_all, unagreed};
 pub use leak_check::{FalseAlarms, LeakCheck, LeakKind};
-pub use local_changes::LocalChanges;
+pub use local_changes::{Consent, LocalChanges};
 pub use marks::{expect_deletions, hold_imports};
 pub use recovery::FolderRecovery;
 pub use scan::Scan;

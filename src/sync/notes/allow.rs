@@ -16,8 +16,8 @@ pub fn allow(store: &Store, client: &Client, note: &str) -> Result<Plan> {
     let replica = Replica::of(store, &client.id)?;
     let mut changes = LocalChanges::inspect(store, client, &replica)?;
     let mut leaks = changes.leaks.remove(note).unwrap_or_default();
-    // `sync --yes` confirms an import.
-    leaks.retain(|leak| leak.kind != LeakKind::UnconfirmedImport);
+    // `sync --yes` confirms these.
+    leaks.retain(|leak| !matches!(leak.kind, LeakKind::UnconfirmedImport | LeakKind::Foreign));
     if leaks.is_empty() {
         let error = Error::new(format!("{note} of {} is not held back", client.name));
         return Err(error.hint("`memroute sync --dry-run` shows what is"));

@@ -4,6 +4,7 @@ mod about_user;
 mod destinations;
 mod encryption;
 mod faults;
+mod foreign_notes;
 mod guards;
 mod history;
 mod merge;
