@@ -5,6 +5,8 @@ use crate::claude::Settings;
 use crate::client::assign;
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
+use crate::git::visibility;
+use crate::owner::local_route;
 use crate::owner::{Checkout, Ownership};
 use crate::plan::{Action, Topic};
 use crate::route::{self, Planner};
@@ -74,13 +76,29 @@ pub fn split_editable(checkouts: Vec<Checkout>) -> (Vec<Checkout>, Vec<Error>) {
     let mut editable = Vec::new();
     let mut errors = Vec::new();
     for checkout in checkouts {
-        let file = checkout.local_file();
-        match fs::read(&file).and_then(|bytes| Settings::editable(&file, bytes.as_deref())) {
-            Ok(_) => editable.push(checkout),
+        match check_editable(&checkout) {
+            Ok(()) => editable.push(checkout),
             Err(error) => errors.push(error),
         }
     }
     (editable, errors)
+}
+
+fn check_editable(checkout: &Checkout) -> Result<()> {
+    let file = checkout.local_file();
+    let document = Settings::editable(&file, fs::read(&file)?.as_deref())?;
+    if local_route::is_memroutes(document.value())
+        && let Some((repo, file)) = checkout.local_file_in_repo()
+        && visibility::is_tracked(&repo, &file)?
+    {
+        let message = format!(
+            "the route stays in {}, because git tracks that file",
+            fs::path::show(&file)
+        );
+        let command = visibility::untrack_command(&repo, &file);
+        return Err(Error::new(message).hint(format!("run `{command}`, and try again")));
+    }
+    Ok(())
 }
 
 /// Returns false if the client was marked so already.

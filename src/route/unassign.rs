@@ -10,6 +10,7 @@ use super::{LocalFile, Planner, Route, exclude, hook_entry};
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{real, show};
+use crate::git::visibility;
 use crate::owner::{Checkout, local_route};
 use crate::plan::{Action, Footprint, SettingsEdit, Wanted};
 use crate::store::assignment::Assignment;
@@ -99,18 +100,32 @@ pub fn unroute(planner: &mut Planner, checkouts: &[Checkout]) -> Result<bool> {
     Ok(!released.is_empty())
 }
 
-/// Plans the edit of the local file, and returns the client that the checkout had.
+/// Plans the edit of the local file, and returns the client that the checkout had. A file that git
+/// tracks, or that holds nothing of the route, stays as it is.
 fn withdraw(
     planner: &mut Planner,
     checkout: &Checkout,
     file: &Path,
     before: Option<&Assignment>,
 ) -> Result<Option<ClientId>> {
+    let recorded = before.and_then(|before| before.client.clone());
+    if let Some((repo, file)) = checkout.local_file_in_repo()
+        && visibility::is_tracked(&repo, &file)?
+    {
+        if local_route::is_memroutes(&checkout.local_settings()) {
+            planner.plan.remark(format!(
+                "the route stays in {}, because git tracks that file. Run `{}`, and then `memroute \
+                 unassign` there",
+                show(&file),
+                visibility::untrack_command(&repo, &file)
+            ));
+        }
+        return Ok(recorded);
+    }
     let store = &planner.store;
     let bytes = planner.plan.read(file)?;
     let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
     let settings = document.value().clone();
-    let recorded = before.and_then(|before| before.client.clone());
     let Some(client) = recorded.or_else(|| client_of_written_route(&settings)) else {
         return Ok(None);
     };
@@ -144,7 +159,9 @@ fn withdraw(
         }
     }
     hook_entry::settle(&mut edit, &[])?;
-    edit.finish_withdrawal(&mut planner.plan)?;
+    if *edit.value() != settings {
+        edit.finish_withdrawal(&mut planner.plan)?;
+    }
     Ok(Some(client))
 }
 

@@ -223,7 +223,7 @@ impl Job<'_> {
             return Site::observe(self.planner, checkout, self.client);
         }
         let site = Site::without_file(self.planner, checkout)?;
-        if site.current().is_some_and(|current| !current.run_only) {
+        if site.current().is_some() && is_memroutes(&checkout.local_settings()) {
             let root = &checkout.root;
             return Err(
                 Error::new(format!("{} has a route in its settings", show(root)))

@@ -127,3 +127,34 @@ fn a_checkout_that_only_run_routes_is_recorded_and_never_written_to() {
         .code(2)
         .says("memroute unassign");
 }
+
+#[test]
+fn a_file_that_is_tracked_or_holds_no_route_is_never_changed() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.write(repo.join(LOCAL), "{}\n");
+    m.memroute(&repo, &["unassign"]).ok();
+    assert_eq!(m.read(repo.join(LOCAL)), "{}\n");
+
+    let commit = |repo| {
+        m.git(repo, &["add", "--force", LOCAL]);
+        m.git(repo, &["commit", "--quiet", "--message", "Settings"]);
+    };
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    m.write(repo.join(LOCAL), "{}\n");
+    commit("api");
+    m.memroute(&repo, &["assign", "acme", "--run-only"]).ok();
+    m.memroute(&repo, &["status"])
+        .says("only with `memroute run`");
+    m.memroute(&repo, &["unassign"]).ok();
+
+    m.routed("web", "acme");
+    commit("web");
+    m.memroute("", &["uninstall", "--yes"])
+        .code(1)
+        .says("git tracks");
+    m.memroute("web", &["unassign"]).says("rm --cached");
+    for repo in ["api", "web"] {
+        m.git(repo, &["status", "--porcelain"]).silent();
+    }
+}
