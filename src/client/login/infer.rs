@@ -5,14 +5,15 @@
 //! in any other case that would give them to a further login, the user is asked.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::claude::Config;
+use crate::claude::projects::Projects;
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
 use crate::owner::Checkout;
 use crate::plan::{Action, Topic};
-use crate::route::Planner;
+use crate::route::{Account, Planner};
 use crate::store::assignment::Assignment;
 use crate::store::{Client, MemoryFolder};
 use crate::text::listed;
@@ -40,9 +41,22 @@ pub fn infer(
         .config_dir;
     match (holders.as_slice(), &tied) {
         ([], None) => join_shared_folder(planner, root, client),
-        ([], Some(_)) => Ok(()),
+        ([], Some(tied)) => {
+            if let Some(other) = other_config_in_use(planner, root, tied) {
+                planner.plan.remark(format!(
+                    "{} has been used under {}, but {} is tied to {}. Start Claude Code there with \
+                     `memroute run`, or run `memroute client set {} --no-login`",
+                    show(root),
+                    show(&other),
+                    client.name,
+                    show(tied),
+                    client.name.argument(),
+                ));
+            }
+            Ok(())
+        }
         ([only], Some(tied)) if only.dir == *tied => Ok(()),
-        ([only], None) if only.is_custom() => tie(planner, only, client),
+        ([only], None) if only.is_custom() => tie(planner, root, only, client),
         ([_], None) => Ok(()),
         _ => {
             let folders = listed(holders.iter().map(|config| show(&config.dir)));
@@ -91,16 +105,22 @@ fn configs_with_notes(
     Ok(holders)
 }
 
-/// Ties the client to the folder, unless that would lock other clients out or let this one into
-/// another client's login.
-fn tie(planner: &mut Planner, config: &Config, client: &Client) -> Result<()> {
+/// Ties the client to the folder that `root` uses, unless that would lock out other clients or
+/// another of its own repos, or let it into another client's login.
+fn tie(planner: &mut Planner, root: &Path, config: &Config, client: &Client) -> Result<()> {
     let dir = &config.dir;
-    let obstacle = if is_named_after(dir, client) {
+    let obstacle = if let Some((repo, other)) = repo_used_elsewhere(planner, root, dir, client)? {
+        Some(format!(
+            "its repo {} is used under {}",
+            show(&repo),
+            show(&other)
+        ))
+    } else if is_named_after(dir, client) {
         None
     } else if folder_use(planner, dir)? == FolderUse::Exclusive {
-        Some("that is the login of another client")
+        Some("that is the login of another client".into())
     } else if is_used_by_untied_client(planner, config, client)? {
-        Some("other clients use it too")
+        Some("other clients use it too".into())
     } else {
         None
     };
@@ -136,6 +156,51 @@ fn tie(planner: &mut Planner, config: &Config, client: &Client) -> Result<()> {
     Ok(())
 }
 
+/// A repo of the client, besides `root`, that is used under another config folder than `dir`, and
+/// that folder.
+fn repo_used_elsewhere(
+    planner: &mut Planner,
+    root: &Path,
+    dir: &Path,
+    client: &Client,
+) -> Result<Option<(PathBuf, PathBuf)>> {
+    let records = planner.store.state.assignment_files()?.into_iter();
+    let mut paths: BTreeSet<PathBuf> = records
+        .filter_map(|(_, record)| Some(record.ok()?.checkout))
+        .collect();
+    // This very plan may have assigned some of Claude Code's projects.
+    for projects in planner.accounts.iter().flat_map(Account::projects) {
+        paths.extend(projects.paths().map(real));
+    }
+    for path in paths {
+        let record = planner
+            .store
+            .state
+            .planned_assignment(&path, &mut planner.plan)?;
+        if record.is_some_and(|record| record.client.as_ref() == Some(&client.id))
+            && path.is_dir()
+            && Checkout::at(&path).project_root() != root
+            && let Some(other) = other_config_in_use(planner, &path, dir)
+        {
+            return Ok(Some((path, other)));
+        }
+    }
+    Ok(None)
+}
+
+/// A config folder besides `dir` under which Claude Code has run in `root`.
+fn other_config_in_use(planner: &Planner, root: &Path, dir: &Path) -> Option<PathBuf> {
+    let has_run = |account: &&Account| {
+        let mut known = account.projects().into_iter().flat_map(Projects::paths);
+        account.config().project_dir(root).is_dir() || known.any(|path| path == root)
+    };
+    let mut others = planner
+        .accounts
+        .iter()
+        .filter(|account| account.config().dir != dir);
+    Some(others.find(has_run)?.config().dir.clone())
+}
+
 /// A repo without notes that has only ever been used under a folder that several clients share, such
 /// as `~/.claude-work`, must not be locked out of it by their ties.
 fn join_shared_folder(planner: &mut Planner, root: &Path, client: &Client) -> Result<()> {
@@ -146,7 +211,7 @@ fn join_shared_folder(planner: &mut Planner, root: &Path, client: &Client) -> Re
         .collect();
     match used.as_slice() {
         [only] if only.is_custom() && folder_use(planner, &only.dir)? == FolderUse::Shared => {
-            tie(planner, only, client)
+            tie(planner, root, only, client)
         }
         _ => Ok(()),
     }

@@ -192,3 +192,22 @@ fn a_folder_that_several_clients_use_locks_none_of_them_out() {
         }
     }
 }
+
+#[test]
+fn a_tie_locks_no_repo_of_the_client_out_in_silence() {
+    let m = Machine::new();
+    m.mkdir(m.default_folder(m.repo("shop")));
+    used_repo(&m, "pay", ".claude-globex", Some("plan"));
+    m.memroute("shop", &["assign", "globex"]).ok();
+    m.memroute("pay", &["assign", "globex"])
+        .ok()
+        .says("not tied to it, because its repo ~/shop is used under ~/.claude");
+    prompt(&m, "shop", ".claude").silent();
+    prompt(&m, "pay", ".claude-globex").silent();
+
+    set(&m, &["globex", "--config-dir", ".claude-globex"]).ok();
+    m.mkdir(m.default_folder(m.repo("web")));
+    m.memroute("web", &["assign", "globex"])
+        .ok()
+        .says("~/web has been used under ~/.claude, but");
+}
