@@ -21,6 +21,7 @@ mod ownership;
 mod records;
 mod rule_set;
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -34,6 +35,8 @@ pub use records::Records;
 pub use rule_set::{CheckoutNames, RuleSet};
 
 use crate::error::Result;
+use crate::fs::path::home;
+use crate::git::discover::{self, Discovered};
 use crate::store::Store;
 
 /// Answers for any number of checkouts. What they have in common is read once, and only if needed.
@@ -41,6 +44,7 @@ pub struct Owners {
     store: Store,
     records: OnceLock<Result<Arc<Records>>>,
     claims: OnceLock<Result<Claims>>,
+    on_disk: OnceLock<Vec<Checkout>>,
 }
 
 impl Owners {
@@ -49,6 +53,7 @@ impl Owners {
             store: store.clone(),
             records: OnceLock::new(),
             claims: OnceLock::new(),
+            on_disk: OnceLock::new(),
         }
     }
 
@@ -78,6 +83,27 @@ impl Owners {
     pub fn claims(&self) -> Result<&Claims> {
         let claims = self.claims.get_or_init(|| Claims::new(&self.store));
         claims.as_ref().map_err(Clone::clone)
+    }
+
+    /// Every checkout in the home folder and under the roots of `doctor`. Too slow for a hook.
+    pub fn checkouts_on_disk(&self) -> &[Checkout] {
+        self.on_disk.get_or_init(|| {
+            let state = &self.store.state;
+            let mut roots = state.seen().roots;
+            roots.extend(home().map(Path::to_owned));
+            let mut skipped: Vec<&Path> = roots.iter().map(AsRef::as_ref).collect();
+            skipped.extend([&self.store.root, state.data_dir()]);
+            let mut checkouts = Vec::new();
+            for found in roots.iter().flat_map(|root| discover::walk(root, &skipped)) {
+                match found {
+                    Discovered::Repo(repo) => checkouts.push(repo.into()),
+                    Discovered::ClaudeFolder(folder) => checkouts.push(Checkout::at(&folder)),
+                    _ => {}
+                }
+            }
+            checkouts.dedup();
+            checkouts
+        })
     }
 
     fn records(&self) -> Result<&Records> {

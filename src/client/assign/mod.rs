@@ -165,6 +165,7 @@ impl Job<'_> {
             |one: &Site, next: &Site| one.checkout.project_root() == next.checkout.project_root();
         for group in sites.chunk_by(same_folder) {
             let checkout = &group[0].checkout;
+            import::reused_path::hold_back(self.planner, checkout, &mut assignments)?;
             login::infer(self.planner, checkout, &assignments[0], client)?;
             self.done.changed |= import::from_default_folders(
                 &mut self.planner.plan,

@@ -12,6 +12,7 @@
 mod former_paths;
 mod move_note;
 mod named;
+pub(super) mod reused_path;
 pub(super) mod sharing;
 mod stranded;
 mod transfer;

@@ -288,3 +288,56 @@ fn two_repos_without_a_remote_and_with_one_name_keep_their_notes_apart() {
             .never_says(other);
     }
 }
+
+/// A repo of globex at `work/app`, whose default folder has a note from long before the clone.
+fn cloned_over_old_notes(m: &Machine, files_worked_on: &[&str]) {
+    let folder = m.default_folder("work/app");
+    let note = m.save_note(&folder, "deploy", "an old fact");
+    let call = |file| json!({ "input": { "file_path": m.path("work/app").join(file) } });
+    let calls: Vec<_> = files_worked_on.iter().map(call).collect();
+    let line = json!({ "message": { "content": calls } });
+    let transcript = m.write(folder.with_file_name("old.jsonl"), line.to_string());
+    let touch = m.program("touch", "").args(&["-t", "202001010000"]);
+    touch.arg(note).arg(transcript).run().ok();
+    m.repo_with_remote("work/app", "git@git.invalid:globex/app");
+}
+
+#[test]
+fn notes_that_another_repo_left_at_the_path_are_held_back() {
+    let cases = [
+        ("old/app", &[][..], "~/old/app may have been at that path"),
+        ("app.bak", &[], "~/app.bak may have been at that path"),
+        (
+            "",
+            &["README.md", "a.py", "b.py", "c.py"],
+            "files that it does not have",
+        ),
+    ];
+    for (moved_to, files, sign) in cases {
+        let m = Machine::new();
+        if !moved_to.is_empty() {
+            m.repo_with_remote(moved_to, "git@git.invalid:acme/app");
+        }
+        cloned_over_old_notes(&m, files);
+        m.memroute("work/app", &["assign", "globex"])
+            .ok()
+            .says(sign)
+            .says("memroute notes import");
+        m.memroute("work/app", &["assign", "globex"]).ok();
+        m.memroute("", &["doctor", "--fix"]);
+        m.memroute("work/app", &["notes", "list"])
+            .never_says("deploy.md");
+        assert!(m.exists(m.default_folder("work/app").join("deploy.md")));
+    }
+}
+
+#[test]
+fn a_repo_that_was_cloned_again_keeps_its_notes() {
+    let m = Machine::new();
+    m.repo_with_remote("old/app", "git@git.invalid:globex/app");
+    cloned_over_old_notes(&m, &["README.md", "renamed.py"]);
+    m.memroute("work/app", &["assign", "globex"])
+        .ok()
+        .says("older than the clone");
+    m.memroute("work/app", &["notes", "list"]).says("deploy.md");
+}

@@ -1,0 +1,172 @@
+//! Whether the notes in a default folder are those of another repo, which had the path before.
+//!
+//! Notes that are older than the git directory prove nothing, because people clone a repo again
+//! where it was. They are held back only if something else speaks for another repo too.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::fs::path::show;
+use crate::fs::tree;
+use crate::owner::Checkout;
+use crate::route::Planner;
+use crate::store::assignment::Assignment;
+use crate::store::{MemoryFolder, NoteFile};
+
+const MAX_TRANSCRIPTS: usize = 10;
+const MAX_TRANSCRIPT_BYTES: u64 = 4 << 20;
+/// Fewer files than this may all have been renamed, or be on another branch.
+const MIN_FILES: usize = 4;
+
+/// Marks the files that must not be imported as left behind in `assignments`, and tells the user of
+/// any notes that are older than the checkout.
+pub fn hold_back(
+    planner: &mut Planner,
+    checkout: &Checkout,
+    assignments: &mut [Assignment],
+) -> Result<()> {
+    let Some(cloned_at) = checkout.created_at() else {
+        return Ok(());
+    };
+    if checkout.repo.is_none() || assignments.iter().any(|record| !record.import) {
+        return Ok(());
+    }
+    let root = checkout.project_root();
+    for account in &planner.accounts {
+        let folder = MemoryFolder::list(&account.config().default_folder(root))?;
+        let is_left = |file: &NoteFile| {
+            assignments
+                .iter()
+                .any(|record| record.left_behind.contains(&file.path))
+        };
+        let last_written = folder
+            .files()
+            .filter(|file| !is_left(file))
+            .filter_map(|file| modified_before(&file.path, cloned_at))
+            .max();
+        let Some(last_written) = last_written else {
+            continue;
+        };
+        let sign = if let Some(other) = moved_away(planner, checkout, last_written)? {
+            Some(format!("{} may have been at that path", show(&other)))
+        } else if was_about_other_files(&account.config().project_dir(root), root, cloned_at) {
+            Some("the conversations of that time were about files that it does not have".into())
+        } else {
+            None
+        };
+        let older = format!(
+            "{} has notes that are older than the clone in {}",
+            show(&folder.path),
+            show(root)
+        );
+        let Some(sign) = sign else {
+            planner.plan.remark(format!(
+                "{older}. If that path held another repo then, run `memroute undo`, and assign it \
+                 with --no-import"
+            ));
+            continue;
+        };
+        planner.plan.remark(format!("{older}, and {sign}"));
+        // The newer files stay too, because they may be old notes that were edited.
+        for assignment in assignments.iter_mut() {
+            assignment
+                .left_behind
+                .extend(folder.files().map(|file| file.path));
+        }
+    }
+    Ok(())
+}
+
+/// An older checkout of another repo that is named like this one's folder, and is not known to have
+/// been at its present path when the notes were `last_written`.
+fn moved_away(
+    planner: &Planner,
+    checkout: &Checkout,
+    last_written: Timestamp,
+) -> Result<Option<PathBuf>> {
+    let remotes = checkout.remotes()?;
+    let name = folder_name(checkout.project_root());
+    for other in planner.owners.checkouts_on_disk() {
+        let Some(identity) = other.remotes().unwrap_or_default().identity else {
+            continue;
+        };
+        let is_namesake =
+            folder_name(&other.root) == name || folder_name(Path::new(identity.as_str())) == name;
+        if !is_namesake
+            || other.is_linked_worktree()
+            || remotes.may_be(&identity)
+            || other.created_at() > checkout.created_at()
+        {
+            continue;
+        }
+        let was_in_place = planner.accounts.iter().any(|account| {
+            let files = tree::files(&account.config().project_dir(&other.root)).unwrap_or_default();
+            files
+                .iter()
+                .any(|file| modified_before(file, last_written).is_some())
+        });
+        if !was_in_place {
+            return Ok(Some(other.root.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether `root` lacks at least three in four of the files that Claude Code worked on there, in its
+/// last conversations before `cloned_at`.
+fn was_about_other_files(project_dir: &Path, root: &Path, cloned_at: Timestamp) -> bool {
+    let mut transcripts = BTreeSet::new();
+    for file in tree::children(project_dir).unwrap_or_default() {
+        if file
+            .extension()
+            .is_some_and(|extension| extension == "jsonl")
+            && let Some(time) = modified_before(&file, cloned_at)
+        {
+            transcripts.insert((time, file));
+        }
+    }
+    let latest = transcripts.iter().rev().take(MAX_TRANSCRIPTS);
+    let mut files: BTreeSet<PathBuf> = latest
+        .flat_map(|(_, transcript)| files_worked_on(transcript))
+        .collect();
+    files.retain(|file| file.starts_with(root) && !file.starts_with(root.join(".claude")));
+    let present = files.iter().filter(|file| file.exists()).count();
+    files.len() >= MIN_FILES && present * 4 <= files.len()
+}
+
+/// The files that the tool calls in a transcript name. One that cannot be read names none.
+fn files_worked_on(transcript: &Path) -> Vec<PathBuf> {
+    let Ok(file) = File::open(transcript) else {
+        return Vec::new();
+    };
+    let mut files = Vec::new();
+    for line in BufReader::new(file.take(MAX_TRANSCRIPT_BYTES))
+        .lines()
+        .map_while(Result::ok)
+    {
+        let entry: Value = serde_json::from_str(&line).unwrap_or_default();
+        for block in entry["message"]["content"].as_array().into_iter().flatten() {
+            files.extend(block["input"]["file_path"].as_str().map(PathBuf::from));
+        }
+    }
+    files
+}
+
+/// When the file was last written, if that was before `limit`.
+fn modified_before(file: &Path, limit: Timestamp) -> Option<Timestamp> {
+    let time = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
+    (time < limit).then_some(time)
+}
+
+fn folder_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+}
