@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             show(&store.root)
         ));
     }
-    if !was_empty {
+    if !was_empty && skipped.is_empty() {
         ui::hint("restart each open Claude Code; then you can delete the memroute program");
     }
     skipped.iter().for_each(ui::problem);

@@ -14,10 +14,11 @@ use crate::error::{Error, Result};
 use crate::fs::path::{argument, expand_home, home, real, show};
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, fold_name, layout, note};
-use crate::owner::Checkout;
+use crate::owner::{Checkout, Ownership};
 use crate::personal::PersonalNotes;
 use crate::plan::{Action, Plan, Wanted};
 use crate::route::{Account, Planner, repo_folder};
+use crate::store::assignment::Assignment;
 use crate::store::{Client, ClientId, MemoryFolder, NoteFile, Store};
 use crate::text::count;
 
@@ -120,9 +121,17 @@ fn targets(
     Ok(targets)
 }
 
+/// The checkout's assignment, which may be for the path that it has moved from.
+fn record_of(planner: &Planner, checkout: &Checkout) -> Result<Option<Assignment>> {
+    match planner.owners.of(checkout)? {
+        Ownership::Moved(_, before) => Ok(Some(*before)),
+        _ => planner.store.state.assignment(&checkout.root),
+    }
+}
+
 /// The folder of a route that the user had written by hand, which comes back when memroute's goes.
 fn hand_made_folder(planner: &Planner, checkout: &Checkout) -> Result<Option<PathBuf>> {
-    let Some(assignment) = planner.store.state.assignment(&checkout.root)? else {
+    let Some(assignment) = record_of(planner, checkout)? else {
         return Ok(None);
     };
     for own in &assignment.settings.users_own {
@@ -159,7 +168,15 @@ fn accounts_for<'a>(accounts: &'a [Account], root: &Path) -> Result<Vec<&'a Acco
 
 /// The repo's own notes, its client's, and the user's personal ones.
 fn groups_for(planner: &Planner, checkout: &Checkout, client: &Client) -> Result<Vec<Group>> {
-    let own = repo_folder(&planner.store.state, checkout)?.path_in(client);
+    let own = match record_of(planner, checkout)? {
+        Some(Assignment {
+            checkout: path,
+            repo_folder: Some(name),
+            ..
+        }) if path != checkout.root => name,
+        _ => repo_folder(&planner.store.state, checkout)?,
+    };
+    let own = own.path_in(client);
     let personal = Group::personal(&planner.store)?;
     Ok(vec![Group::of(&own)?, Group::of(&client.folder)?, personal])
 }

@@ -101,6 +101,22 @@ pub fn follow_move(planner: &mut Planner, site: &mut Site) -> Result<bool> {
     Ok(true)
 }
 
+/// [`follow_move`], for a checkout that is about to lose its route.
+pub fn follow_checkout(planner: &mut Planner, checkout: &Checkout) -> Result<()> {
+    // A copy of a moved checkout looks moved too, but only one of them can take over the record.
+    if let Ownership::Moved(_, before) = planner.owners.of(checkout)?
+        && planner
+            .store
+            .state
+            .planned_assignment(&before.checkout, &mut planner.plan)?
+            .is_some()
+    {
+        let mut site = Site::without_file(planner, checkout)?;
+        follow_move(planner, &mut site)?;
+    }
+    Ok(())
+}
+
 /// Who said that a repo is a client's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DecidedBy {

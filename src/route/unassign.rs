@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::wanted::{as_wanted, assumed_footprint, key_pointers, route_rules, rule_list};
-use super::{LocalFile, Planner, Route, exclude, hook_entry};
+use super::{LocalFile, Planner, Route, exclude, hook_entry, record};
 use crate::claude::Settings;
 use crate::error::Result;
 use crate::fs::path::{real, show};
@@ -28,6 +28,9 @@ pub fn unassign(planner: &mut Planner, checkout: &Checkout) -> Result<bool> {
             }
         }
         next += 1;
+    }
+    for member in &family {
+        record::follow_checkout(planner, member)?;
     }
     let changed = unroute(planner, &family)?;
 

@@ -133,3 +133,29 @@ fn a_hand_made_route_comes_back_with_notes_only_if_its_folder_was_the_clients() 
         assert_eq!(m.exists(m.path(folder).join("new.md")), is_filled);
     }
 }
+
+#[test]
+fn moved_and_copied_checkouts_are_found_and_a_missing_one_is_reported() {
+    let m = lived_in();
+    m.save_note(m.default_folder(m.repo("local")), "tests", "fact of local");
+    m.memroute("local", &["assign", "zebra"]).ok();
+    let script = "mv api api2 && mv local local2 && cp -R shop shop2 && mv web ../web";
+    m.program("sh", "").args(&["-c", script]).run().ok();
+    m.memroute("", &["uninstall", "--yes"])
+        .code(1)
+        .says("cannot find ~/web")
+        .never_says("cannot find ~/api")
+        .never_says("you can delete");
+    for repo in ["api2", "local2", "shop2"] {
+        assert!(!m.exists(m.path(repo).join(LOCAL)), "{repo}");
+    }
+    let shared = "fact of the client";
+    assert_loads(&m, &m.default_folder("api2"), &["fact of api", shared]);
+    assert_loads(&m, &m.default_folder("local2"), &["fact of local"]);
+    assert!(!m.read("api2/.git/info/exclude").contains("settings.local"));
+
+    let web = m.outside("web");
+    m.memroute(&web, &["unassign", "--restore-notes"]).ok();
+    assert_loads(&m, &m.default_folder(&web), &["fact of web", shared]);
+    m.memroute("", &["uninstall", "--yes"]).ok();
+}
