@@ -166,7 +166,7 @@ fn observe(call: &Call, route_hook: RouteHook) -> Result<Window> {
         session: call.input.session_id.clone(),
         loaded,
         cause,
-        was_assigned: call.ownership.assignment().is_some(),
+        was_assigned: call.ownership.assignment().is_some() || call.ownership.is_run_only(),
         route_hook,
         resumed: None,
     })

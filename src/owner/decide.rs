@@ -34,6 +34,9 @@ pub fn decide(evidence: &Evidence, find: FindClient) -> Ownership {
         }
         Record::Missing | Record::Damaged => {}
     }
+    if let Some(ownership) = moved_without_route(evidence, find) {
+        return ownership;
+    }
     match &evidence.route {
         LocalRoute::To(id) => match find(id) {
             Some(routed) => by_route(routed, evidence),
@@ -153,6 +156,23 @@ fn replaced(
             likely,
         },
     }
+}
+
+/// A run-only checkout has no route to take along, so its record from before the move is enough.
+/// That of another clone counts only if a claim agrees.
+fn moved_without_route(evidence: &Evidence, find: FindClient) -> Option<Ownership> {
+    let claimant = evidence.claim.sole().map(|client| &client.id);
+    let mut clones = evidence.records_of_gone_clones.iter();
+    let before = match evidence.records_before_move.first() {
+        Some(before) => before,
+        None if evidence.route == LocalRoute::None => {
+            clones.find(|clone| clone.client.as_ref() == claimant)?
+        }
+        None => return None,
+    };
+    let client = find(before.client.as_ref()?)?;
+    let parent_agrees = !before.follows_parent || parents_client(evidence) == Some(&client);
+    (before.run_only && parent_agrees).then(|| Ownership::Moved(client, before.clone().into()))
 }
 
 /// A checkout without a record has a route to `routed`. Does other evidence agree?

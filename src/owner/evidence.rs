@@ -111,7 +111,8 @@ impl Owners {
     /// Gathers the evidence. `settings` is the checkout's local file, if the caller has read it.
     ///
     /// Hooks run this before every tool call, so it stops once a record settles the answer, and it
-    /// reads all records only for a checkout that has a route or a claim but no record.
+    /// reads all records only for a checkout that has no record, but has a route or a claim or may
+    /// be run-only.
     pub fn evidence(&self, checkout: &Checkout, settings: Option<&Value>) -> Result<Evidence> {
         let remotes = checkout.remotes()?;
         let mut evidence = Evidence {
@@ -150,7 +151,15 @@ impl Owners {
         }
 
         evidence.claim = self.claim(checkout, &remotes)?;
-        if evidence.route == LocalRoute::None && evidence.claim == Claim::Nobody {
+        let may_be_run_only = || {
+            checkout
+                .created_at()
+                .is_some_and(|time| self.store.state.may_be_run_only(time))
+        };
+        if evidence.route == LocalRoute::None
+            && evidence.claim == Claim::Nobody
+            && !may_be_run_only()
+        {
             return Ok(evidence);
         }
         let records = self.records()?;

@@ -171,6 +171,22 @@ impl State {
     }
 
     pub fn record(&self, assignment: &Assignment, plan: &mut Plan) -> Result<()> {
+        if assignment.run_only
+            && let Some(created_at) = assignment.created_at
+        {
+            plan.write(&self.run_only_mark(created_at), "")?;
+        }
         plan.write_record(&self.assignment_file(&assignment.checkout), assignment)
+    }
+
+    /// Whether a checkout that was made at this time was ever assigned with `--run-only`. Nothing in
+    /// such a checkout shows that, and a hook cannot read every record to find out.
+    pub fn may_be_run_only(&self, created_at: Timestamp) -> bool {
+        self.run_only_mark(created_at).exists()
+    }
+
+    fn run_only_mark(&self, created_at: Timestamp) -> PathBuf {
+        let name = created_at.as_nanosecond().to_string();
+        self.path(inventory::RUN_ONLY_MARKS).join(name)
     }
 }

@@ -112,6 +112,8 @@ items! {
     PROGRAM_LINK: State, "bin/memroute", Machine, "a link by which hook entries of 0.1.0 find the program";
 
     LOGIN: State, "logins/CLIENT.json", Client, "the config folder and the account of its login";
+    RUN_ONLY_MARKS: State, "run-only/", Machine,
+        "an empty file for each `--run-only` checkout, named by when it was made, so that a hook knows it after a move";
     RUN_SETTINGS: State, "run/CLIENT/", Client, "the routes that `memroute run` passes to Claude Code";
 
     WINDOWS: State, "windows/", Records, "which memory each Claude Code loaded; kept for 90 days";

@@ -90,6 +90,10 @@ impl CheckoutFacts<'_> {
 
     pub fn route_to(&self, client: &Client) -> Remedy {
         let fix = Fix::safe(Edit::WriteRoute(self.checkout.clone(), client.clone()));
+        // No file of a run-only checkout is written, so none can be in the way.
+        if self.ownership.is_run_only() {
+            return fix.into();
+        }
         self.route_obstacle().unwrap_or(fix.into())
     }
 

@@ -158,3 +158,31 @@ fn a_file_that_is_tracked_or_holds_no_route_is_never_changed() {
         m.git(repo, &["status", "--porcelain"]).silent();
     }
 }
+
+#[test]
+fn a_run_only_checkout_is_followed_when_it_moves() {
+    for remote in [None, Some("https://git.invalid/team/api")] {
+        let m = Machine::new();
+        echoing_claude(&m, "");
+        let repo = match remote {
+            Some(url) => m.repo_with_remote("api", url),
+            None => m.repo("api"),
+        };
+        m.write(repo.join(LOCAL), "{}\n");
+        m.git(&repo, &["add", "--force", LOCAL]);
+        m.memroute(&repo, &["assign", "acme", "--run-only"]).ok();
+        std::fs::rename(repo, m.path("api2")).unwrap();
+
+        let route = format!("{OVERRIDE}={}", m.store().join("acme").display());
+        m.memroute("api2", &["run"]).ok().says(&route);
+        m.hook("api2", "guard-prompt", json!({}))
+            .says("block")
+            .says("memroute run");
+        m.memroute("", &["doctor", "--fix"])
+            .ok()
+            .says("assignment of ~/api to ~/api2");
+        m.memroute("api2", &["status"])
+            .says("acme (only with `memroute run`)");
+        assert_eq!(m.read(m.path("api2").join(LOCAL)), "{}\n");
+    }
+}
