@@ -7,7 +7,7 @@ use super::folder::Scan;
 use super::own_remotes::OwnRemotes;
 use super::replica::Replica;
 use super::session::is_by_memroute;
-use super::{Options, forwarding, layout, remains};
+use super::{Options, Problem, ProblemKind, forwarding, layout, remains};
 use crate::error::{Error, Result};
 use crate::fs;
 use crate::fs::Lock;
@@ -16,7 +16,7 @@ use crate::notes::INDEX_FILE;
 use crate::notes::about_user::is_about_user;
 use crate::plan::{Action, Plan, Topic};
 use crate::store::{Client, ClientId, MANIFEST_FILE, Manifest, State, Store};
-use crate::text::count;
+use crate::text::{count, shell_word};
 
 /// A remote that is being replaced may be gone already.
 const LAST_PULL_BUDGET: Duration = Duration::from_secs(10);
@@ -131,14 +131,30 @@ impl Probe {
         let is_current_store = layout::store_git_dir(&state.find_store()?) == self.remote.git_dir;
         let remote = config::remote(&self.remote.git_dir.join("config"))?;
         if is_current_store && remote.is_some_and(|remote| remote.url != self.url().in_full()) {
-            let options = Options {
-                pull_only: true,
-                budget: Some(LAST_PULL_BUDGET),
-                ..Options::default()
-            };
-            let _ = super::run(state, &options);
+            let _ = super::run(state, &last_pull_options());
         }
         Ok(())
+    }
+
+    /// The same for a client's own remote. Returns a warning if that fails, since a teammate may
+    /// never follow, and so never send the notes again.
+    pub fn pull_from_replaced_own_remote(
+        &self,
+        store: &Store,
+        client: &ClientId,
+    ) -> Option<Problem> {
+        let old_url = store.manifest.remote_of(client)?;
+        if old_url == self.url().to_string() {
+            return None;
+        }
+        let cause = last_pull(store, client).err()?;
+        let message = format!(
+            "{} could not be read, so notes that only it has do not move along: {}",
+            RemoteUrl::public(old_url),
+            cause.message
+        );
+        let hint = "a laptop that has those notes brings them when it follows";
+        Some(Problem::remark(Some(client), message).hint(hint))
     }
 
     /// Creates the store's repo if there is none, so that a plan can edit its configuration.
@@ -176,6 +192,38 @@ impl Probe {
             config::turn_on(&remote.git_dir.join("config"), GIT_IDENTITY_SETTING)?;
         }
         Ok(())
+    }
+}
+
+fn last_pull_options() -> Options {
+    Options {
+        pull_only: true,
+        budget: Some(LAST_PULL_BUDGET),
+        ..Options::default()
+    }
+}
+
+/// Fails unless the client's own remote was merged into its folder.
+fn last_pull(store: &Store, client: &ClientId) -> Result<()> {
+    if layout::unagreed_file(&store.root, client).exists() {
+        return Err(Error::new("this laptop has not agreed to sync with it"));
+    }
+    let options = Options {
+        clients: [client.clone()].into(),
+        ..last_pull_options()
+    };
+    let report = super::run(&store.state, &options)?;
+    let was_tried = report.clients.iter().any(|tried| tried.id == *client);
+    let failure = report.problems.iter().find(|problem| {
+        let is_failure = matches!(
+            problem.kind,
+            ProblemKind::Unreachable | ProblemKind::Failed | ProblemKind::Busy
+        );
+        is_failure && (!was_tried || problem.client.as_ref() == Some(client))
+    });
+    match failure {
+        Some(problem) => Err(Error::new(&problem.message)),
+        None => Ok(()),
     }
 }
 
@@ -301,7 +349,27 @@ pub fn plan_own_remote(
             client.name
         ));
     }
+    if let Some(old_url) = before.filter(|old_url| !url.is_same_repo(old_url)) {
+        plan.remark(advice_for_teammates(client, &old_url, url));
+    }
     Ok(())
+}
+
+/// Nothing is written to a client's old remote: the move may be meant to shut someone out, and the
+/// old remote may have been the wrong one. So only the user can tell the teammates.
+fn advice_for_teammates(client: &Client, old_url: &str, url: &RemoteUrl) -> String {
+    let key = if RemoteUrl::is_encrypted(url.in_full()) {
+        ", with the new remote's key"
+    } else {
+        ""
+    };
+    format!(
+        "teammates are not told of this move: anyone else who uses {} goes on syncing there, \
+         apart from you, until they run `memroute client add {} --remote {}`{key}",
+        RemoteUrl::public(old_url),
+        client.name.argument(),
+        shell_word(&url.to_string())
+    )
 }
 
 /// Where a plan takes a client's own remote away, makes its notes wait for the user before they go

@@ -67,6 +67,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn probe(state: &State, args: &Args, url: &str) -> Result<Probe> {
     let mut store = Store::open(state)?;
     let client = store.find_or_add(&args.name, &mut Plan::default())?;
-    args.remote_flags
-        .probe(&store, Some(&client.id), url, args.changing)
+    let probe = args
+        .remote_flags
+        .probe(&store, Some(&client.id), url, args.changing)?;
+    if !args.changing.dry_run {
+        let pull = || probe.pull_from_replaced_own_remote(&store, &client.id);
+        if let Some(warning) = ui::while_showing("Syncing", pull) {
+            ui::warn(&warning.message);
+            warning.hint.iter().for_each(ui::hint);
+        }
+    }
+    Ok(probe)
 }

@@ -217,3 +217,46 @@ fn an_ordinary_sync_takes_one_connection() {
     b.sync().ok().says("received five.md");
     assert_eq!(b.read("connections"), "...");
 }
+
+#[test]
+fn a_move_to_a_new_own_remote_takes_along_what_the_old_one_has() {
+    let ((_store, a, b), old, new) = (pair(), Remote::new(), Remote::new());
+    a.give_remote("acme", &old).ok().never_says("teammates");
+    b.sync().ok();
+    b.replace("acme/one.md", "Fact one.", "Corrected.");
+    b.sync().ok();
+    let mate = Laptop::new();
+    mate.give_remote("acme", &old).ok();
+    mate.remember("acme", "early", "Before the move.");
+    mate.sync().ok();
+
+    let old_tip = old.tip();
+    a.give_remote("acme", &new)
+        .ok()
+        .says("teammates are not told")
+        .says(&format!("`memroute client add acme --remote {}`", new.url));
+    assert!(new.read("early.md").contains("Before the move."));
+    assert_eq!(old.tip(), old_tip);
+    b.run(&["sync", "--yes"]).ok().never_says("two versions");
+
+    mate.remember("acme", "late", "After the move.");
+    mate.sync().ok();
+    mate.give_remote("acme", &new).ok();
+    let notes = converge(&a, &b);
+    assert!(holds(&notes, "After the move.") && !holds(&notes, "Fact one."));
+}
+
+#[test]
+fn a_move_says_when_the_old_own_remote_cannot_be_read() {
+    let (a, old, new) = (
+        Laptop::with_clients(&["acme"]),
+        Remote::new(),
+        Remote::new(),
+    );
+    a.remember("acme", "one", "Fact one.");
+    a.give_remote("acme", &old).ok();
+    old.while_down(|| a.give_remote("acme", &new))
+        .ok()
+        .says("notes that only it has do not move along");
+    assert!(new.read("one.md").contains("Fact one."));
+}
