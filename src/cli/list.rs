@@ -42,13 +42,8 @@ fn print(client: &ClientSummary) {
     let mut line = Line::styled(BOLD, &client.name)
         .with(DIM, format!("  {}, ", count(client.notes, "note")))
         .with(index_style, format!("index {}% full", client.index_percent));
-    if client.remote.is_some() && client.unsynced == 0 {
-        line = line.with(DIM, ", nothing unsynced");
-    } else if client.remote.is_some() {
-        let changes = count(client.unsynced, "change");
-        line = line
-            .with(DIM, ", ")
-            .with(WARNING, format!("{changes} unsynced"));
+    if client.remote.is_some() {
+        line = with_sync_state(line, client);
     }
     ui::say(line);
     for checkout in &client.checkouts {
@@ -58,4 +53,21 @@ fn print(client: &ClientSummary) {
         }
         ui::verbatim(line);
     }
+}
+
+fn with_sync_state(mut line: Line, client: &ClientSummary) -> Line {
+    if client.unsynced == 0 && client.local_only == 0 {
+        return line.with(DIM, ", nothing unsynced");
+    }
+    if client.unsynced > 0 {
+        let changes = count(client.unsynced, "change");
+        line = line
+            .with(DIM, ", ")
+            .with(WARNING, format!("{changes} unsynced"));
+    }
+    if client.local_only > 0 {
+        let files = count(client.local_only, "file");
+        line = line.with(DIM, format!(", {files} kept off the remote"));
+    }
+    line
 }

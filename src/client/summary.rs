@@ -22,6 +22,8 @@ pub struct ClientSummary {
     pub remote: Option<String>,
     /// The files that differ from the remote's, or without a remote from the last snapshot.
     pub unsynced: usize,
+    /// The other files that stay on this laptop, such as notes about the user.
+    pub local_only: usize,
     pub last_synced: Option<Timestamp>,
 }
 
@@ -51,6 +53,7 @@ pub fn summaries(store: &Store, audience: &Audience) -> Result<Vec<ClientSummary
             index_percent: Index::parse(&folder.index_text()?).load().percent,
             remote: status.remote,
             unsynced: status.unsynced,
+            local_only: status.local_only,
             last_synced: status.last_converged,
             name: client.name,
             folder: client.folder,

@@ -30,6 +30,8 @@ pub struct ClientStatus {
     pub last_converged: Option<Timestamp>,
     /// The files that differ from the remote's; without a remote, from the last snapshot.
     pub unsynced: usize,
+    /// The other files that stay on this laptop, such as notes about the user.
+    pub local_only: usize,
 }
 
 /// What only a sync can find out.
@@ -60,16 +62,23 @@ pub fn status(store: &Store) -> Result<SyncStatus> {
                 .or(remote.clone()),
             last_converged: converged.get(&client.id).copied(),
             unsynced: 0,
+            local_only: 0,
         };
+        let waiting = unagreed(store, &client);
         let found = match local_changes(store, &shared, &client) {
             Ok(changes) => {
-                status.unsynced = changes.unsynced();
+                // The base of notes that wait for a new remote is still that of the old one.
+                status.unsynced = match waiting {
+                    Some(_) => changes.scan.files.len(),
+                    None => changes.unsynced(),
+                };
+                status.local_only = changes.local_only();
                 changes.problems
             }
             Err(error) => vec![Problem::failed(Some(&client.id), &error)],
         };
         problems.retain(|known| !found.contains(known));
-        problems.extend(unagreed(store, &client).into_iter().chain(found));
+        problems.extend(waiting.into_iter().chain(found));
         clients.insert(client.id, status);
     }
     let personal = store.personal();

@@ -256,6 +256,9 @@ impl<'a> FolderSync<'a> {
             origin == FolderOrigin::FirstSeen && were_checked_out(replica, &self.client, missing);
         let was_recovered =
             !is_complete_checkout && self.recover(store, replica, &wanted, &paths)?;
+        if was_recovered && origin != FolderOrigin::FirstSeen {
+            self.remark_on_unrecorded_notes(store);
+        }
 
         if !self.session.options.dry_run {
             fs::create_private_dir(&self.client.folder)?;
@@ -325,6 +328,20 @@ impl<'a> FolderSync<'a> {
             self.report.restored = true;
         }
         Ok(true)
+    }
+
+    /// No snapshot has these notes, so nothing records whether there were any.
+    fn remark_on_unrecorded_notes(&mut self, store: &Store) {
+        let kinds = match store.manifest.remote_of(&self.client.id) {
+            Some(_) => "notes of type user, notes that were held back,",
+            None => "notes that were held back",
+        };
+        let message = format!(
+            "the history lacks {kinds} and anything saved since the last sync; if the folder has \
+             lost any of those, only a backup or another laptop can bring them back"
+        );
+        self.problems
+            .push(Problem::remark(Some(&self.client.id), message));
     }
 
     /// Returns `None` if neither the live folder nor the base has to change.

@@ -144,6 +144,16 @@ impl LocalChanges {
         self.changed.iter().filter(is_unsynced).count()
     }
 
+    /// How many files no sync will send as they are, beside the unsynced ones: notes about the
+    /// user, links, and files that cannot be read or have a name that cannot sync.
+    pub fn local_only(&self) -> usize {
+        let is_local_only = |path: &&String| match self.leaks.get(*path) {
+            Some(leaks) => leaks.iter().all(|leak| leak.kind == LeakKind::AboutUser),
+            None => true,
+        };
+        self.frozen.iter().filter(is_local_only).count() + self.scan.misnamed.len()
+    }
+
     /// The changes that may be pushed, as a patch to a tree.
     pub fn patch(&self) -> Vec<(&str, Option<Entry>)> {
         self.outgoing

@@ -1,6 +1,6 @@
 //! What a client does not get unasked: notes about the user, and imported notes.
 
-use super::{Laptop, Remote, converge, line, note, pair};
+use super::{Laptop, Remote, converge, line, note, pair, token};
 
 fn save_rate(laptop: &Laptop, section: &str) {
     let text = note("rate", "950 a day.").replace("type: project", "type: user");
@@ -38,6 +38,32 @@ fn notes_about_the_user_stay_off_a_clients_own_remote_and_sync_succeeds() {
         .ok();
     a.sync().ok().says("1 note of type user");
     assert!(own.read("rate.md").contains("950") && own.read("MEMORY.md").contains("(rate.md)"));
+}
+
+#[test]
+fn list_and_a_restored_folder_tell_of_notes_that_no_remote_has() {
+    let (a, own) = (Laptop::with_clients(&["acme"]), Remote::new());
+    a.remember("acme", "one", "Fact one.");
+    a.give_remote("acme", &own).ok();
+    a.run(&["list"]).ok().says("nothing unsynced");
+    save_rate(&a, "acme");
+    a.sync().ok();
+    a.run(&["list"])
+        .ok()
+        .says("1 file kept off the remote")
+        .never_says("unsynced");
+    a.remember("acme", "key", &token());
+    a.sync().code(1);
+    a.run(&["list"])
+        .ok()
+        .says("1 change unsynced, 1 file kept off the remote");
+
+    std::fs::remove_dir_all(a.file("acme")).unwrap();
+    a.sync()
+        .ok()
+        .says("restored its missing folder")
+        .says("the history lacks notes of type user, notes that were held back");
+    assert!(a.has("acme/one.md") && !a.has("acme/rate.md") && !a.has("acme/key.md"));
 }
 
 #[test]
