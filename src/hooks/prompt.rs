@@ -29,34 +29,36 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
         // The guards arrived after the window started. If it cannot be recorded, it is still judged.
         None => window::open_late(call)?,
     };
+    // A blocked prompt leaves a transcript too, and some versions show a fork's id to no other hook.
+    let recorded = window::record_conversation(call, &window);
+    match check(call, &window)? {
+        Some(reason) => Ok(Reply::refuse(reason)),
+        None => recorded.map(|()| Reply::default()),
+    }
+}
+
+/// Why the prompt must not be sent, if it must not.
+fn check(call: &Call, window: &Window) -> Result<Option<String>> {
     let owner = match &call.ownership {
         Ownership::RoutedByHand(client) => Some(client),
         ownership => ownership.client(),
     };
-    let refusal = match owner {
-        Some(owner) => check_memory(call, &window, owner)?,
-        None => check_without_owner(call, &window),
-    };
-    if let Some(reason) = refusal {
-        return Ok(Reply::refuse(reason));
-    }
     let Some(owner) = owner else {
-        return Ok(Reply::default());
+        return Ok(check_without_owner(call, window));
     };
-    if window::conversation_client(call, &window).is_some_and(|client| client != owner.id) {
-        return Ok(Reply::refuse(OTHER_CONVERSATION));
+    if let Some(reason) = check_memory(call, window, owner)? {
+        return Ok(Some(reason));
+    }
+    if window::conversation_client(call, window).is_some_and(|client| client != owner.id) {
+        return Ok(Some(OTHER_CONVERSATION.into()));
     }
     if let Some(reason) = login::check_prompt(&call.store, owner) {
-        return Ok(Reply::refuse(reason));
+        return Ok(Some(reason));
     }
     if let Some(reason) = sandbox::check_prompt(call) {
-        return Ok(Reply::refuse(reason));
+        return Ok(Some(reason));
     }
-    if let Some(reason) = tool::check_main_agent(call.input, &call.start)? {
-        return Ok(Reply::refuse(reason));
-    }
-    window::record_conversation(call, &window)?;
-    Ok(Reply::default())
+    tool::check_main_agent(call.input, &call.start)
 }
 
 /// Why the prompt must not be sent from a checkout of `owner`, if the loaded memory is the reason.

@@ -214,6 +214,11 @@ fn a_conversation_does_not_change_clients() {
     );
     m.hook(&repo, "guard-prompt", json!({ "session_id": "s2" }))
         .silent();
+
+    // The blocked fork can be resumed, and is still the other client's.
+    let fork = json!({ "session_id": "forked-in-silence", "source": "resume" });
+    m.hook(&repo, "guard-start", fork.clone());
+    blocked(m.hook(&repo, "guard-prompt", fork)).says("began under another client");
 }
 
 #[test]
