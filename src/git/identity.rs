@@ -49,6 +49,14 @@ impl Identity {
         &self.0
     }
 
+    /// The account that holds the repo on a public host. On a company's own server, the first part
+    /// of a path is more often a department or a folder.
+    pub fn account(&self) -> Option<&str> {
+        let (host, path) = self.0.split_once('/')?;
+        let account = path.split('/').next()?;
+        PUBLIC_HOSTS.contains(&host).then_some(account)
+    }
+
     /// Whether it means the same on another laptop, which a local path does not.
     pub fn is_portable(&self) -> bool {
         !self.0.starts_with('/')

@@ -1,10 +1,31 @@
-//! A line without its case and Unicode form, which still knows where its words begin.
+//! A line without its case, accents and Unicode form, which still knows where its words begin.
 
 use std::ops::Range;
 
 use unicode_normalization::char::is_combining_mark;
 
 use crate::notes::fold_name;
+
+/// The text without its case and Unicode form, and with plain Latin letters: `Café` is `cafe`.
+pub fn fold(text: &str) -> String {
+    let folded = fold_name(text);
+    if folded.is_ascii() {
+        return folded;
+    }
+    let mut plain = String::with_capacity(folded.len());
+    for c in folded.chars() {
+        let is_latin = matches!(c, '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}');
+        let is_accent = matches!(c, '\u{300}'..='\u{36f}');
+        match deunicode::deunicode_char(c) {
+            Some(letters) if is_latin && c.is_alphabetic() => {
+                plain += &letters.to_ascii_lowercase();
+            }
+            _ if is_accent => {}
+            _ => plain.push(c),
+        }
+    }
+    plain
+}
 
 pub struct FoldedLine {
     pub text: String,
@@ -20,7 +41,7 @@ impl FoldedLine {
         };
         let mut start = 0;
         for end in word_boundaries(original) {
-            folded.text += &fold_name(&original[start..end]);
+            folded.text += &fold(&original[start..end]);
             folded.boundaries.push((folded.text.len(), end));
             start = end;
         }

@@ -14,6 +14,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
+pub use folded::fold;
 use folded::{FoldedLine, is_spaced_letter};
 use words::Rarity;
 pub use words::is_legal_form;
@@ -33,10 +34,79 @@ pub struct Mention {
     pub term: usize,
 }
 
-/// A search for names and repos, in any case and Unicode form.
+/// Something to search for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Term {
+    pub text: String,
+    kind: TermKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum TermKind {
+    Whole,
+    /// The first distinctive word of a longer name, which people use as its short form.
+    FirstWord,
+    /// A later one, which is more often a word of the language that memroute does not know.
+    LaterWord,
+}
+
+impl Term {
+    /// With a `/`, it is a repo's identity, such as `github.com/acme/api`. Any other is a name.
+    pub fn whole(text: &str) -> Self {
+        Self {
+            text: text.trim().to_owned(),
+            kind: TermKind::Whole,
+        }
+    }
+
+    /// The distinctive words of a name that has several, such as `Northwind` of `Northwind Traders`.
+    pub fn words_of(name: &str) -> Vec<Self> {
+        let mut terms = Vec::new();
+        for word in name.split(|c: char| c.is_whitespace() || "-_,&()".contains(c)) {
+            let is_long = word.chars().count() >= MIN_CHARS_TO_JOIN;
+            if word != name && is_long && words::identifies_alone(&fold(word)) {
+                let kind = if terms.is_empty() {
+                    TermKind::FirstWord
+                } else {
+                    TermKind::LaterWord
+                };
+                let text = word.to_owned();
+                terms.push(Self { text, kind });
+            }
+        }
+        terms
+    }
+
+    fn spellings(&self) -> Vec<(String, Counts)> {
+        let accented = fold_name(&self.text);
+        let umlauts_spelled_out = accented
+            .replace('ä', "ae")
+            .replace('ö', "oe")
+            .replace('ü', "ue");
+        let mut forms = vec![fold(&accented), fold(&umlauts_spelled_out)];
+        forms.dedup();
+        // Without its accents, a name such as `Clöud` must not become a word that never counts.
+        let least_rarity = if forms[0] == accented {
+            Rarity::Generic
+        } else {
+            Rarity::Ordinary
+        };
+        let of_form = |form: String| match self.kind {
+            TermKind::Whole => spellings(&form, least_rarity),
+            TermKind::FirstWord => vec![(form, Counts::AsWholeWords)],
+            TermKind::LaterWord => vec![(form, Counts::WhenUsedAsName)],
+        };
+        forms.into_iter().flat_map(of_form).collect()
+    }
+}
+
+/// Whether the words at a span of a line are used as the given name.
+type IsName = fn(&str, Range<usize>, &str) -> bool;
+
+/// A search for names and repos, in any case and Unicode form, with or without accents.
 #[derive(Debug, Clone)]
 pub struct NameSearch {
-    terms: Vec<String>,
+    terms: Vec<Term>,
     search: AhoCorasick,
     /// For each pattern of `search`, the position of its term and where it counts.
     patterns: Vec<(usize, Counts)>,
@@ -53,16 +123,17 @@ enum Counts {
 }
 
 impl NameSearch {
-    /// A term with a `/` is a repo's identity, such as `github.com/acme/api`. Any other is a name.
+    /// A search for whole names and repos.
     pub fn new(terms: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let terms: Vec<String> = terms
-            .into_iter()
-            .map(|term| term.as_ref().trim().to_owned())
-            .collect();
+        let terms = terms.into_iter().map(|term| Term::whole(term.as_ref()));
+        Self::of_terms(terms.collect())
+    }
+
+    pub fn of_terms(terms: Vec<Term>) -> Self {
         let mut texts = Vec::new();
         let mut patterns = Vec::new();
         for (position, term) in terms.iter().enumerate() {
-            for (text, counts) in spellings(&fold_name(term)) {
+            for (text, counts) in term.spellings() {
                 texts.push(text);
                 patterns.push((position, counts));
             }
@@ -74,7 +145,8 @@ impl NameSearch {
         }
     }
 
-    /// Each term once for each line that mentions it, in order.
+    /// Each term once for each line that mentions it, in order. A name that is wrapped over a line
+    /// break counts for its first line.
     ///
     /// A term inside a longer one does not count. With a client's own terms in the list,
     /// `acme-labs` is therefore no mention of `acme`.
@@ -88,34 +160,63 @@ impl NameSearch {
         self.find_with(text, |_, _, _| true)
     }
 
-    fn find_with(&self, text: &str, is_name: fn(&str, Range<usize>, &str) -> bool) -> Vec<Mention> {
+    fn find_with(&self, text: &str, is_name: IsName) -> Vec<Mention> {
         let mut mentions = Vec::new();
-        for (line, number) in text.lines().zip(1..) {
-            if !self.search.is_match(&fold_name(line)) {
-                continue;
-            }
-            let folded = FoldedLine::new(line);
-            let mut found = Vec::new();
-            for hit in self.search.find_overlapping_iter(&folded.text) {
-                let (term, counts) = self.patterns[hit.pattern()];
-                let span = hit.range();
-                let is_mention = match counts {
-                    Counts::AsRepo => is_whole_path(&folded.text, &span),
-                    Counts::WhenUsedAsName => folded
-                        .whole_words(&span)
-                        .is_some_and(|words| is_name(line, words, &self.terms[term])),
-                    Counts::AsWholeWords => is_whole_name(&folded, &span),
-                    Counts::EvenInsideWords => is_name_or_part(&folded, &span),
-                };
-                if is_mention {
-                    found.push((span, term));
-                }
+        let mut lines = text.lines().zip(1..).peekable();
+        while let Some((line, number)) = lines.next() {
+            let mut found = self.find_in_line(line, is_name);
+            if let Some((next, _)) = lines.peek() {
+                found.extend(self.find_over_break(line, next, is_name));
             }
             mentions.extend(outermost(found).map(|term| Mention { line: number, term }));
         }
         mentions.sort();
         mentions.dedup();
         mentions
+    }
+
+    /// The terms that begin in `line` and end in `next`.
+    fn find_over_break(
+        &self,
+        line: &str,
+        next: &str,
+        is_name: IsName,
+    ) -> Vec<(Range<usize>, usize)> {
+        let line = line.trim_end();
+        let next = next.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
+        if line.is_empty() || next.is_empty() {
+            return Vec::new();
+        }
+        let space = if line.ends_with('-') { "" } else { " " };
+        let mut found = self.find_in_line(&format!("{line}{space}{next}"), is_name);
+        let end = fold(line).len();
+        found.retain(|(span, _)| span.start < end && span.end > end);
+        found
+    }
+
+    /// The span in the folded line, and the term, of each mention.
+    fn find_in_line(&self, line: &str, is_name: IsName) -> Vec<(Range<usize>, usize)> {
+        let mut found = Vec::new();
+        if !self.search.is_match(&fold(line)) {
+            return found;
+        }
+        let folded = FoldedLine::new(line);
+        for hit in self.search.find_overlapping_iter(&folded.text) {
+            let (term, counts) = self.patterns[hit.pattern()];
+            let span = hit.range();
+            let is_mention = match counts {
+                Counts::AsRepo => is_whole_path(&folded.text, &span),
+                Counts::WhenUsedAsName => folded
+                    .whole_words(&span)
+                    .is_some_and(|words| is_name(line, words, &self.terms[term].text)),
+                Counts::AsWholeWords => is_whole_name(&folded, &span),
+                Counts::EvenInsideWords => is_name_or_part(&folded, &span),
+            };
+            if is_mention {
+                found.push((span, term));
+            }
+        }
+        found
     }
 }
 
@@ -133,7 +234,7 @@ fn outermost(mut found: Vec<(Range<usize>, usize)>) -> impl Iterator<Item = usiz
     terms.into_iter()
 }
 
-fn spellings(term: &str) -> Vec<(String, Counts)> {
+fn spellings(term: &str, least_rarity: Rarity) -> Vec<(String, Counts)> {
     if term.contains('/') {
         let spellings = repo_spellings(term).into_iter();
         return spellings.map(|text| (text, Counts::AsRepo)).collect();
@@ -143,7 +244,10 @@ fn spellings(term: &str) -> Vec<(String, Counts)> {
         .filter(|word| !word.is_empty())
         .collect();
     let joined = |joiner: &str, counts| (words.join(joiner), counts);
-    let rarity = words.iter().map(|word| Rarity::of(word)).max();
+    let rarity = words
+        .iter()
+        .map(|word| Rarity::of(word).max(least_rarity))
+        .max();
     match (rarity, words.len()) {
         (None, _) | (Some(Rarity::Generic), 1) => Vec::new(),
         // `client-a` names someone, but "gave the client a demo" does not.

@@ -19,14 +19,14 @@ fn a_name_counts_as_a_whole_word_in_any_case() {
     check(
         "acme",
         &["Acme's API, acme", "ACME_URL", "acme-api", "acme社の件"],
-        &["acmes", "pacme", "acme\u{301}"],
+        &["acmes", "pacme"],
     );
     check(
         "big-bank",
         &["Big Bank", "big_bank", "BigBank"],
         &["a big banker", "Big bank holidays", "a big bank"],
     );
-    check("Müller", &["MU\u{308}LLER"], &["Muller"]);
+    check("Müller", &["MU\u{308}LLER"], &["Miller"]);
     check("Яндекс", &["для ЯНДЕКС", "в Яндексе"], &["индекс"]);
     check("東芝", &["これは東芝の件"], &["東京"]);
 }
@@ -50,11 +50,33 @@ fn a_capital_begins_a_word_inside_an_identifier() {
     check("big-bank", &["useBigBankApi"], &["BigBanker"]);
     check("Müller", &["MU\u{308}LLERKonto", "fürMüller"], &[]);
     check(
-        "café",
-        &["cafe\u{301}Menu", "CAFE\u{301}Menu"],
-        &["CAFE\u{301}S"],
+        "kafé",
+        &["kafe\u{301}Menu", "KAFE\u{301}Menu"],
+        &["KAFE\u{301}S"],
     );
     check("github.com/acme/api", &[], &["acme/apiDocs", "notAcme/api"]);
+}
+
+#[test]
+fn accents_do_not_matter() {
+    let spellings = ["Cafe Muller", "Cafe Müller", "café-muller", "Cafe Mueller"];
+    check("Café Müller", &spellings, &["a café", "the cafe"]);
+    check("Orsted", &["Ørsted", "O\u{301}rsted"], &[]);
+    check("Clöud", &["we bill Clöud monthly"], &["in the cloud"]);
+}
+
+#[test]
+fn a_name_counts_over_a_line_break() {
+    check(
+        "Big Bank",
+        &[
+            "as at Big\nBank",
+            "- é Big  \r\n  Bank",
+            "> for Big\n> Bank",
+            "big-\nbank",
+        ],
+        &["a big\nbank", "- Big\n- Bank", "Big\n\nBank"],
+    );
 }
 
 #[test]

@@ -19,6 +19,19 @@ const GENERIC_WORDS: &str = "about admin agency ai all an and api app apps archi
 /// missing here is taken for a distinctive name, which holds back too much and never too little.
 const ORDINARY_WORDS: &str = include_str!("ordinary_words.txt");
 
+/// Words of a longer name that tell what a company does or where it is, and not which one it is.
+const DESCRIPTIVE_WORDS: &str = "academy advisors agricultural airlines airways american architects \
+    associates association australian automation automotive aviation bakery banking biotech brewing \
+    british brothers canadian chemical clinic college communications computer computing construction \
+    consultants corporation council dental department development devices eastern education \
+    electronics engineering entertainment environmental equipment european fashion financial \
+    fitness foods freight furniture healthcare holdings hospital housing incorporated industrial \
+    industries infrastructure innovation institute insurance intelligence interactive international \
+    investments laboratories limited logistics management manufacturing marketing medical operations \
+    pharma pharmaceuticals pharmacy productions properties publishing realty regional restaurant \
+    robotics services shipping society sons southern systems technologies technology telecom \
+    traders trading training transport university utilities wellness wholesale with works worldwide";
+
 const LEGAL_FORMS: &str = "ab ag bv co corp gmbh inc kk llc llp ltd oy plc pty sa sarl srl";
 
 /// Ordered from the least telling to the most.
@@ -48,6 +61,18 @@ impl Rarity {
             Self::Distinctive
         }
     }
+}
+
+/// Whether a word of a longer name, in lower case, is enough to tell whose name it is.
+pub fn identifies_alone(word: &str) -> bool {
+    let singular = word.strip_suffix('s').unwrap_or(word);
+    let is_descriptive = [word, &format!("{word}s")]
+        .iter()
+        .any(|form| is_among(form, DESCRIPTIVE_WORDS));
+    Rarity::of(word) == Rarity::Distinctive
+        && !is_among(singular, GENERIC_WORDS)
+        && !is_descriptive
+        && !is_legal_form(word)
 }
 
 /// Whether `word` is one such as `GmbH` or `Inc.`.
