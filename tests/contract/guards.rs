@@ -60,8 +60,8 @@ fn a_conversation_is_not_resumed_or_forked_under_another_client() {
         sent_nothing(resume(&["--continue", "--fork-session"]));
         sent_nothing(resume(&["--continue"]));
 
-        // A fork tells its age only to the second.
-        std::thread::sleep(std::time::Duration::from_secs(2));
+        // A fork is taken for another client's if they had an answer up to four seconds before it.
+        std::thread::sleep(std::time::Duration::from_secs(5));
         resume(&[]).sent("Mondays").never_sent(THEIR_FACT);
         resume(&["--continue", "--fork-session"])
             .sent("Mondays")
