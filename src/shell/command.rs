@@ -6,7 +6,10 @@ use super::Extent;
 use super::interpreter::Shell;
 use super::limits::Result;
 use super::programs::{self, Arguments, CommandSyntax, DefaultOperand, Descends, Operands};
-use super::word::{self, UNKNOWN};
+use super::word::{self, ANY, NAME, UNKNOWN};
+
+/// A bound on a search that is this deep is as good as none.
+const MAX_FIND_LEVELS: usize = 32;
 
 impl Shell<'_> {
     /// Records what the command touches, and applies its effect on the folder and the variables.
@@ -59,7 +62,14 @@ impl Shell<'_> {
             "tar" | "gtar" | "bsdtar" => self.subshell(|shell| shell.tar(arguments))?,
             _ => match programs::wrapper(name) {
                 Some(wrapper) => self.nested(|shell| shell.wrapped(name, wrapper, arguments))?,
-                None => self.program(programs::named(name), arguments)?,
+                None => {
+                    self.program(programs::named(name), arguments)?;
+                    if programs::listed(programs::LISTERS, name) {
+                        self.output = listing(arguments);
+                    } else if programs::listed(programs::FILTERS, name) {
+                        self.output = self.input.clone().unwrap_or_default();
+                    }
+                }
             },
         }
         Ok(())
@@ -89,15 +99,7 @@ impl Shell<'_> {
         let (settings, rest) = rest.split_at(rest.iter().take_while(is_setting).count());
         let mut words = rest.get(wrapper.operands..).unwrap_or_default().to_vec();
         if name == "xargs" {
-            // Its input becomes operands, which may be absent, so the command no longer reads a pipe.
-            let input = self.input.take().unwrap_or_default();
-            words.extend(
-                input
-                    .iter()
-                    .flat_map(|text| text.split_whitespace())
-                    .map(str::to_owned)
-                    .chain([UNKNOWN.into()]),
-            );
+            words = self.xargs_command(&options, words)?;
         }
         let mut run = |shell: &mut Self| {
             for (name, value) in settings
@@ -122,6 +124,43 @@ impl Shell<'_> {
         } else {
             self.subshell(run)
         }
+    }
+
+    /// The command that `xargs` makes of `words` and its input, which that command then cannot read.
+    fn xargs_command(
+        &mut self,
+        options: &Arguments,
+        mut words: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let input = self.input.take().unwrap_or_default();
+        let items = input.iter().flat_map(|text| text.split_whitespace());
+        let items: Vec<String> = items.map(str::to_owned).collect();
+        let placeholder = (options.values("-I -J --replace").last())
+            .or(options.has("-i --replace").then_some("{}"));
+        if let Some(placeholder) = placeholder {
+            return self.filled_in(&words, placeholder, &items);
+        }
+        words.extend(items);
+        // There may be operands that are not known, so the command does not fall back on the folder.
+        words.push(UNKNOWN.into());
+        Ok(words)
+    }
+
+    /// The words, with any one of `values` in the place of each `placeholder`.
+    fn filled_in(
+        &mut self,
+        words: &[String],
+        placeholder: &str,
+        values: &[String],
+    ) -> Result<Vec<String>> {
+        let value = word::one_of(values);
+        let mut filled = Vec::new();
+        for word in words {
+            let count = word.matches(placeholder).count();
+            self.budget.spend(count.saturating_mul(value.len()))?;
+            filled.push(word.replace(placeholder, &value));
+        }
+        Ok(filled)
     }
 
     /// Another shell, whose script is after `-c` or on its input.
@@ -191,15 +230,35 @@ impl Shell<'_> {
             roots
         };
         roots.iter().try_for_each(|root| self.reach(root, extent))?;
+        // A search without a bound has already reached all that it can find.
+        let mut found = Vec::new();
+        if let Extent::Levels(levels @ ..MAX_FIND_LEVELS) = extent {
+            let names = tests.windows(2).filter(|pair| pair[0] == "-name");
+            let name = match names.collect::<Vec<_>>()[..] {
+                [pair]
+                    if !tests
+                        .iter()
+                        .any(|word| programs::listed("! -not -o -or", word)) =>
+                {
+                    word::matching_hidden_files(&pair[1])
+                }
+                _ => NAME.into(),
+            };
+            for root in roots {
+                self.budget.spend(name.len() + levels)?;
+                found.push(format!(
+                    "{root}/{}{name}",
+                    format!("{NAME}/").repeat(levels)
+                ));
+            }
+        }
         for action in tests.split(|word| word == ";" || word == "+") {
             if let Some(start) = action.iter().position(runs) {
-                let words: Vec<_> = action[start + 1..]
-                    .iter()
-                    .map(|word| word.replace("{}", &UNKNOWN.to_string()))
-                    .collect();
+                let words = self.filled_in(&action[start + 1..], "{}", &found)?;
                 self.nested(|shell| shell.subshell(|shell| shell.run(&words)))?;
             }
         }
+        self.output = found;
         Ok(())
     }
 
@@ -325,6 +384,20 @@ impl Shell<'_> {
             Ok(())
         }
     }
+}
+
+/// What `ls` prints: the names in a folder, or with `-d` its operands. A wildcard may match files,
+/// which are printed as they are given.
+fn listing(arguments: &[String]) -> Vec<String> {
+    let parsed = Arguments::parse(arguments, &[]);
+    let operands = parsed.operands.iter().map(|operand| operand.to_string());
+    if parsed.has("-d --directory") {
+        return operands.collect();
+    }
+    let shows_hidden = parsed.has("-a -A --all --almost-all");
+    let name = if shows_hidden { ANY } else { NAME };
+    let matches = operands.filter(|operand| word::has_wildcard(operand));
+    matches.chain([name.into()]).collect()
 }
 
 /// The extent of a search that stops at `depth`. It lists the folders down to one level above that.

@@ -205,7 +205,7 @@ impl<'a> Shell<'a> {
             self.subshell(|shell| shell.command(command))?;
             self.input = Some(std::mem::take(&mut self.output));
         }
-        self.input = outer;
+        self.output = std::mem::replace(&mut self.input, outer).unwrap_or_default();
         Ok(())
     }
 

@@ -171,6 +171,11 @@ const PROGRAMS: &[CommandSyntax] = &[
     },
 ];
 
+/// Programs that print the names in a folder.
+pub const LISTERS: &str = "ls dir eza exa lsd";
+/// Programs that print some or all of the lines of their input.
+pub const FILTERS: &str = "cat egrep fgrep grep head rg sort tac tail tee uniq";
+
 pub fn named(name: &str) -> &'static CommandSyntax {
     PROGRAMS
         .iter()
@@ -226,7 +231,7 @@ const WRAPPERS: &[Wrapper] = &[
     },
     Wrapper {
         names: "xargs",
-        valued: "-I -n -P -L -s -d -E -a --arg-file",
+        valued: "-I -J -n -P -L -s -d -E -a --arg-file",
         ..WRAPPER
     },
     Wrapper {

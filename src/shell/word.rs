@@ -12,11 +12,13 @@ const STAR: char = '\u{f0000}';
 const QUESTION: char = '\u{f0001}';
 const BRACKET: char = '\u{f0002}';
 /// A wildcard that also matches a leading dot.
-const ANY: char = '\u{f0003}';
+pub const ANY: char = '\u{f0003}';
 /// A value that is only known when the command runs.
 pub const UNKNOWN: char = '\u{f0004}';
 /// Where an unquoted value splits into two words.
 pub const SPLIT: char = '\u{f0005}';
+/// One of the names in a folder, as `ls` prints them. Unlike [`UNKNOWN`], it is a relative path.
+pub const NAME: char = '\u{f0006}';
 
 /// The marks that open, separate and close a list of alternatives.
 #[derive(Clone, Copy)]
@@ -143,7 +145,7 @@ pub fn reach(word: &str, extent: Extent) -> Reach {
     };
     for component in Path::new(word).components() {
         let name = component.as_os_str().to_string_lossy();
-        if reach.pattern.is_empty() && !has_wildcard(&name) && !name.contains(UNKNOWN) {
+        if reach.pattern.is_empty() && !has_wildcard(&name) && !name.contains([UNKNOWN, NAME]) {
             reach.path.push(component);
         } else if component == Component::ParentDir {
             reach.pattern.pop();
@@ -162,8 +164,8 @@ fn glob(name: &str) -> String {
     let mut glob = String::from(if name.starts_with(ANY) { "{.,*}" } else { "" });
     for c in name.chars() {
         match c {
-            STAR | ANY | UNKNOWN if glob.ends_with('*') => {}
-            STAR | ANY | UNKNOWN => glob.push('*'),
+            STAR | ANY | UNKNOWN | NAME if glob.ends_with('*') => {}
+            STAR | ANY | UNKNOWN | NAME => glob.push('*'),
             QUESTION => glob.push('?'),
             BRACKET if name.contains(']') => glob.push('['),
             BRACKET => glob.push_str("[[]"),

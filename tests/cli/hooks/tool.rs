@@ -243,6 +243,34 @@ fn another_clients_checkout_and_a_broad_search_are_put_to_the_user() {
 }
 
 #[test]
+fn a_loop_over_the_names_in_a_folder_reaches_the_checkouts_there() {
+    let m = office();
+    m.routed("work/acme/beside", "zebra");
+    let loops = [
+        "cd .. && for d in $(ls); do cat $d/src/a.py; done",
+        "cd .. && for d in $(ls -1 | sort); do git -C $d log; done",
+        "cd .. && ls | grep -v api | while read d; do cat \"$d/README.md\"; done",
+        "ls .. | xargs -I{} cat ../{}/README.md",
+        "ls .. | xargs -I % sh -c 'cat ../%/README.md'",
+        "cat repos.txt | xargs -i cat ../{}/README.md",
+        "cd .. && ls | xargs grep -r x",
+        "cd .. && ls -A | xargs grep -r x",
+        "find .. -maxdepth 1 -type d | xargs grep -r x",
+        r"find .. -maxdepth 1 -type d -exec cat {}/README.md \;",
+    ];
+    expect(&m, API, Ask, &loops);
+    let harmless = [
+        "ls .. | sort | head",
+        "cd .. && echo $(ls)",
+        "ls | xargs grep -r x",
+        "for f in $(ls src); do cat src/$f; done",
+        "ls src | xargs -I{} cp src/{} backup/{}",
+        "find .. -maxdepth 1 -name '*.md' | xargs cat",
+    ];
+    expect(&m, API, Pass, &harmless);
+}
+
+#[test]
 fn the_list_of_checkouts_follows_each_assignment() {
     let m = office();
     let records = std::fs::File::open(m.state().join("checkouts")).unwrap();
