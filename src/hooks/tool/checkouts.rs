@@ -1,7 +1,7 @@
 //! The checkouts of other clients.
 //!
-//! A path is judged by the checkout around it. Only a search that starts outside the session's own
-//! checkout needs the list of all checkouts, which is one file.
+//! A path is judged by the checkout around it. Only a search needs the list of all checkouts, which
+//! is one file. So does a search in the session's own checkout, where another may be nested.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -25,7 +25,6 @@ pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objecti
 
     let searches: Vec<&Reach> = reaches
         .iter()
-        .filter(|reach| !reach.path.starts_with(&session.checkout.root))
         // Listing a folder shows the names of the checkouts in it, but nothing of what they hold.
         .filter(|reach| reach.descends() && reach.path.is_dir())
         .collect();
@@ -33,7 +32,12 @@ pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objecti
         return None;
     }
     let Some(checkouts) = session.cleared(checkout_index::load(&session.state)) else {
-        return Some(Objection::broad_search());
+        // A damaged record must not stop the work in the client's own checkout.
+        let is_outside = |search: &&Reach| !search.path.starts_with(&session.checkout.root);
+        return searches
+            .iter()
+            .any(is_outside)
+            .then(Objection::broad_search);
     };
     let is_searched = |checkout: &Path| {
         let gets_in = |search: &&Reach| search.overlap(checkout) == Some(Overlap::FromAbove);

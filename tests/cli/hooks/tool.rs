@@ -271,6 +271,23 @@ fn a_loop_over_the_names_in_a_folder_reaches_the_checkouts_there() {
 }
 
 #[test]
+fn a_search_that_enters_another_clients_nested_checkout_is_put_to_the_user() {
+    let m = office();
+    m.routed("work/acme/api/vendor/own", "acme");
+    expect(&m, API, Pass, &["grep -r x ."]);
+    m.routed("work/acme/api/vendor/theirs", "zebra");
+    m.mkdir("work/acme/api/src");
+    let entering = [
+        "grep -r x .",
+        "cat vendor/*/README.md",
+        r#"@Grep {"pattern": "x"}"#,
+    ];
+    expect(&m, API, Ask, &entering);
+    let beside = ["grep -r x src vendor/own", "ls vendor", "cat *.md"];
+    expect(&m, API, Pass, &beside);
+}
+
+#[test]
 fn the_list_of_checkouts_follows_each_assignment() {
     let m = office();
     let records = std::fs::File::open(m.state().join("checkouts")).unwrap();
