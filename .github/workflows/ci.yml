@@ -13,6 +13,9 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
+        with:
+          # Some tests build the last release.
+          fetch-depth: 0
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
       - uses: mamba-org/setup-micromamba@v3
       - name: Allow the mount namespaces that the tests use

@@ -16,6 +16,7 @@ jobs:
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
       - name: Allow the mount namespaces that the tests use
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap socat
       - run: cargo test --locked --test contract
         env:
           MEMROUTE_CONTRACT_VERSIONS: latest

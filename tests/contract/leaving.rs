@@ -50,7 +50,8 @@ fn a_purge_refuses_while_a_window_is_open_and_then_leaves_no_trace() {
         let source = m.write(api.join("main.rs"), "// giraffe\n");
         claude.prompt(&shop, &[ToolCall::bash("echo okapi")]);
 
-        let window = Terminal::open(m, claude, &api);
+        // The oldest version obeys a route interactively only through `run`.
+        let window = Terminal::open_with(m, &api, m.command(&api).args(&["run", "--"]));
         let background = json!({ "command": "echo giraffe", "run_in_background": true });
         let script = [
             ToolCall::read(&source),
