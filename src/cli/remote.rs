@@ -42,7 +42,7 @@ impl RemoteFlags {
         })?;
         match look.question() {
             _ if !ui::is_interactive() => {}
-            Some(SetupQuestion::RemoteKey) => {
+            Some(SetupQuestion::Key) => {
                 let key = ui::secret("The remote is encrypted. Paste its key")?;
                 look.options.key = Some(RemoteKey::parse(&key)?);
             }

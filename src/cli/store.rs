@@ -19,7 +19,7 @@ pub enum Verb {
     ///
     /// Save the key: without it, nobody can recover the notes from the remote. Another laptop gives
     /// it to `init --remote` or `client add --remote`, at a prompt or with `--key-file`.
-    RemoteKey {
+    Key {
         /// The client whose own remote is meant. Without it, the store's remote is
         #[arg(add = completions::clients())]
         client: Option<ClientName>,
@@ -44,7 +44,7 @@ pub enum Verb {
 
 pub fn run(verb: &Verb) -> Result<Outcome> {
     match verb {
-        Verb::RemoteKey {
+        Verb::Key {
             client,
             replace,
             changing,

@@ -38,7 +38,7 @@ pub enum SetupQuestion {
     /// Should this new remote be encrypted? Without an answer, it is not.
     Encrypt,
     /// What is the key of this encrypted remote? Without an answer, set-up fails.
-    RemoteKey,
+    Key,
 }
 
 /// What the host stores.
@@ -149,7 +149,7 @@ impl<'a> FirstLook<'a> {
         let is_current =
             self.current_url.as_deref().map(RemoteUrl::public) == Some(self.target.url.to_string());
         match (self.hosted, self.wants_encryption()) {
-            (Hosted::Encrypted, None | Some(true)) if !has_key => Some(SetupQuestion::RemoteKey),
+            (Hosted::Encrypted, None | Some(true)) if !has_key => Some(SetupQuestion::Key),
             (Hosted::Nothing, None) if !is_current => Some(SetupQuestion::Encrypt),
             _ => None,
         }

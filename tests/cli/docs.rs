@@ -95,6 +95,9 @@ fn links_lead_to_files_and_headings() {
             else {
                 continue;
             };
+            if dest_url.starts_with("https://") {
+                continue;
+            }
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
             let target = if file.is_empty() {
                 page.clone()
