@@ -1,3 +1,5 @@
+//! `memroute sync`, and the report that ends every command which syncs.
+
 use std::time::Duration;
 
 use super::ui::{self, BOLD, DIM, ERROR, GOOD, Line, WARNING};
@@ -30,7 +32,8 @@ pub struct Args {
     /// Send the deletion of most of a client's notes
     #[arg(long)]
     allow_delete: bool,
-    /// Agree to send notes to a remote that another laptop chose
+    /// Send the notes that wait for your agreement: imported ones, ones that may be another
+    /// client's, and those for a remote that another laptop chose
     #[arg(long, short)]
     yes: bool,
     /// How long one fetch or push may take
@@ -44,7 +47,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let (store, audience) = (Store::open(&state)?, audience::current(&state)?);
+    let store = Store::open(&state)?;
+    let audience = audience::current(&state)?;
     let named = args
         .clients
         .iter()
@@ -75,7 +79,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.json {
         ui::json(&report)?;
     } else {
-        tell(&report);
+        print_report(&report);
     }
     Ok(Outcome::fine_if(report.converged()))
 }
@@ -85,49 +89,53 @@ pub fn follow_up(state: &State, options: &Options) -> Result<Outcome> {
     let report = ui::while_showing("Syncing", || sync::run(state, options))?;
     // Only a person may run the commands that end with this sync.
     let report = report.told_to(&Audience::Everyone);
-    tell(&report);
+    print_report(&report);
     Ok(Outcome::fine_if(report.converged()))
 }
 
-fn tell(report: &Report) {
-    let [received, sent] = verbs(report);
-    for (happened, verb) in [
-        (report.manifest_received, received),
-        (report.manifest_sent, sent),
-    ] {
-        if happened {
-            ui::say(Line::styled(
-                DIM,
-                format!("Clients, repos and rules: {verb} changes"),
-            ));
+/// The words for what a sync did, or in a dry run for what it would do.
+struct Verbs {
+    received: &'static str,
+    sent: &'static str,
+    restored: &'static str,
+    recorded: &'static str,
+}
+
+impl Verbs {
+    fn of(report: &Report) -> Self {
+        if report.dry_run {
+            Self {
+                received: "would receive",
+                sent: "would send",
+                restored: "would restore",
+                recorded: "would record",
+            }
+        } else {
+            Self {
+                received: "received",
+                sent: "sent",
+                restored: "restored",
+                recorded: "recorded",
+            }
         }
+    }
+}
+
+fn print_report(report: &Report) {
+    let verbs = Verbs::of(report);
+    if report.manifest_received {
+        print_manifest_change(verbs.received);
+    }
+    if report.manifest_sent {
+        print_manifest_change(verbs.sent);
     }
     for client in &report.clients {
-        ui::say(
-            Line::styled(BOLD, &client.name)
-                .then(": ")
-                .then(summary(report, client)),
-        );
-        for (verb, changes) in [(received, &client.received), (sent, &client.sent)] {
-            for change in changes.iter().take(MAX_NAMED) {
-                ui::say(Line::styled(GOOD, format!("  {verb} ")).then(described(change)));
-            }
-            if changes.len() > MAX_NAMED {
-                ui::say(Line::styled(
-                    DIM,
-                    format!("  and {} more", changes.len() - MAX_NAMED),
-                ));
-            }
-        }
+        let name = Line::styled(BOLD, &client.name);
+        ui::say(name.then(": ").then(summary(client, &verbs)));
+        print_changes(verbs.received, &client.received);
+        print_changes(verbs.sent, &client.sent);
     }
-    for (at, problem) in report.problems.iter().enumerate() {
-        let next = report.problems.get(at + 1);
-        complain(
-            report,
-            problem,
-            next.is_none_or(|next| next.hint != problem.hint),
-        );
-    }
+    print_problems(report);
     if report.clients.is_empty() && report.problems.is_empty() {
         ui::say("There are no clients yet.");
     }
@@ -136,44 +144,45 @@ fn tell(report: &Report) {
     }
 }
 
-fn verbs(report: &Report) -> [&'static str; 2] {
-    if report.dry_run {
-        ["would receive", "would send"]
-    } else {
-        ["received", "sent"]
+fn print_manifest_change(verb: &str) {
+    let text = format!("Clients, repos and rules: {verb} changes");
+    ui::say(Line::styled(DIM, text));
+}
+
+fn print_changes(verb: &str, changes: &[NoteChange]) {
+    for change in changes.iter().take(MAX_NAMED) {
+        ui::say(Line::styled(GOOD, format!("  {verb} ")).then(described(change)));
+    }
+    if changes.len() > MAX_NAMED {
+        let rest = changes.len() - MAX_NAMED;
+        ui::say(Line::styled(DIM, format!("  and {rest} more")));
     }
 }
 
-fn summary(report: &Report, client: &ClientSyncReport) -> String {
-    let [received, sent] = verbs(report);
-    let [restored, recorded] = if report.dry_run {
-        ["would restore", "would record"]
-    } else {
-        ["restored", "recorded"]
-    };
+/// What happened to the client and how it stands, such as "received 2 changes, not in sync".
+fn summary(client: &ClientSyncReport, verbs: &Verbs) -> String {
     let mut parts = Vec::new();
-    parts.extend(
-        client
-            .restored
-            .then(|| format!("{restored} its missing folder")),
-    );
-    for (verb, changes) in [
-        (received, &client.received),
-        (sent, &client.sent),
-        (recorded, &client.recorded),
-    ] {
-        parts.extend(
-            (!changes.is_empty()).then(|| format!("{verb} {}", count(changes.len(), "change"))),
-        );
+    if client.restored {
+        parts.push(format!("{} its missing folder", verbs.restored));
     }
-    let ending = match (client.has_remote, client.converged, parts.is_empty()) {
-        (true, true, true) => Some("up to date"),
-        (true, true, false) => None,
-        (true, false, _) => Some("not in sync"),
-        (false, _, true) => Some("nothing new to record"),
-        (false, _, false) => Some("on this laptop only"),
-    };
-    parts.extend(ending.map(String::from));
+    for (verb, changes) in [
+        (verbs.received, &client.received),
+        (verbs.sent, &client.sent),
+        (verbs.recorded, &client.recorded),
+    ] {
+        if !changes.is_empty() {
+            parts.push(format!("{verb} {}", count(changes.len(), "change")));
+        }
+    }
+    if !client.has_remote && parts.is_empty() {
+        parts.push("nothing new to record".into());
+    } else if !client.has_remote {
+        parts.push("on this laptop only".into());
+    } else if !client.converged {
+        parts.push("not in sync".into());
+    } else if parts.is_empty() {
+        parts.push("up to date".into());
+    }
     parts.join(", ")
 }
 
@@ -186,23 +195,28 @@ pub fn described(change: &NoteChange) -> String {
     format!("{} ({kind})", change.note)
 }
 
-fn complain(report: &Report, problem: &Problem, with_hint: bool) {
-    let label = match problem.kind {
+/// Problems in a row that have the same hint share it.
+fn print_problems(report: &Report) {
+    for group in report.problems.chunk_by(|one, next| one.hint == next.hint) {
+        for problem in group {
+            print_problem(report, problem);
+        }
+        if let Some(hint) = &group[0].hint {
+            ui::hint(hint);
+        }
+    }
+}
+
+fn print_problem(report: &Report, problem: &Problem) {
+    let mut line = match problem.kind {
         ProblemKind::Unreachable | ProblemKind::Failed => Line::styled(ERROR, "error: "),
         ProblemKind::Remark => Line::styled(ui::HINT, "note: "),
         _ => Line::styled(WARNING, "warning: "),
     };
-    let subject = problem.client.as_ref().map(|id| {
+    if let Some(id) = &problem.client {
         let known = report.clients.iter().find(|client| client.id == *id);
-        format!(
-            "{}: ",
-            known.map_or(id.as_str(), |client| client.name.as_str())
-        )
-    });
-    ui::aside(
-        label
-            .then(subject.unwrap_or_default())
-            .then(&problem.message),
-    );
-    problem.hint.iter().filter(|_| with_hint).for_each(ui::hint);
+        let name = known.map_or(id.as_str(), |client| client.name.as_str());
+        line = line.then(name).then(": ");
+    }
+    ui::aside(line.then(&problem.message));
 }
