@@ -4,7 +4,7 @@
 //! copy what it deletes into the journal. Every step can be repeated, so a purge that was killed is
 //! completed by running it again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -255,6 +255,7 @@ fn for_each_entry(
 
 /// An entry about other clients loses only the client's part of the manifest and the preferences.
 /// An entry about the client keeps only the other clients' files, and can no longer be undone.
+/// It keeps nothing of a folder that a note moved to or from, whose index names the note.
 fn take_out_of_entry(
     store: &Store,
     client: &ClientId,
@@ -264,6 +265,11 @@ fn take_out_of_entry(
 ) -> Result<()> {
     let mut is_changed = false;
     if let Some(own) = clients.remove(client.as_str()) {
+        for (from, to) in moves(&entry.changes) {
+            if own.contains(from) || own.contains(to) {
+                clients.retain(|_, paths| !paths.contains(from) && !paths.contains(to));
+            }
+        }
         for paths in clients.values_mut() {
             paths.retain(|path| !own.contains(path));
         }
@@ -296,6 +302,22 @@ fn take_out_of_entry(
         record::save(file, &entry)?;
     }
     Ok(())
+}
+
+/// The old and the new path of each file whose text the changes removed here and wrote there.
+fn moves(changes: &[Change]) -> Vec<(&Path, &Path)> {
+    let files = changes.iter().filter_map(|change| match change {
+        Change::File(file) => Some(file),
+        _ => None,
+    });
+    let written: HashMap<&[u8], &Path> = files
+        .clone()
+        .filter_map(|file| Some((file.bytes_after()?, file.path.as_path())))
+        .collect();
+    files
+        .filter(|file| file.after.is_none())
+        .filter_map(|file| Some((file.path.as_path(), *written.get(file.bytes_before()?)?)))
+        .collect()
 }
 
 /// A copy of the manifest or the preferences without the client. `None` if it has no such part.

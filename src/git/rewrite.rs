@@ -1,6 +1,6 @@
-//! Rewriting history so that no commit has a certain folder.
+//! Rewriting history so that no commit has a certain folder, or whatever else an edit takes out.
 //!
-//! The result depends only on the old history and the folder's name, so every laptop that rewrites
+//! The result depends only on the old history and on what goes, so every laptop that rewrites
 //! the same commits gets the same ids. Authors, times and messages are kept. A signature is dropped,
 //! since it no longer fits. A commit that changed nothing but the folder is dropped whole, with its
 //! message.
@@ -16,10 +16,14 @@ use crate::fs;
 /// The headers of a commit that a rewrite replaces or drops.
 const REPLACED_HEADERS: [&[u8]; 4] = [b"tree ", b"parent ", b"gpgsig", b"mergetag "];
 
+/// Returns a commit's tree without what must go, or `None` if nothing is left.
+type TreeEdit = Box<dyn Fn(&Objects, ObjectId) -> Result<Option<ObjectId>>>;
+
 /// The new objects stay in memory until [`Self::save`].
 pub struct Rewriter {
     objects: Objects,
-    folder: String,
+    folder: Option<String>,
+    edit: Option<TreeEdit>,
     /// What became of each commit that has been read.
     commits: HashMap<Oid, Rewritten>,
     trees: HashMap<Oid, Oid>,
@@ -27,6 +31,8 @@ pub struct Rewriter {
     read_tips: Vec<ObjectId>,
     replaced: Vec<ObjectId>,
     unsaved: Vec<Oid>,
+    /// Trees that the edit made. They can lead to other new objects.
+    unsaved_edits: Vec<Oid>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,14 +47,33 @@ impl Rewriter {
     /// `folder` is a name directly in each commit's tree.
     pub fn new(source: &Objects, folder: &str) -> Result<Self> {
         Ok(Self {
+            folder: Some(folder.to_owned()),
+            ..Self::keeping_all_folders(source)?
+        })
+    }
+
+    /// A rewriter that changes nothing until it is given an edit.
+    pub fn keeping_all_folders(source: &Objects) -> Result<Self> {
+        Ok(Self {
             objects: Objects::read_only(&source.git_dir)?,
-            folder: folder.to_owned(),
+            folder: None,
+            edit: None,
             commits: HashMap::new(),
             trees: HashMap::new(),
             read_tips: Vec::new(),
             replaced: Vec::new(),
             unsaved: Vec::new(),
+            unsaved_edits: Vec::new(),
         })
+    }
+
+    /// Also passes the tree of each commit through `edit`.
+    pub fn with_edit(
+        mut self,
+        edit: impl Fn(&Objects, ObjectId) -> Result<Option<ObjectId>> + 'static,
+    ) -> Self {
+        self.edit = Some(Box::new(edit));
+        self
     }
 
     /// The commits that have been changed or dropped so far.
@@ -106,12 +131,23 @@ impl Rewriter {
             None => {
                 let tree = repo.find_tree(old_tree)?;
                 let mut new_tree = old_tree;
-                if has_folder(&tree, &self.folder) {
+                if let Some(folder) = self.folder.as_deref()
+                    && has_folder(&tree, folder)
+                {
                     let mut builder = repo.treebuilder(Some(&tree))?;
-                    builder.remove(self.folder.as_str())?;
+                    builder.remove(folder)?;
                     is_left_empty = builder.is_empty();
                     new_tree = builder.write()?;
                     self.unsaved.push(new_tree);
+                }
+                if let Some(edit) = &self.edit {
+                    let edited = edit(&self.objects, ObjectId(new_tree))
+                        .and_then(|tree| self.objects.tree_or_empty(tree))
+                        .map_err(|error| git2::Error::from_str(&error.message))?;
+                    if edited.0 != new_tree {
+                        new_tree = edited.0;
+                        self.unsaved_edits.push(new_tree);
+                    }
                 }
                 self.trees.insert(old_tree, new_tree);
                 new_tree
@@ -178,7 +214,7 @@ impl Rewriter {
 
     /// Writes the new objects to the repo as one pack, and waits for the disk.
     pub fn save(&mut self) -> Result<()> {
-        if self.unsaved.is_empty() {
+        if self.unsaved.is_empty() && self.unsaved_edits.is_empty() {
             return Ok(());
         }
         let folder = self.objects.git_dir.join("objects").join("pack");
@@ -188,9 +224,13 @@ impl Rewriter {
             for id in self.unsaved.iter().rev() {
                 builder.insert_object(*id, None)?;
             }
+            for tree in &self.unsaved_edits {
+                builder.insert_tree(*tree)?;
+            }
             builder.write(&folder, 0)
         })?;
         self.unsaved.clear();
+        self.unsaved_edits.clear();
         let mut written = fs::tree::children(&folder)?;
         written.push(folder);
         fs::flush_all(&written)
@@ -198,15 +238,17 @@ impl Rewriter {
 }
 
 impl Objects {
-    /// The commits in the history of `tips` that a [`Rewriter`] would change: those that have the
-    /// folder, and all that come after them.
-    pub fn commits_to_rewrite(&self, tips: &[ObjectId], folder: &str) -> Result<HashSet<ObjectId>> {
+    /// The commits in the history of `tips` that a [`Rewriter`] would change: those whose tree
+    /// it changes, and all that come after them.
+    pub fn commits_to_rewrite(
+        &self,
+        tips: &[ObjectId],
+        is_changed: impl Fn(ObjectId) -> Result<bool>,
+    ) -> Result<HashSet<ObjectId>> {
         let mut affected = HashSet::new();
         for commit in self.commits_between(&[], tips)? {
             let parents = self.parents(commit)?;
-            if parents.iter().any(|parent| affected.contains(parent))
-                || self.any_has_folder([commit], folder)?
-            {
+            if parents.iter().any(|parent| affected.contains(parent)) || is_changed(commit)? {
                 affected.insert(commit);
             }
         }

@@ -184,6 +184,16 @@ impl<'a> PendingWrites<'a> {
         Err(Error::outdated(&self.client.folder))
     }
 
+    /// Like [`Self::finish`], but waits until no batch has to be watched, so that none keeps old text.
+    pub fn finish_and_retire(&self) -> Result<()> {
+        self.finish()?;
+        if !self.batches(RELEASED_EXTENSION)?.is_empty() {
+            std::thread::sleep(WATCHED_FOR.unsigned_abs());
+            self.finish()?;
+        }
+        Ok(())
+    }
+
     /// Drops every released batch, for a live folder that is not the one they were made for.
     pub fn discard(&self) -> Result<()> {
         for batch in self.batches(RELEASED_EXTENSION)? {

@@ -5,7 +5,7 @@
 //!
 //! 1. [`begin`] marks the client as purged in the manifest. No merge takes that mark away.
 //! 2. `remote` syncs the manifest, and replaces the remote's history with one that lacks the
-//!    client's folder, under a lease.
+//!    client's folder and its `strays` in other folders, under a lease.
 //! 3. `local` rewrites this laptop's refs in the same way, and deletes every object that nothing
 //!    reaches any more.
 //!
@@ -17,11 +17,13 @@
 mod local;
 mod plan;
 mod remote;
+mod strays;
 mod waiting;
 
 use jiff::Timestamp;
 
 pub use plan::{ForeignConsent, HistoryPlan, RemotePlan};
+pub(super) use strays::Strays;
 pub(super) use waiting::recheck;
 pub use waiting::{waiting_problems, waiting_purges};
 
@@ -32,7 +34,7 @@ use super::targets::StoreTarget;
 use super::{encryption, layout, run, status};
 use crate::error::{Error, Result};
 use crate::fs;
-use crate::git::Rewriter;
+use crate::git::{ObjectId, Rewriter};
 use crate::store::{ClientId, Manifest, Store};
 use waiting::Progress;
 
@@ -69,6 +71,13 @@ pub struct HistoryOutcome {
 
 /// Records that the client is being purged. The caller holds the sync lock and the journal's.
 pub fn begin(store: &Store, client: &ClientId, scope: PurgeScope) -> Result<()> {
+    let objects = Replica::read_only(&store.root, None)?.objects;
+    if objects.git_dir.exists() {
+        let versions = strays::versions_outside_history(store, client, &objects)?;
+        Progress::update(&store.state, |progress| {
+            progress.versions.insert(client.clone(), versions);
+        })?;
+    }
     if scope == PurgeScope::ThisLaptop {
         return Ok(());
     }
@@ -108,6 +117,8 @@ pub fn erase_history(
     let mut may_rewrite = !has_remote;
     if has_remote && scope == PurgeScope::Everywhere {
         may_rewrite = purge.rewrite_remote()?;
+    } else if may_rewrite {
+        purge.find_strays(&[])?;
     }
     if let Err(error) = purge.erase_locally(may_rewrite) {
         purge.outcome.failures.push(error);
@@ -115,6 +126,10 @@ pub fn erase_history(
     if scope == PurgeScope::Everywhere && purge.outcome.failures.is_empty() {
         let tip = purge.exchange.replica.state.tip;
         Progress::update(&store.state, |progress| progress.finish(client, tip))?;
+    } else if purge.outcome.failures.is_empty() {
+        Progress::update(&store.state, |progress| {
+            progress.versions.remove(client);
+        })?;
     }
     Ok(purge.outcome)
 }
@@ -147,6 +162,7 @@ struct Purge<'a> {
     consent: &'a ForeignConsent,
     exchange: Exchange<'a, StoreTarget<'a>>,
     rewriter: Rewriter,
+    strays: Strays,
     outcome: HistoryOutcome,
 }
 
@@ -162,8 +178,26 @@ impl<'a> Purge<'a> {
             consent,
             rewriter: Rewriter::new(&exchange.replica.objects, client.as_str())?,
             exchange,
+            strays: Strays::default(),
             outcome: HistoryOutcome::default(),
         })
+    }
+
+    /// Searches all history on this laptop and that of `other_tips`, and has the rewriter take out
+    /// what it finds.
+    fn find_strays(&mut self, other_tips: &[ObjectId]) -> Result<()> {
+        let (store, replica) = (&self.exchange.target.store, &self.exchange.replica);
+        let (objects, current) = (&replica.objects, replica.state.tip);
+        let references = layout::history_references(objects)?;
+        let tips = references.into_iter().map(|(_, target)| target);
+        let tips = objects.commits_of(tips.chain(current).chain(other_tips.iter().copied()));
+        let found = Strays::find(store, self.client, objects, &tips, current, objects)?;
+        if self.strays.extend(found) {
+            let strays = self.strays.clone();
+            self.rewriter = Rewriter::new(objects, self.client.as_str())?
+                .with_edit(move |objects, tree| strays.remove_from_store(objects, tree));
+        }
+        Ok(())
     }
 }
 

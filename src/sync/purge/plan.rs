@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use super::PurgeScope;
+use super::strays::{Strays, check_moves_have_synced};
 use crate::error::{Error, Result};
 use crate::fs::path::argument;
 use crate::git::{ObjectId, Objects, Rewriter};
@@ -62,12 +63,18 @@ impl HistoryPlan {
             .hint(hint));
         }
         if replica.remote.is_some() {
+            check_moves_have_synced(store, client, &replica)?;
             plan.remote = Some(RemotePlan {
                 url: replica.url(),
                 commits: plan.add_remote(store, &replica, client),
             });
         }
-        plan.add(&replica.objects, client, users_references(&replica)?)?;
+        let objects = &replica.objects;
+        let tips = objects.commits_of(users_references(&replica)?);
+        if !tips.is_empty() {
+            let strays = Strays::find(store, client, objects, &tips, replica.state.tip, objects)?;
+            plan.add(objects, client, &tips, &strays)?;
+        }
         Ok(plan)
     }
 
@@ -81,12 +88,24 @@ impl HistoryPlan {
             .into_iter()
             .map(|(_, id)| id)
             .chain(scratch.fetched.tip);
-        self.add(&scratch.objects, client, tips.collect())
+        let (objects, current) = (&scratch.objects, scratch.fetched.tip);
+        let tips = objects.commits_of(tips);
+        let strays = Strays::find(store, client, objects, &tips, current, &replica.objects)?;
+        self.add(objects, client, &tips, &strays)
     }
 
     /// Returns how many commits would be rewritten.
-    fn add(&mut self, objects: &Objects, client: &ClientId, tips: Vec<ObjectId>) -> Result<usize> {
-        let affected = objects.commits_to_rewrite(&objects.commits_of(tips), client.as_str())?;
+    fn add(
+        &mut self,
+        objects: &Objects,
+        client: &ClientId,
+        tips: &[ObjectId],
+        strays: &Strays,
+    ) -> Result<usize> {
+        let affected = objects.commits_to_rewrite(tips, |commit| {
+            Ok(objects.any_has_folder([commit], client.as_str())?
+                || strays.are_in(objects, &[commit])?)
+        })?;
         for id in &affected {
             let commit = objects.commit(*id)?;
             if !is_by_memroute(&commit) {

@@ -21,6 +21,7 @@ impl Purge<'_> {
         let Err(mut error) = rewritten.and_then(|()| prune_if_local(&url)) else {
             return Ok(true);
         };
+        self.find_strays(&[])?;
         let is_in_branch = self.is_in_known_history()?;
         let verb = if is_in_branch {
             "are still"
@@ -37,7 +38,11 @@ impl Purge<'_> {
 
     fn is_in_known_history(&self) -> Result<bool> {
         let replica = &self.exchange.replica;
-        history_holds(&replica.objects, replica.state.tip.as_slice(), self.client)
+        let (objects, tips) = (&replica.objects, replica.state.tip.as_slice());
+        Ok(history_holds(objects, tips, self.client)?
+            || self
+                .strays
+                .are_in(objects, &objects.commits_between(&[], tips)?)?)
     }
 
     fn rewrite_branch(&mut self) -> Result<()> {
@@ -47,6 +52,9 @@ impl Purge<'_> {
         }
         for _ in 0..MAX_ATTEMPTS {
             self.sync_manifest()?;
+            if self.outcome.rewritten_remote.is_none() {
+                self.find_strays(&[])?;
+            }
             let Some(tip) = self.exchange.replica.state.tip else {
                 return Ok(());
             };
@@ -122,8 +130,17 @@ impl Purge<'_> {
         let replica = &self.exchange.replica;
         let transport = replica.transport(self.exchange.session)?;
         let branch = replica.state.branch.as_deref().unwrap_or_default();
+        let references = transport.fetch_other_references(&replica.objects, branch)?;
+        if references.is_empty() {
+            return Ok(());
+        }
+        let tips: Vec<ObjectId> = references.iter().map(|(_, target)| *target).collect();
+        self.find_strays(&tips)?;
+
+        let replica = &self.exchange.replica;
+        let transport = replica.transport(self.exchange.session)?;
         let mut moves = Vec::new();
-        for (name, target) in transport.fetch_other_references(&replica.objects, branch)? {
+        for (name, target) in references {
             let rewritten = self.rewriter.rewrite(target)?;
             if rewritten != Some(target) {
                 moves.push((name, target, rewritten));

@@ -1,6 +1,6 @@
 //! Which purges are still to be completed on this laptop.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,12 +21,22 @@ pub(super) struct Progress {
     finished: BTreeSet<ClientId>,
     /// The remote's tip when its history was last found to be free of the `finished` clients.
     checked_tip: Option<ObjectId>,
+    /// The ids of the versions that each client had, until its purge has searched the history for them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub versions: BTreeMap<ClientId, HashSet<ObjectId>>,
 }
 
 impl Progress {
     fn load(state: &State) -> Self {
         state
             .load(&state.path(inventory::PURGE_PROGRESS))
+            .unwrap_or_default()
+    }
+
+    pub fn versions_of(state: &State, client: &ClientId) -> HashSet<ObjectId> {
+        Self::load(state)
+            .versions
+            .remove(client)
             .unwrap_or_default()
     }
 
@@ -45,6 +55,7 @@ impl Progress {
         // The tip has not been checked for any other client.
         self.checked_tip = tip.filter(|_| self.finished.is_empty());
         self.unfinished.remove(client);
+        self.versions.remove(client);
         self.finished.insert(client.clone());
     }
 }

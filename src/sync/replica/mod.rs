@@ -3,6 +3,7 @@
 //! `remote` keeps that knowledge true through fetches and pushes, and `head` through moves of HEAD.
 
 mod head;
+mod purged;
 mod remote;
 
 use std::collections::BTreeMap;

@@ -166,7 +166,7 @@ impl Replica {
         let new_commits = self
             .objects
             .commits_between(shared.as_slice(), tip.as_slice())?;
-        for commit in new_commits.into_iter().rev() {
+        for &commit in new_commits.iter().rev() {
             if lost.is_empty() && lost_manifest.is_none() {
                 break;
             }
@@ -179,6 +179,15 @@ impl Replica {
             let entry = |name: &str| entries.get(name.as_bytes()).copied();
             lost.retain(|client, folder| entry(client.as_str()) != Some(Entry::Folder(*folder)));
             lost_manifest.take_if(|blob| entry(MANIFEST_FILE) == Some(Entry::File(*blob)));
+        }
+
+        if self.owner.is_none() && !lost.is_empty() {
+            let purged_paths = self.paths_of_purged_notes(old_tip, tip)?;
+            for (client, folder) in lost.clone() {
+                if self.has_folder_without(&new_commits, &client, folder, &purged_paths)? {
+                    lost.remove(&client);
+                }
+            }
         }
 
         let at_shared = self.folders_in(shared)?;

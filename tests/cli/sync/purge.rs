@@ -264,3 +264,58 @@ fn a_purge_of_one_laptop_leaves_the_shared_history_and_says_so() {
     b.sync().ok().never_says("waiting");
     a.sync().ok().says("acme: up to date");
 }
+
+#[test]
+fn a_note_that_came_back_goes_from_the_history_of_the_folders_where_it_lay() {
+    let (remote, a, b) = with_history(Remote::new());
+    let run_and_sync = |command: &str| {
+        let words: Vec<&str> = command.split(' ').chain(["--yes"]).collect();
+        a.run(&words).ok();
+        a.sync().ok();
+        b.sync().ok();
+    };
+    for name in ["shared", "moved"] {
+        a.put(&format!("acme/{name}.md"), format!("{MARKER} {name}\n"));
+        let line = format!("- [{name}]({name}.md) - {MARKER}\n");
+        a.put("acme/MEMORY.md", a.index("acme") + &line);
+    }
+    a.sync().ok();
+    run_and_sync("notes move moved globex --from acme");
+    run_and_sync("undo");
+    run_and_sync("notes move first acme --from globex");
+    run_and_sync("undo");
+    run_and_sync("notes share shared --client acme");
+    a.replace("personal.notes/shared.md", "7 shared", "7 edited");
+    a.sync().ok();
+    a.run(&["notes", "unshare", "shared", "--yes"]).ok();
+    purge(&a, &["--allow-delete"])
+        .code(2)
+        .says("personal.notes/shared.md");
+    a.sync().ok();
+
+    let globex = a.notes("globex");
+    purge(&a, &[]).ok();
+    b.sync().ok();
+    purge(&b, &[]).ok();
+    a.sync().ok();
+    assert_erased(&remote, &[&a, &b]);
+    assert!(a.notes("globex") == globex && b.notes("globex") == globex);
+    let history = remote.git(&["log", "--patch", "main", "--", "globex/first.md"]);
+    assert!(history.contains("An early version."));
+}
+
+#[test]
+fn a_note_that_came_back_goes_from_the_snapshots_of_a_store_without_a_remote() {
+    let a = Laptop::with_clients(&["acme", "globex"]);
+    a.remember("acme", "moved", MARKER);
+    a.remember("globex", "kept", "Stays.");
+    a.run(&[
+        "notes", "move", "moved", "globex", "--from", "acme", "--yes",
+    ])
+    .ok();
+    a.sync().ok();
+    a.run(&["undo", "--yes"]).ok();
+    purge(&a, &[]).ok();
+    assert_eq!(a.places_holding(MARKER), [""; 0]);
+    a.run(&["notes", "log", "globex"]).ok().says("kept.md");
+}
