@@ -49,6 +49,8 @@ pub struct ClientReport {
 const NOT_CHECKED: &[&str] = &[
     "backups and snapshots of any laptop or git host",
     "objects that a git host keeps although no branch leads to them",
+    "branches that were pushed to an encrypted remote with plain git",
+    "notes that were once filed under another client with a remote of its own",
     "earlier remotes that are not listed above",
     "clones, exports and copies that were made by hand",
     "who has access to each remote",
@@ -202,7 +204,7 @@ impl Reporter<'_> {
         let id = &self.client.id;
         let holds = if view.has_notes(id)? {
             RemoteContent::NotesAndHistory
-        } else if view.has_history(id)? {
+        } else if view.has_history(self.store, id)? {
             RemoteContent::History
         } else {
             RemoteContent::Nothing

@@ -47,7 +47,11 @@ impl Page {
             ));
             stored_title = "What remains on this laptop";
         }
-        let remotes = report.remotes.iter().map(remote).collect();
+        let remotes = report
+            .remotes
+            .iter()
+            .map(|one| remote(one, report.stage))
+            .collect();
         let laptops = report.laptops.iter().map(|one| laptop(one, report.stage));
         let not_checked = report
             .not_checked
@@ -134,7 +138,7 @@ fn holdings(holdings: &[Holding]) -> Vec<PageItem> {
     holdings.iter().map(to_item).collect()
 }
 
-fn remote(remote: &RemoteReport) -> PageItem {
+fn remote(remote: &RemoteReport, stage: Stage) -> PageItem {
     let whose = if remote.is_own {
         "the client's own remote"
     } else if remote.is_shared {
@@ -161,6 +165,9 @@ fn remote(remote: &RemoteReport) -> PageItem {
             Some(_) => format!("at the last sync it held {content}"),
             None => format!("it holds {content}"),
         });
+        if stage == Stage::Purged && !remote.is_own && holds != RemoteContent::Nothing {
+            details.push("to delete them, run the purge again, without --here".into());
+        }
     }
     details.extend(
         remote

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::purge::Strays;
 use super::replica::Replica;
-use super::session::{LAPTOP_TRAILER, Options, Session};
+use super::session::LAPTOP_TRAILER;
 use crate::error::{Error, Result};
-use crate::git::ObjectId;
+use crate::git::{ObjectId, Scratch};
 use crate::store::{ClientId, MANIFEST_FILE, Manifest, Store};
 
 /// Whether to ask the remote, or to go by the last sync.
@@ -21,8 +22,13 @@ pub enum Freshness {
 /// One remote, as it is or as this laptop last saw it.
 pub struct RemoteView {
     replica: Replica,
+    /// The history of every branch and tag if the remote answered, and otherwise of the synced branch.
     commits: Vec<ObjectId>,
+    tips: Vec<ObjectId>,
+    /// The tip of the branch that the laptops sync with.
     tip: Option<ObjectId>,
+    /// Holds the fetched objects, which `replica` borrows.
+    _download: Option<Scratch>,
     /// Why the remote did not answer. The view is then that of the last sync.
     pub failure: Option<Error>,
 }
@@ -44,27 +50,33 @@ impl RemoteView {
         owner: Option<&ClientId>,
         freshness: Freshness,
     ) -> Result<Option<Self>> {
-        let mut replica = Replica::read_only(&store.root, owner)?;
+        let replica = Replica::read_only(&store.root, owner)?;
         if replica.remote.is_none() {
             return Ok(None);
         }
         let mut tip = replica.state.tip;
+        let mut tips = Vec::new();
+        let mut download = None;
         let mut failure = None;
         if freshness == Freshness::AskRemote {
-            let options = Options {
-                dry_run: true,
-                ..Options::default()
-            };
-            let session = Session::under_callers_lock(&store.state, &options);
-            let branch = replica.branch()?;
-            match replica.fetch(&session, branch.as_deref()) {
-                Ok(fetched) => tip = fetched.tip,
-                Err(error) => failure = Some(error.into()),
+            match replica.fetch_everything(&store.state) {
+                Ok((scratch, all_tips)) => {
+                    if !all_tips.is_empty() {
+                        replica.objects.borrow_from(&scratch.objects)?;
+                    }
+                    tip = scratch.fetched.tip;
+                    tips = all_tips;
+                    download = Some(scratch);
+                }
+                Err(error) => failure = Some(error),
             }
         }
+        tips.extend(tip);
         Ok(Some(Self {
-            commits: replica.objects.commits_between(&[], tip.as_slice())?,
+            commits: replica.objects.commits_between(&[], &tips)?,
             replica,
+            tips,
+            _download: download,
             tip,
             failure,
         }))
@@ -80,14 +92,19 @@ impl RemoteView {
         Ok(self.replica.notes_in(self.tip, client)?.is_some())
     }
 
-    /// Whether any commit has notes of the client.
-    pub fn has_history(&self, client: &ClientId) -> Result<bool> {
+    /// Whether any commit has notes of the client, in its folder or where they once lay.
+    pub fn has_history(&self, store: &Store, client: &ClientId) -> Result<bool> {
         for commit in &self.commits {
             if self.replica.notes_in(Some(*commit), client)?.is_some() {
                 return Ok(true);
             }
         }
-        Ok(false)
+        if self.replica.owner.is_some() {
+            return Ok(false);
+        }
+        let objects = &self.replica.objects;
+        Strays::find(store, client, objects, &self.tips, self.tip, objects)?
+            .are_in(objects, &self.commits)
     }
 
     /// The manifest of the newest commit, if it has one that this version can read.

@@ -10,7 +10,7 @@ use crate::fs::path::argument;
 use crate::git::{ObjectId, Objects, Rewriter};
 use crate::store::{ClientId, Store};
 use crate::sync::replica::Replica;
-use crate::sync::session::{Options, Session, is_by_memroute};
+use crate::sync::session::is_by_memroute;
 use crate::text::{count, listed, printable};
 
 /// A purge sends the whole history again.
@@ -79,17 +79,8 @@ impl HistoryPlan {
     }
 
     fn add_remote(&mut self, store: &Store, replica: &Replica, client: &ClientId) -> Result<usize> {
-        let options = Options::default();
-        let session = Session::under_callers_lock(&store.state, &options);
-        let transport = replica.transport(&session)?;
-        let scratch = transport.fetch_to_scratch(replica.branch()?.as_deref())?;
-        let others = transport.fetch_other_references(&scratch.objects, &scratch.fetched.branch)?;
-        let tips = others
-            .into_iter()
-            .map(|(_, id)| id)
-            .chain(scratch.fetched.tip);
+        let (scratch, tips) = replica.fetch_everything(&store.state)?;
         let (objects, current) = (&scratch.objects, scratch.fetched.tip);
-        let tips = objects.commits_of(tips);
         let strays = Strays::find(store, client, objects, &tips, current, &replica.objects)?;
         self.add(objects, client, &tips, &strays)
     }

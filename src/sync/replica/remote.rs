@@ -9,13 +9,13 @@ use std::collections::HashMap;
 use super::Replica;
 use crate::error::{Error, Result};
 use crate::git::config::NamedRemote;
-use crate::git::{Entry, Fetched, ObjectId, RemoteUrl, Transport, TransportError};
-use crate::store::ClientId;
+use crate::git::{Entry, Fetched, ObjectId, RemoteUrl, Scratch, Transport, TransportError};
 use crate::store::MANIFEST_FILE;
+use crate::store::{ClientId, State};
 use crate::sync::encryption::keyring;
 use crate::sync::layout::DISPLACED_REFS;
 use crate::sync::remote_state::{LeftRemote, Push, TIP_REF};
-use crate::sync::session::{BRANCH_TRAILER, HISTORY_TRAILER, Session, random};
+use crate::sync::session::{BRANCH_TRAILER, HISTORY_TRAILER, Options, Session, random};
 
 /// A remote that never takes a push would otherwise grow the record for ever.
 const MAX_UNCONFIRMED: usize = 16;
@@ -55,6 +55,23 @@ impl Replica {
         }
         self.downloads.push(scratch);
         Ok(fetched)
+    }
+
+    /// Fetches every branch and tag into a temporary repo, and returns the commits that they lead to.
+    pub fn fetch_everything(&self, state: &State) -> Result<(Scratch, Vec<ObjectId>)> {
+        let options = Options {
+            dry_run: true,
+            ..Options::default()
+        };
+        let session = Session::under_callers_lock(state, &options);
+        let transport = self.transport(&session)?;
+        let scratch = transport.fetch_to_scratch(self.branch()?.as_deref())?;
+        let others = transport.fetch_other_references(&scratch.objects, &scratch.fetched.branch)?;
+        let targets = others.into_iter().map(|(_, target)| target);
+        let tips = scratch
+            .objects
+            .commits_of(targets.chain(scratch.fetched.tip));
+        Ok((scratch, tips))
     }
 
     pub fn transport(&self, session: &Session) -> Result<Transport<'_>> {

@@ -319,3 +319,21 @@ fn a_note_that_came_back_goes_from_the_snapshots_of_a_store_without_a_remote() {
     assert_eq!(a.places_holding(MARKER), [""; 0]);
     a.run(&["notes", "log", "globex"]).ok().says("kept.md");
 }
+
+#[test]
+fn the_report_finds_old_history_on_any_branch() {
+    let (remote, a, b) = with_history(Remote::new());
+    let report = || a.run(&["client", "report", "acme"]);
+    purge(&a, &[]).ok();
+    report().says("it holds no note");
+    b.git(
+        &b.root,
+        &["push", "--quiet", &remote.url, "HEAD:refs/heads/wip"],
+    );
+    report()
+        .says("it holds earlier notes")
+        .says("run the purge again");
+    purge(&a, &[]).ok();
+    report().says("it holds no note");
+    assert_erased(&remote, &[&a]);
+}
