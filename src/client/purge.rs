@@ -22,7 +22,7 @@ use crate::store::{
 };
 use crate::sync::purge::{ForeignConsent, PurgeScope};
 use crate::sync::{self, Exposure, Exposures};
-use crate::text::count;
+use crate::text::{count, shell_word};
 
 /// The versions of a client's files that only this laptop has, although the client has a remote.
 #[derive(Debug, Default)]
@@ -147,13 +147,59 @@ pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<P
     })
 }
 
-/// The client that a purge of `name` means. A removed client that is still here comes before a new
-/// one that has taken its name, so that finishing a purge never deletes the new one.
+/// The client that a purge of `name` means. A removed client always comes before a new one that has
+/// taken its name, so that repeating a purge never deletes the new one.
 pub fn find_client(store: &Store, name: &ClientName) -> Result<Client> {
     match store.find_removed(name)? {
-        Some(removed) if !is_gone_from_here(store, &removed.id)? => Ok(removed),
-        _ => store.find_even_if_removed(name),
+        Some(removed) => Ok(removed),
+        None => store.require(name),
     }
+}
+
+/// Another client that answers to the name which the user gave for a purge, and is not purged.
+pub struct Namesake {
+    name: ClientName,
+    meant: ClientId,
+    other: ClientId,
+}
+
+impl Namesake {
+    pub fn of(store: &Store, name: &ClientName, meant: &Client) -> Option<Self> {
+        let mut clients = store.manifest.clients.iter();
+        let (other, _) = clients.find(|(id, entry)| {
+            let answers = entry.name == *name || id.as_str() == name.as_str();
+            answers && **id != meant.id && entry.purged.is_none()
+        })?;
+        Some(Self {
+            name: name.clone(),
+            meant: meant.id.clone(),
+            other: other.clone(),
+        })
+    }
+
+    /// Says which of the two the purge means.
+    pub fn describe(&self) -> String {
+        let Self { name, meant, other } = self;
+        format!(
+            "{name} means the removed client in the folder {meant}; the other {name}, in the folder \
+             {other}, is left alone"
+        )
+    }
+
+    /// The error for a purge that has nothing left to delete, so that the user may mean the other.
+    pub fn refusal(&self) -> Error {
+        let other = shell_word(self.other.as_str());
+        Error::new(format!("nothing is left to purge: {}", self.describe())).hint(format!(
+            "to purge the other too, run `memroute client remove {other}`, and then the same with --purge"
+        ))
+    }
+}
+
+/// Whether a purge has ended on this laptop, and nothing of the client has come back.
+pub fn is_complete(store: &Store, client: &ClientId) -> Result<bool> {
+    Ok(!sync::purge::waiting_purges(store).contains(client)
+        && PurgeRecord::load(&store.state, client).is_none_or(|record| record.completed.is_some())
+        && is_gone_from_here(store, client)?)
 }
 
 /// Whether memroute has no note and no history of the client on this laptop.

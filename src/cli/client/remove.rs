@@ -4,7 +4,7 @@ use crate::cli::changing::{self, Changing};
 use crate::cli::ui::{self, BOLD, GOOD, Line};
 use crate::cli::{Outcome, completions};
 use crate::client::late_notes;
-use crate::client::purge::{self, Expendable, PurgeOptions, Unsynced};
+use crate::client::purge::{self, Expendable, Namesake, PurgeOptions, Unsynced};
 use crate::client::remains::remains;
 use crate::client::remove::{self, RemoveOptions};
 use crate::client::transcripts::{CheckoutHistory, check_no_window_is_open};
@@ -70,6 +70,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let history = ui::while_showing("Reading the history", || {
             HistoryPlan::of(&store, &client.id, scope)
         })?;
+        if let Some(namesake) = Namesake::of(&store, &args.client, &client) {
+            let has_work = args.transcripts || !plan.is_empty() || history.may_rewrite_remote();
+            if !has_work && purge::is_complete(&store, &client.id)? {
+                return Err(namesake.refusal());
+            }
+            ui::note(namesake.describe());
+        }
         preview_purge(args, &store, &client, &plan, &history)?;
         if args.changing.dry_run {
             return Ok(Outcome::Fine);

@@ -107,6 +107,11 @@ impl HistoryPlan {
         Ok(affected.len())
     }
 
+    /// Whether the remote's history has notes of the client, or could not be asked.
+    pub fn may_rewrite_remote(&self) -> bool {
+        !matches!(self.remote, None | Some(RemotePlan { commits: Ok(0), .. }))
+    }
+
     /// What would be rewritten, in words that follow "Would rewrite".
     pub fn describe(&self) -> Vec<String> {
         let mut lines = Vec::new();

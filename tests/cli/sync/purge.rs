@@ -337,3 +337,25 @@ fn the_report_finds_old_history_on_any_branch() {
     report().says("it holds no note");
     assert_erased(&remote, &[&a]);
 }
+
+#[test]
+fn a_repeated_purge_spares_a_new_client_of_the_same_name() {
+    let (_remote, a, b) = with_history(Remote::new());
+    purge(&a, &[]).ok();
+    a.run(&["client", "add", "acme"]).ok();
+    let manifest: serde_json::Value = serde_json::from_str(&a.get("memroute.json")).unwrap();
+    let mut folders = manifest["clients"].as_object().unwrap().keys();
+    let folder = folders.find(|id| id.starts_with("acme-")).unwrap();
+    let note = format!("{folder}/new.md");
+    a.put(&note, "A new contract.\n");
+    a.sync().ok();
+    b.sync().ok();
+    purge(&b, &[]).ok().says("means the removed client");
+    purge(&b, &[])
+        .code(2)
+        .says(&format!("client remove {folder}"));
+    assert_eq!(b.get(&note), "A new contract.\n");
+    b.run(&["client", "remove", folder, "--purge", "--yes"])
+        .ok();
+    assert_eq!(b.places_holding("A new contract"), [""; 0]);
+}
