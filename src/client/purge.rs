@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::transcripts::CheckoutHistory;
 use crate::claude::traces::Origin;
 use crate::error::{Error, ErrorKind, Result};
-use crate::fs::{self, Digest, record};
+use crate::fs::{self, Digest, path::show, record};
 use crate::plan::journal::{Author, Journal, JournalEntry};
 use crate::plan::{Change, PathsByClient};
 use crate::store::inventory::{self, ItemScope};
@@ -22,11 +22,17 @@ use crate::store::{
 };
 use crate::sync::purge::{ForeignConsent, PurgeScope};
 use crate::sync::{self, Exposure, Exposures};
-use crate::text::{count, shell_word};
+use crate::text::{count, listed, shell_word};
+
+const MAX_FILES_NAMED: usize = 20;
 
 /// The versions of a client's files that only this laptop has, although the client has a remote.
 #[derive(Debug, Default)]
-pub struct Unsynced(BTreeSet<(String, String)>);
+pub struct Unsynced {
+    /// The name and the digest of each, which stay the same when its folder is set aside.
+    versions: BTreeSet<(String, String)>,
+    paths: Vec<PathBuf>,
+}
 
 impl Unsynced {
     /// Looks in the client's folder, and in those that were set aside.
@@ -45,7 +51,8 @@ impl Unsynced {
                 let exposure = exposures.of_version(&file.name, &bytes)?;
                 if !matches!(exposure, Exposure::Pushed { .. }) {
                     let digest = Digest::of(&bytes).to_string();
-                    unsynced.0.insert((file.name, digest));
+                    unsynced.versions.insert((file.name, digest));
+                    unsynced.paths.push(file.path);
                 }
             }
         }
@@ -53,17 +60,31 @@ impl Unsynced {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.versions.is_empty()
     }
 
     /// The error that stops a purge from deleting these files.
     pub fn refusal(&self, client: &Client) -> Error {
-        Error::new(self.describe(client)).hint("run `memroute sync` first, or pass --allow-delete")
+        Error::new(self.describe(client))
+            .hint("copy what you want to keep, then pass --allow-delete")
+            .hint(
+                "`memroute sync` can send a new note first, but not one that is held or set aside, \
+                 nor one of the type user to a client's own remote",
+            )
     }
 
     pub fn describe(&self, client: &Client) -> String {
-        let files = count(self.0.len(), "file");
-        format!("{} has {files} that never reached its remote", client.name)
+        let files = count(self.paths.len(), "file");
+        let named = self.paths.iter().take(MAX_FILES_NAMED);
+        let mut paths: Vec<String> = named.map(|path| show(path)).collect();
+        if self.paths.len() > paths.len() {
+            paths.push(format!("{} more", self.paths.len() - paths.len()));
+        }
+        format!(
+            "{} has {files} that never reached its remote: {}",
+            client.name,
+            listed(paths)
+        )
     }
 }
 
@@ -98,7 +119,7 @@ pub fn purge(store: &Store, client: &Client, options: &PurgeOptions) -> Result<P
     let no_plans = journal.lock()?;
     if let Expendable::Only(agreed) = &options.expendable {
         let unsynced = Unsynced::of(store, client)?;
-        if !unsynced.0.is_subset(&agreed.0) {
+        if !unsynced.versions.is_subset(&agreed.versions) {
             return Err(Error::new(unsynced.describe(client))
                 .hint("nothing was deleted; `memroute undo` brings the client back")
                 .hint("to delete those files too, pass --allow-delete"));

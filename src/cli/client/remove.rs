@@ -79,6 +79,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
         preview_purge(args, &store, &client, &plan, &history)?;
         if args.changing.dry_run {
+            let unsynced = Unsynced::of(&store, &client)?;
+            if !unsynced.is_empty() {
+                ui::note(unsynced.describe(&client));
+                ui::hint("a purge asks before it deletes those, unless you pass --allow-delete");
+            }
             return Ok(Outcome::Fine);
         }
         let expendable = confirm_unsynced(args, &store, &client)?;

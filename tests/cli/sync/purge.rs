@@ -359,3 +359,20 @@ fn a_repeated_purge_spares_a_new_client_of_the_same_name() {
         .ok();
     assert_eq!(b.places_holding("A new contract"), [""; 0]);
 }
+
+#[test]
+fn files_that_never_synced_are_named_with_a_step_that_works() {
+    let (remote, a, b) = with_history(Remote::new());
+    b.put("acme/late.md", MARKER);
+    purge(&a, &[]).ok();
+    b.sync().ok();
+    b.run(&["client", "remove", "acme", "--purge", "--dry-run"])
+        .ok()
+        .says("removed/acme/late.md");
+    purge(&b, &[])
+        .code(2)
+        .says("removed/acme/late.md")
+        .says("copy what you want to keep");
+    purge(&b, &["--allow-delete"]).ok();
+    assert_erased(&remote, &[&b]);
+}
