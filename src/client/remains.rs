@@ -30,6 +30,9 @@ pub fn remains(store: &Store, client: &Client) -> Result<Vec<Holding>> {
     let git = sync::remains(store, &client.id)?;
     let mut holdings = Holdings(in_memroute(store, client)?);
     holdings.add("its own remote", Vec::from_iter(git.own_remote));
+    if let Some(entry) = store.manifest.clients.get(&client.id) {
+        holdings.add("a remote that it had before", entry.remotes_left());
+    }
     holdings.add(
         "the history of the store's remote",
         Vec::from_iter(git.store_remote),

@@ -134,6 +134,12 @@ pub fn report(store: &Store, client: &Client, freshness: Freshness) -> Result<Cl
     if let Some(url) = store.manifest.remote_of(&client.id) {
         remotes.push(reporter.own_remote(url, &laptops)?);
     }
+    if let Some(entry) = store.manifest.clients.get(&client.id) {
+        for url in entry.remotes_left() {
+            let reason = "the client has left it, and the notes that reached it were not deleted";
+            remotes.push(reporter.unchecked_remote(&url, true, reason));
+        }
+    }
     if let Some(view) = &store_remote {
         remotes.push(reporter.remote(view, false)?);
     }

@@ -18,7 +18,7 @@ use super::{ClientId, ClientName, Pattern};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::fs::path::show;
 use crate::fs::{self, record};
-use crate::git::Identity;
+use crate::git::{Identity, RemoteUrl};
 use crate::text::{listed, printable};
 
 pub const MANIFEST_FILE: &str = "memroute.json";
@@ -64,6 +64,9 @@ pub struct ClientEntry {
     /// The URL of the client's own remote, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remote: Option<String>,
+    /// The own remotes that the client has left. Nothing is ever deleted from them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub former_remotes: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub repos: BTreeSet<Identity>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -137,6 +140,7 @@ impl ClientEntry {
         Self {
             name,
             remote: None,
+            former_remotes: BTreeSet::new(),
             repos: BTreeSet::new(),
             rules: BTreeSet::new(),
             ruled_repos: BTreeSet::new(),
@@ -147,11 +151,21 @@ impl ClientEntry {
         }
     }
 
+    /// The own remotes that the client has had and does not use, without credentials.
+    pub fn remotes_left(&self) -> Vec<String> {
+        let former = self.former_remotes.iter();
+        former
+            .filter(|url| self.remote.as_ref() != Some(*url))
+            .map(|url| RemoteUrl::public(url))
+            .collect()
+    }
+
     fn merge(sides: &Sides<Self>) -> Self {
         let purged = sides.theirs.purged.or(sides.ours.purged);
         Self {
             name: sides.value(|entry| &entry.name),
             remote: sides.value(|entry| &entry.remote),
+            former_remotes: sides.set(|entry| &entry.former_remotes),
             repos: sides.set(|entry| &entry.repos),
             rules: sides.set(|entry| &entry.rules),
             ruled_repos: sides.set(|entry| &entry.ruled_repos),

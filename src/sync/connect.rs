@@ -305,6 +305,9 @@ pub fn plan_own_remote(
     if before == entry.remote && !unagreed.exists() {
         return Ok(());
     }
+    if before != entry.remote {
+        entry.former_remotes.extend(before.clone());
+    }
     plan.remove(&unagreed)?;
     plan.step(
         Action::Use,

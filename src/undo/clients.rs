@@ -13,9 +13,9 @@ use crate::git::RemoteUrl;
 use crate::plan::{Change, FileChange, Plan};
 use crate::store::assignment::Assignment;
 use crate::store::{
-    ClientEntry, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences, inventory,
+    ClientEntry, ClientId, MANIFEST_FILE, Manifest, MemoryFolder, Preferences, Store, inventory,
 };
-use crate::sync::{Exposure, Exposures};
+use crate::sync::{Exposure, Exposures, Freshness, RemoteView};
 use crate::text::{count, listed};
 
 /// Plans the changes to both files, and returns the folders of the clients that stay.
@@ -72,11 +72,40 @@ fn revert_manifest(
     for label in after.laptops.keys() {
         before.laptops.entry(label.clone()).or_default();
     }
-    let reverted = Manifest::merge(&after, &before, &current);
+    let mut reverted = Manifest::merge(&after, &before, &current);
+    record_remotes_left(undo, &current, &mut reverted, plan);
     if change.before.is_none() && reverted == Manifest::default() {
         plan.remove(file)
     } else {
         plan.write(file, reverted.to_bytes()?)
+    }
+}
+
+/// A client's own remote keeps the notes that reached it, so the manifest remembers it.
+fn record_remotes_left(undo: &Undo, current: &Manifest, reverted: &mut Manifest, plan: &mut Plan) {
+    let Some(store) = &undo.store else {
+        return;
+    };
+    for (id, entry) in &mut reverted.clients {
+        let Some(url) = current.remote_of(id) else {
+            continue;
+        };
+        // If git cannot tell, the notes count as sent.
+        if entry.remote.as_deref() != Some(url) && has_sent_notes(store, id).unwrap_or(true) {
+            entry.former_remotes.insert(url.to_owned());
+            plan.remark(format!(
+                "the notes of {} that reached {} are still there; to take them back, delete that repo",
+                entry.name,
+                RemoteUrl::public(url)
+            ));
+        }
+    }
+}
+
+fn has_sent_notes(store: &Store, id: &ClientId) -> Result<bool> {
+    match RemoteView::of(store, Some(id), Freshness::LastSync)? {
+        Some(view) => view.has_history(store, id),
+        None => Ok(false),
     }
 }
 

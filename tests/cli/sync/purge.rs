@@ -376,3 +376,22 @@ fn files_that_never_synced_are_named_with_a_step_that_works() {
     purge(&b, &["--allow-delete"]).ok();
     assert_erased(&remote, &[&b]);
 }
+
+#[test]
+fn every_remote_that_the_client_has_had_is_listed() {
+    let (_remote, a, b) = with_history(Remote::new());
+    let [first, wrong, last] = [(); 3].map(|()| Remote::new());
+    a.give_remote("acme", &first).ok();
+    a.give_remote("acme", &wrong).ok();
+    a.run(&["undo", "--yes"])
+        .ok()
+        .says(&wrong.url)
+        .says("are still there");
+    a.give_remote("acme", &last).ok();
+    let purged = purge(&a, &[]).ok();
+    b.sync();
+    let report = b.run(&["client", "report", "acme", "--offline"]);
+    for output in [purged, report] {
+        output.says(&first.url).says(&wrong.url).says(&last.url);
+    }
+}
