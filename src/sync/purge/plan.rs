@@ -63,10 +63,18 @@ impl HistoryPlan {
             .hint(hint));
         }
         if replica.remote.is_some() {
-            check_moves_have_synced(store, client, &replica)?;
+            let download = replica.fetch_everything(&store.state);
+            let scratch = download.as_ref().ok().map(|(scratch, _)| scratch);
+            check_moves_have_synced(store, client, &replica, scratch)?;
+            let commits = download.and_then(|(scratch, tips)| {
+                let (objects, current) = (&scratch.objects, scratch.fetched.tip);
+                let strays =
+                    Strays::find(store, client, objects, &tips, current, &replica.objects)?;
+                plan.add(objects, client, &tips, &strays)
+            });
             plan.remote = Some(RemotePlan {
                 url: replica.url(),
-                commits: plan.add_remote(store, &replica, client),
+                commits,
             });
         }
         let objects = &replica.objects;
@@ -76,13 +84,6 @@ impl HistoryPlan {
             plan.add(objects, client, &tips, &strays)?;
         }
         Ok(plan)
-    }
-
-    fn add_remote(&mut self, store: &Store, replica: &Replica, client: &ClientId) -> Result<usize> {
-        let (scratch, tips) = replica.fetch_everything(&store.state)?;
-        let (objects, current) = (&scratch.objects, scratch.fetched.tip);
-        let strays = Strays::find(store, client, objects, &tips, current, &replica.objects)?;
-        self.add(objects, client, &tips, &strays)
     }
 
     /// Returns how many commits would be rewritten.

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use super::waiting::Progress;
 use crate::error::{Error, Result};
 use crate::fs;
-use crate::git::{Entry, ObjectId, Objects};
+use crate::git::{Entry, ObjectId, Objects, Scratch};
 use crate::notes::index;
 use crate::notes::layout::{index_of, is_index, split};
 use crate::store::{ClientId, MemoryFolder, Store};
@@ -36,11 +36,7 @@ impl Strays {
         current: Option<ObjectId>,
         local: &Objects,
     ) -> Result<Self> {
-        let mut past = Past {
-            client,
-            clients_versions: versions_outside_history(store, client, objects)?,
-            paths: HashMap::new(),
-        };
+        let mut past = Past::of(store, client, objects)?;
         past.read(objects, tips, None)?;
         for folder in other_folders(store, client) {
             let tip = local.reference(&layout::snapshots_ref(&folder));
@@ -183,29 +179,51 @@ pub fn versions_outside_history(
     Ok(versions)
 }
 
-/// Fails if a note has gone back to the client from a folder that has not synced since. The purge
-/// would take it for that folder's note, and keep it.
-pub fn check_moves_have_synced(store: &Store, client: &ClientId, replica: &Replica) -> Result<()> {
-    let mut missing = Vec::new();
+/// Fails if a note of the client has left another folder, here or on the `remote`, and that folder
+/// has not synced since. The purge would take it for that folder's note, and keep it.
+pub fn check_moves_have_synced(
+    store: &Store,
+    client: &ClientId,
+    replica: &Replica,
+    remote: Option<&Scratch>,
+) -> Result<()> {
+    let remote = remote.filter(|remote| remote.fetched.tip.is_some());
+    let mut moving = Vec::new();
     for folder in other_folders(store, client) {
         let place = store.folder(&folder);
-        if store.was_removed(&folder) || !place.is_dir() {
+        if store.was_removed(&folder)
+            || !place.is_dir()
+            || store.manifest.remote_of(&folder).is_some()
+        {
             continue;
         }
         let base = Listing::of(&replica.objects, replica.state.base(&folder)).unwrap_or_default();
+        let mut on_remote = base.clone();
+        if let Some(Scratch {
+            objects, fetched, ..
+        }) = remote
+        {
+            let notes = objects.entry(objects.tree_of(fetched.tip)?, folder.as_str())?;
+            on_remote = Listing::of(objects, notes.and_then(Entry::folder)).unwrap_or_default();
+        }
         for (path, blob) in base.files {
-            if !is_index(&path) && !place.join(&path).exists() {
-                missing.push((format!("{folder}/{path}"), blob));
+            let is_in_both = on_remote.has(&path) && place.join(&path).exists();
+            if !is_in_both && !is_index(&path) {
+                moving.push((format!("{folder}/{path}"), blob));
             }
         }
     }
-    if missing.is_empty() {
+    if moving.is_empty() {
         return Ok(());
     }
-    let versions = versions_outside_history(store, client, &replica.objects)?;
-    match missing.iter().find(|(_, blob)| versions.contains(blob)) {
+    let mut past = Past::of(store, client, &replica.objects)?;
+    past.read(&replica.objects, replica.state.tip.as_slice(), None)?;
+    if let Some(remote) = remote {
+        past.read(&remote.objects, remote.fetched.tip.as_slice(), None)?;
+    }
+    match moving.iter().find(|(_, blob)| past.clients_versions.contains(blob)) {
         Some((path, _)) => Err(Error::new(format!(
-            "the remote still has a note of {} as {path}, so nothing was changed",
+            "{path} has been a note of {}, and its last move has not synced, so nothing was changed",
             store.name_of(client)
         ))
         .hint("run `memroute sync`, and then this command again")),
@@ -241,7 +259,15 @@ impl PathHistory {
     }
 }
 
-impl Past<'_> {
+impl<'a> Past<'a> {
+    fn of(store: &Store, client: &'a ClientId, objects: &Objects) -> Result<Self> {
+        Ok(Self {
+            client,
+            clients_versions: versions_outside_history(store, client, objects)?,
+            paths: HashMap::new(),
+        })
+    }
+
     /// The commits hold one `folder`, or else the whole store.
     fn read(
         &mut self,

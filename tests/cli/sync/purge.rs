@@ -293,6 +293,8 @@ fn a_note_that_came_back_goes_from_the_history_of_the_folders_where_it_lay() {
         .says("personal.notes/shared.md");
     a.sync().ok();
 
+    purge(&b, &[]).code(2).says("has not synced");
+
     let globex = a.notes("globex");
     purge(&a, &[]).ok();
     b.sync().ok();
