@@ -159,7 +159,10 @@ impl FileChange {
     }
 
     pub(super) fn check_unchanged(&self) -> Result<()> {
-        if fs::read(&self.path)?.as_deref() == self.bytes_before() {
+        // A journal entry can be larger than any other file that a plan changes.
+        let expected_length = self.bytes_before().map_or(0, <[u8]>::len) as u64;
+        let current = fs::read_at_most(&self.path, fs::MAX_FILE_BYTES.max(expected_length))?;
+        if current.as_deref() == self.bytes_before() {
             Ok(())
         } else {
             Err(Error::outdated(&self.path))

@@ -105,6 +105,12 @@ impl Journal {
         })
     }
 
+    /// Plans removing an entry's file, however large it is.
+    pub fn remove_entry(file: &Path, plan: &mut Plan) -> Result<()> {
+        plan.assume(file, Some(read(file)?));
+        plan.remove(file)
+    }
+
     /// Applies `draft`, and returns the plan that was applied with the value that came with it.
     ///
     /// If a file has changed since it was read, `plan_again` makes a new plan, which may not ask

@@ -42,7 +42,7 @@ pub fn plan(state: &State) -> Result<Plan> {
         };
         undo.revert_all(&mut plan)?;
     }
-    plan.remove(&entry_file)?;
+    Journal::remove_entry(&entry_file, &mut plan)?;
     Ok(plan)
 }
 

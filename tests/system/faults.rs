@@ -294,6 +294,14 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
             *content = format!("{start}purged{}", rest.split_once('"').unwrap().1);
         }
     }
+    // Each reset copies the data folder, which makes it a new laptop with a label of its own.
+    for (path, content) in &mut files {
+        if path.ends_with("memroute.json") {
+            let mut manifest: serde_json::Value = serde_json::from_str(content).unwrap();
+            manifest.as_object_mut().unwrap().remove("laptops");
+            *content = manifest.to_string();
+        }
+    }
     // Notes on their way in pass through sync's workspace.
     if args == ["sync"] {
         files.retain(|path, _| !m.path(path).starts_with(m.store().join(".memroute")));

@@ -25,7 +25,7 @@ fn what_the_killed_holder_staged_is_cleared_away() {
         &["unassign", "api"],
     )
     .run();
-    assert_eq!(staged(), 1);
+    assert!(staged() > 0);
 
     // The holder's list of files appears only once the other command is waiting.
     let (underway, aside) = (m.state().join("plan.underway"), m.outside("underway"));

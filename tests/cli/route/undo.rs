@@ -210,3 +210,14 @@ fn a_client_that_has_gained_notes_outlives_the_undo_of_its_assign() {
         .says("acme  1 note")
         .never_says("api");
 }
+
+#[test]
+fn an_entry_that_is_larger_than_any_note_may_be_is_undone() {
+    let m = Machine::new();
+    let note = m.default_folder(m.repo("api")).join("log.md");
+    m.write(&note, "x".repeat(9 << 20));
+    m.memroute("api", &["assign", "acme"]).ok();
+    assert!(!m.exists(&note));
+    m.memroute("api", &["undo"]).ok();
+    assert_eq!(m.read(&note).len(), 9 << 20);
+}
