@@ -51,7 +51,9 @@ pub fn rule_matches(
         let ownership = context.owners.of(&checkout).ok()?;
         Some((checkout.root, effect(&ownership, &client)))
     });
-    Ok(matches.collect())
+    let mut matches: Vec<_> = matches.collect();
+    matches.sort_by(|(one, _), (other, _)| one.cmp(other));
+    Ok(matches)
 }
 
 fn effect(ownership: &Ownership, client: &Client) -> RuleEffect {

@@ -20,7 +20,7 @@ static VOLATILE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     [
         (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(\.\d+)?Z?", "[TIME]"),
         (r"\d{4}-\d\d-\d\d", "[DATE]"),
-        (r"laptop-[0-9a-f]{4}", "[LAPTOP]"),
+        (r"laptop-[0-9a-f]{6}", "[LAPTOP]"),
         (r"\b([0-9a-f]{8}|[0-9a-f]{12}|[0-9a-f]{40})\b", "[ID]"),
     ]
     .into_iter()

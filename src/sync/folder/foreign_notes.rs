@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use super::compare::is_blank;
 use super::deletions::ReceivedDeletions;
 use super::marks::{Mark, MarkedPaths};
-use super::past::past_versions;
+use super::past::remote_versions;
 use crate::error::Result;
 use crate::fs;
 use crate::notes::layout::{is_index, split};
@@ -34,7 +34,7 @@ pub struct ForeignNotes<'a> {
     found: Paths,
     /// Listed when the first new note is checked.
     others: OnceCell<OtherClients>,
-    /// Every path that the client has had. Read when a new note first shares a name.
+    /// Every path that the remote has had. Read when a new note first shares a name.
     past_paths: OnceCell<Paths>,
 }
 
@@ -105,9 +105,7 @@ impl<'a> ForeignNotes<'a> {
 
     fn was_deleted(&self, path: &str) -> bool {
         let past_paths = self.past_paths.get_or_init(|| {
-            let versions = past_versions(self.replica, &self.client.id).into_iter();
-            let listings = versions.flatten();
-            listings
+            remote_versions(self.replica, &self.client.id)
                 .flat_map(|listing| listing.files.into_keys())
                 .collect()
         });

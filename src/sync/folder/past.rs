@@ -25,6 +25,21 @@ pub fn past_versions<'a>(
             trees.extend(snapshot.tree);
         }
     }
+    trees.extend(remote_trees(replica, client));
+    Ok(listings(replica, trees))
+}
+
+/// The versions in the remote's history alone, each once.
+pub fn remote_versions<'a>(
+    replica: &'a Replica,
+    client: &ClientId,
+) -> impl Iterator<Item = Listing> + use<'a> {
+    listings(replica, remote_trees(replica, client))
+}
+
+fn remote_trees(replica: &Replica, client: &ClientId) -> Vec<ObjectId> {
+    let objects = &replica.objects;
+    let mut trees = Vec::new();
     for commit in objects.ancestry(replica.state.tip.or(objects.head())) {
         // A shallow or partial clone lacks older commits or their trees.
         let Ok(tree) = commit.and_then(|commit| replica.notes_in(Some(commit.id), client)) else {
@@ -32,10 +47,14 @@ pub fn past_versions<'a>(
         };
         trees.extend(tree);
     }
+    trees
+}
+
+fn listings(replica: &Replica, mut trees: Vec<ObjectId>) -> impl Iterator<Item = Listing> {
     let mut seen = HashSet::new();
     trees.retain(|tree| seen.insert(*tree));
     // A tree that is past the limits was never in the live folder.
-    Ok(trees
+    trees
         .into_iter()
-        .filter_map(|tree| Listing::of(objects, Some(tree)).ok()))
+        .filter_map(|tree| Listing::of(&replica.objects, Some(tree)).ok())
 }
