@@ -28,7 +28,7 @@ fn restored(format: &str) -> Machine {
     for file in walkdir::WalkDir::new(&source)
         .into_iter()
         .map(Result::unwrap)
-        .filter(|it| it.file_type().is_file())
+        .filter(|entry| entry.file_type().is_file())
     {
         let name = file
             .path()
@@ -55,7 +55,7 @@ fn format_1() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["name"], it["notes"], it["unsynced"]]));
+        .map(|client| json!([client["name"], client["notes"], client["unsynced"]]));
     assert_eq!(
         facts.collect::<serde_json::Value>(),
         json!([["Acme Ltd", 1, 0], ["Khách hàng A", 1, 0]])
@@ -92,6 +92,53 @@ fn format_1() {
     m.memroute("", &["hooks", "install"]).ok();
     m.memroute("", &["doctor", "api"]).ok().says("No problems");
     assert!(m.local("api").to_string().is_ascii());
+    m.memroute("api", &["unassign"]).ok();
+    assert_eq!(m.local("api"), json!({ "model": "opus" }));
+}
+
+/// A store with a purged client, an encrypted remote, repo notes, a personal note and a login. Its
+/// key was made for this test, and protects nothing else.
+#[test]
+fn format_2() {
+    let m = restored("format-2");
+    assert_eq!(m.client_at("api"), "acme");
+    m.memroute("api", &["status"]).ok().says("me@acme.example");
+    m.memroute("api", &["notes", "list"])
+        .ok()
+        .says("deploy.md")
+        .says("tests.md");
+    m.memroute("", &["notes", "list", "--personal"])
+        .ok()
+        .says("short.md");
+    m.memroute("", &["client", "report", "initech"])
+        .says("purged")
+        .says("desk");
+
+    m.save_note(m.store().join("acme"), "new", "A later fact.");
+    m.memroute("", &["sync"])
+        .ok()
+        .says("sent new.md")
+        .never_says("deploy.md")
+        .never_says("plan.md");
+    let second = Machine::new();
+    second.serve_ssh_from(m.home());
+    second.write("key", m.memroute("", &["store", "key"]).ok().stdout);
+    let remote = "git@git.invalid:store.git";
+    second
+        .memroute("", &["init", "--remote", remote, "--key-file", "key"])
+        .ok();
+    for note in [
+        "acme/repos/acme--api/tests.md",
+        "acme/new.md",
+        "globex/plan.md",
+    ] {
+        assert_eq!(
+            second.read(second.store().join(note)),
+            m.read(m.store().join(note))
+        );
+    }
+
+    m.memroute("", &["undo"]).ok().says("client set");
     m.memroute("api", &["unassign"]).ok();
     assert_eq!(m.local("api"), json!({ "model": "opus" }));
 }
