@@ -205,7 +205,7 @@ fn a_purge_leaves_nothing_here_and_deletes_nothing_there() {
 fn a_removal_finds_moved_checkouts_and_spares_other_clients() {
     let m = Machine::new();
     let [reused, moved, broken, passed_on] =
-        ["reused", "moved", "broken", "passed-on"].map(|it| m.routed(it, "acme"));
+        ["reused", "moved", "broken", "passed-on"].map(|path| m.routed(path, "acme"));
     std::fs::remove_dir_all(&reused).unwrap();
     std::fs::rename(m.routed("theirs", "zebra"), &reused).unwrap();
     std::fs::rename(moved, m.path("known")).unwrap();

@@ -12,7 +12,7 @@ use crate::support::{Machine, assert_current};
 /// Every command that the user can see, each before its subcommands.
 fn commands() -> Vec<Command> {
     fn descend(command: &Command) -> Vec<Command> {
-        let visible = command.get_subcommands().filter(|it| !it.is_hide_set());
+        let visible = command.get_subcommands().filter(|verb| !verb.is_hide_set());
         std::iter::once(command.clone())
             .chain(visible.flat_map(descend))
             .collect()
@@ -60,7 +60,7 @@ fn man_pages() {
         .unwrap();
     assert_eq!(
         committed
-            .map(|it| it.unwrap().file_name().into_string().unwrap())
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
             .collect::<BTreeSet<_>>(),
         names
     );

@@ -24,7 +24,7 @@ fn the_list_tells_type_age_and_what_claude_code_sees() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["name"], it["type"], it["indexed"], it["loaded"]]));
+        .map(|note| json!([note["name"], note["type"], note["indexed"], note["loaded"]]));
     assert_eq!(
         facts.collect::<serde_json::Value>(),
         json!([

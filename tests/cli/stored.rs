@@ -111,7 +111,7 @@ fn format_2() {
         .ok()
         .says("short.md");
     m.memroute("", &["client", "report", "initech"])
-        .says("purged")
+        .says("confirmed the purge")
         .says("desk");
 
     m.save_note(m.store().join("acme"), "new", "A later fact.");

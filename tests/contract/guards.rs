@@ -31,9 +31,10 @@ fn a_wrong_route_sends_no_request() {
             claude.command(&repo).env(OVERRIDE, m.store().join("zebra")),
             &[],
         );
-        match claude.is_from(251) {
-            true => sent_nothing(overridden),
-            false => drop(overridden.sent("Mondays").never_sent(THEIR_FACT)),
+        if claude.is_from(251) {
+            sent_nothing(overridden);
+        } else {
+            overridden.sent("Mondays").never_sent(THEIR_FACT);
         }
 
         // The start hook mends the copied file, too late for this run and in time for the next.
@@ -74,7 +75,7 @@ fn a_conversation_is_not_forked_in_another_clients_checkout() {
     on_each(
         releases::all()
             .iter()
-            .filter(|it| layouts::is_from(&it.version, 250)),
+            .filter(|release| layouts::is_from(&release.version, 250)),
         |m, claude| {
             const SESSION: &str = "11111111-1111-4111-8111-111111111111";
             let [repo, theirs] = two_clients(m);

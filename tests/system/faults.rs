@@ -126,16 +126,19 @@ impl Scenario {
         assert_ne!(output.exit_code, Some(101), "{fault}\n{output}");
         let now = comparable(&self.m, &self.args);
         for (path, content) in now.iter().filter(|(path, _)| !is_staged(path)) {
-            let known = [&self.before, &self.after].iter().any(|it| it.get(path) == Some(content))
-                // A purge sets the notes aside before it deletes them.
-                || (self.m.path(path).starts_with(self.m.state()) && self.before.values().any(|it| it == content));
+            let is_whole = [&self.before, &self.after]
+                .iter()
+                .any(|files| files.get(path) == Some(content));
+            // A purge sets the notes aside before it deletes them.
+            let is_set_aside = self.m.path(path).starts_with(self.m.state())
+                && self.before.values().any(|known| known == content);
             assert!(
-                known || path.ends_with("memroute.json"),
+                is_whole || is_set_aside || path.ends_with("memroute.json"),
                 "{fault}: {path:?} is torn: {content}\n{output}"
             );
         }
         let everything = self.m.snapshot();
-        let is_kept = |note: &&String| self.after.values().any(|it| it == *note);
+        let is_kept = |note: &&String| self.after.values().any(|known| known == *note);
         for note in self
             .before
             .values()
@@ -143,7 +146,7 @@ impl Scenario {
             .filter(is_kept)
         {
             assert!(
-                everything.values().any(|it| it == note),
+                everything.values().any(|known| known == note),
                 "{fault}: lost {note}\n{output}"
             );
         }
@@ -153,13 +156,13 @@ impl Scenario {
         let by_undo = by_undo && self.way == Way::BackOrOn;
         let mut files = comparable(&self.m, &self.args);
         files.retain(|path, _| !is_staged(path));
-        let output = match by_undo {
-            true => self.m.memroute("", &["undo"]),
+        let output = if by_undo {
+            self.m.memroute("", &["undo"])
+        } else if files == self.after && self.way != Way::OnToTheRemote {
             // Any changing command clears away what is staged, even one that finds nothing to do.
-            false if files == self.after && self.way != Way::OnToTheRemote => {
-                self.m.memroute("", &["unassign", "loose"])
-            }
-            false => self.m.memroute("", &self.args),
+            self.m.memroute("", &["unassign", "loose"])
+        } else {
+            self.m.memroute("", &self.args)
         };
         let (now, wanted) = (
             comparable(&self.m, &self.args),

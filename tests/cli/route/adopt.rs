@@ -37,7 +37,7 @@ fn one_plan_adopts_the_folder_the_stranded_notes_and_the_other_checkouts() {
     m.memroute(&api, &["assign", "acme", "--yes"]).ok();
 
     assert_eq!(
-        [&api, &web, &theirs].map(|it| m.client_at(it)),
+        [&api, &web, &theirs].map(|repo| m.client_at(repo)),
         ["acme".into(), "acme".into(), Value::Null]
     );
     let index = m.read(m.store().join("acme/MEMORY.md"));

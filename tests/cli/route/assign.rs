@@ -78,8 +78,8 @@ fn a_move_needs_a_confirmation_and_leaves_nothing_of_the_old_client() {
     let old = m.text_path(m.store().join("zebra"));
     m.save_note(&old, "plan", "zebra's plan");
     m.save_note(m.default_folder(&repo), "stranded", "zebra's other plan");
-    m.edit_local(&repo, |it| {
-        it["permissions"]["allow"]
+    m.edit_local(&repo, |settings| {
+        settings["permissions"]["allow"]
             .as_array_mut()
             .unwrap()
             .push(json!(format!("Bash(ls {old})")))
@@ -170,7 +170,7 @@ fn names_in_any_script_get_a_folder_each() {
         m.store()
             .read_dir()
             .unwrap()
-            .filter(|it| it.as_ref().unwrap().path().is_dir())
+            .filter(|entry| entry.as_ref().unwrap().path().is_dir())
             .count(),
         names.len()
     );
@@ -281,12 +281,12 @@ fn unassign_keeps_what_was_added_since_and_the_notes() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     let note = m.save_note(m.store().join("acme"), "plan", "ship it");
-    m.edit_local(&repo, |it| {
-        it["permissions"]["allow"]
+    m.edit_local(&repo, |settings| {
+        settings["permissions"]["allow"]
             .as_array_mut()
             .unwrap()
             .push(json!("Bash(make)"));
-        it["hooks"]["PreToolUse"][0]["hooks"]
+        settings["hooks"]["PreToolUse"][0]["hooks"]
             .as_array_mut()
             .unwrap()
             .push(json!({ "type": "command", "command": "lint" }));

@@ -34,7 +34,7 @@ fn undo_goes_back_a_command_at_a_time() {
 fn undo_refuses_to_overwrite_a_later_edit() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
-    m.edit_local(&repo, |it| it["model"] = json!("mine"));
+    m.edit_local(&repo, |settings| settings["model"] = json!("mine"));
     let before = m.user_files();
     m.memroute("", &["undo"])
         .code(2)

@@ -187,8 +187,8 @@ fn lost_or_damaged_state_loses_nothing_and_leaks_nothing() {
                 .into_iter()
                 .flatten();
             files
-                .filter(|it| it.file_type().is_file())
-                .for_each(|it| drop(a.write(it.path(), "\0{ damaged")));
+                .filter(|entry| entry.file_type().is_file())
+                .for_each(|entry| drop(a.write(entry.path(), "\0{ damaged")));
         },
         |a| a.put(".git/memroute-ledger.json", ""),
         |a| std::fs::remove_file(a.file(".git/memroute-ledger.json")).unwrap(),

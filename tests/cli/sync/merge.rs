@@ -210,12 +210,12 @@ fn names_that_differ_by_case_or_unicode_form_lose_nothing() {
         |a| {
             [("Deploy", "Upper."), ("caf\u{e9}", "Composed.")]
                 .into_iter()
-                .for_each(|it| a.remember("acme", it.0, it.1))
+                .for_each(|note| a.remember("acme", note.0, note.1))
         },
         |b| {
             [("deploy", "Lower."), ("cafe\u{301}", "Apart.")]
                 .into_iter()
-                .for_each(|it| b.remember("acme", it.0, it.1))
+                .for_each(|note| b.remember("acme", note.0, note.1))
         },
     );
     assert!(

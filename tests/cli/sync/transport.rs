@@ -69,7 +69,7 @@ fn a_push_goes_where_the_users_configuration_sends_it() {
             .env("GIT_CONFIG_VALUE_0", value)
             .run()
             .ok();
-        let reached = [&remote, &mirror].map(|it| it.everything().contains("New."));
+        let reached = [&remote, &mirror].map(|remote| remote.everything().contains("New."));
         assert_eq!(reached, [reaches_remote, reaches_mirror], "{setting}");
     }
 }

@@ -205,7 +205,7 @@ fn no_url_from_a_remote_runs_a_command() {
             .as_array()
             .unwrap()
             .iter()
-            .filter(|it| it["kind"] == "failed")
+            .filter(|problem| problem["kind"] == "failed")
             .count(),
         urls.len()
     );
