@@ -6,9 +6,8 @@ use std::path::{Component, Path};
 
 use libfuzzer_sys::fuzz_target;
 use memroute::git::RemoteUrl;
-use memroute::store::{ClientEntry, Manifest};
+use memroute::store::{ClientEntry, Manifest, is_note_path};
 use memroute::sync::gitmodules::{ModuleEntry, updated};
-use memroute::sync::is_note_path;
 
 fuzz_target!(|input: &str| {
     let mut texts = input.splitn(3, '\0');

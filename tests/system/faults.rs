@@ -288,21 +288,9 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
                 .any(|name| m.path(path).starts_with(m.store().join(name)))
     };
     files.retain(|path, _| !is_gits(path) && !path.ends_with("index"));
-    // The time of a purge differs from run to run.
-    for (path, content) in &mut files {
-        if let (true, Some((start, rest))) = (
-            path.ends_with("memroute.json"),
-            content.split_once("\"purged\": \""),
-        ) {
-            *content = format!("{start}purged{}", rest.split_once('"').unwrap().1);
-        }
-    }
-    // Each reset copies the data folder, which makes it a new laptop with a label of its own.
     for (path, content) in &mut files {
         if path.ends_with("memroute.json") {
-            let mut manifest: serde_json::Value = serde_json::from_str(content).unwrap();
-            manifest.as_object_mut().unwrap().remove("laptops");
-            *content = manifest.to_string();
+            *content = steady_part_of_manifest(content);
         }
     }
     // Notes on their way in pass through sync's workspace.
@@ -310,6 +298,19 @@ fn comparable(m: &Machine, args: &[&str]) -> Snapshot {
         files.retain(|path, _| !m.path(path).starts_with(m.store().join(".memroute")));
     }
     files
+}
+
+/// The manifest without what differs from run to run: the time of a purge, and the laptops. Each
+/// reset copies the data folder, which makes it a new laptop.
+fn steady_part_of_manifest(text: &str) -> String {
+    let mut manifest: serde_json::Value = serde_json::from_str(text).unwrap();
+    manifest.as_object_mut().unwrap().remove("laptops");
+    for client in manifest["clients"].as_object_mut().unwrap().values_mut() {
+        if let Some(time) = client.get_mut("purged") {
+            *time = json!(true);
+        }
+    }
+    manifest.to_string()
 }
 
 /// Writes what Claude Code keeps of one conversation in `shop`, and a prompt from elsewhere.
