@@ -63,9 +63,13 @@ pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
     m
 }
 
-/// Notes of about 600 bytes, each with its index line.
+/// Notes of about 600 bytes, each with its index line. No two clients get the same text.
 pub fn fill(m: &Machine, folder: &Path, notes: usize) {
-    let mut rng = Rng::with_seed(notes as u64);
+    let name = folder.file_name().unwrap().as_encoded_bytes();
+    let seed = name.iter().fold(notes as u64, |seed, byte| {
+        seed.wrapping_mul(31).wrapping_add((*byte).into())
+    });
+    let mut rng = Rng::with_seed(seed);
     let mut index = String::new();
     for number in 0..notes {
         let mut word = |_| {
