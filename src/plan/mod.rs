@@ -57,7 +57,7 @@ pub struct Plan {
     /// In the order of each file's first write, which is the order that survives a kill.
     changes: Vec<Change>,
     /// The position in `changes` of each file that is written or removed.
-    written: HashMap<PathBuf, usize>,
+    written: BTreeMap<PathBuf, usize>,
     /// The files that were read and are not in `changes`.
     observed: HashMap<PathBuf, Option<Content>>,
     attributed: PathsByClient,
@@ -102,6 +102,17 @@ impl Plan {
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| !change.has_no_effect())
+    }
+
+    /// The files below `folder` that the plan writes, and does not remove.
+    pub fn files_written_below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
+        self.written
+            .range(folder.to_owned()..)
+            .take_while(move |(path, _)| path.starts_with(folder))
+            .filter_map(|(path, position)| match &self.changes[*position] {
+                Change::File(change) if change.after.is_some() => Some(path.as_path()),
+                _ => None,
+            })
     }
 
     pub fn is_empty(&self) -> bool {

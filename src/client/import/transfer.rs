@@ -10,7 +10,7 @@ use crate::git::{Repo, visibility};
 use crate::notes::index::{self, Index};
 use crate::notes::layout::{self, REPOS_FOLDER};
 use crate::notes::{INDEX_FILE, fold_name, is_markdown, note};
-use crate::plan::{Action, Change, Content, Plan};
+use crate::plan::{Action, Content, Plan};
 use crate::store::{Client, MemoryFolder, NoteFile, RepoFolder, Store};
 use crate::sync;
 use crate::text::count;
@@ -276,14 +276,7 @@ enum Fit {
 
 fn fit(plan: &mut Plan, section: &Path, incoming: &[Incoming]) -> Result<Fit> {
     let mut paths = tree::files(section)?;
-    for change in plan.changes() {
-        if let Change::File(change) = change
-            && change.after.is_some()
-            && change.path.starts_with(section)
-        {
-            paths.push(change.path.clone());
-        }
-    }
+    paths.extend(plan.files_written_below(section).map(Path::to_owned));
     let folded = |path: &Path| fold_name(&slashed(path.strip_prefix(section).unwrap_or(path)));
     let taken: HashSet<String> = paths.iter().map(|path| folded(path)).collect();
 

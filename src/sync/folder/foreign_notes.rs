@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use super::compare::is_blank;
 use super::deletions::ReceivedDeletions;
 use super::marks::{Mark, MarkedPaths};
-use super::past::remote_versions;
+use super::past::deleted_on_remote;
 use crate::error::Result;
 use crate::fs;
 use crate::notes::layout::{is_index, split};
@@ -34,8 +34,8 @@ pub struct ForeignNotes<'a> {
     found: Paths,
     /// Listed when the first new note is checked.
     others: OnceCell<OtherClients>,
-    /// Every path that the remote has had. Read when a new note first shares a name.
-    past_paths: OnceCell<Paths>,
+    /// Read when a new note first shares a name.
+    deleted_on_remote: OnceCell<Paths>,
 }
 
 impl<'a> ForeignNotes<'a> {
@@ -47,7 +47,7 @@ impl<'a> ForeignNotes<'a> {
             marked: MarkedPaths::load(Mark::Foreign, store, &client.id)?,
             found: Paths::new(),
             others: OnceCell::new(),
-            past_paths: OnceCell::new(),
+            deleted_on_remote: OnceCell::new(),
         })
     }
 
@@ -104,12 +104,10 @@ impl<'a> ForeignNotes<'a> {
     }
 
     fn was_deleted(&self, path: &str) -> bool {
-        let past_paths = self.past_paths.get_or_init(|| {
-            remote_versions(self.replica, &self.client.id)
-                .flat_map(|listing| listing.files.into_keys())
-                .collect()
-        });
-        past_paths.contains(path)
+        let deleted = self
+            .deleted_on_remote
+            .get_or_init(|| deleted_on_remote(self.replica, &self.client.id));
+        deleted.contains(path)
     }
 
     /// A laptop without a base takes every note for new, even one that the remote has.

@@ -7,6 +7,7 @@ use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::store::ClientId;
+use crate::sync::Paths;
 use crate::sync::layout::snapshots_ref;
 use crate::sync::listing::Listing;
 use crate::sync::replica::Replica;
@@ -29,12 +30,19 @@ pub fn past_versions<'a>(
     Ok(listings(replica, trees))
 }
 
-/// The versions in the remote's history alone, each once.
-pub fn remote_versions<'a>(
-    replica: &'a Replica,
-    client: &ClientId,
-) -> impl Iterator<Item = Listing> + use<'a> {
-    listings(replica, remote_trees(replica, client))
+/// The paths that the remote once had for this client, and that its tip lacks.
+pub fn deleted_on_remote(replica: &Replica, client: &ClientId) -> Paths {
+    let Some(tip) = replica.state.tip else {
+        return Paths::new();
+    };
+    let paths_in = |trees| -> Paths {
+        let listings = listings(replica, trees);
+        listings
+            .flat_map(|listing| listing.files.into_keys())
+            .collect()
+    };
+    let at_tip = replica.notes_in(Some(tip), client).unwrap_or_default();
+    &paths_in(remote_trees(replica, client)) - &paths_in(Vec::from_iter(at_tip))
 }
 
 fn remote_trees(replica: &Replica, client: &ClientId) -> Vec<ObjectId> {

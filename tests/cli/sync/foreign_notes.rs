@@ -75,3 +75,14 @@ fn a_note_that_only_shares_its_name_with_another_clients_is_sent() {
     a.sync().ok();
     assert_eq!(own.read("deploy.md"), note("deploy", "Later."));
 }
+
+#[test]
+fn a_name_that_two_clients_use_is_no_sign_on_a_new_remote() {
+    let laptop = super::Laptop::with_clients(&["acme", "globex"]);
+    laptop.remember("acme", "deploy", "On Mondays.");
+    laptop.remember("globex", "deploy", "On Fridays.");
+    for remote in [super::Remote::new(), super::Remote::new()] {
+        laptop.give_remote("acme", &remote).ok();
+        assert!(remote.everything().contains("On Mondays."));
+    }
+}
