@@ -1,6 +1,6 @@
 //! Finding a client by the name that the user typed, and adding one under a new name.
 
-use super::{Client, ClientEntry, ClientId, ClientName, Store};
+use super::{Client, ClientEntry, ClientId, ClientName, MAX_CLIENTS, Store};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
 use crate::plan::{Action, Plan};
@@ -55,6 +55,12 @@ impl Store {
         }
         self.create(plan)?;
         let id = self.id_for_new_client(name)?;
+        // The other laptops would refuse a manifest with more.
+        if self.manifest.clients.len() >= MAX_CLIENTS && !self.manifest.clients.contains_key(&id) {
+            return Err(Error::new(format!(
+                "cannot add {name}: the limit is {MAX_CLIENTS} clients, counting removed ones"
+            )));
+        }
         self.manifest
             .clients
             .entry(id.clone())

@@ -317,3 +317,17 @@ fn a_teammate_without_a_store_remote_hears_of_no_other_laptop() {
         .says("Removed acme from this laptop")
         .never_says("other");
 }
+
+#[test]
+fn a_client_past_the_limit_is_refused_where_it_is_added() {
+    let m = Machine::new();
+    let mut manifest = json!({ "format": 1, "clients": {} });
+    for name in (1..1000).map(|number| format!("c{number}")) {
+        manifest["clients"][&name] = json!({ "name": name });
+    }
+    m.write_json(m.store().join("memroute.json"), &manifest);
+    m.memroute("", &["client", "add", "last"]).ok();
+    m.memroute("", &["client", "add", "one-more"])
+        .code(2)
+        .says("the limit is 1000 clients");
+}
