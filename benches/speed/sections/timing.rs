@@ -46,7 +46,9 @@ fn wall_time(run: Run) -> f64 {
     let start = Instant::now();
     let status = command.status().unwrap();
     let elapsed = start.elapsed();
-    if !status.success() {
+    // A large generated machine has findings, such as an index that is too long.
+    let has_findings = status.code() == Some(1) && command.get_args().any(|arg| arg == "doctor");
+    if !status.success() && !has_findings {
         let again = command
             .stderr(Stdio::piped())
             .stdout(Stdio::piped())
