@@ -63,7 +63,7 @@ impl<'a> Attribution<'a> {
             let paths = found.entry(client.to_string()).or_default();
             paths.insert(path.to_owned());
         };
-        let mut importers: HashMap<&[u8], Vec<ClientId>> = HashMap::new();
+        let mut importers: HashMap<&[u8], BTreeSet<ClientId>> = HashMap::new();
         for change in changes {
             let clients = self.clients_of(change);
             for client in &clients {
