@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let parsed = Index::parse(text);
     let lines: Vec<&str> = text.lines().collect();
     for entry in parsed.entries() {
-        assert!(lines[entry.line - 1].contains(&entry.text));
+        assert!(lines[entry.line - 1].contains(&*entry.text));
         assert!(
             entry
                 .target
