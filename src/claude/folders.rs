@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::fs::path::user_dirs;
+use crate::fs::user_dirs;
 
 /// Where Claude Code keeps the logs of MCP servers, in one folder for each project.
 pub fn cache_dir(home: &Path) -> PathBuf {
-    let caches =
-        user_dirs().map_or_else(|_| home.join(".cache"), |dirs| dirs.cache_dir().to_owned());
+    let caches = user_dirs::cache().unwrap_or_else(|_| home.join(".cache"));
     let folder = caches.join("claude-cli-nodejs");
     if cfg!(windows) {
         folder.join("Cache")

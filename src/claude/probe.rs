@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::{Config, Version};
 use crate::error::{Context, Result};
-use crate::fs::path::{real, tidy, user_dirs};
-use crate::fs::record;
+use crate::fs::path::{real, tidy};
+use crate::fs::{record, user_dirs};
 use crate::process;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
@@ -56,9 +56,8 @@ struct CachedVersion {
 /// the answer is cached until the program changes.
 pub(super) fn installed_version() -> Option<Version> {
     let program = Program::find()?;
-    let file = user_dirs()
+    let file = user_dirs::cache()
         .ok()?
-        .cache_dir()
         .join("memroute")
         .join("claude-version.json");
     if let Ok(Some(cached)) = record::load::<CachedVersion>(&file)

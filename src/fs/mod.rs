@@ -21,6 +21,7 @@ mod retry;
 pub mod swap;
 mod temp_files;
 pub mod tree;
+pub mod user_dirs;
 
 pub use digest::Digest;
 pub use draft::{Draft, StagedFile, remove_if, sweep_staged, write, write_cache};

@@ -2,15 +2,9 @@
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
-use directories::BaseDirs;
-
 use crate::error::{Error, Result};
 use crate::text::path::find_home;
 pub use crate::text::path::{argument, show};
-
-pub fn user_dirs() -> Result<BaseDirs> {
-    BaseDirs::new().ok_or_else(no_home)
-}
 
 /// The user's home folder, with links resolved.
 pub fn home() -> Result<&'static Path> {
@@ -18,7 +12,8 @@ pub fn home() -> Result<&'static Path> {
 }
 
 fn no_home() -> Error {
-    Error::new("cannot find the home folder").hint("set HOME to its absolute path")
+    let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+    Error::new("cannot find the home folder").hint(format!("set {variable} to its absolute path"))
 }
 
 /// Resolves links in as much of the path as exists.

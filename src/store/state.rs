@@ -82,7 +82,7 @@ impl State {
     pub fn locate() -> Result<Self> {
         #[cfg(unix)]
         refuse_root_in_foreign_home()?;
-        let data_dir = fs::path::user_dirs()?.data_local_dir().join("memroute");
+        let data_dir = fs::user_dirs::data()?.join("memroute");
         Ok(Self {
             sandbox: SandboxView::observe(),
             ..Self::at(&data_dir)
