@@ -7,6 +7,7 @@ use std::fmt::Display;
 
 use textwrap::core::Word;
 use textwrap::{Options, WordSeparator, WordSplitter};
+use unicode_normalization::UnicodeNormalization;
 
 /// The number of columns at which all text wraps.
 pub const WIDTH: usize = 80;
@@ -24,6 +25,24 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// The key under which two names are one file on a disk that ignores case and Unicode form.
+pub fn fold_name(name: &str) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    fold_case(&name.nfd().collect::<String>()).nfc().collect()
+}
+
+/// The key under which two texts differ at most by case.
+pub fn fold_case(text: &str) -> String {
+    // The trip through capitals joins what lowering alone keeps apart: ς and σ, ẞ, ß and ss.
+    text.chars()
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Characters that move the cursor, start an escape sequence or reorder the text around them.
@@ -84,6 +103,19 @@ pub fn shell_word(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_fold_by_case_and_unicode_form() {
+        for (a, b) in [
+            ("A.md", "a.MD"),
+            ("caf\u{e9}", "CAFE\u{301}"),
+            ("ΟΔΟΣ", "οδος"),
+            ("Straße", "STRASSE"),
+        ] {
+            assert_eq!(fold_name(a), fold_name(b));
+        }
+        assert_ne!(fold_name("café"), fold_name("cafe"));
+    }
 
     #[test]
     fn wraps_between_words_and_keeps_commands_and_paths_whole() {

@@ -18,6 +18,7 @@ mod lock;
 pub mod path;
 pub mod record;
 mod retry;
+pub mod spelling;
 pub mod swap;
 mod temp_files;
 pub mod tree;

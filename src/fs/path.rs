@@ -1,7 +1,8 @@
-//! Paths: making them comparable, and showing them.
+//! Paths: resolving and showing them. [`spelling`] compares them.
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use super::spelling;
 use crate::error::{Error, Result};
 use crate::text::path::find_home;
 pub use crate::text::path::{argument, show};
@@ -16,9 +17,14 @@ fn no_home() -> Error {
     Error::new("cannot find the home folder").hint(format!("set {variable} to its absolute path"))
 }
 
-/// Resolves links in as much of the path as exists.
+/// Resolves links in as much of the path as exists, and spells that part as the disk does.
 pub fn real(path: &Path) -> PathBuf {
-    real_by(path, &|existing| dunce::canonicalize(existing).ok())
+    real_by(path, &|existing| spelling::canonicalize(existing).ok())
+}
+
+/// Whether two paths lead to one place, through whatever links and in whatever spelling.
+pub fn same_target(one: &Path, other: &Path) -> bool {
+    one == other || spelling::same(&real(one), &real(other))
 }
 
 /// Like [`real`], where `resolve` gives the real path of what exists.

@@ -12,7 +12,8 @@ pub mod secrets;
 mod text;
 
 pub use text::utf16_len;
-use unicode_normalization::UnicodeNormalization;
+
+pub use crate::text::fold_name;
 
 /// The file in a memory folder that Claude Code loads at every start.
 pub const INDEX_FILE: &str = "MEMORY.md";
@@ -39,20 +40,6 @@ fn split_extension(path: &str) -> (&str, &str) {
     )
 }
 
-/// The key under which two names are one file on a disk that ignores case and Unicode form.
-pub fn fold_name(name: &str) -> String {
-    if name.is_ascii() {
-        return name.to_ascii_lowercase();
-    }
-    // The trip through capitals joins what lowering alone keeps apart: ς and σ, ẞ, ß and ss.
-    name.nfd()
-        .flat_map(char::to_lowercase)
-        .flat_map(char::to_uppercase)
-        .flat_map(char::to_lowercase)
-        .nfc()
-        .collect()
-}
-
 #[cfg(test)]
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {
@@ -60,23 +47,5 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(7),
         failure_persistence: None,
         ..Default::default()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_fold_by_case_and_unicode_form() {
-        for (a, b) in [
-            ("A.md", "a.MD"),
-            ("caf\u{e9}", "CAFE\u{301}"),
-            ("ΟΔΟΣ", "οδος"),
-            ("Straße", "STRASSE"),
-        ] {
-            assert_eq!(fold_name(a), fold_name(b));
-        }
-        assert_ne!(fold_name("café"), fold_name("cafe"));
     }
 }
