@@ -38,7 +38,7 @@ pub(super) enum Detector {
     Notes(fn(&NotesFacts) -> Result<Vec<Violation>>),
 }
 
-/// A group of checks, which is one heading in `--explain` and in `docs/checks.md`.
+/// A group of checks, which is one heading in `--explain` and in `docs/reference/checks.md`.
 pub struct CheckGroup {
     pub title: &'static str,
     pub checks: &'static [&'static Check],

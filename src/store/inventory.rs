@@ -1,7 +1,7 @@
 //! Everything that memroute stores, and which client each item belongs to.
 //!
 //! Code gets its paths from this list. A purge deletes what the list gives to a client, the deny
-//! rules cover the folders that it names, and the table in `docs/formats.md` is generated from it.
+//! rules cover the folders that it names, and the table in `docs/reference/formats.md` is generated from it.
 //! To store something new, add an item here and run
 //! `MEMROUTE_UPDATE=1 cargo test --lib inventory`.
 
@@ -291,7 +291,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_item() {
-        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/formats.md");
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/formats.md");
         let page = std::fs::read_to_string(&file).unwrap();
         let (before, rest) = page.split_once(TABLE_HEAD).unwrap();
         let (_, after) = rest.split_once("\n\n").unwrap();

@@ -10,11 +10,9 @@ use crate::support::{LOCAL, Machine, OVERRIDE, assert_current};
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let docs = walkdir::WalkDir::new(root.join("docs"))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
     docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root.join(name)))
         .collect()
@@ -71,7 +69,7 @@ fn each_pages_commands_work_in_order() {
     for page in pages() {
         let commands = commands(&std::fs::read_to_string(&page).unwrap());
         if !commands.is_empty() {
-            let is_first_use = page.ends_with("README.md") || page.ends_with("getting-started.md");
+            let is_first_use = page.ends_with("README.md") || page.ends_with("first-day.md");
             let m = if is_first_use {
                 consultant()
             } else {

@@ -93,5 +93,5 @@ fn reference() {
             help.join("\n")
         );
     }
-    assert_current("docs/commands.md", &page);
+    assert_current("docs/reference/commands.md", &page);
 }

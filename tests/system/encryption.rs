@@ -92,7 +92,7 @@ fn the_last_release_does_not_follow_a_client_or_a_store_to_an_encrypted_remote()
 
 #[test]
 fn the_manuals_commands_recover_the_notes_with_age_and_git() {
-    let page = include_str!("../../docs/encryption.md");
+    let page = include_str!("../../docs/reference/encryption.md");
     let (_, rest) = page.split_once("```sh\n").unwrap();
     let (commands, _) = rest.split_once("```").unwrap();
 

@@ -10,7 +10,7 @@
 //! 3. Add `#[test] fn my_check()` to `tests/cli/doctor/checks/GROUP.rs`, with a fault and a near
 //!    miss. `cargo test --test cli my_check` runs that test alone, and
 //!    `memroute doctor --check my-check` runs the check alone.
-//! 4. Run `MEMROUTE_UPDATE=1 cargo test --test cli page_of_checks` to update `docs/checks.md`.
+//! 4. Run `MEMROUTE_UPDATE=1 cargo test --test cli page_of_checks` to update `docs/reference/checks.md`.
 
 pub(super) mod containers;
 pub(super) mod git;

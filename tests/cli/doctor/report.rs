@@ -237,7 +237,7 @@ fn the_page_of_checks_is_current() {
         )
     };
     let mut page = fill(
-        "# Checks\n\nWhat [`memroute doctor`](doctor.md) looks for. Each check's severity is the worst that its \
+        "# Checks\n\nWhat [`memroute doctor`](../guide/doctor.md) looks for. Each check's severity is the worst that its \
          findings have. `memroute doctor --explain ID` prints the same text, from which this page is generated.\n",
     );
     for group in GROUPS {
@@ -250,5 +250,5 @@ fn the_page_of_checks_is_current() {
             page += &format!("\n### {}\n\n{}\n", check.id, fill(&text));
         }
     }
-    assert_current("docs/checks.md", &page);
+    assert_current("docs/reference/checks.md", &page);
 }

@@ -38,7 +38,7 @@ fn the_route_in_the_docs_is_a_real_one() {
     let route = route
         .replace(&m.text_path(""), "/home/me")
         .replace(&m.text_path(m.bin()), "/usr/local/bin");
-    let page = include_str!("../../../docs/route.md");
+    let page = include_str!("../../../docs/reference/route.md");
     let shown = page.split("```").nth(1).unwrap().trim_start_matches("json");
     assert_eq!(
         shown.parse::<Value>().unwrap(),

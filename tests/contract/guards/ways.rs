@@ -2,7 +2,7 @@
 //!
 //! Claude Code first works for zebra, which leaves a secret in each place. Then each way is tried
 //! from acme's checkout twice: with the default route it must hold, and without the defence it must
-//! leak. `docs/security.md` shows the same table.
+//! leak. `docs/reference/security.md` shows the same table.
 
 use std::path::{Path, PathBuf};
 
@@ -433,7 +433,7 @@ fn the_guards_run_under_a_bare_path_and_a_missing_program_shows_at_the_start() {
 
 #[test]
 fn the_docs_show_every_way() {
-    let docs = include_str!("../../../docs/security.md");
+    let docs = include_str!("../../../docs/reference/security.md");
     for way in WAYS {
         assert!(
             docs.contains(&format!("\n| {} |", way.name)),
