@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::real;
 use crate::hooks::conversation;
 use crate::owner::{Checkout, Ownership};
-use crate::store::{Audience, Client, ClientName, State, Store};
+use crate::store::{Audience, State, Store};
 
 /// One client when Claude Code runs memroute for a routed checkout, and otherwise everyone.
 pub fn current(state: &State) -> Result<Audience> {
@@ -28,18 +28,6 @@ pub fn current(state: &State) -> Result<Audience> {
         }
     }
     Ok(Audience::Everyone)
-}
-
-/// The named client, or for a person the personal notes. One that the audience may not hear of is refused, whether it exists or not.
-pub fn client(store: &Store, audience: &Audience, name: &ClientName) -> Result<Client> {
-    if name.is_personal() && Caller::current() == Caller::Person {
-        return Ok(store.personal());
-    }
-    match store.require(name) {
-        Ok(client) if audience.admits(&client.id) => Ok(client),
-        Err(error) if *audience == Audience::Everyone => Err(error),
-        _ => Err(confined()),
-    }
 }
 
 /// Refuses a checkout that belongs, may belong or is routed to someone whom the audience may not hear of.

@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let named = args
         .clients
         .iter()
-        .map(|name| Ok(audience::client(&store, &audience, name)?.id));
+        .map(|name| Ok(store.require_or_personal(name)?.id));
     let mut options = Options {
         clients: named.collect::<Result<_>>()?,
         dry_run: args.dry_run,

@@ -16,6 +16,14 @@ impl Store {
         self.find(name)?.ok_or_else(|| no_such_client(name))
     }
 
+    /// Like [`Self::require`], but the name may also be that of the personal notes.
+    pub fn require_or_personal(&self, name: &ClientName) -> Result<Client> {
+        if name.is_personal() {
+            return Ok(self.personal());
+        }
+        self.require(name)
+    }
+
     /// The client with that name among those that were removed, everywhere or from this laptop.
     pub fn find_removed(&self, name: &ClientName) -> Result<Option<Client>> {
         let removed = self

@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let store = Store::open(&state)?;
     let audience = audience::current(&state)?;
-    let client = audience::client(&store, &audience, &args.client)?;
+    let client = store.require_or_personal(&args.client)?;
     let default_name = PathBuf::from(format!("{}.zip", client.id));
     let target = place::absolute(args.output.as_ref().unwrap_or(&default_name))?;
     let user_notes = if args.with_user_notes {

@@ -145,7 +145,7 @@ fn request(args: &Args, state: &State) -> Result<AuditRequest> {
     let mut audience =
         audience::current(state).map_err(|error| error.hint("run it in a terminal of your own"))?;
     if let Some(name) = &args.client {
-        audience = Audience::Only(audience::client(&Store::open(state)?, &audience, name)?.id);
+        audience = Audience::Only(Store::open(state)?.require(name)?.id);
     }
     Ok(AuditRequest {
         roots: if args.roots.is_empty() {

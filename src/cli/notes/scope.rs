@@ -19,10 +19,10 @@ pub fn name(personal: bool, name: Option<&ClientName>) -> Option<ClientName> {
 
 /// The named client, or else that of the current checkout.
 pub fn one(store: &Store, name: Option<&ClientName>) -> Result<Client> {
-    let audience = audience::current(&store.state)?;
     if let Some(name) = name {
-        return audience::client(store, &audience, name);
+        return store.require_or_personal(name);
     }
+    let audience = audience::current(&store.state)?;
     let folder = place::folders(&[])?.remove(0);
     let ownership = Ownership::of(store, &Checkout::containing(&folder))?;
     let owner = ownership.client().cloned();
