@@ -4,12 +4,12 @@
 //! Each hook works out the same messages, and replies with one of them. The route's hooks serve a
 //! Claude Code that has loaded the client's folder: at each start, again after `/clear` and
 //! compaction, and for each subagent. Those in the user's settings serve the one session in which the
-//! start hook routes a new clone, and add the client's own index.
+//! start hook routes a new clone, and add the client's own index and the personal notes.
 
 use std::path::{Path, PathBuf};
 
 use super::window::{self, Window};
-use super::{Call, Reply, container, greeting, install};
+use super::{Call, Reply, container, greeting, install, personal};
 use crate::claude::Config;
 use crate::error::Result;
 use crate::fs::{self, path::real};
@@ -27,7 +27,7 @@ pub(super) fn for_routed_session(call: &Call, number: u8) -> Result<Reply> {
     let Some(client) = loaded_client(call, &window::open(call)?) else {
         return Ok(Reply::default());
     };
-    let mut reply = reply(call, &client, ClientIndex::Loaded, number)?;
+    let mut reply = reply(call, &client, number)?;
     // Once it is installed, the start hook greets the user, and can also say how the pull went.
     if number == 1 && !call.input.source.continues_window() && !install::is_installed()? {
         reply.for_user.push(greeting::without_sync(&client)?);
@@ -41,7 +41,7 @@ pub(super) fn for_subagent(call: &Call, number: u8) -> Result<Reply> {
     }
     let window = window::recorded(&call.state, call.input, &call.start);
     match window.and_then(|window| loaded_client(call, &window)) {
-        Some(client) => reply(call, &client, ClientIndex::Loaded, number),
+        Some(client) => reply(call, &client, number),
         None => Ok(Reply::default()),
     }
 }
@@ -62,7 +62,19 @@ pub(super) fn for_new_clone(call: &Call, number: u8) -> Result<Reply> {
     {
         return Ok(Reply::default());
     }
-    reply(call, client, ClientIndex::NotLoaded, number)
+    let mut messages = messages(call, client, ClientIndex::NotLoaded)?;
+    let position = usize::from(number) - 1;
+    if position < messages.len() {
+        return Ok(Reply {
+            for_model: Some(messages.swap_remove(position)),
+            ..Reply::default()
+        });
+    }
+    // The route's own hooks came too late for this start, so the spare ones stand in for them.
+    if call.input.source.continues_window() {
+        return Ok(Reply::default());
+    }
+    personal::for_session(call, number - messages.len() as u8)
 }
 
 /// Whether Claude Code has loaded the client's index by itself.
@@ -77,7 +89,15 @@ struct IndexFile {
     text: String,
 }
 
-fn reply(call: &Call, client: &Client, loaded: ClientIndex, number: u8) -> Result<Reply> {
+fn reply(call: &Call, client: &Client, number: u8) -> Result<Reply> {
+    let messages = messages(call, client, ClientIndex::Loaded)?;
+    Ok(Reply {
+        for_model: messages.into_iter().nth(usize::from(number) - 1),
+        ..Reply::default()
+    })
+}
+
+fn messages(call: &Call, client: &Client, loaded: ClientIndex) -> Result<Vec<String>> {
     let repo = call.repo_folder()?;
     let shared = indexes_in(&client.folder, client)?;
     let own = indexes_in(&repo.path_in(client), client)?;
@@ -120,12 +140,7 @@ fn reply(call: &Call, client: &Client, loaded: ClientIndex, number: u8) -> Resul
             client.folder.display()
         ),
     };
-    Ok(Reply {
-        for_model: handover::messages(&opening, &first)
-            .into_iter()
-            .nth(usize::from(number) - 1),
-        ..Reply::default()
-    })
+    Ok(handover::messages(&opening, &first))
 }
 
 /// The index of `folder`, which may be empty, and then those of the imports that it holds whole.

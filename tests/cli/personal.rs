@@ -185,3 +185,28 @@ fn the_folder_never_becomes_a_client() {
         .code(2)
         .says("personal.notes");
 }
+
+#[test]
+fn the_session_that_routes_a_new_clone_gets_them_after_the_index() {
+    let machine = laptop();
+    share(&machine, "terse").ok();
+    machine.save_note(machine.store().join("acme"), "plan", "ship it");
+    machine
+        .memroute("", &["rule", "add", "github.com/acme/*", "acme"])
+        .ok();
+    let told = |checkout, number| {
+        let hook = format!("new-clone-index-{number}");
+        let input = json!({ "source": "startup", "session_id": checkout });
+        machine.hook(checkout, &hook, input).ok()
+    };
+    machine.repo_with_remote("web", "git@github.com:acme/web.git");
+    told("web", 1).says("ship it");
+    told("web", 2).says(TERSE);
+    told("web", 3).silent();
+
+    machine.repo("hobby");
+    for checkout in ["api", "hobby"] {
+        told(checkout, 1).silent();
+        told(checkout, 2).silent();
+    }
+}
