@@ -34,6 +34,13 @@ const DESCRIPTIVE_WORDS: &str = "academy advisors agricultural airlines airways 
 
 const LEGAL_FORMS: &str = "ab ag bv co corp gmbh inc kk llc llp ltd oy plc pty sa sarl srl";
 
+static GENERIC: LazyLock<HashSet<&str>> = LazyLock::new(|| set_of(GENERIC_WORDS));
+static ORDINARY: LazyLock<HashSet<&str>> = LazyLock::new(|| set_of(ORDINARY_WORDS));
+
+fn set_of(words: &str) -> HashSet<&str> {
+    words.split_ascii_whitespace().collect()
+}
+
 /// Ordered from the least telling to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rarity {
@@ -48,10 +55,8 @@ pub enum Rarity {
 impl Rarity {
     /// `word` is in lower case.
     pub fn of(word: &str) -> Self {
-        static ORDINARY: LazyLock<HashSet<&str>> =
-            LazyLock::new(|| ORDINARY_WORDS.split_ascii_whitespace().collect());
         let is_single_letter = word.chars().nth(1).is_none();
-        if is_single_letter || word.chars().all(char::is_numeric) || is_among(word, GENERIC_WORDS) {
+        if is_single_letter || word.chars().all(char::is_numeric) || GENERIC.contains(word) {
             return Self::Generic;
         }
         let singular = word.strip_suffix('s').unwrap_or(word);
@@ -70,7 +75,7 @@ pub fn identifies_alone(word: &str) -> bool {
         .iter()
         .any(|form| is_among(form, DESCRIPTIVE_WORDS));
     Rarity::of(word) == Rarity::Distinctive
-        && !is_among(singular, GENERIC_WORDS)
+        && !GENERIC.contains(singular)
         && !is_descriptive
         && !is_legal_form(word)
 }
