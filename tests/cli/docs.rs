@@ -69,8 +69,9 @@ fn each_pages_commands_work_in_order() {
     for page in pages() {
         let commands = commands(&std::fs::read_to_string(&page).unwrap());
         if !commands.is_empty() {
-            let is_first_use = page.ends_with("README.md") || page.ends_with("first-day.md");
-            let m = if is_first_use {
+            let m = if page.ends_with("README.md") {
+                Machine::new()
+            } else if page.ends_with("first-day.md") {
                 consultant()
             } else {
                 settled_consultant()

@@ -73,7 +73,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if !set_up.clients.is_empty() && !args.yes {
         outcome = outcome.and(super::init::offer_remote(&state)?);
     }
-    ui::say("");
+    if !set_up.clients.is_empty() || set_up.installs_hooks {
+        ui::say("");
+    }
     Ok(outcome.and(super::doctor::report_on(&state, &roots)?))
 }
 

@@ -15,6 +15,7 @@ const MAX_LISTED: usize = 8;
 pub fn print(proposal: &Proposal, lists_all: bool) -> Result<()> {
     if proposal.groups.is_empty() {
         ui::say("There is no new repo to set up.");
+        ui::hint("for any other repo, run `memroute assign CLIENT` in it");
     } else {
         let mut header = vec!["CLIENT", "REPO", "NOTES", "FOUND BY"];
         let mut members = proposal.groups.iter().flat_map(|group| &group.members);
