@@ -1,14 +1,21 @@
-//! Running another program with a time limit.
+//! Other programs: running one with a time limit, in the background, or in memroute's place.
 //!
-//! On Unix each program runs in a process group of its own, so that all that it started (such as
-//! git's ssh) can be killed with it. The terminal's Ctrl-C does not reach such a group, so
-//! [`groups`] passes it on.
+//! A program that has a time limit runs in a group of its own, so that all that it started (such as
+//! git's ssh) can be killed with it. On Unix that is a process group. The terminal's Ctrl-C does not
+//! reach such a group, so [`groups`] passes it on. On Windows it is a job.
 
+mod info;
+#[cfg(windows)]
+mod win32;
+
+use std::convert::Infallible;
 use std::io::{self, Read, Seek, Write};
+use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+pub use info::ProcessId;
 use wait_timeout::ChildExt;
 
 /// More output than any command here has a use for.
@@ -47,6 +54,39 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<O
     // A program that outlives the command, such as an ssh master connection, may keep stderr open.
     collect(&stderr, &mut output.stderr, Duration::from_millis(200));
     Ok(output)
+}
+
+/// Starts memroute's `program` in `folder`, and does not wait for it. It has no terminal or window,
+/// and none of this process's pipes. The `words` must need no quotes.
+#[cfg(unix)]
+pub fn start_detached(program: &Path, words: &[&str], folder: &Path) -> io::Result<()> {
+    let mut command = Command::new(program);
+    command
+        .args(words)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.spawn().map(drop)
+}
+
+#[cfg(windows)]
+pub fn start_detached(program: &Path, words: &[&str], folder: &Path) -> io::Result<()> {
+    win32::start_detached(program, words, folder)
+}
+
+/// Replaces this process with the command, which so gets its signals and gives its exit code.
+#[cfg(unix)]
+pub fn hand_over(command: &mut Command) -> io::Result<Infallible> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+/// Runs the command in this console, leaves Ctrl-C to it, and exits with its exit code.
+#[cfg(windows)]
+pub fn hand_over(command: &mut Command) -> io::Result<Infallible> {
+    win32::outlive_ctrl_c()?;
+    std::process::exit(command.status()?.code().unwrap_or(1))
 }
 
 fn no_answer(limit: Duration) -> io::Error {
@@ -100,6 +140,8 @@ fn collect(pieces: &Receiver<Vec<u8>>, bytes: &mut Vec<u8>, limit: Duration) -> 
 /// A program that has been started.
 struct Running {
     child: Child,
+    #[cfg(windows)]
+    job: win32::Job,
 }
 
 /// The process groups of the running programs, which end when a signal ends memroute.
@@ -177,16 +219,19 @@ mod groups {
 }
 
 /// On Windows, Ctrl-C reaches every program of the console by itself.
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod groups {
     use super::Running;
+    use super::win32::Job;
 
     pub fn spawn(command: &mut std::process::Command) -> std::io::Result<Running> {
-        command.spawn().map(|child| Running { child })
+        let (job, child) = Job::spawn(command)?;
+        Ok(Running { child, job })
     }
 
     impl Running {
         pub(super) fn kill(&mut self) {
+            self.job.kill();
             let _ = self.child.kill();
             let _ = self.child.wait();
         }

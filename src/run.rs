@@ -121,20 +121,9 @@ fn save_settings(state: &State, client: &Client, settings: &Value) -> Result<Pat
     Ok(file)
 }
 
-/// Replaces this process with the command, which so gets its signals and gives its exit code.
-#[cfg(unix)]
+/// Becomes the command, as far as the system allows.
 pub fn hand_over(mut command: Command) -> Result<std::convert::Infallible> {
-    let error = std::os::unix::process::CommandExt::exec(&mut command);
-    Err(error).cannot("run", Path::new(command.get_program()))
-}
-
-/// Runs the command in this console, and exits with its exit code.
-#[cfg(not(unix))]
-pub fn hand_over(mut command: Command) -> Result<std::convert::Infallible> {
-    let status = command
-        .status()
-        .cannot("run", Path::new(command.get_program()))?;
-    std::process::exit(status.code().unwrap_or(1))
+    crate::process::hand_over(&mut command).cannot("run", Path::new(command.get_program()))
 }
 
 #[cfg(test)]

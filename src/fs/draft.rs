@@ -1,6 +1,6 @@
 //! Writing a file whole: first to a draft beside it, which then takes its place in one step.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::path::real;
-use super::swap::{move_unless_taken, trade_if};
+use super::swap::{DRAFT_ASIDE, move_unless_taken, put_back, trade_if};
 use super::{Digest, create_private_dir, flush_all, if_present, rename};
 use crate::error::{Context, Result};
 
@@ -122,21 +122,24 @@ pub fn remove_if(path: &Path, expected: &[u8]) -> Result<bool> {
     attempt().cannot("remove", path)
 }
 
-/// Removes the drafts that killed writes of these files left beside them.
+/// Removes the drafts that killed writes of these files left beside them, and puts back a file that
+/// such a write had moved aside.
 pub fn sweep_staged<'a>(files: impl Iterator<Item = &'a Path>) {
-    let prefixes: HashSet<(&Path, String)> = files
-        .map(|file| (folder_of(file), prefix_for(file)))
+    let by_prefix: HashMap<(&Path, String), &Path> = files
+        .map(|file| ((folder_of(file), prefix_for(file)), file))
         .collect();
-    let folders: HashSet<&Path> = prefixes.iter().map(|(folder, _)| *folder).collect();
+    let folders: HashSet<&Path> = by_prefix.keys().map(|(folder, _)| *folder).collect();
     for folder in folders {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             let Some(last_dash) = name.rfind('-') else {
                 continue;
             };
-            if prefixes.contains(&(folder, name[..=last_dash].to_owned())) {
-                let _ = fs::remove_file(entry.path());
-            }
+            let _ = match by_prefix.get(&(folder, name[..=last_dash].to_owned())) {
+                Some(file) if name.ends_with(DRAFT_ASIDE) => put_back(&entry.path(), file),
+                Some(_) => fs::remove_file(entry.path()),
+                None => continue,
+            };
         }
     }
 }
@@ -175,7 +178,7 @@ fn stage(target: &Path) -> io::Result<NamedTempFile> {
         .make_in(folder_of(target), |path| File::create_new(path))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -195,6 +198,19 @@ mod tests {
                 .map(|file| fs::read_to_string(file).unwrap())
                 .collect(),
         )
+    }
+
+    #[test]
+    fn a_file_that_a_killed_write_had_moved_aside_comes_back() {
+        for (live, expected) in [(None, "old"), (Some("new"), "new")] {
+            let (_, contents) = run(live, |file| {
+                let (_, draft) = stage(file).unwrap().keep().unwrap();
+                fs::write(draft.with_extension(DRAFT_ASIDE), "old").unwrap();
+                sweep_staged([file].into_iter());
+                Ok(true)
+            });
+            assert_eq!(contents, [expected]);
+        }
     }
 
     #[test]

@@ -15,6 +15,10 @@ use tempfile::TempPath;
 use super::retry::retry_while_busy;
 use super::{if_present, rename};
 
+/// The extension of the aside of [`trade_if`]. It lies beside the live file, so it must look
+/// temporary to sync.
+pub(super) const DRAFT_ASIDE: &str = "aside.tmp";
+
 /// Gives each path what the other held, where either may hold nothing. Both must be on one disk.
 ///
 /// If the live file appears at the wrong moment nothing is traded, so look at both afterwards.
@@ -31,19 +35,16 @@ pub fn trade(slot: &Path, live: &Path) -> io::Result<()> {
     }
 }
 
-/// Trades a slot for a live file that holds `expected`, and returns whether it did. The live file
-/// is never absent, so Claude Code can read its settings at any moment.
+/// Trades a slot for a live file that holds `expected`, and returns whether it did. On a disk
+/// that can exchange names the live file is never absent, so Claude Code can always read it.
 pub(super) fn trade_if(slot: &Path, live: &Path, expected: &[u8]) -> io::Result<bool> {
     let mut placed = fs::read(slot)?;
     match exchange(slot, live) {
         Ok(()) => {}
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
         Err(error) if error.kind() == ErrorKind::Unsupported => {
-            if if_present(fs::read(live))?.as_deref() != Some(expected) {
-                return Ok(false);
-            }
-            rename(slot, live)?;
-            return Ok(true);
+            let aside = slot.with_extension(DRAFT_ASIDE);
+            return replace_in_steps([slot, &aside, live], |file| Ok(fs::read(file)? == expected));
         }
         Err(error) => return Err(error),
     }
@@ -62,6 +63,32 @@ pub(super) fn trade_if(slot: &Path, live: &Path, expected: &[u8]) -> io::Result<
     Ok(false)
 }
 
+/// Replaces a live file that `is_expected` accepts, on a disk that cannot exchange two names, such
+/// as any under Windows. The file is judged as the aside, where no save can reach it any more.
+fn replace_in_steps(
+    [slot, aside, live]: [&Path; 3],
+    is_expected: impl Fn(&Path) -> io::Result<bool>,
+) -> io::Result<bool> {
+    if if_present(rename(live, aside))?.is_none() {
+        return Ok(false);
+    }
+    let replaced = match is_expected(aside) {
+        Ok(true) => move_unless_taken(slot, live),
+        other => other,
+    };
+    put_back(aside, live)?;
+    replaced
+}
+
+/// Gives the aside its live name again. If a later file has that name, it would have replaced the
+/// aside in any case, and the aside is removed.
+pub(super) fn put_back(aside: &Path, live: &Path) -> io::Result<()> {
+    if move_unless_taken(aside, live)? {
+        return Ok(());
+    }
+    retry_while_busy(|| fs::remove_file(aside))
+}
+
 /// Completes or takes back a trade that a kill cut short. Call it before looking at the slot.
 pub fn recover(slot: &Path, live: &Path) -> io::Result<()> {
     let aside = slot.with_extension("aside");
@@ -71,11 +98,7 @@ pub fn recover(slot: &Path, live: &Path) -> io::Result<()> {
     if !slot.try_exists()? {
         return rename(&aside, slot);
     }
-    if !move_unless_taken(&aside, live)? {
-        // A later save has the live name, and would have replaced the aside in any case.
-        fs::remove_file(aside)?;
-    }
-    Ok(())
+    put_back(&aside, live)
 }
 
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
@@ -126,7 +149,7 @@ mod tests {
     type Contents = [Option<&'static str>; 3];
 
     /// Runs `step` on a slot, its aside and a live file, and asserts what the three hold afterwards.
-    fn check(before: Contents, step: fn(&Path, &Path) -> io::Result<()>, after: Contents) {
+    fn check(before: Contents, step: impl Fn(&Path, &Path) -> io::Result<()>, after: Contents) {
         let folder = tempfile::tempdir().unwrap();
         let paths = ["0.slot", "0.aside", "note.md"].map(|name| folder.path().join(name));
         for (path, content) in paths.iter().zip(before) {
@@ -153,6 +176,31 @@ mod tests {
         }
         check([None, None, Some("old")], trade, [Some("old"), None, None]);
         check([None, None, None], trade, [None, None, None]);
+    }
+
+    #[test]
+    fn a_replacement_in_steps_never_overwrites_a_save() {
+        // It gets the live path, so that it can save in the instant after the check.
+        type Check = fn(&Path) -> io::Result<bool>;
+        let before = [Some("new"), None, Some("old")];
+        let cases: [(Check, Option<bool>, Contents); 4] = [
+            (|_| Ok(true), Some(true), [None, None, Some("new")]),
+            (|_| Ok(false), Some(false), before),
+            (|_| Err(ErrorKind::Other.into()), None, before),
+            (
+                |live| fs::write(live, "saved").map(|()| true),
+                Some(false),
+                [Some("new"), None, Some("saved")],
+            ),
+        ];
+        for (is_expected, answer, after) in cases {
+            let step = |slot: &Path, live: &Path| {
+                let paths = [slot, &slot.with_extension("aside"), live];
+                assert_eq!(replace_in_steps(paths, |_| is_expected(live)).ok(), answer);
+                Ok(())
+            };
+            check(before, step, after);
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::retry::retry_while_busy;
 use super::{create_private_dir, flush_all, if_present};
 use crate::error::{Context, Result};
 
@@ -45,7 +46,7 @@ pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn remove(folder: &Path) -> Result<()> {
-    if_present(fs::remove_dir_all(folder))
+    if_present(retry_while_busy(|| fs::remove_dir_all(folder)))
         .cannot("remove", folder)
         .map(drop)
 }

@@ -4,8 +4,6 @@
 //! see the changes of all the others, so those exit at once. Nobody sees the output of such a sync,
 //! so what it did goes to a log file.
 
-use std::process::{Command, Stdio};
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +11,7 @@ use super::{Call, Reply};
 use crate::client::late_notes;
 use crate::error::{Context, Result};
 use crate::fs::{self, Lock};
+use crate::process;
 use crate::store::{State, Store, inventory};
 use crate::sync::{self, Options, Report};
 use crate::text::printable;
@@ -38,19 +37,9 @@ pub(super) fn after_turn(call: &Call) -> Result<Reply> {
 /// Starts a sync, and does not wait for it.
 pub(super) fn launch(call: &Call) -> Result<Reply> {
     let program = std::env::current_exe().cannot("find", "memroute".as_ref())?;
-    let mut command = Command::new(&program);
     // The sync must not keep Claude Code's pipes open, or a worktree that is about to be deleted.
-    command.args(["hook", NAME]).current_dir(&call.state.dir);
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x208);
-    command.spawn().cannot("start", &program)?;
+    process::start_detached(&program, &["hook", NAME], &call.state.dir)
+        .cannot("start", &program)?;
     Ok(Reply::default())
 }
 

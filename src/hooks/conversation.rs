@@ -87,7 +87,7 @@ fn named_on_command_line(call: &Call) -> Option<ClientId> {
     if call.input.source != Source::Fork {
         return None;
     }
-    let line = parent::arguments()?.join(" ");
+    let line = parent::process()?.command_line()?;
     line.split(|character: char| !character.is_ascii_alphanumeric() && character != '-')
         .filter(|word| word.len() == SESSION_ID_CHARS)
         .find_map(|session| client_of(&call.state, session))

@@ -74,7 +74,7 @@ fn find_mismatch(state: &State, client: &ClientId) -> Result<Option<Mismatch>> {
 
 fn account(config: &Config) -> Result<Option<Email>, String> {
     // Claude Code hides that variable from hooks, and leaves `.claude.json` as it was.
-    if parent::has_variable(OAUTH_TOKEN) {
+    if parent::process().is_some_and(|claude| claude.has_variable(OAUTH_TOKEN)) {
         return Err(format!(
             "{OAUTH_TOKEN} is set. Unset it and restart Claude Code"
         ));

@@ -133,7 +133,8 @@ fn record(call: &Call, route_hook: RouteHook) -> Result<Window> {
 
 /// Whether a record is from this process, and not from an earlier one that had the same id.
 fn is_this_window(known: &Window, file: &Path, input: &Input) -> bool {
-    let is_older_than_process = || match (file_age(file), parent::age()) {
+    let process_age = || parent::process()?.age();
+    let is_older_than_process = || match (file_age(file), process_age()) {
         (Some(record), Some(process)) => record > process + CLOCK_TOLERANCE,
         _ => known.session != input.session_id,
     };

@@ -1,12 +1,17 @@
 //! The Claude Codes that are running. Each has a file in `sessions/`, which a crash leaves behind.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::{Origin, Search, TraceKind, file_name};
 use crate::error::Result;
 use crate::fs::{self, tree};
+use crate::process::ProcessId;
+
+/// How far the clock may have been corrected between the start of a process and its first write.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -15,7 +20,6 @@ struct WindowFile {
     cwd: PathBuf,
     session_id: Option<String>,
     /// When the process started, in the system's own terms.
-    #[cfg(target_os = "linux")]
     proc_start: Option<String>,
 }
 
@@ -34,7 +38,7 @@ impl Search<'_> {
             if let Some(id) = &window.session_id {
                 origin = self.note_conversation(id, origin);
             }
-            if !is_running(&window) {
+            if !is_running(&window, &file) {
                 self.add(TraceKind::ConversationFiles, &file, origin);
             } else if origin == Origin::Client {
                 self.traces.open_windows.insert(window.pid);
@@ -44,40 +48,19 @@ impl Search<'_> {
     }
 }
 
-/// The system gives a process id out again, so the start time must match too.
-#[cfg(target_os = "linux")]
-fn is_running(window: &WindowFile) -> bool {
-    let Ok(stat) = std::fs::read_to_string(format!("/proc/{}/stat", window.pid)) else {
+/// The system gives a process id out again, so the process must also be the one that wrote `file`.
+fn is_running(window: &WindowFile, file: &Path) -> bool {
+    let process = ProcessId(window.pid);
+    if !process.is_running() {
         return false;
-    };
-    // The program's name comes second, in brackets, and may hold spaces.
-    let fields = stat.rsplit(')').next().unwrap_or_default();
-    let started = fields.split_whitespace().nth(19);
-    window.proc_start.is_none() || window.proc_start.as_deref() == started
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn is_running(window: &WindowFile) -> bool {
-    use rustix::process::{Pid, test_kill_process};
-
-    let pid = i32::try_from(window.pid).ok().and_then(Pid::from_raw);
-    pid.is_some_and(|pid| test_kill_process(pid).is_ok())
-}
-
-#[cfg(not(unix))]
-fn is_running(window: &WindowFile) -> bool {
-    let mut tasklist = std::process::Command::new("tasklist");
-    tasklist.args([
-        "/FO",
-        "CSV",
-        "/NH",
-        "/FI",
-        &format!("PID eq {}", window.pid),
-    ]);
-    match tasklist.output() {
-        Ok(output) => {
-            String::from_utf8_lossy(&output.stdout).contains(&format!("\"{}\"", window.pid))
-        }
-        Err(_) => true,
+    }
+    if cfg!(target_os = "linux") {
+        let started = process.start_ticks().map(|ticks| ticks.to_string());
+        return window.proc_start.is_none() || window.proc_start == started;
+    }
+    let written = file.metadata().and_then(|metadata| metadata.modified());
+    match (written.map(|time| time.elapsed()), process.age()) {
+        (Ok(Ok(file_age)), Some(process_age)) => file_age <= process_age + CLOCK_TOLERANCE,
+        _ => true,
     }
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{GuardContext, Objection};
 use crate::fs::{self, tree};
+use crate::process::ProcessId;
 
 /// The length of the hexadecimal reference that tells two windows of one name apart.
 const REFERENCE_CHARS: usize = 6;
@@ -14,7 +15,7 @@ const REFERENCE_CHARS: usize = 6;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Peer {
-    pid: i32,
+    pid: u32,
     session_id: String,
     cwd: PathBuf,
     name: String,
@@ -24,11 +25,7 @@ struct Peer {
 impl Peer {
     /// A window that crashed leaves its file behind.
     fn is_running(&self) -> bool {
-        #[cfg(unix)]
-        if let Some(pid) = rustix::process::Pid::from_raw(self.pid.max(0)) {
-            return rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH);
-        }
-        self.pid != 0
+        ProcessId(self.pid).is_running()
     }
 
     fn is_other_clients(&self, session: &GuardContext) -> bool {
