@@ -1,12 +1,12 @@
 //! What one command touches, given its expanded words.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
-use super::Extent;
 use super::interpreter::Shell;
 use super::limits::Result;
 use super::programs::{self, Arguments, CommandSyntax, DefaultOperand, Descends, Operands};
 use super::word::{self, ANY, NAME, UNKNOWN};
+use super::{Extent, cmd};
 
 /// A bound on a search that is this deep is as good as none.
 const MAX_FIND_LEVELS: usize = 32;
@@ -19,14 +19,13 @@ impl Shell<'_> {
             return Ok(());
         };
         self.budget.spend(words.len())?;
-        if path.contains('/') {
+        if path.contains(is_separator) {
             self.reach(path, Extent::Itself)?;
         }
-        let name = path
-            .rsplit('/')
-            .next()
-            .unwrap_or(path)
-            .trim_end_matches(".exe");
+        // Windows and macOS find a program in any letter case.
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        let name = name.to_ascii_lowercase();
+        let name = name.trim_end_matches(".exe");
         let operands = || {
             arguments
                 .iter()
@@ -57,6 +56,9 @@ impl Shell<'_> {
             "bash" | "sh" | "zsh" | "dash" | "ksh" => {
                 self.subshell(|shell| shell.shell(arguments))?
             }
+            "powershell" | "pwsh" => self.subshell(|shell| shell.start_powershell(arguments))?,
+            "cmd" => self.subshell(|shell| shell.cmd(arguments))?,
+            _ if programs::listed(cmd::PROGRAMS, name) => self.windows_program(name, arguments)?,
             "git" => self.subshell(|shell| shell.git(arguments))?,
             "find" => self.find(arguments)?,
             "tar" | "gtar" | "bsdtar" => self.subshell(|shell| shell.tar(arguments))?,

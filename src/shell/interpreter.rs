@@ -18,7 +18,7 @@ use super::expand::Quoting;
 use super::limits::{Budget, MAX_NESTING, Result, TooComplex};
 use super::parse::{Parsed, parse};
 use super::word::{self, ONE_OF, UNKNOWN};
-use super::{Environment, Extent, Reach};
+use super::{Environment, Extent, Reach, git_bash};
 use crate::fs::path::tidy;
 
 /// No system opens a longer path, so a longer word is text.
@@ -96,7 +96,7 @@ impl<'a> Shell<'a> {
             if word.is_empty() || word.starts_with(UNKNOWN) || word.len() > MAX_PATH_BYTES {
                 continue;
             }
-            let word = native(word);
+            let word = self.native(word);
             for cwd in word::alternatives(&self.scope.cwd, ONE_OF, &mut self.budget)? {
                 self.budget.spend(cwd.len() + word.len())?;
                 let path = Path::new(&cwd).join(&word);
@@ -106,6 +106,13 @@ impl<'a> Shell<'a> {
             }
         }
         Ok(paths)
+    }
+
+    fn native(&self, path: String) -> String {
+        if !cfg!(windows) {
+            return path;
+        }
+        git_bash::to_windows(&path, || self.variable("TEMP")).unwrap_or(path)
     }
 
     /// The folder that a leading `~`, `~+`, `~-` or `~user` stands for, and the text after it.
@@ -391,15 +398,5 @@ impl<'a> Shell<'a> {
             words.extend(self.words(word)?);
         }
         Ok(words)
-    }
-}
-
-/// On Windows, Claude Code's shell is Git Bash, which writes `C:\x` as `/c/x`.
-fn native(path: String) -> String {
-    match path.as_bytes() {
-        [b'/', drive, b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => {
-            format!("{}:{}", char::from(*drive), &path[2..])
-        }
-        _ => path,
     }
 }

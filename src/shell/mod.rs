@@ -3,12 +3,15 @@
 //! A script is parsed (`parse`), its words are expanded (`expand`, `word`), and its commands are
 //! followed in order with their folder and variables (`interpreter`). What each program does with
 //! its arguments is in `command` and `programs`. The result is a list of [`Reach`] values.
+//! The shells of Windows get a simpler reading, in `powershell` and `cmd`.
 //!
 //! This catches accidents and is no sandbox. A path that is only known once the command runs is not
 //! seen, and neither is what a script or a program opens by itself.
 
+mod cmd;
 mod command;
 mod expand;
+mod git_bash;
 mod interpreter;
 mod limits;
 mod parse;
@@ -19,7 +22,7 @@ mod reach;
 mod tests;
 mod word;
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use interpreter::Shell;
 use limits::Result;
@@ -54,7 +57,7 @@ impl Environment<'_> {
     /// What a search for `pattern` in `folder` would list. Wildcards match hidden files too.
     pub fn glob(self, folder: &str, pattern: &str) -> Result<Vec<Reach>> {
         self.reaches(|shell| {
-            let pattern = shell.with_home(pattern);
+            let pattern = shell.with_home(&pattern.replace(MAIN_SEPARATOR, "/"));
             shell.enter(&shell.with_home(folder))?;
             // A pattern without a folder matches at any depth.
             if pattern.contains('/') {

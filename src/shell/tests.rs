@@ -106,6 +106,14 @@ fn powershell_is_followed_too() {
         (r"Get-Content (Join-Path $HOME '.claude\projects\x')", true),
         (r"'x' > ~/.local/share/memroute/globex/a.md", true),
         (r"rg x $HOME", true),
+        (r"$d='~/.local/share'; gci -Path:$d -Recurse:$true", true),
+        (r"gci ~\*.md -Recurse", true),
+        ("git commit -m @'\nIt's done\n'@; gci ~ -r", true),
+        (r"iex 'gci ~ -r'", true),
+        (r"cmd /c dir /s /b $HOME", true),
+        (r"findstr /si token $HOME\*.md", true),
+        ("git commit -m @'\ngci ~ -r\n'@", false),
+        (r"gci *.md -Recurse", false),
         (r"Get-ChildItem ~ -Force", false),
         (
             r"Get-ChildItem -Recurse src | Where-Object { $_.Length -gt 1 }",
@@ -121,6 +129,67 @@ fn powershell_is_followed_too() {
             "{script}"
         );
     }
+}
+
+#[test]
+fn the_shells_of_windows_are_followed_from_bash() {
+    for (command, expected) in [
+        (r#"powershell -Command "gc STORE\globex\a.md""#, true),
+        (r"pwsh -NoProfile -ep Bypass -c 'gci $HOME -r'", true),
+        (r"PowerShell.exe gci '~' -Recurse", true),
+        (r"pwsh -wd ~ -c 'gci -Recurse'", true),
+        (r"echo 'gci ~ -Recurse' | powershell -Command -", true),
+        (r"cmd /c 'type %USERPROFILE%\.claude\projects\x\a'", true),
+        (r"cmd //c dir //s //b ~", true),
+        (r"cmd.exe /d /C 'cd /d %userprofile% && dir /S/B'", true),
+        (r"cmd /c 'dir /s %USERPROFILE%\MEMORY.md'", true),
+        (r#"cmd /c 'findstr /s /c:"a b" %XDG_DATA_HOME%\*'"#, true),
+        (r"cmd /c 'echo it^&s > STORE\globex\a.md'", true),
+        (r"cmd /c 'more < STORE\globex\a.md'", true),
+        (r"cmd /c powershell -c gci '~' -r", true),
+        (r"robocopy ~ backup /mir", true),
+        (r"powershell -Command 'gci -Recurse src'", false),
+        (r"powershell -c 'cd ~'; grep -r x .", false),
+        (r"pwsh -File build.ps1 -Verbose", false),
+        (r"cmd /c 'dir /b %USERPROFILE%'", false),
+        (r"cmd /c 'dir /s /b *.rs & echo STORE'", false),
+        (r"cmd /c 'findstr /r STORE src\*.rs'", false),
+        (r"cmd /c 'type STORE\acme\MEMORY.md'", false),
+        (r"xcopy dist ~ /e", false),
+    ] {
+        assert_eq!(reaches_others(bash(command)), expected, "{command}");
+    }
+}
+
+#[cfg(windows)]
+#[test]
+fn every_spelling_of_a_windows_path_is_seen() {
+    let environment = Environment {
+        cwd: Path::new(r"C:\Users\me\api"),
+        home: Path::new(r"C:\Users\me"),
+        variable: &|name| (name == "LOCALAPPDATA").then(|| r"C:\Users\me\AppData\Local".into()),
+    };
+    let store = Path::new(r"C:\Users\me\AppData\Local\memroute");
+    let is_reached = |reaches: Result<Vec<Reach>>| {
+        reaches.unwrap().into_iter().any(|mut reach| {
+            reach.path = crate::fs::path::tidy(&reach.path);
+            reach.overlap(store).is_some()
+        })
+    };
+    for command in [
+        "find /c -name MEMORY.md",
+        "cat /c/users/me/appdata/local/memroute/store/*/a.md",
+        r"cat 'c:\Users\me\AppData\Local\memroute\a'",
+        r#"ls "$LOCALAPPDATA"/memroute"#,
+        r"cmd //c 'type %LocalAppData%\memroute\a'",
+    ] {
+        assert!(is_reached(environment.bash(command)), "{command}");
+    }
+    for pattern in [r"C:\Users\me\**\*.md", r"..\AppData\*\memroute\*", r"~\**"] {
+        assert!(is_reached(environment.glob(".", pattern)), "{pattern}");
+    }
+    assert!(!is_reached(environment.bash("find /d")));
+    assert!(!is_reached(environment.glob(".", r"src\**\*.rs")));
 }
 
 #[test]
@@ -141,6 +210,8 @@ fn input_past_a_limit_reaches_others() {
             TooComplex::Nesting,
         ),
         ("sudo ".repeat(10_000), TooComplex::Nesting),
+        ("cmd /c ".repeat(100), TooComplex::Nesting),
+        ("pwsh ".repeat(100), TooComplex::Nesting),
         ("x='eval $x'; eval $x".to_owned(), TooComplex::Nesting),
         ("( ".repeat(50_000), TooComplex::Work),
         ("case a in a|esac) ".repeat(40), TooComplex::Work),
@@ -210,8 +281,12 @@ fn mangled_commands_give_an_answer_and_only_absolute_paths() {
                     .take(rng.usize(1..30)),
             );
         }
-        let both = [bash(&command), environment().powershell(&command)];
-        for reach in both.into_iter().flatten().flatten() {
+        let all = [
+            bash(&command),
+            bash(&format!("cmd /c {command}")),
+            environment().powershell(&command),
+        ];
+        for reach in all.into_iter().flatten().flatten() {
             assert!(reach.path.has_root(), "{command:?}: {reach:?}");
         }
     }
