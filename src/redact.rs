@@ -12,6 +12,7 @@ use aho_corasick::AhoCorasick;
 
 use crate::error::Error;
 use crate::fs::path::{argument, ends_before, expand_home, home, real, show};
+use crate::fs::spelling::same;
 use crate::store::{Audience, ClientId, ClientTerms, Store};
 
 /// Stands for text that names another client.
@@ -100,7 +101,9 @@ impl Redactor {
         let resolved = real(folder);
         match self.store.client_at(&resolved) {
             Some(client) if !self.audience.admits(&client.id) => HIDDEN_FOLDER.into(),
-            Some(client) if client.folder == resolved => format!("the folder of {}", client.name),
+            Some(client) if same(&client.folder, &resolved) => {
+                format!("the folder of {}", client.name)
+            }
             None if self.audience != Audience::Everyone => "another folder".into(),
             _ => show(folder),
         }

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::CONFIG_DIR;
 use super::login::find_config_dirs;
 use crate::error::Result;
 use crate::fs::path::{home, real};
+use crate::fs::spelling;
 
 const MAX_SLUG_UNITS: usize = 200;
 
@@ -93,7 +96,40 @@ impl Config {
 
     /// Returns the name of a project's folder under `projects/`. Different paths can share one.
     pub fn slug(path: &Path) -> String {
-        let units: Vec<u16> = path.to_string_lossy().encode_utf16().collect();
+        Self::slug_of_text(&path.to_string_lossy(), cfg!(target_os = "macos"))
+    }
+
+    /// Whether `project_dir`, a folder in `projects/`, is the one that `path` is given. Where the
+    /// disk ignores case, it is spelled as the first path that was given it.
+    pub fn is_project_dir_of(project_dir: &Path, path: &Path) -> bool {
+        spelling::is_named(project_dir, Self::slug(path))
+    }
+
+    /// Whether `project_dir` may be that of the folder with this `slug`, or of a folder below it.
+    pub fn may_be_below(project_dir: &Path, slug: &str) -> bool {
+        let name = project_dir
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let Some((_, rest)) = name.split_at_checked(slug.len()) else {
+            return false;
+        };
+        (rest.is_empty() || rest.starts_with('-'))
+            && spelling::is_named(project_dir, format!("{slug}{rest}"))
+    }
+
+    /// The key for finding the paths that [`Self::is_project_dir_of`] may accept.
+    pub fn slug_key(path: &Path) -> String {
+        Self::slug(path).to_ascii_lowercase()
+    }
+
+    /// On macOS, Claude Code `composes` the accents of its working folder first.
+    fn slug_of_text(path: &str, composes: bool) -> String {
+        let units: Vec<u16> = if composes {
+            path.nfc().collect::<String>().encode_utf16().collect()
+        } else {
+            path.encode_utf16().collect()
+        };
         let keep = |unit: &u16| {
             u8::try_from(*unit)
                 .ok()
@@ -115,5 +151,21 @@ impl Config {
             rest /= 36;
         }
         format!("{slug}-{digits}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_accent_is_one_character_of_a_slug_on_macos_however_it_is_encoded() {
+        for (path, on_macos, elsewhere) in [
+            ("/caf\u{e9}/x", "-caf--x", "-caf--x"),
+            ("/cafe\u{301}/x", "-caf--x", "-cafe--x"),
+        ] {
+            assert_eq!(Config::slug_of_text(path, true), on_macos);
+            assert_eq!(Config::slug_of_text(path, false), elsewhere);
+        }
     }
 }

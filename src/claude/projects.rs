@@ -12,11 +12,13 @@ use super::Config;
 use super::layers::MAX_GLOBAL_BYTES;
 use crate::error::{Context, Result};
 use crate::fs;
+use crate::fs::spelling::{PathMap, respelled, same};
 use crate::git::Repo;
 
 /// How much of a transcript is searched for a line with its starting folder.
 const MAX_TRANSCRIPT_HEAD_BYTES: u64 = 32 << 20;
 
+/// Paths by their [`Config::slug_key`].
 type BySlug = HashMap<String, Vec<PathBuf>>;
 
 /// The `projects` of `.claude.json`.
@@ -62,11 +64,7 @@ impl Projects {
 
     /// Whether the user accepted the trust dialog for this folder or its repo.
     pub fn trusts(&self, folder: &Path) -> bool {
-        let trusted = |path: &Path| {
-            self.projects
-                .get(path)
-                .is_some_and(|project| project.trusted)
-        };
+        let trusted = |path: &Path| self.entries_of(path).any(|project| project.trusted);
         trusted(folder)
             || Repo::containing(folder)
                 .is_some_and(|repo| trusted(&repo.root) || trusted(repo.main_root()))
@@ -74,9 +72,20 @@ impl Projects {
 
     /// Whether Claude Code ever found this project's local file in git. It keeps this for good.
     pub fn has_seen_local_tracked(&self, project_root: &Path) -> bool {
-        self.projects
-            .get(project_root)
-            .is_some_and(|project| project.seen_local_tracked)
+        self.entries_of(project_root)
+            .any(|project| project.seen_local_tracked)
+    }
+
+    /// Claude Code makes one entry for each spelling in which it was started.
+    fn entries_of(&self, folder: &Path) -> impl Iterator<Item = &Project> {
+        let alike = self
+            .by_slug
+            .get(&Config::slug_key(folder))
+            .into_iter()
+            .flatten();
+        alike
+            .filter(move |path| same(path, folder))
+            .map(|path| &self.projects[path])
     }
 
     /// Every path that may have saved notes under `project_dir`, one of the folders in `projects/`:
@@ -85,7 +94,9 @@ impl Projects {
         let slug = project_dir
             .file_name()
             .unwrap_or_default()
-            .to_string_lossy();
+            .to_string_lossy()
+            .to_ascii_lowercase();
+        let is_owner = |path: &Path| Config::is_project_dir_of(project_dir, path);
         let mut owners: BTreeSet<PathBuf> = self
             .by_slug
             .get(&*slug)
@@ -102,7 +113,7 @@ impl Projects {
                 let cwd = starting_folder(&file)?;
                 let named = cwd
                     .as_deref()
-                    .and_then(|cwd| cwd.ancestors().find(|folder| Config::slug(folder) == slug));
+                    .and_then(|cwd| cwd.ancestors().find(|folder| is_owner(folder)));
                 owners.extend(named.map(Path::to_owned));
             }
         }
@@ -111,10 +122,16 @@ impl Projects {
             .take_while(|part| !matches!(part, Component::Normal(_)))
             .collect();
         self.find_on_disk(&disk_root, &slug, &mut owners);
-        Ok(owners)
+        owners.retain(|path| is_owner(path));
+        // Two spellings of one place are one owner. The spelling on the disk is the one to show.
+        let mut places = PathMap::default();
+        for path in owners {
+            places.get_or_insert(&respelled(&path).unwrap_or(path), ());
+        }
+        Ok(places.iter().map(|(path, ())| path.to_owned()).collect())
     }
 
-    /// Adds the folders below `folder` that have this `slug`. It enters only subfolders whose own
+    /// Adds the folders below `folder` whose key is `slug`. It enters only subfolders whose own
     /// slug is a prefix of `slug`.
     fn find_on_disk(&self, folder: &Path, slug: &str, found: &mut BTreeSet<PathBuf>) {
         let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
@@ -157,7 +174,10 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn by_slug(paths: impl Iterator<Item = PathBuf>) -> BySlug {
     let mut grouped = BySlug::new();
     for path in paths {
-        grouped.entry(Config::slug(&path)).or_default().push(path);
+        grouped
+            .entry(Config::slug_key(&path))
+            .or_default()
+            .push(path);
     }
     grouped
 }

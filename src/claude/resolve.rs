@@ -16,6 +16,7 @@ use super::{
     SAFE_MODE, SETTING, SIMPLE, Scope, Version,
 };
 use crate::fs::path::{real, tidy};
+use crate::fs::spelling::same;
 
 /// From the strongest to the weakest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -110,7 +111,7 @@ impl<'a> Resolution<'a> {
     pub fn leads_to(&self, wanted: &Path) -> bool {
         self.folder
             .as_deref()
-            .is_some_and(|folder| folder == wanted || real(folder) == wanted)
+            .is_some_and(|folder| folder == wanted || same(&real(folder), wanted))
     }
 
     /// `None` when memory goes to the default folder.

@@ -37,7 +37,7 @@ pub fn check_checkout(store: &Store, audience: &Audience, checkout: &Checkout) -
     }
     let ownership = Ownership::of(store, checkout)?;
     // An assigned checkout may hold a copy of another client's route.
-    let routed = checkout.routed_client(&store.root);
+    let routed = checkout.routed_client(store);
     let mut clients = ownership.involved().into_iter().chain(&routed);
     if clients.all(|client| audience.admits(client)) {
         Ok(())

@@ -7,6 +7,7 @@ use super::{Outcome, place, ui};
 use crate::client::give_back::GiveBack;
 use crate::error::Result;
 use crate::fs::path::show;
+use crate::fs::spelling::same;
 use crate::owner::Checkout;
 use crate::route::{self, Planner};
 use crate::store::State;
@@ -35,7 +36,17 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Vec::new()
     };
     for path in &args.paths {
-        let path = place::absolute(path)?;
+        let mut path = place::absolute(path)?;
+        if !path.exists() {
+            // The disk cannot tell how a path that is gone was spelled, but its record can.
+            let mut records = state
+                .assignment_files()?
+                .into_iter()
+                .flat_map(|(_, record)| record);
+            if let Some(record) = records.find(|record| same(&record.checkout, &path)) {
+                path = record.checkout;
+            }
+        }
         checkouts.push(match state.assignment(&path)? {
             Some(_) => Checkout::at(&path),
             None => Checkout::containing(&Checkout::existing_folder(&path)?),

@@ -126,9 +126,9 @@ fn mark_removed(planner: &mut Planner, client: &Client, here_only: bool) -> Resu
 /// moved checkouts and copies.
 fn checkouts_of(planner: &mut Planner, client: &Client) -> Result<Vec<Checkout>> {
     let state = planner.store.state.clone();
-    let root = planner.store.root.clone();
+    let store = planner.store.clone();
     let is_routed_here =
-        |checkout: &Checkout| checkout.routed_client(&root).as_ref() == Some(&client.id);
+        |checkout: &Checkout| checkout.routed_client(&store).as_ref() == Some(&client.id);
     let mut found = assign::routed_to(planner, &client.folder)?;
     for assignment in state.assignments()? {
         if assignment.client.as_ref() != Some(&client.id) {

@@ -11,6 +11,7 @@ use super::import::sharing::is_loaded_by_others;
 use crate::claude::traces::{Origin, Origins, Traces};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fs::path::real;
+use crate::fs::spelling::{PathMap, respelled};
 use crate::fs::{self, record};
 use crate::git::Repo;
 use crate::owner::{Checkout, Owners, is_same_repo};
@@ -29,9 +30,9 @@ pub struct CheckoutHistory {
     state: State,
     client: ClientId,
     accounts: Vec<Account>,
-    checkouts: BTreeMap<PathBuf, Origin>,
+    checkouts: PathMap<Origin>,
     /// The folders above the client's checkouts. A Claude Code there may have worked in them.
-    above: BTreeSet<PathBuf>,
+    above: PathMap<()>,
 }
 
 impl CheckoutHistory {
@@ -42,8 +43,8 @@ impl CheckoutHistory {
             state: state.clone(),
             client: client.clone(),
             accounts: Account::all(state)?,
-            checkouts: BTreeMap::new(),
-            above: BTreeSet::new(),
+            checkouts: PathMap::default(),
+            above: PathMap::default(),
         };
         let mut assignments = past_assignments(state)?;
         assignments.extend(state.assignments()?);
@@ -64,16 +65,16 @@ impl CheckoutHistory {
         history.add_reused_paths(&assignments);
         history.add_unassigned_repos(store);
         for checkout in history.checkouts_from(Origin::Client) {
-            history
-                .above
-                .extend(checkout.ancestors().skip(1).map(Path::to_owned));
+            for folder in checkout.ancestors().skip(1) {
+                history.above.get_or_insert(folder, ());
+            }
         }
         Ok(history)
     }
 
     pub fn checkouts_from(&self, origin: Origin) -> BTreeSet<PathBuf> {
         let matching = self.checkouts.iter().filter(|(_, found)| **found == origin);
-        matching.map(|(checkout, _)| checkout.clone()).collect()
+        matching.map(|(checkout, _)| checkout.to_owned()).collect()
     }
 
     pub fn traces(&self) -> Result<Traces> {
@@ -108,7 +109,10 @@ impl CheckoutHistory {
     }
 
     fn add(&mut self, checkout: &Path, origin: Origin) {
-        let known = self.checkouts.entry(checkout.to_owned()).or_insert(origin);
+        let on_disk = respelled(checkout);
+        let known = self
+            .checkouts
+            .get_or_insert(on_disk.as_deref().unwrap_or(checkout), origin);
         if *known != origin {
             *known = Origin::Unclear;
         }
@@ -158,7 +162,7 @@ impl CheckoutHistory {
             }
         }
         for (root, checkout) in repos {
-            if self.checkouts.contains_key(&root) || Repo::at(&root).is_none() {
+            if self.checkouts.contains(&root) || Repo::at(&root).is_none() {
                 continue;
             }
             let ownership = owners.of(&checkout).ok();
@@ -188,7 +192,10 @@ impl Origins for CheckoutHistory {
     }
 
     fn checkouts(&self) -> Vec<&Path> {
-        self.checkouts.keys().map(PathBuf::as_path).collect()
+        self.checkouts
+            .iter()
+            .map(|(checkout, _)| checkout)
+            .collect()
     }
 
     fn is_shared_memory(&self, folder: &Path) -> bool {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::context::AuditContext;
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real};
+use crate::fs::spelling::is_within;
 use crate::git::Repo;
 use crate::git::discover::{self, Discovered};
 use crate::owner::Checkout;
@@ -89,7 +90,7 @@ impl Discovery {
     }
 
     pub fn covers(&self, path: &Path) -> bool {
-        !self.is_bounded || self.roots.iter().any(|root| path.starts_with(root))
+        !self.is_bounded || self.roots.iter().any(|root| is_within(path, root))
     }
 
     /// Starts with the named roots, or else the remembered ones, or else the home folder.

@@ -7,12 +7,14 @@
 //! | To | Call |
 //! |---|---|
 //! | compare two paths | [`same`], [`is_within`] or [`relative`] |
-//! | look a name up among those of one folder | [`Naming::key`] |
+//! | look a path up | [`PathMap`] |
+//! | match names against a pattern | [`Naming::key`] |
 //! | get the one spelling of a path that exists | [`real`](super::path::real) |
 //!
 //! Paths that both come from `real` and exist can be compared with `==`. One that was stored, typed,
 //! joined from a name, or written down by Claude Code cannot.
 
+mod map;
 #[cfg(test)]
 mod tests;
 
@@ -23,6 +25,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+pub use map::PathMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::text::{fold_case, fold_name};
@@ -76,6 +79,11 @@ pub fn same(one: &Path, other: &Path) -> bool {
 /// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &Path, folder: &Path) -> bool {
     relative(path, folder).is_some()
+}
+
+/// Whether the last part of `path` is `name`.
+pub fn is_named(path: &Path, name: impl AsRef<OsStr>) -> bool {
+    same(path, &path.with_file_name(name))
 }
 
 /// The way from `folder` down to `path`, if `path` is `folder` or lies below it.

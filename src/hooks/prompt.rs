@@ -11,6 +11,7 @@ use super::{Call, Reply, container, conversation, login, sandbox, tool};
 use crate::claude::Config;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show};
+use crate::fs::spelling::{is_within, same};
 use crate::owner::{Checkout, Ownership, local_route};
 use crate::store::{Client, ClientId, MANIFEST_FILE, State};
 
@@ -67,11 +68,11 @@ fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<S
         return Ok(None);
     };
     // The client's folder may be a link that leaves the store.
-    let is_owners = loaded.starts_with(&owner.folder)
-        || (!loaded.starts_with(&call.store.root) && *loaded == real(&owner.folder));
+    let is_owners = is_within(loaded, &owner.folder)
+        || (!is_within(loaded, &call.store.root) && same(loaded, &real(&owner.folder)));
     // In a container, the route holds the host's path to this client's folder.
     let is_hosts_path = || {
-        loaded.ends_with(&owner.id)
+        owner.id.is_name_of(loaded)
             && call.checkout.destinations().contains(loaded)
             && container::shares_with_host(&call.checkout.root)
     };
@@ -83,7 +84,8 @@ fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<S
         Some(cause) => format!("{cause}, then restart"),
         None => "The checkout's client has changed since: restart".into(),
     };
-    if *loaded != real(&Config::current()?.default_folder(call.checkout.project_root())) {
+    let default_folder = Config::current()?.default_folder(call.checkout.project_root());
+    if !same(loaded, &real(&default_folder)) {
         return Ok(Some(format!(
             "{NOT_SENT}, because this Claude Code has loaded memory from outside the folder of \
              this checkout's client. {cause} Claude Code with a new conversation."
@@ -95,7 +97,7 @@ fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<S
     let mut left_behind = assignment
         .into_iter()
         .flat_map(|record| &record.left_behind);
-    if window.was_assigned || left_behind.any(|file| file.starts_with(loaded) && file.exists()) {
+    if window.was_assigned || left_behind.any(|file| is_within(file, loaded) && file.exists()) {
         return Ok(Some(format!(
             "{NOT_SENT}, because the route of this checkout did not take effect. {cause} Claude Code."
         )));
@@ -107,10 +109,10 @@ fn check_memory(call: &Call, window: &Window, owner: &Client) -> Result<Option<S
 fn check_without_owner(call: &Call, window: &Window) -> Option<String> {
     let loaded = window.loaded.as_ref()?;
     let store = &call.store;
-    let is_clients_memory = loaded.starts_with(&store.root)
+    let is_clients_memory = is_within(loaded, &store.root)
         || store
             .clients()
-            .any(|client| real(&client.folder) == *loaded)
+            .any(|client| same(&real(&client.folder), loaded))
         || is_written_route_to(&call.checkout, loaded);
     if !is_clients_memory {
         return None;
@@ -140,7 +142,7 @@ fn is_written_route_to(checkout: &Checkout, folder: &Path) -> bool {
         && checkout
             .destinations()
             .iter()
-            .any(|routed| routed == folder)
+            .any(|routed| same(routed, folder))
 }
 
 /// The guard when the state or the store cannot be read, for the reason in `fault`, or is not there.
@@ -172,7 +174,7 @@ pub(super) fn guard_from_route(
     };
     let doubt = match (loaded, local_route::destinations(&settings).as_slice()) {
         (Ok(None), _) => None,
-        (Ok(Some(loaded)), [routed]) if loaded == real(routed) => {
+        (Ok(Some(loaded)), [routed]) if same(&loaded, &real(routed)) => {
             doubt_about_route(routed, state.as_ref(), input, checkout)
         }
         _ => Some("the route of this checkout did not take effect".into()),
@@ -207,12 +209,14 @@ fn doubt_about_route(
         return Some("this Claude Code does not use the login of this checkout's client".into());
     }
     if let Ok(Some(record)) = state.assignment(&checkout.root)
-        && !record.client.is_some_and(|client| routed.ends_with(client))
+        && !record
+            .client
+            .is_some_and(|client| client.is_name_of(routed))
     {
         return Some("the route does not lead to this checkout's client".into());
     }
     match conversation::client_of(state, &input.session_id) {
-        Some(client) if !routed.ends_with(&client) => {
+        Some(client) if !client.is_name_of(routed) => {
             Some("this conversation began under another client".into())
         }
         _ => None,

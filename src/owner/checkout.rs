@@ -9,10 +9,11 @@ use super::local_route;
 use crate::claude::{LOCAL_FILE, Settings};
 use crate::error::{Context, Error, Result};
 use crate::fs::path::{home, real, show};
+use crate::fs::spelling;
 use crate::git::discover::{self, Discovered};
 use crate::git::{Remotes, Repo};
-use crate::store::ClientId;
 use crate::store::assignment::Assignment;
+use crate::store::{ClientId, Store};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -33,7 +34,7 @@ impl From<Repo> for Checkout {
 impl Checkout {
     /// A folder that the user named, with its links resolved.
     pub fn existing_folder(path: &Path) -> Result<PathBuf> {
-        let folder = dunce::canonicalize(path).cannot("open", path)?;
+        let folder = spelling::canonicalize(path).cannot("open", path)?;
         if folder.is_dir() {
             Ok(folder)
         } else {
@@ -95,10 +96,10 @@ impl Checkout {
     }
 
     /// The client in `store` that the local file leads to. That need not be the checkout's owner.
-    pub fn routed_client(&self, store: &Path) -> Option<ClientId> {
+    pub fn routed_client(&self, store: &Store) -> Option<ClientId> {
         self.destinations()
             .iter()
-            .find_map(|folder| ClientId::holding(store, folder))
+            .find_map(|folder| store.id_at(folder))
     }
 
     /// The folder after which Claude Code names the default memory folder.

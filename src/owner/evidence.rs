@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Checkout, CheckoutNames, Claim, Owners, Ownership, decide, local_route};
 use crate::error::{ErrorKind, Result};
 use crate::fs::path::{home, real};
+use crate::fs::spelling::same;
 use crate::git::{Remotes, visibility};
 use crate::store::ClientId;
 use crate::store::assignment::Assignment;
@@ -167,6 +168,16 @@ impl Owners {
             evidence.records_before_move,
             evidence.records_of_gone_clones,
         ) = records.before_move(checkout, &remotes);
+        // A change of spelling is no move: the path is the same, whichever repo it holds.
+        if evidence.record == Record::Missing
+            && let Some(before) = records.in_former_spelling(&checkout.root)
+        {
+            if is_same_repo(before, checkout, &remotes) {
+                evidence.records_before_move = vec![before.clone()];
+            } else {
+                evidence.record = Record::ForOtherRepo(before.clone());
+            }
+        }
         if let LocalRoute::To(routed) = &evidence.route {
             let is_lost = evidence.record == Record::Damaged || !records.mentions(routed);
             evidence.route_was_written_here =
@@ -246,11 +257,13 @@ impl Owners {
     }
 
     fn local_route(&self, settings: &Value) -> LocalRoute {
+        let known = &self.store.manifest.clients;
         let client_of = |folder: &PathBuf| {
             let folder = self.spelled_as_in_store(folder);
-            let id = ClientId::holding(folder.parent()?, &folder)?;
-            let is_route = folder == self.store.folder(&id) || local_route::is_memroutes(settings);
-            (is_route && self.store.manifest.clients.contains_key(&id)).then_some(id)
+            let id = ClientId::holding_among(folder.parent()?, &folder, known)?;
+            let is_route =
+                same(&folder, &self.store.folder(&id)) || local_route::is_memroutes(settings);
+            (is_route && known.contains_key(&id)).then_some(id)
         };
         let mut clients: Vec<_> = local_route::destinations(settings)
             .iter()
@@ -266,7 +279,10 @@ impl Owners {
 
     /// The folder with its links resolved, unless it is a client's folder that is itself a link.
     fn spelled_as_in_store(&self, folder: &Path) -> PathBuf {
-        if folder.parent() == Some(&self.store.root) {
+        if folder
+            .parent()
+            .is_some_and(|parent| same(parent, &self.store.root))
+        {
             folder.to_owned()
         } else {
             real(folder)
@@ -336,5 +352,5 @@ pub fn is_same_repo(record: &Assignment, checkout: &Checkout, remotes: &Remotes)
     }
     // A restored backup has a new git directory, but comes with its route.
     let folders = checkout.destinations();
-    folders.iter().any(|folder| folder.ends_with(client))
+    folders.iter().any(|folder| client.is_name_of(folder))
 }

@@ -106,7 +106,7 @@ impl Owners {
         })
     }
 
-    fn records(&self) -> Result<&Records> {
+    pub fn records(&self) -> Result<&Records> {
         let load = || Records::load(&self.store.state).map(Arc::new);
         self.records
             .get_or_init(load)

@@ -1,13 +1,13 @@
 //! All of this laptop's assignments, read once and indexed for questions about many checkouts.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
 use super::Checkout;
 use crate::error::{Error, ErrorKind, Result};
-use crate::fs;
+use crate::fs::{self, spelling};
 use crate::git::{Identity, Remotes};
 use crate::store::assignment::Assignment;
 use crate::store::{ClientId, State};
@@ -20,8 +20,11 @@ pub struct Records {
     pub damaged: HashSet<PathBuf>,
     /// The files that could not be opened, or that a later memroute wrote. They are left alone.
     pub unreadable: HashMap<PathBuf, Error>,
-    /// The checkouts that are not on the disk, by the time when their git directory was made.
+    /// The checkouts that are not on the disk, or are spelled otherwise there, by the time when
+    /// their git directory was made.
     gone: HashMap<Option<Timestamp>, Vec<PathBuf>>,
+    /// The path on record, for each path that has changed only in its spelling since.
+    former_spellings: HashMap<PathBuf, PathBuf>,
     by_identity: HashMap<Identity, Vec<PathBuf>>,
     clients: HashSet<ClientId>,
 }
@@ -45,9 +48,13 @@ impl Records {
 
     fn add(&mut self, assignment: Assignment) {
         let path = assignment.checkout.clone();
-        if is_gone(&assignment) {
+        let respelled = spelling::respelled(&path);
+        if respelled.is_some() || is_gone(&assignment) {
             let same_age = self.gone.entry(assignment.created_at).or_default();
             same_age.push(path.clone());
+        }
+        if let Some(respelled) = respelled {
+            self.former_spellings.insert(respelled, path.clone());
         }
         if let Some(identity) = assignment.identity.clone() {
             self.by_identity
@@ -65,6 +72,11 @@ impl Records {
             .values()
             .flatten()
             .map(|path| &self.assignments[path])
+    }
+
+    /// The record that was made for this place when it was spelled otherwise, as `Web` for `web`.
+    pub fn in_former_spelling(&self, checkout: &Path) -> Option<&Assignment> {
+        self.assignments.get(self.former_spellings.get(checkout)?)
     }
 
     /// Whether any checkout is or was this client's. None is once the state is lost.

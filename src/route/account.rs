@@ -8,6 +8,7 @@ use crate::claude::projects::Projects;
 use crate::claude::{Config, Launch, Surroundings};
 use crate::error::Result;
 use crate::fs::path::real;
+use crate::fs::spelling::same;
 use crate::owner::local_route::destinations;
 use crate::store::State;
 
@@ -70,5 +71,5 @@ pub fn is_pooled(folder: &Path, accounts: &[Account]) -> bool {
     layers
         .filter_map(|layer| layer.settings.document())
         .flat_map(|document| destinations(document.value()))
-        .any(|pool| real(&pool) == folder)
+        .any(|pool| same(&real(&pool), folder))
 }

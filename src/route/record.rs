@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use super::{Account, Planner, Site, choose_repo_folder, wants_guards};
 use crate::error::Result;
 use crate::fs::path::show;
-use crate::owner::{Checkout, Ownership};
+use crate::fs::spelling::{PathMap, same};
+use crate::owner::{Checkout, Ownership, is_same_repo};
 use crate::plan::Action;
 use crate::store::assignment::Assignment;
 use crate::store::{Client, MemoryFolder, Store};
@@ -75,13 +76,20 @@ pub fn follow_move(planner: &mut Planner, site: &mut Site) -> Result<bool> {
     if site.before.is_some() {
         return Ok(false);
     }
-    let Ownership::Moved(_, before) = planner.owners.of(&site.checkout)? else {
+    let Some(before) = record_elsewhere(planner, &site.checkout)? else {
         return Ok(false);
     };
-    let mut moved = (*before).clone();
+    let mut moved = before.clone();
     moved.checkout.clone_from(&site.checkout.root);
     // Older notes in the default folder of this path may be anyone's.
     moved.since = Timestamp::now();
+    site.is_same_repo = true;
+    if same(&before.checkout, &moved.checkout) {
+        site.is_same_repo = is_same_repo(&before, &site.checkout, &site.remotes);
+        let files = files_in_default_folders(&planner.accounts, &site.checkout)?;
+        add_other_spellings(&mut moved.left_behind, &files);
+        add_other_spellings(&mut moved.predating, &files);
+    }
     if let Some(exclusion) = &mut moved.exclusion
         && let Ok(relative) = exclusion.file.strip_prefix(&before.checkout)
     {
@@ -97,14 +105,33 @@ pub fn follow_move(planner: &mut Planner, site: &mut Site) -> Result<bool> {
         .plan
         .step(Action::Move, format!("the assignment of {from} to {to}"));
     site.before = Some(moved);
-    site.is_same_repo = true;
     Ok(true)
+}
+
+/// The checkout's record under another spelling of its path, or else from before it moved.
+fn record_elsewhere(planner: &Planner, checkout: &Checkout) -> Result<Option<Assignment>> {
+    if let Some(before) = planner.owners.records()?.in_former_spelling(&checkout.root) {
+        return Ok(Some(before.clone()));
+    }
+    match planner.owners.of(checkout)? {
+        Ownership::Moved(_, before) => Ok(Some(*before)),
+        _ => Ok(None),
+    }
+}
+
+/// Adds those of `files` that `marked` holds in another spelling.
+fn add_other_spellings(marked: &mut BTreeSet<PathBuf>, files: &BTreeSet<PathBuf>) {
+    let mut places = PathMap::default();
+    for file in marked.iter() {
+        places.get_or_insert(file, ());
+    }
+    marked.extend(files.iter().filter(|file| places.contains(file)).cloned());
 }
 
 /// [`follow_move`], for a checkout that is about to lose its route.
 pub fn follow_checkout(planner: &mut Planner, checkout: &Checkout) -> Result<()> {
     // A copy of a moved checkout looks moved too, but only one of them can take over the record.
-    if let Ownership::Moved(_, before) = planner.owners.of(checkout)?
+    if let Some(before) = record_elsewhere(planner, checkout)?
         && planner
             .store
             .state

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::claude::{Layers, Resolution, RouteEffect, TargetVersions};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, real};
+use crate::fs::spelling::same;
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Client, Store};
 
@@ -60,7 +61,7 @@ impl<'a> RouteStatus<'a> {
             (RouteHealth::Routed, _) => ownership.client().cloned(),
             (_, Some(folder)) => store
                 .client_at(&folder)
-                .filter(|client| client.folder == folder),
+                .filter(|client| same(&client.folder, &folder)),
             (_, None) => None,
         };
         Ok(Self {

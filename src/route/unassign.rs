@@ -183,5 +183,5 @@ fn is_route_key(value: Option<&Value>, store: &Store, client: &ClientId) -> bool
     let Some(folder) = value.and_then(Value::as_str).map(Path::new) else {
         return false;
     };
-    folder.ends_with(client) || store.id_at(&real(folder)).is_some()
+    client.is_name_of(folder) || store.id_at(&real(folder)).is_some()
 }

@@ -4,7 +4,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
+use unicode_normalization::UnicodeNormalization;
 
+use crate::fs::spelling::same_on_some_disk;
 use crate::notes::fold_name;
 
 /// A path, or the paths that match a pattern, that a command touches.
@@ -55,7 +57,7 @@ impl Reach {
                 let is_reached = self.descends_to(folder_names);
                 return is_reached.then_some(Overlap::FromAbove);
             };
-            if !is_same_name(own_name, folder_name) {
+            if !same_on_some_disk(own_name, folder_name) {
                 return None;
             }
             folder_names.next();
@@ -81,13 +83,6 @@ impl Reach {
     }
 }
 
-fn is_same_name(left: &OsStr, right: &OsStr) -> bool {
-    if left.is_ascii() && right.is_ascii() {
-        return left.eq_ignore_ascii_case(right);
-    }
-    fold_name(&left.to_string_lossy()) == fold_name(&right.to_string_lossy())
-}
-
 /// As in a shell, a leading wildcard does not match a leading dot. A glob that cannot be read is
 /// taken to match.
 fn could_match(glob: &str, name: &str) -> bool {
@@ -97,14 +92,17 @@ fn could_match(glob: &str, name: &str) -> bool {
     // Compiling a glob is slow, and the usual ones have no other wildcard than a leading star.
     let is_literal = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
     if is_literal(glob) {
-        return is_same_name(glob.as_ref(), name.as_ref());
+        return same_on_some_disk(glob.as_ref(), name.as_ref());
     }
     if let Some(ending) = glob.strip_prefix('*').filter(|ending| is_literal(ending)) {
         return fold_name(name).ends_with(&fold_name(ending));
     }
     let compiled = GlobBuilder::new(glob).case_insensitive(true).build();
     match compiled.and_then(|glob| GlobSet::new([glob])) {
-        Ok(set) => set.is_match(name),
+        Ok(set) => {
+            let forms: [String; 3] = [name.into(), name.nfc().collect(), name.nfd().collect()];
+            forms.iter().any(|form| set.is_match(form))
+        }
         Err(_) => true,
     }
 }

@@ -112,7 +112,7 @@ impl<'a> Attribution<'a> {
             }
         }
         let mut roots = self.roots.iter().rev();
-        roots.find_map(|root| ClientId::holding(root, path))
+        roots.find_map(|root| ClientId::holding_among(root, path, &self.store.manifest.clients))
     }
 
     /// The clients whose part of a record or a settings file the change touches.

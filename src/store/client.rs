@@ -1,5 +1,6 @@
 //! A client's name, which may change, and its folder's name, which never does.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -10,6 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::MANIFEST_FILE;
 use crate::error::{Error, Result};
 use crate::fs::Digest;
+use crate::fs::spelling;
 use crate::notes::fold_name;
 use crate::text::{is_disruptive, printable, shell_word};
 
@@ -150,15 +152,30 @@ impl ClientId {
         format!("{:.16}", Digest::of(&self.0))
     }
 
-    /// The folder directly in `store` that holds `path`.
+    /// The folder directly in `store` that holds `path`, as `path` spells it.
     pub fn holding(store: &Path, path: &Path) -> Option<Self> {
-        path.strip_prefix(store)
-            .ok()?
+        spelling::relative(path, store)?
             .iter()
             .next()?
             .to_str()?
             .parse()
             .ok()
+    }
+
+    /// Like [`Self::holding`], but gives the id in `known` if the disk takes the two for one.
+    pub fn holding_among<V>(store: &Path, path: &Path, known: &BTreeMap<Self, V>) -> Option<Self> {
+        let spelled = Self::holding(store, path)?;
+        if known.contains_key(&spelled) {
+            return Some(spelled);
+        }
+        let folder = store.join(&spelled);
+        let meant = known.keys().find(|id| id.is_name_of(&folder));
+        Some(meant.cloned().unwrap_or(spelled))
+    }
+
+    /// Whether `folder` is called after this id, in whichever store it is.
+    pub fn is_name_of(&self, folder: &Path) -> bool {
+        spelling::is_named(folder, &self.0)
     }
 
     /// An id that no client has, for the unknown owner of a memory folder outside the store.

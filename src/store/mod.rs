@@ -126,7 +126,7 @@ impl Store {
 
     /// The name of the store's folder that holds `path`, whether or not a client has that id.
     pub fn id_at(&self, path: &Path) -> Option<ClientId> {
-        ClientId::holding(&self.root, path)
+        ClientId::holding_among(&self.root, path, &self.manifest.clients)
     }
 
     pub fn client_at(&self, path: &Path) -> Option<Client> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::fs::path::{expand_home, real, slashed, tidy};
+use crate::fs::spelling::same;
 use crate::git::{Identity, Remotes};
 use crate::text::shell_word;
 
@@ -140,6 +141,17 @@ impl Pattern {
         self.0.starts_with('~') || !self.is_path()
     }
 
+    /// Whether the two differ at most in a spelling that the disk ignores.
+    pub fn is_same(&self, other: &Self, home: &Path) -> bool {
+        let place = |pattern: &Self| expand_home(Path::new(&pattern.0), home);
+        self == other || (self.is_path() && other.is_path() && same(&place(self), &place(other)))
+    }
+
+    /// Reads one of the [`Self::globs`] from its text.
+    pub fn glob(text: &str) -> Result<Glob, globset::Error> {
+        GlobBuilder::new(text).literal_separator(true).build()
+    }
+
     /// `folder/**` covers the folder too, and a pattern with no `*` or `?` covers what is below it.
     pub fn globs(&self) -> Result<Vec<Glob>> {
         let invalid =
@@ -159,10 +171,9 @@ impl Pattern {
             Some(folder) => vec![folder.to_owned(), format!("{folder}/**")],
             None => vec![self.0.clone()],
         };
-        let build = |text: &String| GlobBuilder::new(text).literal_separator(true).build();
         spellings
             .iter()
-            .map(|text| build(text).map_err(|error| invalid(error.kind().to_string())))
+            .map(|text| Self::glob(text).map_err(|error| invalid(error.kind().to_string())))
             .collect()
     }
 }

@@ -4,6 +4,7 @@
 
 use super::{Client, Pattern, Store};
 use crate::error::{Error, Result};
+use crate::fs::path::home;
 use crate::plan::{Action, Plan};
 
 impl Store {
@@ -27,7 +28,9 @@ impl Store {
         pattern: &Pattern,
         plan: &mut Plan,
     ) -> Result<bool> {
-        if let Some((owner, _)) = self.rules().iter().find(|(_, known)| known == pattern) {
+        let home = home()?;
+        let rules = self.rules();
+        if let Some((owner, _)) = rules.iter().find(|(_, known)| known.is_same(pattern, home)) {
             if owner == client {
                 return Ok(false);
             }
@@ -68,7 +71,14 @@ impl Store {
         plan: &mut Plan,
     ) -> Result<()> {
         let mut rules = self.rules();
-        rules.retain(|(_, pattern)| parsed == Some(pattern) || pattern.to_string() == text);
+        let is_exact = |pattern: &Pattern| parsed == Some(pattern) || pattern.to_string() == text;
+        // Two rules that are one here may be two on another laptop, so the exact one comes first.
+        if rules.iter().any(|(_, pattern)| is_exact(pattern)) {
+            rules.retain(|(_, pattern)| is_exact(pattern));
+        } else {
+            let home = home()?;
+            rules.retain(|(_, pattern)| parsed.is_some_and(|parsed| parsed.is_same(pattern, home)));
+        }
         if rules.is_empty() {
             return Err(Error::new(format!("there is no rule {text}"))
                 .hint("`memroute rule list` shows them all"));

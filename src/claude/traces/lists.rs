@@ -10,6 +10,7 @@ use super::{Origin, Removal, Search, TraceKind, file_name, merge_origin};
 use crate::claude::layers::MAX_GLOBAL_BYTES;
 use crate::error::{Context, Result};
 use crate::fs::path::real;
+use crate::fs::spelling::same;
 use crate::fs::{self, tree};
 
 #[derive(Deserialize)]
@@ -108,7 +109,8 @@ impl Search<'_> {
             let origin = self.note_folder(Path::new(path));
             has_any |= origin == Origin::Client;
             // The entry of the home folder, say, holds nothing of the repos below it.
-            if origin == Origin::Unclear && self.origins.checkouts().contains(&Path::new(path)) {
+            let is_this = |checkout: &Path| same(checkout, Path::new(path));
+            if origin == Origin::Unclear && self.origins.checkouts().into_iter().any(is_this) {
                 self.traces.unclear.insert(file.to_owned());
             }
             origin != Origin::Client

@@ -21,6 +21,7 @@ use serde::Serialize;
 use super::projects::Projects;
 use super::{Config, folders};
 use crate::error::{Error, Result};
+use crate::fs::spelling::respelled;
 use crate::fs::{self, Draft};
 use crate::text::count;
 
@@ -185,7 +186,7 @@ impl Search<'_> {
     fn run(&mut self) -> Result<()> {
         let mut by_slug: HashMap<String, Vec<&Path>> = HashMap::new();
         for checkout in self.origins.checkouts() {
-            let slug = Config::slug(checkout);
+            let slug = Config::slug_key(checkout);
             self.note_folder(checkout);
             by_slug.entry(slug).or_default().push(checkout);
         }
@@ -218,16 +219,20 @@ impl Search<'_> {
 
     /// The origin of everything in a folder that is named `slug`. Different paths can share one.
     fn origin_of_slug(&self, slug: &str, known: &HashMap<String, Vec<&Path>>) -> Result<Origin> {
-        let owners = self
-            .projects
-            .owners(&self.config.projects_dir().join(slug))?;
-        let known_owners = known.get(slug).into_iter().flatten().copied();
+        let project_dir = self.config.projects_dir().join(slug);
+        let owners = self.projects.owners(&project_dir)?;
+        let alike = known
+            .get(&slug.to_ascii_lowercase())
+            .into_iter()
+            .flatten()
+            .copied();
+        let known_owners = alike.filter(|path| Config::is_project_dir_of(&project_dir, path));
         let paths = owners.iter().map(PathBuf::as_path).chain(known_owners);
         if let Some(origin) = Origin::of_all(paths.map(|path| self.origins.of_folder(path))) {
             return Ok(origin);
         }
         // Nothing tells the path. By its name, it may have been a subfolder of the client's.
-        let is_below = |known: &String| slug == known || slug.starts_with(&format!("{known}-"));
+        let is_below = |known: &String| Config::may_be_below(&project_dir, known);
         Ok(if self.slugs.iter().any(is_below) {
             Origin::Unclear
         } else {
@@ -242,6 +247,7 @@ impl Search<'_> {
             for base in &bases {
                 let folder = base.join(&slug);
                 if folder.exists() {
+                    let folder = respelled(&folder).unwrap_or(folder);
                     let origin = self.origin_of_slug(&slug, known)?;
                     self.add(TraceKind::Logs, &folder, origin);
                 }

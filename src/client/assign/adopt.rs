@@ -7,6 +7,7 @@ use crate::claude::{PROJECT_FILE, Settings};
 use crate::client::import::{self, Destination};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, home, real, show};
+use crate::fs::spelling::{is_named, same};
 use crate::git::discover::{self, Discovered};
 use crate::git::{Repo, visibility};
 use crate::notes::INDEX_FILE;
@@ -29,12 +30,12 @@ pub(super) fn is_someone_elses(
     if let Some(id) = planner.store.id_at(folder) {
         return id != client.id;
     }
-    if is_memroutes(site.settings()) && folder.ends_with(&client.id) {
+    if is_memroutes(site.settings()) && client.id.is_name_of(folder) {
         return false;
     }
     // A folder with another client's exact name is theirs, however alike the two names look.
     let mut clients = planner.store.clients();
-    let is_taken = clients.any(|other| other != *client && folder.ends_with(other.name.as_str()));
+    let is_taken = clients.any(|other| other != *client && is_named(folder, other.name.as_str()));
     let is_ours = choices.adopt || (client.is_namesake_of(folder) && !is_taken);
     !is_ours && !is_pooled(folder, &planner.accounts)
 }
@@ -167,7 +168,7 @@ pub fn routed_to(planner: &Planner, folder: &Path) -> Result<Vec<Checkout>> {
     let mut checkouts = known_checkouts(planner)?;
     checkouts.retain(|checkout| {
         let folders = checkout.destinations();
-        !folders.is_empty() && folders.iter().all(|routed| routed == folder)
+        !folders.is_empty() && folders.iter().all(|routed| same(routed, folder))
     });
     Ok(checkouts)
 }

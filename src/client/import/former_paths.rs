@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::claude::Config;
 use crate::error::Result;
+use crate::fs::spelling::is_named;
 use crate::route::Account;
 use crate::store::MemoryFolder;
 
@@ -16,14 +17,16 @@ pub(super) fn of(root: &Path, accounts: &[Account]) -> Result<BTreeSet<PathBuf>>
     let Some(name) = root.file_name() else {
         return Ok(found);
     };
-    let own_slug = Config::slug(root);
     for account in accounts {
         // If Claude Code's list cannot be read, `doctor` reports both that and the folder.
         let Ok(projects) = account.projects() else {
             continue;
         };
         for path in projects.paths() {
-            if path.file_name() != Some(name) || path.exists() || Config::slug(path) == own_slug {
+            if !is_named(path, name)
+                || path.exists()
+                || Config::is_project_dir_of(&account.config().project_dir(path), root)
+            {
                 continue;
             }
             let folder = MemoryFolder::list(&account.config().default_folder(path))?;

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::fs::path::show;
+use crate::fs::spelling::is_within;
 use crate::fs::tree;
 use crate::owner::Checkout;
 use crate::route::Planner;
@@ -135,7 +136,7 @@ fn was_about_other_files(project_dir: &Path, root: &Path, cloned_at: Timestamp) 
     let mut files: BTreeSet<PathBuf> = latest
         .flat_map(|(_, transcript)| files_worked_on(transcript))
         .collect();
-    files.retain(|file| file.starts_with(root) && !file.starts_with(root.join(".claude")));
+    files.retain(|file| is_within(file, root) && !is_within(file, &root.join(".claude")));
     let present = files.iter().filter(|file| file.exists()).count();
     files.len() >= MIN_FILES && present * 4 <= files.len()
 }

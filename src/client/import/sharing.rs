@@ -6,6 +6,7 @@ use walkdir::WalkDir;
 
 use crate::error::Result;
 use crate::fs::path::{real, show};
+use crate::fs::spelling::{is_named, is_within, same};
 use crate::git::Repo;
 use crate::notes::INDEX_FILE;
 use crate::route::{Account, is_pooled};
@@ -32,7 +33,7 @@ pub fn reason(root: &Path, account: &Account, accounts: &[Account]) -> Result<Op
     let owners = account.projects()?.owners(&project_dir)?;
     let other = owners
         .into_iter()
-        .find(|path| real(path) != root && has_own_default_folder(path));
+        .find(|path| !same(&real(path), root) && has_own_default_folder(path));
     Ok(other.map(|other| format!("{} shares that folder", show(&other))))
 }
 
@@ -45,11 +46,11 @@ pub fn is_loaded_by_others(folder: &Path, accounts: &[Account]) -> bool {
 /// The link or settings file by which another project saves notes in this default folder.
 fn redirect_to<'a>(folder: &Path, accounts: &'a [Account]) -> Option<&'a Path> {
     let real_folder = real(folder);
-    let project = folder.parent().and_then(Path::file_name);
+    let project_dir = folder.parent()?;
     for redirect in accounts.iter().flat_map(Account::redirects) {
         let overlaps =
-            redirect.target.starts_with(&real_folder) || real_folder.starts_with(&redirect.target);
-        if overlaps && Some(redirect.project.as_os_str()) != project {
+            is_within(&redirect.target, &real_folder) || is_within(&real_folder, &redirect.target);
+        if overlaps && !is_named(project_dir, &redirect.project) {
             return Some(&redirect.source);
         }
     }
@@ -58,7 +59,7 @@ fn redirect_to<'a>(folder: &Path, accounts: &'a [Account]) -> Option<&'a Path> {
 
 /// A folder inside a repo has none, because its notes are saved with the repo's.
 fn has_own_default_folder(path: &Path) -> bool {
-    !path.is_dir() || Repo::containing(path).is_none_or(|repo| repo.main_root() == path)
+    !path.is_dir() || Repo::containing(path).is_none_or(|repo| same(repo.main_root(), path))
 }
 
 /// The links in a folder and its subfolders, which an import does not follow.

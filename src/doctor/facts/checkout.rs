@@ -119,7 +119,11 @@ impl<'a> CheckoutFacts<'a> {
             likely_client: self.ownership.likely().cloned(),
             has_route: has_memory_keys(self.settings()),
             moved_from: match &self.ownership {
-                Ownership::Moved(_, before) => Some(before.checkout.clone()),
+                Ownership::Moved(_, before)
+                | Ownership::Reclaimed(_, before)
+                | Ownership::Replaced { before, .. } => {
+                    Some(before.checkout.clone()).filter(|path| *path != self.checkout.root)
+                }
                 _ => None,
             },
         }

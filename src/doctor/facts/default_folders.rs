@@ -14,6 +14,7 @@ use crate::doctor::fix::{Edit, Fix, Offer, notes_or_index};
 use crate::doctor::violation::{Concern, Violation};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, real};
+use crate::fs::spelling::same;
 use crate::fs::tree;
 use crate::owner::Checkout;
 use crate::route::Account;
@@ -128,9 +129,10 @@ pub fn find(
 struct FolderSearch<'a> {
     context: &'a AuditContext,
     discovery: &'a Discovery,
-    checkouts_by_slug: HashMap<String, Vec<&'a CheckoutSummary<'a>>>,
-    /// The assignments whose checkout is gone.
-    gone_by_slug: HashMap<String, &'a Assignment>,
+    /// Each checkout with a path that names a default folder of it, by [`Config::slug_key`].
+    checkouts_by_slug: HashMap<String, Vec<(&'a Path, &'a CheckoutSummary<'a>)>>,
+    /// The assignments whose checkout is gone, by the same key.
+    gone_by_slug: HashMap<String, Vec<&'a Assignment>>,
 }
 
 impl<'a> FolderSearch<'a> {
@@ -142,18 +144,18 @@ impl<'a> FolderSearch<'a> {
         let mut checkouts_by_slug: HashMap<_, Vec<_>> = HashMap::new();
         for summary in checkouts {
             // Earlier versions of Claude Code gave each worktree a default folder of its own.
-            for root in [summary.checkout.project_root(), &summary.checkout.root] {
+            for root in [&summary.checkout.root, summary.checkout.project_root()] {
                 checkouts_by_slug
-                    .entry(Config::slug(root))
+                    .entry(Config::slug_key(root))
                     .or_default()
-                    .push(summary);
+                    .push((root, summary));
             }
         }
-        let gone_by_slug = context
-            .records
-            .gone()
-            .map(|assignment| (Config::slug(&assignment.checkout), assignment))
-            .collect();
+        let mut gone_by_slug: HashMap<_, Vec<_>> = HashMap::new();
+        for assignment in context.records.gone() {
+            let key = Config::slug_key(&assignment.checkout);
+            gone_by_slug.entry(key).or_default().push(assignment);
+        }
         Self {
             context,
             discovery,
@@ -179,23 +181,19 @@ impl<'a> FolderSearch<'a> {
             return Ok(None);
         }
         // Of several checkouts with this slug, prefer one with a client, then one with a route.
-        let candidates = self.checkouts_by_slug.get(&*slug).into_iter().flatten();
-        let best = candidates.min_by_key(|summary| {
+        let key = slug.to_ascii_lowercase();
+        let alike = self.checkouts_by_slug.get(&key).into_iter().flatten();
+        let candidates = alike.filter(|(root, _)| Config::is_project_dir_of(project, root));
+        let best = candidates.min_by_key(|(_, summary)| {
             (
                 summary.client.is_none(),
                 !summary.has_route,
                 &summary.checkout.root,
             )
         });
-        if let Some(summary) = best
+        if let Some((named_after, summary)) = best
             && (summary.checkout.repo.is_some() || summary.has_route || summary.client.is_some())
         {
-            let root = &summary.checkout.root;
-            let named_after = if Config::slug(root) == slug {
-                root
-            } else {
-                summary.checkout.project_root()
-            };
             return self.of_checkout(account, summary, named_after);
         }
         let may_be_covered = !self.discovery.is_bounded
@@ -203,12 +201,14 @@ impl<'a> FolderSearch<'a> {
                 .discovery
                 .roots
                 .iter()
-                .any(|root| may_lie_under(&slug, root))
-            || slug == Config::slug(&account.config().home);
+                .any(|root| may_lie_under(project, root))
+            || Config::is_project_dir_of(project, &account.config().home);
         if !may_be_covered {
             return Ok(None);
         }
-        self.without_checkout(account, project, self.gone_by_slug.get(&*slug).copied())
+        let mut alike = self.gone_by_slug.get(&key).into_iter().flatten().copied();
+        let gone = alike.rfind(|record| Config::is_project_dir_of(project, &record.checkout));
+        self.without_checkout(account, project, gone)
     }
 
     fn of_checkout(
@@ -239,7 +239,7 @@ impl<'a> FolderSearch<'a> {
         // Some people route a checkout by making its default folder a link.
         let is_intended_link = stranded.folder.path.is_symlink()
             && match &client {
-                Some(client) => client.folder == real(&stranded.folder.path),
+                Some(client) => same(&client.folder, &real(&stranded.folder.path)),
                 None => !summary.has_route,
             };
         if is_intended_link {
@@ -366,11 +366,14 @@ fn recovery(
     Recovery::Review((!had_other_client).then_some(client))
 }
 
-/// Returns whether a path with this slug can be `root`, or lie under it.
-fn may_lie_under(slug: &str, root: &Path) -> bool {
-    let is_disk_root = root.parent().is_none();
-    slug.strip_prefix(&Config::slug(root))
-        .is_some_and(|rest| is_disk_root || rest.is_empty() || rest.starts_with('-'))
+/// Returns whether a path with this folder in `projects/` can be `root`, or lie under it.
+fn may_lie_under(project: &Path, root: &Path) -> bool {
+    let mut slug = Config::slug(root);
+    // The top of a disk is the one path that ends in a separator.
+    if root.parent().is_none() {
+        slug.pop();
+    }
+    Config::may_be_below(project, &slug)
 }
 
 #[cfg(all(test, unix))]
@@ -379,6 +382,7 @@ mod tests {
 
     #[test]
     fn a_slug_lies_under_a_root_only_at_a_boundary() {
+        let may_lie_under = |slug, root| may_lie_under(Path::new(slug), root);
         assert!(may_lie_under("-work", Path::new("/work")));
         assert!(may_lie_under("-work-api", Path::new("/work")));
         assert!(may_lie_under("-work", Path::new("/")));

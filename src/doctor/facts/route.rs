@@ -9,6 +9,7 @@ use crate::doctor::context::AuditContext;
 use crate::doctor::route_keys;
 use crate::doctor::route_keys::{KeyFault, PlacedKey};
 use crate::fs::path::{home, real};
+use crate::fs::spelling::{is_within, same};
 use crate::owner::Ownership;
 use crate::owner::local_route::{destinations, is_memroutes};
 use crate::store::{Client, ClientId};
@@ -63,7 +64,7 @@ pub fn diagnose(
     let in_other_store = |client: &Client| {
         let folder = destinations(settings)
             .into_iter()
-            .find(|folder| real(folder) != client.folder)?;
+            .find(|folder| !same(&real(folder), &client.folder))?;
         Some(RouteFault::OtherMachine {
             key: Key::Setting,
             folder,
@@ -120,12 +121,12 @@ fn with_client(
         let Some(folder) = folder
             .as_deref()
             .map(real)
-            .filter(|folder| *folder != own_folder)
+            .filter(|folder| !same(folder, &own_folder))
         else {
             continue;
         };
         match ClientId::holding(store, &folder) {
-            Some(other) if other != *client => {
+            Some(other) if !is_within(&folder, &own_folder) => {
                 return Some(RouteFault::WrongClient {
                     key: *key,
                     folder,
@@ -139,7 +140,7 @@ fn with_client(
         && elsewhere.len() == placed.len()
         && elsewhere.iter().all(|(_, other)| *other == folder)
     {
-        let is_copy_of_own_route = is_memroutes(settings) && folder.ends_with(client);
+        let is_copy_of_own_route = is_memroutes(settings) && client.is_name_of(&folder);
         if is_copy_of_own_route || is_in_other_home(&folder) {
             return Some(RouteFault::OtherMachine { key, folder });
         }

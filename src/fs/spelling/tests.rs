@@ -104,6 +104,10 @@ fn two_folders_that_differ_by_case_stay_two() {
 
     assert_eq!(!same(&upper, &lower), are_two);
     assert_eq!(real(&lower) == lower, are_two);
+    let mut map = PathMap::default();
+    map.get_or_insert(&upper, "first");
+    assert_eq!(*map.get_or_insert(&lower, "second") == "second", are_two);
+    assert_eq!(map.get(&upper), Some(&"first"));
     let naming = Naming::of(&root);
     assert_eq!(naming.key("WEB") != naming.key("web"), are_two);
 }

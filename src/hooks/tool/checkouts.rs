@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{GuardContext, Objection, checkout_index};
+use super::{GuardContext, Objection, checkout_index, overlap};
 use crate::shell::{Overlap, Reach};
 
 pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objection> {
@@ -40,7 +40,7 @@ pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objecti
             .then(Objection::broad_search);
     };
     let is_searched = |checkout: &Path| {
-        let gets_in = |search: &&Reach| search.overlap(checkout) == Some(Overlap::FromAbove);
+        let gets_in = |search: &&Reach| overlap(search, checkout) == Some(Overlap::FromAbove);
         searches.iter().any(gets_in) && checkout.is_dir()
     };
     checkouts

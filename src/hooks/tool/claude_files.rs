@@ -6,9 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use super::memory::SUBAGENT_MEMORY;
-use super::{GuardContext, Objection, transcripts};
+use super::{GuardContext, Objection, overlap, transcripts};
 use crate::claude::folders::{cache_dir, temp_dirs};
 use crate::fs::path::{real, show};
+use crate::fs::spelling::{is_within, relative};
 use crate::fs::tree;
 use crate::hooks::sandbox;
 use crate::shell::{Overlap, Reach};
@@ -68,7 +69,7 @@ pub(super) fn check(session: &GuardContext, reaches: &[Reach]) -> Option<Objecti
     let mut objection = None;
     for place in places(session, &outside) {
         for reach in &outside {
-            match reach.overlap(&place.path) {
+            match overlap(reach, &place.path) {
                 Some(Overlap::Inside(rest)) if !place.is_open(session, reach, &rest) => {
                     return Some(refusal(session, &place));
                 }
@@ -109,12 +110,14 @@ fn places(session: &GuardContext, reaches: &[&Reach]) -> Vec<Place> {
     // Backups of `.claude.json`, and config folders under which memroute has never run.
     let home = &session.config.home;
     for reach in reaches {
-        let Some(name) = reach.path.strip_prefix(home).ok().and_then(first_name) else {
+        let Some(name) = relative(&reach.path, home).and_then(first_name) else {
             continue;
         };
-        if name.starts_with(".claude.json") {
+        // A disk that ignores case may have these under any spelling.
+        let lowercase = name.to_ascii_lowercase();
+        if lowercase.starts_with(".claude.json") {
             add(home.join(name), Layout::File);
-        } else if name.starts_with(".claude") && home.join(name).join("projects").is_dir() {
+        } else if lowercase.starts_with(".claude") && home.join(name).join("projects").is_dir() {
             add(home.join(name), Layout::Config);
         }
     }
@@ -167,12 +170,12 @@ impl Place {
                 .is_some_and(|entries| {
                     entries.iter().all(|entry| {
                         let name = Path::new(entry.file_name().unwrap_or_default());
-                        reach.overlap(entry).is_none() || self.is_open(session, reach, name)
+                        overlap(reach, entry).is_none() || self.is_open(session, reach, name)
                     })
                 }),
             // The names in these folders are the paths of other clients' checkouts.
             Layout::Projects | Layout::Temp | Layout::File => {
-                !reach.path.starts_with(&self.path) && !self.path.exists()
+                !is_within(&reach.path, &self.path) && !self.path.exists()
             }
         }
     }

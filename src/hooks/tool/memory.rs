@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{GuardContext, Objection};
+use super::{GuardContext, Objection, overlap};
 use crate::fs::path::show;
+use crate::fs::spelling::is_within;
 use crate::fs::tree;
 use crate::notes::INDEX_FILE;
 use crate::shell::{Extent, Overlap, Reach};
@@ -18,12 +19,12 @@ pub(super) fn check_store(session: &GuardContext, reaches: &[Reach]) -> Option<O
     for reach in reaches {
         // Git in the client's folder shows the whole store, whose repository lies above it.
         if reach.extent != Extent::Repository
-            && own_folder.is_some_and(|folder| reach.path.starts_with(folder))
+            && own_folder.is_some_and(|folder| is_within(&reach.path, folder))
         {
             continue;
         }
         for folder in &session.private_folders {
-            match reach.overlap(folder) {
+            match overlap(reach, folder) {
                 Some(Overlap::Inside(_)) => return Some(refusal(folder, own_folder)),
                 Some(Overlap::FromAbove) => objection = Some(Objection::broad_search()),
                 None => {}

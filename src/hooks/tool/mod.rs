@@ -29,7 +29,8 @@ use session::GuardContext;
 use super::{Input, Reply};
 use crate::error::Result;
 use crate::fs::path::{home, real, tidy};
-use crate::shell::{Environment, Reach};
+use crate::fs::spelling::{is_within, same};
+use crate::shell::{Environment, Overlap, Reach};
 
 /// Why a call should not simply run. Of several objections, the greatest counts.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,22 +116,29 @@ pub(super) fn check_main_agent(input: &Input, start: &Path) -> Result<Option<Str
     Ok(reason.map(|reason| format!("the prompt was not sent, because {reason}")))
 }
 
-/// Each reach as it is spelled, and also where its links lead if that is somewhere else.
+/// Each reach where it leads, in the spelling of the disk, and also the path of a link on the way.
 fn with_links_resolved(reaches: Vec<Reach>) -> Vec<Reach> {
     let mut resolved = Vec::new();
     for reach in reaches {
         let spelled = tidy(&reach.path);
         let target = real(&reach.path);
-        if target != spelled {
+        if !same(&target, &spelled) {
             resolved.push(Reach {
-                path: target,
+                path: spelled,
                 ..reach.clone()
             });
         }
         resolved.push(Reach {
-            path: spelled,
+            path: target,
             ..reach
         });
     }
     resolved
+}
+
+/// How a reach gets into `folder`. [`Reach::overlap`] knows no disk, and so finds too much on one
+/// that tells `Web` from `web`.
+fn overlap(reach: &Reach, folder: &Path) -> Option<Overlap> {
+    let overlap = reach.overlap(folder)?;
+    (is_within(&reach.path, folder) || is_within(folder, &reach.path)).then_some(overlap)
 }

@@ -75,12 +75,11 @@ pub(super) fn has_other_clients(session: &GuardContext) -> Result<bool> {
         if clients.all(|client| session.is_for(client)) {
             continue;
         }
-        // The slug of a subfolder or worktree starts with that of its checkout.
         let slug = Config::slug(&assignment.checkout);
-        let mut names = projects
+        if projects
             .iter()
-            .filter_map(|project| project.file_name()?.to_str());
-        if names.any(|name| name.starts_with(&slug)) {
+            .any(|project| Config::may_be_below(project, &slug))
+        {
             return Ok(true);
         }
     }

@@ -35,7 +35,11 @@ fn on_machine(machine: &MachineFacts) -> Result<Vec<Violation>> {
     {
         let owner = store.client_at(folder).map(|client| client.id);
         let concern = Concern::from(owner.as_ref());
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        // The disk may have a client's folder in another spelling, which the rules treat alike.
+        let name = match &owner {
+            Some(id) => id.as_str().into(),
+            None => folder.file_name().unwrap_or_default().to_string_lossy(),
+        };
         if owner.is_some() && folder.is_symlink() && !real(folder).starts_with(&store.root) {
             let message = format!(
                 "this is a link to {}, which no deny rule covers",
