@@ -11,16 +11,16 @@ use memroute::route::hook_entry::{self, GUARDS};
 
 fuzz_target!(|bytes: &[u8]| {
     let file = Path::new("/nowhere/settings.json");
-    let Ok(document) = Settings::parse(bytes) else {
+    let Ok(document) = Settings::editable(file, Some(bytes)) else {
         return;
     };
-    Settings::Loaded(document.clone()).flaw(NEWEST_TESTED);
+    Settings::strict(bytes).flaw(NEWEST_TESTED);
     let mut edit = SettingsEdit::new(file, Some(bytes.to_vec()), document, None);
     let Ok(Some(edited)) = hook_entry::settle(&mut edit, &GUARDS).and_then(|()| edit.render())
     else {
         return;
     };
-    let document = Settings::parse(&edited).unwrap();
+    let document = Settings::editable(file, Some(&edited)).unwrap();
     assert_eq!(document.value(), edit.value());
     assert!(hook_entry::are_settled(document.value(), &GUARDS));
 });

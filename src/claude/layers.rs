@@ -73,9 +73,9 @@ pub struct Layer {
 impl Layer {
     fn load(scope: Scope, file: PathBuf) -> Self {
         let parse = if scope.is_strict() {
-            Settings::parse
+            Settings::strict
         } else {
-            Document::parse
+            Settings::lenient
         };
         Self {
             scope,
@@ -86,10 +86,7 @@ impl Layer {
 
     /// Why this version ignores the whole layer, if it does.
     pub fn flaw(&self, version: Version) -> Option<Flaw> {
-        match self.settings {
-            Settings::Loaded(_) if !self.scope.is_strict() => None,
-            _ => self.settings.flaw(version),
-        }
+        self.settings.flaw(version)
     }
 
     /// Returns whether `version` uses the values of this layer.
@@ -253,7 +250,7 @@ fn project_root(start: &Path) -> PathBuf {
         pointer.is_some_and(|path| real(&repo.git_dir.join(path.trim())) == root.join(".git"))
     };
     Repo::at(root)
-        .filter(points_back)
+        .filter(|repo| repo.is_linked_worktree() && points_back(repo))
         .as_ref()
         .map_or(root, Repo::main_root)
         .to_owned()
@@ -316,8 +313,7 @@ struct Variables {
 
 impl From<Variables> for Settings {
     fn from(Variables { env }: Variables) -> Self {
-        Document::parse(json!({ "env": env }).to_string().as_bytes())
-            .map_or_else(Self::Dropped, Self::Loaded)
+        Self::lenient(json!({ "env": env }).to_string().as_bytes())
     }
 }
 
@@ -347,7 +343,7 @@ fn global(config: &Config) -> Layer {
         Ok(Some(bytes)) if names_a_variable(&bytes) => {
             match serde_json::from_str::<Variables>(&fs::decode(&bytes)) {
                 Ok(variables) => variables.into(),
-                Err(_) => Document::parse(&bytes).map_or_else(Settings::Dropped, Settings::Loaded),
+                Err(_) => Settings::lenient(&bytes),
             }
         }
         Ok(_) => Settings::Absent,

@@ -88,7 +88,7 @@ pub(super) fn unreadable_sources(config: &Config, files: &[Layer]) -> Vec<Layer>
     let cache = config.dir.join("remote-settings.json");
     let has_server_policy = match Settings::load(&cache) {
         Settings::Absent => false,
-        Settings::Loaded(document) => document
+        Settings::Loaded(document, _) => document
             .value()
             .as_object()
             .is_some_and(|keys| !keys.is_empty()),

@@ -30,148 +30,206 @@ const PROBED: [(Version, &str); 4] = [
     (Version(2, 1, 250), "250"),
     (Version(2, 1, 358), "358"),
 ];
+/// From this version, hooks that can stop a tool call must not be in a place where they would not run.
+const HOOKS_IN_PLACE_SINCE: Version = Version(2, 1, 251);
 /// From this version, a malformed hook matters only under an event that can stop a tool call.
 const LENIENT_HOOKS_SINCE: Version = Version(2, 1, 257);
 
-/// Sorted by path.
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    include_str!("schema.txt")
-        .lines()
-        .filter_map(Rule::parse)
-        .collect()
+static SCHEMA: LazyLock<Node> = LazyLock::new(|| {
+    let mut root = Node::default();
+    for (path, rule) in include_str!("schema.txt").lines().filter_map(Rule::parse) {
+        let node = steps(path).fold(&mut root, Node::child_or_new);
+        node.rules.push(rule);
+    }
+    root
 });
 
+/// The rules for one path, and for the paths below it.
+#[derive(Default)]
+struct Node {
+    rules: Vec<Rule>,
+    children: Vec<(Step<'static>, Node)>,
+}
+
+/// One part of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step<'a> {
+    Member(&'a str),
+    AnyMember,
+    Item,
+    OfType(&'a str),
+}
+
+#[derive(Debug)]
 struct Rule {
-    path: &'static str,
     versions: &'static str,
     name: &'static str,
     argument: &'static str,
 }
 
 /// A value that makes Claude Code ignore its file.
+#[derive(Debug, Clone)]
 pub(super) struct BadValue {
     pub pointer: PointerBuf,
     /// The end of a sentence about the value, such as "is not a string".
     complaint: String,
+    /// The rule that it breaks, and each `like` that leads to that rule.
+    rules: Vec<&'static Rule>,
 }
 
-/// Returns the first bad value for `version`. Without a version, returns one only if every
-/// version ignores the file.
-pub(super) fn bad_value(settings: &Value, version: Option<Version>) -> Option<BadValue> {
-    let Some(version) = version else {
-        let mut found = None;
-        for (probed, _) in PROBED.into_iter().rev() {
-            found = Some(bad_value(settings, Some(probed))?);
+/// The values in one file that any version rejects. Most files have none.
+#[derive(Debug, Clone, Default)]
+pub struct BadValues {
+    against_rules: Vec<BadValue>,
+    misplaced_hooks: Option<BadValue>,
+}
+
+impl BadValues {
+    pub(super) fn of(settings: &Value) -> Self {
+        let mut against_rules = Vec::new();
+        if settings.is_object() {
+            SCHEMA.check(settings, &mut against_rules);
+        } else {
+            against_rules.push(BadValue::new("is not an object".into()));
         }
-        return found;
-    };
-    if !settings.is_object() {
-        return Some(BadValue::new("is not an object".into()));
-    }
-    Validator::new(version)
-        .check(settings, "")
-        .or_else(|| misplaced_hooks(settings, version))
-}
-
-/// From 2.1.251, hooks that can stop a tool call must not be in a place where they would not run.
-fn misplaced_hooks(settings: &Value, version: Version) -> Option<BadValue> {
-    if version <= Version(2, 1, 250) {
-        return None;
-    }
-    if settings["hooks"][0].is_object() {
-        return Some(BadValue::new("is not an object".into()).under("hooks"));
-    }
-    for pointer in [
-        "/PermissionRequest",
-        "/PreToolUse",
-        "/hooks/hooks/PreToolUse",
-        "/permissions/PreToolUse",
-    ] {
-        let is_empty =
-            |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
-        if !settings.pointer(pointer).is_none_or(is_empty) {
-            return Some(BadValue {
-                pointer: PointerBuf::parse(pointer).ok()?,
-                complaint: "belongs directly under `hooks`".into(),
-            });
-        }
-    }
-    None
-}
-
-struct Validator {
-    version: Version,
-    /// The names of the nearest probed versions below and above, which may be the same.
-    neighbours: [&'static str; 2],
-}
-
-impl Validator {
-    fn new(version: Version) -> Self {
-        let [oldest, .., newest] = &PROBED;
-        let below = PROBED.iter().rfind(|(probed, _)| *probed <= version);
-        let above = PROBED.iter().find(|(probed, _)| *probed >= version);
         Self {
-            version,
-            neighbours: [below.unwrap_or(oldest).1, above.unwrap_or(newest).1],
+            against_rules,
+            misplaced_hooks: misplaced_hooks(settings),
         }
     }
 
-    fn check(&self, value: &Value, path: &str) -> Option<BadValue> {
-        let from_path = &RULES[RULES.partition_point(|rule| rule.path < path)..];
-        if !from_path.first()?.path.starts_with(path) {
-            return None;
+    /// Returns the first value for which `version` ignores the file.
+    pub(super) fn first_for(&self, version: Version) -> Option<&BadValue> {
+        let is_rejected = |bad: &&BadValue| bad.rules.iter().all(|rule| rule.applies_to(version));
+        match self.against_rules.iter().find(is_rejected) {
+            None if version >= HOOKS_IN_PLACE_SINCE => self.misplaced_hooks.as_ref(),
+            found => found,
         }
-        for rule in from_path.iter().take_while(|rule| rule.path == path) {
-            if let Some(bad) = self.apply(rule, value) {
-                return Some(bad);
+    }
+
+    /// Returns a value only if every version ignores the file.
+    pub(super) fn first_for_all(&self) -> Option<&BadValue> {
+        let by_version = PROBED.map(|(version, _)| self.first_for(version));
+        by_version[0].filter(|_| by_version.iter().all(Option::is_some))
+    }
+}
+
+fn misplaced_hooks(settings: &Value) -> Option<BadValue> {
+    let at = |keys: &[&str], complaint: &str| BadValue {
+        pointer: PointerBuf::from_tokens(keys.iter().copied()),
+        ..BadValue::new(complaint.into())
+    };
+    if settings["hooks"][0].is_object() {
+        return Some(at(&["hooks"], "is not an object"));
+    }
+    let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+    let places: [&[&str]; 4] = [
+        &["PermissionRequest"],
+        &["PreToolUse"],
+        &["hooks", "hooks", "PreToolUse"],
+        &["permissions", "PreToolUse"],
+    ];
+    let keys = places
+        .into_iter()
+        .find(|keys| !is_empty(keys.iter().fold(settings, |value, key| &value[key])))?;
+    Some(at(keys, "belongs directly under `hooks`"))
+}
+
+fn steps(path: &str) -> impl Iterator<Item = Step<'_>> {
+    path.split('/').skip(1).map(|part| match part {
+        "[]" => Step::Item,
+        "*" => Step::AnyMember,
+        _ => part
+            .strip_prefix("type=")
+            .map_or(Step::Member(part), Step::OfType),
+    })
+}
+
+impl Node {
+    fn child(&self, step: Step) -> Option<&Self> {
+        let (_, child) = self.children.iter().find(|(known, _)| *known == step)?;
+        Some(child)
+    }
+
+    fn child_or_new(&mut self, step: Step<'static>) -> &mut Self {
+        let known = self.children.iter().rposition(|(known, _)| *known == step);
+        let position = known.unwrap_or_else(|| {
+            self.children.push((step, Self::default()));
+            self.children.len() - 1
+        });
+        &mut self.children[position].1
+    }
+
+    fn at(&self, path: &str) -> Option<&Self> {
+        steps(path).try_fold(self, Self::child)
+    }
+
+    /// Adds to `found` what is bad in `value`, with pointers that start at `value`.
+    fn check(&'static self, value: &Value, found: &mut Vec<BadValue>) {
+        for rule in &self.rules {
+            let known = found.len();
+            if rule.name != "like" {
+                found.extend(rule.complaint(value).map(BadValue::new));
+            } else if let Some(model) = SCHEMA.at(rule.argument) {
+                model.check(value, found);
+            }
+            for bad in &mut found[known..] {
+                bad.rules.push(rule);
             }
         }
+        let mut check_part = |step, key: &dyn ToString, part| {
+            if let Some(child) = self.child(step) {
+                let known = found.len();
+                child.check(part, found);
+                for bad in &mut found[known..] {
+                    bad.pointer.push_front(key.to_string());
+                }
+            }
+        };
         match value {
-            Value::Array(items) => items.iter().enumerate().find_map(|(index, item)| {
-                Some(
-                    self.check(item, &format!("{path}/[]"))?
-                        .under(&index.to_string()),
-                )
-            }),
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    check_part(Step::Item, &index, item);
+                }
+            }
             Value::Object(members) => {
                 for (name, member) in members {
-                    let named = self.check(member, &format!("{path}/{name}"));
-                    if let Some(bad) = named.or_else(|| self.check(member, &format!("{path}/*"))) {
-                        return Some(bad.under(name));
-                    }
+                    check_part(Step::Member(name), name, member);
+                    check_part(Step::AnyMember, name, member);
                 }
-                self.check(value, &format!("{path}/type={}", value["type"].as_str()?))
+                if let Some(kind) = value["type"].as_str()
+                    && let Some(of_kind) = self.child(Step::OfType(kind))
+                {
+                    of_kind.check(value, found);
+                }
             }
-            _ => None,
+            _ => {}
         }
-    }
-
-    fn apply(&self, rule: &Rule, value: &Value) -> Option<BadValue> {
-        let [in_older, in_newer] = self.neighbours.map(|name| rule.versions.contains(name));
-        if !in_older && !in_newer {
-            return None;
-        }
-        if rule.name != "like" {
-            return rule.complaint(value).map(BadValue::new);
-        }
-        if !in_newer && self.version >= LENIENT_HOOKS_SINCE {
-            return None;
-        }
-        self.check(value, rule.argument)
     }
 }
 
 impl Rule {
-    fn parse(line: &'static str) -> Option<Self> {
+    /// Returns the path and the rule of one line.
+    fn parse(line: &'static str) -> Option<(&'static str, Self)> {
         let (path, rest) = line.split_once(' ').filter(|_| !line.starts_with('#'))?;
         let (versions, rule) = rest.split_once(' ')?;
         let (name, argument) = rule.split_once(' ').unwrap_or((rule, ""));
-        Some(Self {
-            path,
+        let rule = Self {
             versions,
             name,
             argument,
-        })
+        };
+        Some((path, rule))
+    }
+
+    fn applies_to(&self, version: Version) -> bool {
+        let [oldest, .., newest] = &PROBED;
+        let below = PROBED.iter().rfind(|(probed, _)| *probed <= version);
+        let above = PROBED.iter().find(|(probed, _)| *probed >= version);
+        let in_older = self.versions.contains(below.unwrap_or(oldest).1);
+        let in_newer = self.versions.contains(above.unwrap_or(newest).1);
+        let is_lifted = self.name == "like" && version >= LENIENT_HOOKS_SINCE;
+        in_newer || (in_older && !is_lifted)
     }
 
     /// Returns how `value` breaks this rule, if it does.
@@ -229,12 +287,8 @@ impl BadValue {
         Self {
             pointer: PointerBuf::new(),
             complaint,
+            rules: Vec::new(),
         }
-    }
-
-    fn under(mut self, key: &str) -> Self {
-        self.pointer.push_front(key);
-        self
     }
 
     /// Returns a sentence such as "`sandbox.enabled` is not true or false".
@@ -258,12 +312,15 @@ mod tests {
     use super::*;
 
     fn complaint(settings: &Value, patch: u32) -> Option<String> {
-        bad_value(settings, Some(Version(2, 1, patch))).map(|bad| bad.describe())
+        BadValues::of(settings)
+            .first_for(Version(2, 1, patch))
+            .map(BadValue::describe)
     }
 
     #[test]
-    fn the_rules_are_sorted_for_the_binary_search() {
-        assert!(RULES.len() > 100 && RULES.is_sorted_by_key(|rule| rule.path));
+    fn a_key_that_looks_like_a_path_of_the_rules_is_only_a_key() {
+        assert!(complaint(&json!({ "sandbox": { "enabled": 1 } }), 358).is_some());
+        assert_eq!(complaint(&json!({ "sandbox/enabled": 1 }), 358), None);
     }
 
     #[test]
@@ -300,6 +357,6 @@ mod tests {
             |settings| [200, 256, 257, 400].map(|patch| complaint(settings, patch).is_some());
         assert_eq!(is_dropped(&newer_key), [false, true, true, true]);
         assert_eq!(is_dropped(&malformed_hook), [true, true, false, false]);
-        assert!(bad_value(&newer_key, None).is_none());
+        assert!(BadValues::of(&newer_key).first_for_all().is_none());
     }
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE};
 
-use super::{Version, schema};
+use super::Version;
+use super::schema::{BadValue, BadValues};
 use crate::error::Error;
 use crate::fs::json::{Document, Flaw, Position};
 use crate::fs::{self, path::show};
@@ -16,7 +17,7 @@ pub const PROJECT_FILE: &str = ".claude/settings.json";
 pub enum Settings {
     Absent,
     /// Some version loads it. [`Self::flaw`] says whether a given one does.
-    Loaded(Document),
+    Loaded(Document, BadValues),
     /// Every version ignores the whole file.
     Dropped(Flaw),
     /// memroute could not read it, so what Claude Code makes of it is unknown.
@@ -39,39 +40,45 @@ fn is_placeholder(_: &Path) -> bool {
 
 impl Settings {
     pub fn load(file: &Path) -> Self {
-        Self::load_with(file, Self::parse)
+        Self::load_with(file, Self::strict)
     }
 
-    pub(super) fn load_with(file: &Path, parse: fn(&[u8]) -> Result<Document, Flaw>) -> Self {
+    pub(super) fn load_with(file: &Path, parse: fn(&[u8]) -> Self) -> Self {
         match fs::read(file) {
             Ok(None) => Self::Absent,
             Ok(Some(bytes)) => match parse(&bytes) {
-                Ok(document) => Self::Loaded(document),
-                Err(flaw) => {
+                Self::Dropped(flaw) => {
                     unsupported_json(file, &bytes).map_or(Self::Dropped(flaw), Self::Unreadable)
                 }
+                loaded => loaded,
             },
             Err(_) if is_placeholder(file) => Self::Absent,
             Err(error) => Self::Unreadable(error),
         }
     }
 
-    pub fn parse(bytes: &[u8]) -> Result<Document, Flaw> {
-        if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding == UTF_16BE) {
-            let cause = "big-endian UTF-16, where UTF-8 is expected".into();
-            return Err(Flaw {
-                position: Position { line: 1, column: 1 },
-                cause,
-            });
+    /// Reads a file that Claude Code ignores whole if one value is wrong.
+    pub fn strict(bytes: &[u8]) -> Self {
+        match parse_checked(bytes) {
+            Ok((document, bad_values)) => Self::Loaded(document, bad_values),
+            Err(flaw) => Self::Dropped(flaw),
         }
-        let document = Document::parse(bytes)?;
-        schema_flaw(&document, None).map_or(Ok(document), Err)
+    }
+
+    /// Reads a file that Claude Code loads whatever its values are.
+    pub(super) fn lenient(bytes: &[u8]) -> Self {
+        match Document::parse(bytes) {
+            Ok(document) => Self::Loaded(document, BadValues::default()),
+            Err(flaw) => Self::Dropped(flaw),
+        }
     }
 
     /// Why this version ignores the whole file, if it does.
     pub fn flaw(&self, version: Version) -> Option<Flaw> {
         match self {
-            Self::Loaded(document) => schema_flaw(document, Some(version)),
+            Self::Loaded(document, bad_values) => {
+                Some(locate(bad_values.first_for(version)?, document))
+            }
             Self::Dropped(flaw) => Some(flaw.clone()),
             Self::Absent | Self::Unreadable(_) => None,
         }
@@ -80,9 +87,10 @@ impl Settings {
     /// Parses a file in order to edit it. Fails if Claude Code would ignore the file.
     pub fn editable(file: &Path, bytes: Option<&[u8]>) -> Result<Document, Error> {
         let bytes = bytes.unwrap_or_default();
-        Self::parse(bytes).map_err(|flaw| {
+        let (document, _) = parse_checked(bytes).map_err(|flaw| {
             unsupported_json(file, bytes).unwrap_or_else(|| Self::dropped(file, &flaw))
-        })
+        })?;
+        Ok(document)
     }
 
     pub fn dropped(file: &Path, flaw: &Flaw) -> Error {
@@ -92,7 +100,7 @@ impl Settings {
 
     pub fn document(&self) -> Option<&Document> {
         match self {
-            Self::Loaded(document) => Some(document),
+            Self::Loaded(document, _) => Some(document),
             _ => None,
         }
     }
@@ -106,10 +114,25 @@ fn unsupported_json(file: &Path, bytes: &[u8]) -> Option<Error> {
     Some(Error::new(format!("cannot read {}: {flaw}", show(file))))
 }
 
-fn schema_flaw(document: &Document, version: Option<Version>) -> Option<Flaw> {
-    let bad = schema::bad_value(document.value(), version)?;
-    Some(Flaw {
+/// Fails if every version ignores the file.
+fn parse_checked(bytes: &[u8]) -> Result<(Document, BadValues), Flaw> {
+    if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding == UTF_16BE) {
+        return Err(Flaw {
+            position: Position { line: 1, column: 1 },
+            cause: "big-endian UTF-16, where UTF-8 is expected".into(),
+        });
+    }
+    let document = Document::parse(bytes)?;
+    let bad_values = BadValues::of(document.value());
+    match bad_values.first_for_all() {
+        Some(bad) => Err(locate(bad, &document)),
+        None => Ok((document, bad_values)),
+    }
+}
+
+fn locate(bad: &BadValue, document: &Document) -> Flaw {
+    Flaw {
         position: document.position(bad.pointer.as_str()),
         cause: bad.describe(),
-    })
+    }
 }

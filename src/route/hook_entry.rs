@@ -93,12 +93,12 @@ pub fn route_hooks(guards: bool) -> Vec<Hook> {
 
 impl Hook {
     pub fn named(name: &str) -> Option<Self> {
-        GUARDS
-            .into_iter()
-            .chain(INDEX_HOOKS)
-            .chain(PERSONAL_HOOKS)
-            .chain(USER_HOOKS)
-            .find(|hook| hook.name() == name)
+        static NAMES: LazyLock<Vec<(String, Hook)>> = LazyLock::new(|| {
+            let hooks = route_hooks(true).into_iter().chain(USER_HOOKS);
+            hooks.map(|hook| (hook.name(), hook)).collect()
+        });
+        let (_, hook) = NAMES.iter().find(|(known, _)| known == name)?;
+        Some(*hook)
     }
 
     fn name(self) -> String {

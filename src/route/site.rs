@@ -49,7 +49,7 @@ impl Site {
         }
         let bytes = planner.plan.read(&local.path)?;
         let document = Settings::editable(&checkout.local_file(), bytes.as_deref())?;
-        check_loads(&checkout.local_file(), &document)?;
+        check_loads(&checkout.local_file(), bytes.as_deref().unwrap_or_default())?;
         site.file = Some(RouteFile {
             local,
             bytes,
@@ -116,8 +116,8 @@ fn check_routable(root: &Path, store: &Store) -> Result<()> {
 }
 
 /// Fails if the installed Claude Code ignores the file.
-fn check_loads(file: &Path, document: &Document) -> Result<()> {
-    let settings = Settings::Loaded(document.clone());
+fn check_loads(file: &Path, bytes: &[u8]) -> Result<()> {
+    let settings = Settings::strict(bytes);
     // Asking for the installed version may start a process, so it waits until the answer matters.
     let all_versions = TargetVersions { version: None }.versions();
     if all_versions

@@ -148,13 +148,16 @@ pub(super) fn key_pointers() -> [PointerBuf; 2] {
     ]
 }
 
-pub(super) fn rule_list(name: &str) -> PointerBuf {
+/// The keys that lead to the object that holds the list called `name`.
+fn list_parents(name: &str) -> &'static [&'static str] {
     match name {
-        SANDBOX_HIDDEN | SANDBOX_VISIBLE => {
-            PointerBuf::from_tokens(["sandbox", "filesystem", name])
-        }
-        _ => PointerBuf::from_tokens(["permissions", name]),
+        SANDBOX_HIDDEN | SANDBOX_VISIBLE => &["sandbox", "filesystem"],
+        _ => &["permissions"],
     }
+}
+
+pub(super) fn rule_list(name: &str) -> PointerBuf {
+    PointerBuf::from_tokens(list_parents(name).iter().copied().chain([name]))
 }
 
 pub(super) fn as_wanted((list, rule): ListedRule) -> Wanted {
@@ -184,9 +187,9 @@ pub fn listed_rules<'a>(
     settings: &'a Value,
     list: &str,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
-    settings
-        .pointer(rule_list(list).as_str())
-        .and_then(Value::as_array)
+    let parents = list_parents(list).iter();
+    parents.fold(settings, |value, key| &value[key])[list]
+        .as_array()
         .into_iter()
         .flatten()
         .filter_map(Value::as_str)

@@ -127,7 +127,7 @@ impl<'a> MachineFacts<'a> {
             .filter(|account| account.config().dir.is_dir())
             .flat_map(|account| &account.surroundings.layers)
             .filter(|layer| layer.scope == Scope::User)
-            .filter(|layer| matches!(layer.settings, Settings::Absent | Settings::Loaded(_)))
+            .filter(|layer| matches!(layer.settings, Settings::Absent | Settings::Loaded(..)))
     }
 
     /// Returns whether `memroute hooks install` was run for any config folder.

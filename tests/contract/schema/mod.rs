@@ -60,8 +60,9 @@ fn memroute_applies_the_rules_as_claude_code_does() {
 
 fn memroute_loads(settings: &Value, version: &str) -> bool {
     let version = Version::find(version).unwrap();
-    Settings::parse(settings.to_string().as_bytes())
-        .is_ok_and(|document| Settings::Loaded(document).flaw(version).is_none())
+    Settings::strict(settings.to_string().as_bytes())
+        .flaw(version)
+        .is_none()
 }
 
 /// Right values for the keys with a narrow shape, and near misses.
