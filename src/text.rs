@@ -1,10 +1,12 @@
 //! Text for people: counting, listing, escaping and wrapping.
 
 pub mod path;
+mod quote;
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
+pub use quote::shell_word;
 use textwrap::core::Word;
 use textwrap::{Options, WordSeparator, WordSplitter};
 use unicode_normalization::UnicodeNormalization;
@@ -93,11 +95,6 @@ fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
         character == ' ' && !in_backticks
     };
     Box::new(line.split_inclusive(ends_word).map(Word::from))
-}
-
-/// One word of a shell command that the user may paste.
-pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), Cow::into_owned)
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use crate::client::assign::{self, Assigned, Choices};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::Checkout;
+use crate::route::status::ROOT_ONLY_ON_WINDOWS;
 use crate::route::{Account, Planner};
 use crate::store::{Client, ClientName, State, Store};
 use crate::text::count;
@@ -167,6 +168,9 @@ fn report(args: &Args, client: &Client, assigned: &Assigned) -> Result<Outcome> 
     ui::say(Line::styled(GOOD, word).then(format!(" to {}: {folder}", client.name)));
     if assigned.changed {
         ui::note("restart Claude Code if it is open there: it reads a route only at its start");
+        if cfg!(windows) {
+            ui::note(ROOT_ONLY_ON_WINDOWS);
+        }
     }
     Ok(Outcome::Fine)
 }

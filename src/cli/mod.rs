@@ -103,7 +103,7 @@ impl Outcome {
 
 /// The definition of every command, from which the reference and the man pages are made.
 pub fn command() -> clap::Command {
-    Cli::command()
+    place::expanding_home(Cli::command())
 }
 
 pub fn main() -> ExitCode {

@@ -257,11 +257,8 @@ impl Report<'_> {
             && let Some(command) = status.repair_command()
         {
             ui::hint(format!("to write the route, run `{command}`"));
-        } else if status.needs_root() {
-            ui::note(
-                "up to 2.1.210, a route applies only when Claude Code starts at the checkout's \
-                 root, or through `memroute run`",
-            );
+        } else if let Some(notice) = status.subfolder_notice() {
+            ui::note(notice);
         }
     }
 }

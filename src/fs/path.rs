@@ -1,11 +1,11 @@
 //! Paths: resolving and showing them. [`spelling`] compares them.
 
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::spelling;
 use crate::error::{Error, Result};
 use crate::text::path::find_home;
-pub use crate::text::path::{argument, show};
+pub use crate::text::path::{argument, show, slashed};
 
 /// The user's home folder, with links resolved.
 pub fn home() -> Result<&'static Path> {
@@ -69,11 +69,6 @@ pub fn utf8(path: &Path) -> Result<&str> {
         show(path)
     ))
     .hint("rename the folder"))
-}
-
-/// The path with `/` between its parts, as git and Markdown write it.
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Whether a path in a text ends where `rest` begins, and is not the start of a longer name.

@@ -28,7 +28,7 @@ use std::time::SystemTime;
 pub use map::PathMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text::{fold_case, fold_name};
+use crate::text::{self, fold_case, fold_name};
 
 /// Whether `canonicalize` gives each name as the disk has it. On Linux it keeps what it was given.
 const SYSTEM_RESPELLS: bool = cfg!(any(windows, target_vendor = "apple"));
@@ -147,13 +147,13 @@ pub fn respelled(path: &Path) -> Option<PathBuf> {
     if !SYSTEM_RESPELLS {
         return respelled_by_listing(path);
     }
-    let on_disk = dunce::canonicalize(path).ok()?;
+    let on_disk = text::path::canonicalize(path).ok()?;
     (on_disk != path && same(&on_disk, path)).then_some(on_disk)
 }
 
 /// Like `canonicalize`, and gives each name as the disk has it on every system.
 pub fn canonicalize(path: &Path) -> std::io::Result<PathBuf> {
-    let resolved = dunce::canonicalize(path)?;
+    let resolved = text::path::canonicalize(path)?;
     if SYSTEM_RESPELLS {
         return Ok(resolved);
     }

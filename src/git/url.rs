@@ -34,7 +34,8 @@ impl RemoteUrl {
 
     /// Checks a URL that the user typed, which may be a relative path.
     pub fn typed(text: &str) -> Result<Self> {
-        if text.contains(':') || text.is_empty() || text.starts_with('-') {
+        let is_url = text.contains(':') && !Path::new(text).is_absolute();
+        if is_url || text.is_empty() || text.starts_with('-') {
             return Self::parse(text);
         }
         let cwd = std::env::current_dir().unwrap_or_default();
@@ -59,7 +60,7 @@ impl RemoteUrl {
             return Some("it would read as an option");
         }
         let path = self.local_path()?;
-        if !path.is_absolute() {
+        if !path.has_root() && !is_windows_path(text) {
             return Some("a local path must be absolute");
         }
         if text.starts_with("file:") && text.contains('%') {
@@ -89,8 +90,13 @@ impl RemoteUrl {
         text.strip_prefix(ENCRYPTED).unwrap_or(text)
     }
 
+    /// The folder that the URL names. It is not absolute if it is from a laptop with another system.
     pub fn local_path(&self) -> Option<PathBuf> {
-        let parsed = gix_url::parse(Self::address(&self.0)).ok()?;
+        let text = Self::address(&self.0);
+        if is_windows_path(text) {
+            return Some(text.into());
+        }
+        let parsed = gix_url::parse(text).ok()?;
         if parsed.scheme != gix_url::Scheme::File {
             return None;
         }
@@ -135,6 +141,16 @@ impl RemoteUrl {
             }
             None => format!("{scheme}://{host}{path}"),
         }
+    }
+}
+
+/// Whether this is `D:\x`, `D:/x` or `\\server\x`. Outside Windows, git would take `D` for an ssh
+/// host. A small letter before `:/` is left to git, since people have ssh aliases like that.
+fn is_windows_path(text: &str) -> bool {
+    match text.as_bytes() {
+        [drive, b':', b'\\', ..] => drive.is_ascii_alphabetic(),
+        [drive, b':', b'/', ..] => drive.is_ascii_uppercase(),
+        bytes => bytes.starts_with(br"\\"),
     }
 }
 
@@ -184,6 +200,21 @@ mod tests {
         ]) {
             assert!(RemoteUrl::parse(url).is_err(), "{url:?}");
         }
+    }
+
+    #[test]
+    fn a_folder_of_either_system_is_never_an_ssh_host() {
+        for (text, is_of_windows) in [
+            (r"D:\x.git", true),
+            (r"encrypted::d:\x.git", true),
+            ("D:/x.git", true),
+            (r"\\nas\git\x.git", true),
+            ("/srv/x.git", false),
+        ] {
+            let path = RemoteUrl::parse(text).unwrap().local_path().unwrap();
+            assert_eq!(path.is_absolute(), is_of_windows == cfg!(windows), "{text}");
+        }
+        assert_eq!(RemoteUrl::parse("nas:/x.git").unwrap().local_path(), None);
     }
 
     #[test]

@@ -209,7 +209,8 @@ fn cause(call: &Call, layers: &Layers, resolution: &Resolution, version: Version
              `memroute doctor --fix {root}`"
         ),
         _ if call.start != call.checkout.root => format!(
-            "Claude Code {version} does not read the route from this subfolder. Go to {root}"
+            "Claude Code {version} does not read the route from this subfolder. Use `memroute run`, \
+             or go to {root}"
         ),
         _ => format!("Claude Code {version} ignored the route. Run `memroute doctor {root}`"),
     }

@@ -130,6 +130,15 @@ mod tests {
         assert!(own.is_running());
         assert!(ProcessId::parent().is_some_and(|parent| parent != own));
         assert!(own.age().unwrap() < Duration::from_secs(86_400));
+    }
+
+    #[test]
+    fn the_command_line_of_a_process_names_its_program() {
+        // Wine, which sets this variable, does not implement the query.
+        if std::env::var_os("WINECONFIGDIR").is_some() {
+            return;
+        }
+        let own = ProcessId(std::process::id());
         let program = std::env::current_exe().unwrap();
         let name = program.file_stem().unwrap().to_str().unwrap();
         assert!(own.command_line().unwrap().contains(name));

@@ -10,6 +10,11 @@ use crate::fs::spelling::same;
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Client, Store};
 
+pub const ROOT_ONLY_ON_WINDOWS: &str = "on Windows, a route applies only when Claude Code starts at \
+    the checkout's root. In a subfolder, start it with `memroute run`";
+const ROOT_ONLY_IN_OLD_VERSIONS: &str = "up to 2.1.210, a route applies only when Claude Code \
+    starts at the checkout's root, or through `memroute run`";
+
 pub struct RouteStatus<'a> {
     pub checkout: Checkout,
     pub ownership: Ownership,
@@ -82,13 +87,20 @@ impl<'a> RouteStatus<'a> {
         faults.map(|error| error.message).collect()
     }
 
-    /// Whether some target version reads no route when it starts in this folder, below the root.
-    pub fn needs_root(&self) -> bool {
+    /// Why the route may not apply, if Claude Code would start below the checkout's root.
+    pub fn subfolder_notice(&self) -> Option<&'static str> {
+        if self.layers.start == self.checkout.root || self.health == RouteHealth::RunOnly {
+            return None;
+        }
         let versions = self.targets.versions();
-        self.layers.start != self.checkout.root
-            && versions
-                .iter()
-                .any(|version| !version.era().reads_main_checkout)
+        let has_old_version = versions
+            .iter()
+            .any(|version| !version.era().reads_main_checkout);
+        if cfg!(windows) {
+            Some(ROOT_ONLY_ON_WINDOWS)
+        } else {
+            has_old_version.then_some(ROOT_ONLY_IN_OLD_VERSIONS)
+        }
     }
 
     /// The command that gives the checkout its client's route, if the route is what is wrong.

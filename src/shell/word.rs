@@ -145,7 +145,10 @@ pub fn reach(word: &str, extent: Extent) -> Reach {
     };
     for component in Path::new(word).components() {
         let name = component.as_os_str().to_string_lossy();
-        if reach.pattern.is_empty() && !has_wildcard(&name) && !name.contains([UNKNOWN, NAME]) {
+        // No shell expands a wildcard in the `//server/share` of a path on Windows.
+        let is_literal = matches!(component, Component::Prefix(_))
+            || !has_wildcard(&name) && !name.contains([UNKNOWN, NAME]);
+        if reach.pattern.is_empty() && is_literal {
             reach.path.push(component);
         } else if component == Component::ParentDir {
             reach.pattern.pop();

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -104,12 +105,28 @@ pub fn ensure_label(state: &State) -> Result<String> {
 /// and the machine id tells two copies of one disk image apart, where the system has one.
 fn fingerprint(state: &State) -> String {
     let mut facts = std::fs::read_to_string("/etc/machine-id").unwrap_or_default();
-    if let Ok(metadata) = state.dir.metadata() {
-        facts.extend(fs::created_at(&metadata).map(|time| time.to_string()));
-        #[cfg(unix)]
-        facts.push_str(&std::os::unix::fs::MetadataExt::ino(&metadata).to_string());
-    }
+    facts.extend(folder_identity(&state.dir));
     format!("{:.16}", Digest::of(facts))
+}
+
+#[cfg(unix)]
+fn folder_identity(folder: &Path) -> Option<String> {
+    let metadata = folder.metadata().ok()?;
+    let created_at = fs::created_at(&metadata).map(|time| time.to_string());
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    Some(format!("{}{inode}", created_at.unwrap_or_default()))
+}
+
+/// Backup programs on Windows copy the creation time too, so only the disk's own ids tell.
+#[cfg(windows)]
+fn folder_identity(folder: &Path) -> Option<String> {
+    let handle = winapi_util::Handle::from_path_any(folder).ok()?;
+    let facts = winapi_util::file::information(&handle).ok()?;
+    Some(format!(
+        "{}:{}",
+        facts.volume_serial_number(),
+        facts.file_index()
+    ))
 }
 
 pub fn day_of(time: Timestamp) -> Date {

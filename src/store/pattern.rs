@@ -34,6 +34,11 @@ impl Pattern {
     /// Takes a remote in any URL form, and a path that the shell may have expanded.
     pub fn parse(text: &str, cwd: &Path, home: &Path) -> Result<Self> {
         let text = text.trim();
+        // `cmd.exe` passes single quotes on to the program.
+        let unquoted = text
+            .strip_prefix('\'')
+            .and_then(|rest| rest.strip_suffix('\''));
+        let text = unquoted.unwrap_or(text);
         let is_path = text.starts_with(['~', '.']) || Path::new(text).has_root();
         let spelled = if is_path {
             Some(Self::spell_path(text, cwd, home))
@@ -71,6 +76,9 @@ impl Pattern {
 
     fn spell_remote(text: &str, cwd: &Path) -> Option<String> {
         let (host, _) = text.split_once(['/', ':'])?;
+        if host.contains(['\'', '"']) {
+            return None;
+        }
         // `work/acme/**` would be taken for a host called `work`, and match nothing.
         if !host.contains('.') && !text.contains(':') && cwd.join(host).is_dir() {
             return None;
@@ -222,6 +230,7 @@ mod tests {
             "GitHub.com/Acme/*/",
             "https://me:hunter@github.com/acme/*.git",
             "git@github.com:acme/*",
+            "'github.com/acme/*'",
             "ssh://git@ssh.github.com:443/acme/*",
         ] {
             assert_eq!(spelled(text), "github.com/acme/*", "{text}");
@@ -261,6 +270,7 @@ mod tests {
         for text in [
             "",
             "acme",
+            "'github.com/acme/*",
             "github.com/acme/[",
             &format!("/{}", "a".repeat(2000)),
         ] {

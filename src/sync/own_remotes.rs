@@ -67,7 +67,8 @@ impl<'a> OwnRemotes<'a> {
         }
     }
 
-    /// Refuses a URL that is someone else's, and a local path that notes could have written to.
+    /// Refuses a URL that is someone else's, a local path that notes could have written to, and one
+    /// that is of another system.
     /// `client` is who wants it, or `None` for the store.
     pub fn check_url(&self, client: Option<&ClientId>, url: &RemoteUrl) -> Result<()> {
         let names = Remotes::of_url(url.in_full());
@@ -88,6 +89,10 @@ impl<'a> OwnRemotes<'a> {
             return Err(refusal(&url.to_string(), "is the store's remote"));
         }
         match url.local_path() {
+            Some(path) if !path.is_absolute() => Err(Error::new(format!(
+                "{url} is a folder on a laptop with another system, so this one cannot reach it"
+            ))
+            .hint("use a remote that every laptop can reach, such as an ssh or https URL")),
             Some(path) => self.check_local_path(url, &real(&path)),
             None => Ok(()),
         }

@@ -1,5 +1,7 @@
 //! `memroute notes allow`
 
+use std::path::PathBuf;
+
 use super::whose::Whose;
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, ui};
@@ -13,7 +15,7 @@ use crate::sync::notes::{allow, note_path};
 #[derive(clap::Args)]
 pub struct Args {
     /// The note's path in the client's folder
-    note: String,
+    note: PathBuf,
     #[command(flatten)]
     whose: Whose,
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! `memroute notes log`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::json;
 
@@ -31,7 +32,7 @@ pub struct Args {
     personal: bool,
     /// Only changes to this note
     #[arg(long)]
-    note: Option<String>,
+    note: Option<PathBuf>,
     /// How many revisions to show
     #[arg(long, value_name = "COUNT", default_value_t = 20)]
     limit: usize,

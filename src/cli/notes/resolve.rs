@@ -1,5 +1,7 @@
 //! `memroute notes resolve`
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::whose::Whose;
@@ -18,7 +20,7 @@ use crate::sync::notes::{Keep, clashes, note_path, resolve};
 #[derive(clap::Args)]
 pub struct Args {
     /// The note or its copy. Without one, every clash is listed
-    note: Option<String>,
+    note: Option<PathBuf>,
     /// Which version stays. With both, the copy gets a name of its own
     #[arg(long, requires = "note")]
     keep: Option<Choice>,
@@ -55,10 +57,12 @@ pub fn run(args: &Args) -> Result<Outcome> {
     })?;
     let found = named(&client)?;
     let Some(first) = found.first() else {
-        return Err(
-            Error::new(format!("{typed} of {} has one version", client.name))
-                .hint("`memroute notes resolve` lists the notes that have two"),
-        );
+        return Err(Error::new(format!(
+            "{} of {} has one version",
+            typed.display(),
+            client.name
+        ))
+        .hint("`memroute notes resolve` lists the notes that have two"));
     };
     let keep = match args.keep.map_or_else(|| ask(&client, first), Ok)? {
         Choice::Original => Keep::Original,

@@ -1,5 +1,7 @@
 //! `memroute notes restore`
 
+use std::path::PathBuf;
+
 use super::whose::Whose;
 use crate::cli::Outcome;
 use crate::cli::changing::Changing;
@@ -12,7 +14,7 @@ use crate::sync::notes::{note_path, restore, restore_deleted};
 pub struct Args {
     /// The note's path in the client's folder
     #[arg(required_unless_present = "deleted")]
-    note: Option<String>,
+    note: Option<PathBuf>,
     /// A revision from `notes log`. By default, the newest version that is not the live one
     #[arg(long = "revision", value_name = "REVISION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     from: Option<String>,

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::plan::journal::Author;
 use crate::route::Account;
+use crate::route::status::ROOT_ONLY_ON_WINDOWS;
 use crate::setup::{self, Proposal, SetUp};
 use crate::store::State;
 use crate::text::count;
@@ -109,6 +110,9 @@ fn carry_out(args: &Args, state: &State, proposal: &Proposal) -> Result<SetUp> {
     if !plan.is_empty() {
         Account::remember_current(state)?;
         ui::note("restart Claude Code where it is open. `memroute undo` reverses all of this");
+        if cfg!(windows) {
+            ui::note(ROOT_ONLY_ON_WINDOWS);
+        }
     }
     Ok(set_up)
 }

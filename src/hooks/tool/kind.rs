@@ -137,31 +137,31 @@ mod tests {
     #[test]
     fn paths_are_taken_from_path_fields_and_not_from_text() {
         let environment = Environment {
-            cwd: Path::new("/w"),
-            home: Path::new("/h"),
+            cwd: Path::new("/work"),
+            home: Path::new("/home"),
             variable: &|_| None,
         };
         for (input, expected) in [
             (
-                json!({ "file_path": "a", "new_string": "/b" }),
-                &["/w/a"][..],
+                json!({ "file_path": "a", "new_string": "/bb" }),
+                &["/work/a"][..],
             ),
             (
-                json!({ "notebook_path": "~/a", "new_source": "/b" }),
-                &["/h/a"],
+                json!({ "notebook_path": "~/a", "new_source": "/bb" }),
+                &["/home/a"],
             ),
-            (json!({ "filePath": "/a", "line": 1 }), &["/a"]),
-            (json!({ "paths": ["/a", "/b"] }), &["/a", "/b"]),
+            (json!({ "filePath": "/aa", "line": 1 }), &["/aa"]),
+            (json!({ "paths": ["/aa", "/bb"] }), &["/aa", "/bb"]),
             (
-                json!({ "edits": [{ "uri": "file:///a", "text": "/b" }] }),
-                &["/a"],
+                json!({ "edits": [{ "uri": "file:///aa", "text": "/bb" }] }),
+                &["/aa"],
             ),
-            (json!([1, "/a"]), &[]),
+            (json!([1, "/aa"]), &[]),
         ] {
             let reaches = ToolKind::Files.reaches(&input, environment).unwrap();
             let paths: Vec<_> = reaches
                 .iter()
-                .map(|reach| reach.path.to_str().unwrap())
+                .map(|reach| crate::fs::path::slashed(&reach.path))
                 .collect();
             assert_eq!(paths, expected, "{input}");
         }

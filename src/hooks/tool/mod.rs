@@ -69,7 +69,10 @@ pub(super) fn guard(input: &Input, start: &Path) -> Result<Reply> {
         variable: &|name| std::env::var(name).ok(),
     };
     let reaches = match kind.reaches(&input.tool_input, environment) {
-        Ok(reaches) => with_links_resolved(reaches),
+        Ok(mut reaches) => {
+            reaches.retain(|reach| !session.is_on_unknown_share(&reach.path));
+            with_links_resolved(reaches)
+        }
         Err(limit) => {
             return Ok(Reply::refuse(format!(
                 "this call cannot be checked: {limit}. Split it up."

@@ -4,7 +4,8 @@
 //! remembered, so that a refusal can say how to repair its cause.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use crate::claude::Config;
 use crate::error::{Error, Result};
@@ -133,6 +134,22 @@ impl<'a> GuardContext<'a> {
         })
     }
 
+    /// Whether `path` is on a network share of Windows on which memroute knows no folder. To look
+    /// at such a path would contact its host, for a call that nobody has allowed yet.
+    pub fn is_on_unknown_share(&self, path: &Path) -> bool {
+        let Some(share) = network_share(path) else {
+            return false;
+        };
+        let assignments = self.cleared(self.state.assignments()).unwrap_or_default();
+        let checkouts = assignments.iter().map(|record| record.checkout.as_path());
+        let mut known = [self.start, &self.config.home]
+            .into_iter()
+            .chain(self.configs().iter().map(|config| config.dir.as_path()))
+            .chain(self.private_folders.iter().map(PathBuf::as_path))
+            .chain(checkouts);
+        !known.any(|folder| network_share(folder).as_ref() == Some(&share))
+    }
+
     pub fn is_for(&self, client: &ClientId) -> bool {
         self.client.as_ref().is_some_and(|own| own.id == *client)
     }
@@ -233,6 +250,19 @@ impl<'a> GuardContext<'a> {
     }
 }
 
+/// The server and the share of `\\server\share\...`, in small letters.
+fn network_share(path: &Path) -> Option<[OsString; 2]> {
+    let Component::Prefix(prefix) = path.components().next()? else {
+        return None;
+    };
+    match prefix.kind() {
+        Prefix::UNC(server, share) | Prefix::VerbatimUNC(server, share) => {
+            Some([server, share].map(OsStr::to_ascii_lowercase))
+        }
+        _ => None,
+    }
+}
+
 /// The client that a route of memroute's leads to, in the checkout or else in its main checkout.
 fn routed_client(checkout: &Checkout) -> Option<OwnClient> {
     let settings = [&checkout.root, checkout.project_root()]
@@ -246,4 +276,18 @@ fn routed_client(checkout: &Checkout) -> Option<OwnClient> {
         folder: store.join(&id),
         id,
     })
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_is_known_in_each_spelling_and_a_drive_is_none() {
+        let share = |path: &str| network_share(Path::new(path));
+        for path in [r"\\nas\work\api", "//NAS/Work", r"\\?\UNC\nas\work\a"] {
+            assert_eq!(share(path), Some(["nas".into(), "work".into()]), "{path}");
+        }
+        assert_eq!(share(r"\\?\C:\work").or(share(r"C:\work")), None);
+    }
 }

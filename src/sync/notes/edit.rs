@@ -1,5 +1,7 @@
 //! Finding the note that the user means, and changing its line in the index.
 
+use std::path::Path;
+
 use crate::error::{Error, Result};
 use crate::fs::path::{real, slashed};
 use crate::notes::layout::index_of;
@@ -8,14 +10,18 @@ use crate::store::{Client, is_note_path};
 
 /// The path in the client's folder for what the user typed: a path in that folder or a path to a
 /// file there, with or without `.md`.
-pub fn note_path(client: &Client, typed: &str) -> Result<String> {
+pub fn note_path(client: &Client, typed: &Path) -> Result<String> {
     let absolute = real(&std::path::absolute(typed).unwrap_or_default());
     let path = match absolute.strip_prefix(&client.folder) {
         Ok(relative) => slashed(relative),
-        Err(_) => typed.trim_start_matches("./").to_owned(),
+        Err(_) => slashed(typed).trim_start_matches("./").to_owned(),
     };
     if !is_note_path(&path) {
-        let message = format!("{typed} is not the path of a note of {}", client.name);
+        let message = format!(
+            "{} is not the path of a note of {}",
+            typed.display(),
+            client.name
+        );
         return Err(Error::new(message));
     }
     let file_name = path.rsplit('/').next().unwrap_or(&path);
