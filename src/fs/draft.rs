@@ -9,7 +9,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::path::real;
 use super::swap::{DRAFT_ASIDE, move_unless_taken, put_back, trade_if};
-use super::{Digest, create_private_dir, flush_all, if_present, rename};
+use super::{Digest, create_private_dir, flush_all, flush_file, if_present, rename};
 use crate::error::{Context, Result};
 
 /// The next content of a file. If it is dropped unused, it leaves nothing behind.
@@ -53,7 +53,7 @@ impl Draft {
 
     fn place_durably<T>(self, place: impl FnOnce(StagedFile) -> Result<T>) -> Result<T> {
         let folder = folder_of(&self.target).to_owned();
-        self.file().sync_all().cannot("write", &self.target)?;
+        flush_file(self.file()).cannot("write", &self.target)?;
         let outcome = place(self.close())?;
         flush_all(&[folder])?;
         Ok(outcome)

@@ -1,8 +1,11 @@
 //! Making sure that what was written survives a power cut.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+
+#[cfg(unix)]
+use rustix::io::Errno;
 
 use super::if_present;
 use crate::error::{Context, Result};
@@ -44,9 +47,38 @@ pub fn flush_all(paths: &[PathBuf]) -> Result<()> {
         }
     }
     if cfg!(target_vendor = "apple") {
-        with_last_present(paths, File::sync_all)?;
+        with_last_present(paths, flush_file)?;
     }
     Ok(())
+}
+
+/// Waits until the content of an open file is on the disk.
+pub fn flush_file(file: &File) -> io::Result<()> {
+    if cfg!(target_vendor = "apple") {
+        full_or_plain(file.sync_all(), || send_to_drive(file))
+    } else {
+        file.sync_all()
+    }
+}
+
+/// A network share refuses the `full` flush of macOS, and then a `plain` one is all that it offers.
+fn full_or_plain(full: io::Result<()>, plain: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    match full {
+        Err(error) if is_refusal(&error) => plain(),
+        other => other,
+    }
+}
+
+/// Whether the file system has no such flush, as opposed to a flush that failed.
+fn is_refusal(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    if let Some(Errno::NOTSUP | Errno::NOTTY) = Errno::from_io_error(error) {
+        return true;
+    }
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidInput | ErrorKind::Unsupported
+    )
 }
 
 fn with_last_present(paths: &[PathBuf], flush: fn(&File) -> io::Result<()>) -> Result<()> {
@@ -83,9 +115,25 @@ fn is_writable_file(metadata: &std::fs::Metadata) -> bool {
 
 /// Some network and shared-folder file systems cannot flush a folder.
 fn ignore_unsupported(result: io::Result<()>) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
     match result {
-        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        Err(error) if is_refusal(&error) => Ok(()),
         other => other,
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refused_full_flush_gives_way_to_a_plain_one() {
+        let after = |errno: Errno| full_or_plain(Err(errno.into()), || Ok(()));
+        for refusal in [Errno::NOTSUP, Errno::NOTTY, Errno::INVAL] {
+            assert!(after(refusal).is_ok(), "{refusal}");
+            assert!(full_or_plain(Err(refusal.into()), || Err(Errno::IO.into())).is_err());
+        }
+        for failure in [Errno::IO, Errno::NOSPC] {
+            assert!(after(failure).is_err(), "{failure}");
+        }
     }
 }

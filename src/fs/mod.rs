@@ -30,7 +30,7 @@ pub use file::{
     MAX_FILE_BYTES, create_private_dir, created_at, decode, decode_to_edit, if_present, read,
     read_at_most, read_text, remove,
 };
-pub use flush::{Disk, flush_all};
+pub use flush::{Disk, flush_all, flush_file};
 pub use lock::Lock;
 pub use retry::rename;
 pub use temp_files::is_temporary;

@@ -1,11 +1,14 @@
 //! Finding repos, and the traces of Claude Code between them, in one parallel walk.
 
+mod home;
+
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use home::HomeTrees;
 use rayon::prelude::*;
 
 use super::Repo;
@@ -25,15 +28,13 @@ const TOOL_TREES: &str = ".Trash .angular .asdf .bun .bundle .cache .cargo .ccac
 const BUILD_TREES: &str =
     ".build Carthage Pods _build _deps build coverage deps dist obj out target vendor venv";
 
-/// Such trees by their path from the home folder.
-const HOME_TREES: [&str; 7] = [
-    "AppData",
-    "Library",
-    "go/pkg",
-    "snap",
-    ".local/share/Trash",
-    ".local/share/containers",
-    ".local/share/nvim",
+/// The endings of the folders in which macOS keeps photos and music. It protects them anywhere.
+const MEDIA_LIBRARIES: [&str; 5] = [
+    ".aplibrary",
+    ".musiclibrary",
+    ".photolibrary",
+    ".photoslibrary",
+    ".tvlibrary",
 ];
 
 /// Something that the walk has found.
@@ -54,16 +55,30 @@ struct Position {
     in_repo: bool,
 }
 
-/// What is in and below `root`, in the order of its paths. Links are not followed.
+/// What is in and below `root`, always in the same order. Links are not followed.
 pub fn walk(root: &Path, skipped: &[&Path]) -> Vec<Discovered> {
-    let mut home_trees = Vec::new();
-    if let Ok(home) = home() {
-        home_trees.extend(HOME_TREES.map(|tree| home.join(tree)));
-        home_trees.retain(|tree| !is_repo(tree));
+    walk_with(root, skipped, &HomeTrees::current())
+}
+
+fn walk_with(root: &Path, skipped: &[&Path], home: &HomeTrees) -> Vec<Discovered> {
+    let mut left_out: HashSet<&OsStr> = skipped.iter().map(|path| path.as_os_str()).collect();
+    left_out.extend(
+        home.of_tools
+            .iter()
+            .chain(&home.protected)
+            .map(|tree| tree.as_os_str()),
+    );
+    let mut found = visit(root, &left_out, Position::default());
+    if let Some(cloud) = &home.cloud_storage
+        && cloud.starts_with(root)
+    {
+        let mut way = cloud.ancestors().take_while(|folder| *folder != root);
+        let is_tools = |folder: &Path| home.of_tools.iter().any(|tree| tree == folder);
+        if way.clone().any(is_tools) && !way.any(|folder| skipped.contains(&folder)) {
+            found.extend(visit(cloud, &left_out, Position::default()));
+        }
     }
-    let mut skipped: HashSet<&OsStr> = skipped.iter().map(|path| path.as_os_str()).collect();
-    skipped.extend(home_trees.iter().map(|tree| tree.as_os_str()));
-    visit(root, &skipped, Position::default())
+    found
 }
 
 fn visit(folder: &Path, skipped: &HashSet<&OsStr>, position: Position) -> Vec<Discovered> {
@@ -137,6 +152,10 @@ fn folders_to_visit(folder: &Path, name: &OsStr, in_repo: bool) -> Vec<PathBuf> 
         } else {
             Vec::new()
         };
+    }
+    let has_ending = |ending: &&str| name.as_encoded_bytes().ends_with(ending.as_bytes());
+    if MEDIA_LIBRARIES.iter().any(has_ending) {
+        return Vec::new();
     }
     if (name == "~" || TOOL_NAMES.contains(name)) && !is_repo(&child) {
         return Vec::new();

@@ -16,6 +16,8 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// The git directory that all worktrees share.
     pub common_dir: PathBuf,
+    /// Whether it is a working copy that only jj knows. See [`Self::jj_at`].
+    pub is_jj: bool,
 }
 
 impl Repo {
@@ -37,6 +39,26 @@ impl Repo {
             root: root.to_owned(),
             git_dir,
             common_dir,
+            is_jj: false,
+        })
+    }
+
+    /// The jj working copy whose top is `root`, with the git directory in which jj stores it.
+    ///
+    /// Without a `.git` it is no repo to git or to Claude Code, but jj commits each file in it that
+    /// git's patterns do not ignore.
+    pub fn jj_at(root: &Path) -> Option<Self> {
+        let mut jj_repo = root.join(".jj").join("repo");
+        // A further workspace has a file that points to the first.
+        if jj_repo.metadata().ok()?.is_file() {
+            jj_repo = follow(&jj_repo, "")?;
+        }
+        let git_dir = follow(&jj_repo.join("store").join("git_target"), "")?;
+        Some(Self {
+            root: root.to_owned(),
+            common_dir: git_dir.clone(),
+            git_dir,
+            is_jj: true,
         })
     }
 
@@ -49,6 +71,7 @@ impl Repo {
             root: folder.to_owned(),
             git_dir: folder.to_owned(),
             common_dir: folder.to_owned(),
+            is_jj: false,
         })
     }
 

@@ -14,6 +14,7 @@ use crate::fs::{
     self,
     path::{argument, slashed},
 };
+use crate::text::shell_word;
 
 pub const IGNORE_ALL: &str = "*\n";
 const MAX_INDEX_BYTES: u64 = 64 << 20;
@@ -46,10 +47,13 @@ pub fn exclude_line(repo: &Repo, file: &Path) -> String {
         '\n' | '\r' => "?".into(),
         _ => character.into(),
     };
-    format!(
-        "/{}",
-        relative(repo, file).chars().map(escape).collect::<String>()
-    )
+    let pattern: String = relative(repo, file).chars().map(escape).collect();
+    // jj may share the file with a git checkout, which takes its own line out again.
+    if repo.is_jj {
+        pattern
+    } else {
+        format!("/{pattern}")
+    }
 }
 
 /// Whether `info/exclude` has the [`exclude_line`] of this file.
@@ -70,6 +74,9 @@ fn relative(repo: &Repo, path: &Path) -> String {
 /// Whether git tracks the file, or any file below the folder.
 pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
     let relative = relative(repo, path);
+    if repo.is_jj {
+        return jj_tracks(repo, &relative);
+    }
     if index_lacks(repo, &relative) {
         return Ok(false);
     }
@@ -79,9 +86,34 @@ pub fn is_tracked(repo: &Repo, path: &Path) -> Result<bool> {
     Ok(!listed.stdout.is_empty())
 }
 
+/// jj lists the files that it tracks in protobuf: each path follows a field mark and its length.
+/// Running jj instead would itself commit the file.
+fn jj_tracks(repo: &Repo, relative: &str) -> Result<bool> {
+    let file = repo.root.join(".jj/working_copy/tree_state");
+    let state = fs::read_at_most(&file, MAX_INDEX_BYTES)?.unwrap_or_default();
+    let mut entry = vec![b'\n'];
+    let mut length = relative.len();
+    while length >= 0x80 {
+        entry.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    entry.push(length as u8);
+    entry.extend(relative.as_bytes());
+    Ok(memmem::find(&state, &entry).is_some())
+}
+
 /// What the user can run so that git no longer tracks a file or a folder.
 pub fn untrack_command(repo: &Repo, path: &Path) -> String {
     let relative = path.strip_prefix(&repo.root).unwrap_or(path);
+    if repo.is_jj {
+        // jj refuses to forget a file that it would add again at once.
+        return format!(
+            "jj -R {} --config {} file untrack {}",
+            argument(&repo.root),
+            shell_word("snapshot.auto-track=none()"),
+            shell_word(&format!("root-file:{:?}", slashed(relative)))
+        );
+    }
     let flag = if path.is_dir() { " -r" } else { "" };
     format!(
         "git -C {} rm{flag} --cached {}",
@@ -176,7 +208,13 @@ fn may_unignore(patterns: &str, folder: &Path, file: &Path) -> bool {
 
 /// The answer of `git check-ignore`.
 pub fn ask_git(repo: &Repo, path: &Path) -> Result<IgnoreStatus> {
-    let output = Git::at(&repo.root)
+    let mut git = Git::at(&repo.root);
+    if repo.is_jj {
+        git = git
+            .args(["--work-tree=.", "--git-dir"])
+            .args([&repo.git_dir]);
+    }
+    let output = git
         .args(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"])
         .input(format!("./{}\0", relative(repo, path)))
         .output(&[0, 1])?;

@@ -3,7 +3,8 @@
 
 use std::path::Path;
 
-use crate::fs::path::home;
+use crate::fs::Disk;
+use crate::fs::path::{home, show};
 
 /// Set by the tools that open a host's folder in a container.
 const DEVCONTAINER_VARIABLES: [&str; 2] = ["REMOTE_CONTAINERS", "DEVCONTAINER"];
@@ -17,6 +18,18 @@ pub(super) fn shares_with_host(checkout: &Path) -> bool {
     let in_container =
         is_set("container") || CONTAINER_FILES.iter().any(|file| Path::new(file).exists());
     in_container && home().is_ok_and(|home| is_mounted_apart(checkout, home))
+}
+
+/// What to tell the user if `folder`, the memory of `checkout`, goes when its container does.
+pub(super) fn loss_warning(checkout: &Path, folder: &Path) -> Option<String> {
+    let is_lost = shares_with_host(checkout) && Disk::of(folder) == Disk::of(Path::new("/"));
+    is_lost.then(|| {
+        format!(
+            "{} is not mounted into this container, so notes saved here are lost with the \
+             container. `memroute doctor` on the host prints the mount to add",
+            show(folder)
+        )
+    })
 }
 
 /// Whether a mount starts at the checkout or above it, and leaves the home out.

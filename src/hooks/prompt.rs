@@ -34,7 +34,18 @@ pub(super) fn guard(call: &Call) -> Result<Reply> {
     let recorded = window::record_conversation(call, &window);
     match check(call, &window)? {
         Some(reason) => Ok(Reply::refuse(reason)),
-        None => recorded.map(|()| Reply::default()),
+        None => recorded.map(|()| {
+            let mut reply = Reply::default();
+            // A route of the host's names the host's memroute for every hook but this one.
+            if let Some(loaded) = &window.loaded
+                && !is_within(loaded, &call.store.root)
+            {
+                reply
+                    .for_user
+                    .extend(container::loss_warning(&call.checkout.root, loaded));
+            }
+            reply
+        }),
     }
 }
 
@@ -175,6 +186,9 @@ pub(super) fn guard_from_route(
     let doubt = match (loaded, local_route::destinations(&settings).as_slice()) {
         (Ok(None), _) => None,
         (Ok(Some(loaded)), [routed]) if same(&loaded, &real(routed)) => {
+            reply
+                .for_user
+                .extend(container::loss_warning(&checkout.root, &loaded));
             doubt_about_route(routed, state.as_ref(), input, checkout)
         }
         _ => Some("the route of this checkout did not take effect".into()),

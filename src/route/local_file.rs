@@ -125,7 +125,8 @@ fn check_untracked(repo: &Repo, file: &Path, named: &Path) -> Result<()> {
         format!("{} is a link to {}, which", show(named), show(file))
     };
     Err(Error::new(format!(
-        "{subject} is tracked by git, so a route there would be committed"
+        "{subject} is tracked by {}, so a route there would be committed",
+        if repo.is_jj { "jj" } else { "git" }
     ))
     .hint(format!(
         "stop tracking it: {}",

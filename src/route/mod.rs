@@ -5,6 +5,7 @@
 
 mod account;
 mod coverage;
+pub mod devcontainer;
 pub mod exclude;
 pub mod hook_entry;
 mod local_file;

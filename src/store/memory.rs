@@ -9,6 +9,7 @@ use super::{Client, FolderContents, Store};
 use crate::error::{Context, Error, Result};
 use crate::fs;
 use crate::fs::path::{show, slashed};
+use crate::fs::spelling::PathMap;
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, is_markdown, layout};
 use crate::text::listed;
@@ -109,13 +110,20 @@ impl MemoryFolder {
 
     /// The path of each file that some index lists. The path need not exist.
     pub fn listed_notes(&self) -> Result<HashMap<String, IndexPosition>> {
+        let mut names = PathMap::default();
+        for note in &self.notes {
+            names.get_or_insert(&note.path, &note.name);
+        }
         let mut positions = HashMap::new();
         for file in self.indexes() {
             let text = file.text()?;
             let (section, _) = layout::split(&file.name);
             let first_cut_line = Index::parse(&text).load().first_cut_line;
             for (name, line) in index::listed_files(&text) {
-                let path = format!("{section}{name}");
+                let listed = format!("{section}{name}");
+                // An index may spell a name in any way that the disk accepts.
+                let note = names.get(&self.path.join(&listed));
+                let path = note.map_or(listed, |name| (*name).clone());
                 if first_cut_line.is_some_and(|cut| line >= cut) {
                     positions.entry(path).or_insert(IndexPosition::CutOff);
                 } else {

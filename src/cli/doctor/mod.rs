@@ -4,6 +4,7 @@ mod explain;
 mod json;
 mod report;
 
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -14,8 +15,11 @@ use crate::doctor::exceptions::NamedFinding;
 use crate::doctor::{self, Audit, AuditRequest, FixOutcome, FixPlanner, Offer, checks};
 use crate::error::Result;
 use crate::fs::path::argument;
+use crate::fs::path::show;
+use crate::git::discover::HomeTrees;
 use crate::plan::journal::Author;
 use crate::store::{Audience, ClientName, State, Store};
+use crate::text::listed;
 
 const FIX_VERB: &str = "doctor --fix";
 
@@ -138,7 +142,29 @@ fn audit_and_report(args: &Args, state: &State) -> Result<Outcome> {
         fix_command: fix_command(args, &request),
     };
     report::print(&audit, &options);
+    point_out_unsearched(&audit.roots);
     Ok(outcome)
+}
+
+/// Says which folders were left out because macOS would have asked for permission.
+fn point_out_unsearched(roots: &BTreeSet<PathBuf>) {
+    let roots: Vec<&Path> = roots.iter().map(PathBuf::as_path).collect();
+    let home = HomeTrees::current();
+    let unsearched = home.unsearched(&roots);
+    if unsearched.is_empty() {
+        return;
+    }
+    let all: Vec<String> = roots
+        .iter()
+        .chain(&unsearched)
+        .map(|root| argument(root))
+        .collect();
+    ui::note(format!(
+        "macOS protects {}, so only repos that Claude Code or memroute knows were found there. \
+         If you keep others there, run `memroute doctor {}` once",
+        listed(unsearched.iter().map(|folder| show(folder))),
+        all.join(" ")
+    ));
 }
 
 fn request(args: &Args, state: &State) -> Result<AuditRequest> {

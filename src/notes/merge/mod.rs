@@ -12,6 +12,7 @@ mod index;
 mod names;
 mod note;
 mod order;
+mod respelling;
 #[cfg(test)]
 mod tests;
 
@@ -52,14 +53,17 @@ pub fn folder<'a>(
     theirs: &Files,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Merged {
+    let is_passed = |name: &str| {
+        [base, ours, theirs]
+            .iter()
+            .any(|files| files.contains_key(name))
+    };
+    let other_paths: Vec<&str> = names.into_iter().filter(|name| !is_passed(name)).collect();
+    let [base, ours, theirs] = &respelling::agree(base, ours, theirs);
     let paths: BTreeSet<&str> = [base, ours, theirs]
         .into_iter()
-        .flat_map(Files::keys)
+        .flat_map(|files| files.keys())
         .map(String::as_str)
-        .collect();
-    let other_paths: Vec<&str> = names
-        .into_iter()
-        .filter(|name| !paths.contains(name))
         .collect();
     let (indexes, notes): (Vec<&str>, Vec<&str>) =
         paths.iter().partition(|path| layout::is_index(path));

@@ -1,5 +1,6 @@
 mod headings;
 mod properties;
+mod respelling;
 
 use super::*;
 use crate::notes::INDEX_FILE;

@@ -37,7 +37,7 @@ use crate::store::{Client, ClientId};
 use crate::sync::listing::Listing;
 use crate::sync::pending_writes::FileUpdate;
 use crate::sync::{Paths, Problem, ProblemKind, layout};
-use crate::text::count;
+use crate::text::{count, fold_name};
 
 /// Fewer changes than this are everyday tidying, even where they are most of a small folder.
 pub const MANY: usize = 3;
@@ -179,11 +179,14 @@ impl ReceivedDeletions {
     /// The notes that `updates` delete without renaming them, if there are any.
     pub fn among(updates: &[FileUpdate]) -> Option<Self> {
         let written: HashSet<&Vec<u8>> = updates.iter().flat_map(|update| &update.new).collect();
+        let kept = updates.iter().filter(|update| update.new.is_some());
+        let names: HashSet<String> = kept.map(|update| fold_name(&update.path)).collect();
         let mut paths = Paths::new();
         for FileUpdate { path, old, new } in updates {
             if let (Some(old), None) = (old, new)
                 && counts_as_note(path)
                 && !written.contains(old)
+                && !names.contains(&fold_name(path))
             {
                 paths.insert(path.clone());
             }

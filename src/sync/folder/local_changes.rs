@@ -33,6 +33,7 @@ use crate::sync::listing::Listing;
 use crate::sync::problem::notes_command;
 use crate::sync::replica::Replica;
 use crate::sync::{NoteChange, Paths, Problem, ProblemKind};
+use crate::text::fold_name;
 
 /// What the user has allowed a sync to send, although it would otherwise wait.
 #[derive(Debug, Clone, Copy, Default)]
@@ -397,8 +398,14 @@ impl Comparison<'_> {
             return Ok(());
         }
         let new_blobs: HashSet<ObjectId> = changes.outgoing.values().flatten().copied().collect();
+        let new_paths = changes
+            .outgoing
+            .keys()
+            .filter(|path| !changes.base_files.has(path));
+        let new_names: HashSet<String> = new_paths.map(|path| fold_name(path)).collect();
         for path in deleted {
-            let was_renamed = new_blobs.contains(&changes.base_files.files[&path]);
+            let was_renamed = new_blobs.contains(&changes.base_files.files[&path])
+                || new_names.contains(&fold_name(&path));
             if counts_as_note(&path) && !was_renamed && !self.expected.contains(&path) {
                 self.losses.deleted_notes.insert(path.clone());
             }

@@ -140,7 +140,7 @@ fn another_laptops_route_is_blocked_except_in_a_container() {
         .env("REMOTE_CONTAINERS", "true")
         .run()
         .ok()
-        .silent();
+        .never_says("block");
 
     fs::remove_dir_all(m.state()).unwrap();
     prompt().run().ok().says("not a store on this laptop");

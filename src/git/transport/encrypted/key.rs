@@ -172,7 +172,7 @@ fn write(file: &Path, key: &RemoteKey) -> Result<()> {
         .open(&draft)
         .cannot("write", file)?;
     writeln!(opened, "{}", key.reveal())
-        .and_then(|()| opened.sync_all())
+        .and_then(|()| fs::flush_file(&opened))
         .and_then(|()| fs::rename(&draft, file))
         .cannot("write", file)?;
     fs::flush_all(&[folder.to_owned()])

@@ -11,7 +11,11 @@ use crate::support::Machine;
 fn devcontainer() {
     Case::new("devcontainer", |m| container(m, &m.text_path(m.store())))
         .near_miss(|m| container(m, &folder_of(m, "acme")))
-        .says("store/acme,type=bind")
+        .says(if cfg!(windows) {
+            "WSL"
+        } else {
+            "source=${localEnv:HOME}/"
+        })
         .run();
 }
 
