@@ -58,7 +58,7 @@ mod tests {
     fn a_leading_tilde_is_the_home_in_a_path_and_only_there() {
         let home = home().unwrap();
         for (line, id, expected) in [
-            ("assign ~ ~/api", "paths", home.join("api")),
+            ("assign acme ~/api", "paths", home.join("api")),
             ("status ~", "path", home.to_owned()),
             ("status ./~", "path", "./~".into()),
             ("status ~other", "path", "~other".into()),
