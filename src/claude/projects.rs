@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::Deserialize;
 
@@ -12,7 +12,7 @@ use super::Config;
 use super::layers::MAX_GLOBAL_BYTES;
 use crate::error::{Context, Result};
 use crate::fs;
-use crate::fs::spelling::{PathMap, respelled, same};
+use crate::fs::spelling::{PathMap, folded_name, is_named, respelled, same};
 use crate::git::Repo;
 
 /// How much of a transcript is searched for a line with its starting folder.
@@ -27,7 +27,10 @@ pub struct Projects {
     #[serde(default)]
     projects: BTreeMap<PathBuf, Project>,
     #[serde(skip)]
-    by_slug: BySlug,
+    by_slug: OnceLock<BySlug>,
+    /// The paths by their [`folded_name`].
+    #[serde(skip)]
+    by_name: OnceLock<HashMap<String, Vec<PathBuf>>>,
     /// The subfolders of each folder that `find_on_disk` has listed. Without this, a folder with
     /// thousands of repos would be listed once for each of them.
     #[serde(skip)]
@@ -53,13 +56,22 @@ impl Projects {
             &fs::read_at_most(&config.global_file, MAX_GLOBAL_BYTES)?.unwrap_or_default(),
         );
         let text = if text.trim().is_empty() { "{}" } else { &text };
-        let mut loaded: Self = serde_json::from_str(text).cannot("read", &config.global_file)?;
-        loaded.by_slug = by_slug(loaded.projects.keys().cloned());
-        Ok(loaded)
+        serde_json::from_str(text).cannot("read", &config.global_file)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.projects.keys().map(PathBuf::as_path)
+    }
+
+    /// The paths that have the same last part as `folder`.
+    pub fn named_like(&self, folder: &Path) -> impl Iterator<Item = &Path> {
+        let by_name = self
+            .by_name
+            .get_or_init(|| group_by(self.projects.keys().cloned(), folded_name));
+        let alike = by_name.get(&folded_name(folder)).into_iter().flatten();
+        alike
+            .map(PathBuf::as_path)
+            .filter(|path| folder.file_name().is_some_and(|name| is_named(path, name)))
     }
 
     /// Whether the user accepted the trust dialog for this folder or its repo.
@@ -76,14 +88,17 @@ impl Projects {
             .any(|project| project.seen_local_tracked)
     }
 
+    fn with_slug(&self, key: &str) -> &[PathBuf] {
+        let by_slug = self
+            .by_slug
+            .get_or_init(|| group_by(self.projects.keys().cloned(), Config::slug_key));
+        by_slug.get(key).map_or(&[], Vec::as_slice)
+    }
+
     /// Claude Code makes one entry for each spelling in which it was started.
     fn entries_of(&self, folder: &Path) -> impl Iterator<Item = &Project> {
-        let alike = self
-            .by_slug
-            .get(&Config::slug_key(folder))
-            .into_iter()
-            .flatten();
-        alike
+        self.with_slug(&Config::slug_key(folder))
+            .iter()
             .filter(move |path| same(path, folder))
             .map(|path| &self.projects[path])
     }
@@ -97,13 +112,7 @@ impl Projects {
             .to_string_lossy()
             .to_ascii_lowercase();
         let is_owner = |path: &Path| Config::is_project_dir_of(project_dir, path);
-        let mut owners: BTreeSet<PathBuf> = self
-            .by_slug
-            .get(&*slug)
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect();
+        let mut owners: BTreeSet<PathBuf> = self.with_slug(&slug).iter().cloned().collect();
         for file in fs::tree::children(project_dir)? {
             if file
                 .extension()
@@ -138,7 +147,7 @@ impl Projects {
         let listing = Arc::clone(
             listings
                 .entry(folder.to_owned())
-                .or_insert_with(|| by_slug(subfolders(folder)).into()),
+                .or_insert_with(|| group_by(subfolders(folder), Config::slug_key).into()),
         );
         drop(listings);
         found.extend(listing.get(slug).into_iter().flatten().cloned());
@@ -171,13 +180,13 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
         .map(|entry| entry.path())
 }
 
-fn by_slug(paths: impl Iterator<Item = PathBuf>) -> BySlug {
-    let mut grouped = BySlug::new();
+fn group_by(
+    paths: impl Iterator<Item = PathBuf>,
+    key: fn(&Path) -> String,
+) -> HashMap<String, Vec<PathBuf>> {
+    let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
     for path in paths {
-        grouped
-            .entry(Config::slug_key(&path))
-            .or_default()
-            .push(path);
+        grouped.entry(key(&path)).or_default().push(path);
     }
     grouped
 }

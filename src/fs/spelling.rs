@@ -86,6 +86,11 @@ pub fn is_named(path: &Path, name: impl AsRef<OsStr>) -> bool {
     same(path, &path.with_file_name(name))
 }
 
+/// The last part of `path`, as a key that all of its spellings share.
+pub fn folded_name(path: &Path) -> String {
+    fold_name(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
 /// The way from `folder` down to `path`, if `path` is `folder` or lies below it.
 pub fn relative<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     relative_by(path, folder, is_one_entry)
@@ -153,11 +158,27 @@ pub fn respelled(path: &Path) -> Option<PathBuf> {
 
 /// Like `canonicalize`, and gives each name as the disk has it on every system.
 pub fn canonicalize(path: &Path) -> std::io::Result<PathBuf> {
-    let resolved = text::path::canonicalize(path)?;
+    let resolved = resolve_links(path)?;
     if SYSTEM_RESPELLS {
         return Ok(resolved);
     }
     Ok(respelled_by_listing(&resolved).unwrap_or(resolved))
+}
+
+/// The C library looks up each part of a path by itself, and so walks a path of ten parts ten times.
+/// Linux can say in one walk that there is no link to resolve, which holds for most paths.
+fn resolve_links(path: &Path) -> std::io::Result<PathBuf> {
+    #[cfg(target_os = "linux")]
+    if path.is_absolute() {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        match openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+            Ok(_) => return Ok(super::path::tidy(path)),
+            Err(missing @ rustix::io::Errno::NOENT) => return Err(missing.into()),
+            Err(_) => {}
+        }
+    }
+    text::path::canonicalize(path)
 }
 
 /// Goes up from the last name, and stops at the first one that has no other spelling. On a

@@ -82,19 +82,11 @@ impl Checkout {
     /// If the file is a link, that is its target or else the link itself.
     pub fn local_file_in_repo(&self) -> Option<(Repo, PathBuf)> {
         let file = self.local_file();
-        let link = real(file.parent()?).join(file.file_name()?);
-        [real(&file), link].into_iter().find_map(|path| {
-            let folder = path.parent()?;
-            let git = Repo::containing(folder).filter(|repo| !repo.is_bare());
-            let top = git.as_ref().map(|repo| repo.root.as_path());
-            let mut nearer = folder.ancestors().take_while(|above| Some(*above) != top);
-            let jj = if top == Some(&self.root) {
-                None
-            } else {
-                nearer.find_map(Repo::jj_at)
-            };
-            Some((jj.or(git)?, path))
-        })
+        let in_repo = |path: PathBuf| {
+            let repo = Repo::containing(path.parent()?).filter(|repo| !repo.is_bare())?;
+            Some((repo, path))
+        };
+        in_repo(real(&file)).or_else(|| in_repo(real(file.parent()?).join(file.file_name()?)))
     }
 
     /// The folders that the local file is meant to send memory to, with their links resolved.

@@ -114,10 +114,14 @@ impl Owners {
     /// Hooks run this before every tool call, so it stops once a record settles the answer, and it
     /// reads all records only for a checkout that has no record, but has a route or a claim or may
     /// be run-only.
-    pub fn evidence(&self, checkout: &Checkout, settings: Option<&Value>) -> Result<Evidence> {
-        let remotes = checkout.remotes()?;
+    pub fn evidence(
+        &self,
+        checkout: &Checkout,
+        remotes: &Remotes,
+        settings: Option<&Value>,
+    ) -> Result<Evidence> {
         let mut evidence = Evidence {
-            record: self.record(checkout, &remotes)?,
+            record: self.record(checkout, remotes)?,
             ..Evidence::default()
         };
         let may_follow = evidence
@@ -151,7 +155,7 @@ impl Owners {
             return Ok(evidence);
         }
 
-        evidence.claim = self.claim(checkout, &remotes)?;
+        evidence.claim = self.claim(checkout, remotes)?;
         let may_be_run_only = || {
             checkout
                 .created_at()
@@ -167,12 +171,12 @@ impl Owners {
         (
             evidence.records_before_move,
             evidence.records_of_gone_clones,
-        ) = records.before_move(checkout, &remotes);
+        ) = records.before_move(checkout, remotes);
         // A change of spelling is no move: the path is the same, whichever repo it holds.
         if evidence.record == Record::Missing
             && let Some(before) = records.in_former_spelling(&checkout.root)
         {
-            if is_same_repo(before, checkout, &remotes) {
+            if is_same_repo(before, checkout, remotes) {
                 evidence.records_before_move = vec![before.clone()];
             } else {
                 evidence.record = Record::ForOtherRepo(before.clone());
@@ -181,7 +185,7 @@ impl Owners {
         if let LocalRoute::To(routed) = &evidence.route {
             let is_lost = evidence.record == Record::Damaged || !records.mentions(routed);
             evidence.route_was_written_here =
-                is_lost && self.looks_written_here(checkout, settings, routed, &remotes)?;
+                is_lost && self.looks_written_here(checkout, settings, routed, remotes)?;
         }
         Ok(evidence)
     }
@@ -218,7 +222,10 @@ impl Owners {
             repo.main_checkout()
         };
         let mut evidence = match parent {
-            Some(parent) => Some(self.evidence(&parent.into(), None)?),
+            Some(parent) => {
+                let parent = Checkout::from(parent);
+                Some(self.evidence(&parent, &parent.remotes()?, None)?)
+            }
             None => None,
         };
         // Where no main checkout has a record, as in a bare repo, the worktrees speak for the repo.

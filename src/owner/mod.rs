@@ -21,9 +21,11 @@ mod ownership;
 mod records;
 mod rule_set;
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 pub use checkout::Checkout;
@@ -36,7 +38,9 @@ pub use rule_set::{CheckoutNames, RuleSet};
 
 use crate::error::Result;
 use crate::fs::path::home;
+use crate::fs::spelling::folded_name;
 use crate::git::discover::{self, Discovered};
+use crate::git::{Identity, Remotes};
 use crate::store::Store;
 
 /// Answers for any number of checkouts. What they have in common is read once, and only if needed.
@@ -45,6 +49,7 @@ pub struct Owners {
     records: OnceLock<Result<Arc<Records>>>,
     claims: OnceLock<Result<Claims>>,
     on_disk: OnceLock<Vec<Checkout>>,
+    clones_by_name: OnceLock<HashMap<String, Vec<(Checkout, Identity)>>>,
 }
 
 impl Owners {
@@ -54,6 +59,7 @@ impl Owners {
             records: OnceLock::new(),
             claims: OnceLock::new(),
             on_disk: OnceLock::new(),
+            clones_by_name: OnceLock::new(),
         }
     }
 
@@ -66,16 +72,17 @@ impl Owners {
     }
 
     pub fn of(&self, checkout: &Checkout) -> Result<Ownership> {
-        self.of_checkout(checkout, None)
+        self.of_known(checkout, &checkout.remotes()?, None)
     }
 
-    /// For a caller that has read the checkout's local settings already.
-    pub fn of_with_settings(&self, checkout: &Checkout, settings: &Value) -> Result<Ownership> {
-        self.of_checkout(checkout, Some(settings))
-    }
-
-    fn of_checkout(&self, checkout: &Checkout, settings: Option<&Value>) -> Result<Ownership> {
-        let evidence = self.evidence(checkout, settings)?;
+    /// For a caller that has read the checkout's remotes already, and perhaps its local settings.
+    pub fn of_known(
+        &self,
+        checkout: &Checkout,
+        remotes: &Remotes,
+        settings: Option<&Value>,
+    ) -> Result<Ownership> {
+        let evidence = self.evidence(checkout, remotes, settings)?;
         Ok(decide(&evidence, &|id| self.store.client(id)))
     }
 
@@ -104,6 +111,27 @@ impl Owners {
             checkouts.dedup();
             checkouts
         })
+    }
+
+    /// Those of [`Self::checkouts_on_disk`] that have a remote, and whose folder or remote has the
+    /// last part of `folder` as its name, in any case.
+    pub fn clones_named_like(&self, folder: &Path) -> &[(Checkout, Identity)] {
+        let by_name = self.clones_by_name.get_or_init(|| {
+            let checkouts = self.checkouts_on_disk().par_iter();
+            let clones: Vec<(&Checkout, Identity)> = checkouts
+                .filter_map(|checkout| Some((checkout, checkout.remotes().ok()?.identity?)))
+                .collect();
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            for (checkout, identity) in clones {
+                let names = [&checkout.root, Path::new(identity.as_str())].map(folded_name);
+                for name in BTreeSet::from(names) {
+                    let clone = (checkout.clone(), identity.clone());
+                    by_name.entry(name).or_default().push(clone);
+                }
+            }
+            by_name
+        });
+        by_name.get(&folded_name(folder)).map_or(&[], Vec::as_slice)
     }
 
     pub fn records(&self) -> Result<&Records> {

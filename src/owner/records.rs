@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::Checkout;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,9 +33,10 @@ pub struct Records {
 impl Records {
     pub fn load(state: &State) -> Result<Self> {
         let mut records = Self::default();
+        let mut assignments = Vec::new();
         for (file, loaded) in state.assignment_files()? {
             match loaded {
-                Ok(assignment) => records.add(assignment),
+                Ok(assignment) => assignments.push(assignment),
                 Err(error) if error.kind == ErrorKind::Damaged => {
                     records.damaged.insert(file);
                 }
@@ -43,13 +45,19 @@ impl Records {
                 }
             }
         }
+        let places: Vec<_> = assignments
+            .par_iter()
+            .map(|record| (spelling::respelled(&record.checkout), is_gone(record)))
+            .collect();
+        for (assignment, (respelled, is_gone)) in assignments.into_iter().zip(places) {
+            records.add(assignment, respelled, is_gone);
+        }
         Ok(records)
     }
 
-    fn add(&mut self, assignment: Assignment) {
+    fn add(&mut self, assignment: Assignment, respelled: Option<PathBuf>, is_gone: bool) {
         let path = assignment.checkout.clone();
-        let respelled = spelling::respelled(&path);
-        if respelled.is_some() || is_gone(&assignment) {
+        if respelled.is_some() || is_gone {
             let same_age = self.gone.entry(assignment.created_at).or_default();
             same_age.push(path.clone());
         }

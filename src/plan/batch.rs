@@ -8,12 +8,16 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 use super::Change;
 use crate::error::{ErrorKind, Result};
 use crate::fs::{self, Disk, StagedFile};
 
 /// This limits the drafts that a kill leaves behind, until the next command removes them.
 const MAX_CHANGES: usize = 512;
+/// For fewer changes, another thread costs more than it saves.
+pub(super) const MIN_CHANGES_PER_THREAD: usize = 32;
 
 /// Applies `changes` until one fails, and adds each that was made to `done`.
 pub(super) fn apply_all(mut changes: &[&Change], done: &mut Vec<Change>) -> Result<()> {
@@ -36,22 +40,21 @@ pub(super) fn apply_all(mut changes: &[&Change], done: &mut Vec<Change>) -> Resu
 /// Stages the first changes, at least one, and returns a draft or `None` for each.
 fn stage_batch(changes: &[&Change]) -> Result<Vec<Option<StagedFile>>> {
     let disk = Disk::of(changes[0].path());
-    let mut drafts = vec![changes[0].stage()?];
-    for pair in changes.windows(2).take(MAX_CHANGES - 1) {
-        let change = pair[1];
+    let is_move = |change: &&Change| matches!(change, Change::MoveFolder { .. });
+    let followers = changes
+        .windows(2)
+        .take(MAX_CHANGES - 1)
         // A draft cannot be written into a folder that has yet to arrive, or is about to leave.
-        let is_near_move = pair
-            .iter()
-            .any(|change| matches!(change, Change::MoveFolder { .. }));
-        if is_near_move || Disk::of(change.path()) != disk {
-            break;
-        }
-        match change.stage() {
-            Ok(draft) => drafts.push(draft),
-            // The changes before it may clear the way. If not, it fails again as the next batch.
-            Err(_) => break,
-        }
-    }
+        .take_while(|pair| !pair.iter().any(is_move) && Disk::of(pair[1].path()) == disk)
+        .count();
+    let mut drafts = vec![changes[0].stage()?];
+    let staged: Vec<_> = changes[1..=followers]
+        .par_iter()
+        .with_min_len(MIN_CHANGES_PER_THREAD)
+        .map(|change| change.stage())
+        .collect();
+    // The changes before one that fails may clear its way. If not, it fails again as the next batch.
+    drafts.extend(staged.into_iter().map_while(Result::ok));
     Ok(drafts)
 }
 

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, PathsByClient, Plan, Step, batch};
@@ -188,10 +189,16 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn attempt(&mut self, plan: &Plan) -> Result<()> {
-        for change in plan.changes() {
-            if let Change::File(change) = change {
-                change.check_unchanged()?;
-            }
+        let changes: Vec<&Change> = plan.changes().collect();
+        let in_parallel = changes
+            .par_iter()
+            .with_min_len(batch::MIN_CHANGES_PER_THREAD);
+        let outdated = in_parallel.find_map_first(|change| match change {
+            Change::File(change) => change.check_unchanged().err(),
+            _ => None,
+        });
+        if let Some(error) = outdated {
+            return Err(error);
         }
         let paths = plan.changes().map(Change::path);
         self.journal.mark_underway(paths.chain([&*self.file]))?;

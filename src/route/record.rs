@@ -28,7 +28,7 @@ pub fn assignment_for(planner: &Planner, site: &Site, client: &Client) -> Result
         assignment.repo_folder.clone_from(&current.repo_folder);
     }
     if assignment.repo_folder.is_none() {
-        assignment.repo_folder = Some(choose_repo_folder(planner, checkout, client)?);
+        assignment.repo_folder = Some(choose_repo_folder(planner, site, client)?);
     }
 
     let earlier = if let Some(before) = &site.before {
@@ -37,9 +37,8 @@ pub fn assignment_for(planner: &Planner, site: &Site, client: &Client) -> Result
         before.clone()
     } else {
         assignment.follows_parent = checkout.is_submodule();
-        // An unreadable record of its repo is no reason to leave this checkout without a route.
-        match planner.owners.of(checkout) {
-            Ok(Ownership::Inherited(_, repos)) => *repos,
+        match &site.ownership {
+            Some(Ownership::Inherited(_, repos)) => (**repos).clone(),
             _ => return Ok(assignment),
         }
     };
@@ -73,10 +72,10 @@ pub fn files_in_default_folders(
 
 /// If the checkout was assigned at another path, moves that record to this one and returns true.
 pub fn follow_move(planner: &mut Planner, site: &mut Site) -> Result<bool> {
-    if site.before.is_some() {
+    let (None, Some(ownership)) = (&site.before, &site.ownership) else {
         return Ok(false);
-    }
-    let Some(before) = record_elsewhere(planner, &site.checkout)? else {
+    };
+    let Some(before) = record_elsewhere(planner, &site.checkout, ownership)? else {
         return Ok(false);
     };
     let mut moved = before.clone();
@@ -109,12 +108,16 @@ pub fn follow_move(planner: &mut Planner, site: &mut Site) -> Result<bool> {
 }
 
 /// The checkout's record under another spelling of its path, or else from before it moved.
-fn record_elsewhere(planner: &Planner, checkout: &Checkout) -> Result<Option<Assignment>> {
+fn record_elsewhere(
+    planner: &Planner,
+    checkout: &Checkout,
+    ownership: &Ownership,
+) -> Result<Option<Assignment>> {
     if let Some(before) = planner.owners.records()?.in_former_spelling(&checkout.root) {
         return Ok(Some(before.clone()));
     }
-    match planner.owners.of(checkout)? {
-        Ownership::Moved(_, before) => Ok(Some(*before)),
+    match ownership {
+        Ownership::Moved(_, before) => Ok(Some((**before).clone())),
         _ => Ok(None),
     }
 }
@@ -131,7 +134,7 @@ fn add_other_spellings(marked: &mut BTreeSet<PathBuf>, files: &BTreeSet<PathBuf>
 /// [`follow_move`], for a checkout that is about to lose its route.
 pub fn follow_checkout(planner: &mut Planner, checkout: &Checkout) -> Result<()> {
     // A copy of a moved checkout looks moved too, but only one of them can take over the record.
-    if let Some(before) = record_elsewhere(planner, checkout)?
+    if let Some(before) = record_elsewhere(planner, checkout, &planner.owners.of(checkout)?)?
         && planner
             .store
             .state

@@ -1,6 +1,6 @@
 //! Which subfolder of its client's folder holds a checkout's own notes.
 
-use super::Planner;
+use super::{Planner, Site};
 use crate::error::Result;
 use crate::fs::record;
 use crate::git::Identity;
@@ -13,7 +13,14 @@ use crate::store::{Client, RepoFolder, State, inventory};
 ///
 /// The record wins so that a clone keeps its notes when its remote is added or renamed.
 pub fn repo_folder(state: &State, checkout: &Checkout) -> Result<RepoFolder> {
-    let identity = checkout.remotes()?.identity;
+    Ok(recorded_or_new(
+        state,
+        checkout,
+        checkout.remotes()?.identity.as_ref(),
+    ))
+}
+
+fn recorded_or_new(state: &State, checkout: &Checkout, identity: Option<&Identity>) -> RepoFolder {
     for root in [checkout.project_root(), &checkout.root] {
         // A damaged record is replaced when the checkout is routed.
         let Ok(Some(record)) = state.assignment(root) else {
@@ -22,33 +29,30 @@ pub fn repo_folder(state: &State, checkout: &Checkout) -> Result<RepoFolder> {
         let is_same_clone =
             record.created_at.is_some() && record.created_at == checkout.created_at();
         if let Some(folder) = record.repo_folder
-            && (is_same_clone || record.identity == identity)
+            && (is_same_clone || record.identity.as_ref() == identity)
         {
-            return Ok(folder);
+            return folder;
         }
     }
-    Ok(RepoFolder::new(identity.as_ref(), checkout.project_root()))
+    RepoFolder::new(identity, checkout.project_root())
 }
 
 /// The name to record for a checkout that is being assigned to `client`.
 ///
 /// Two repos without a remote may have folders of the same name. The second then gets a longer name,
 /// so that neither loads the other's notes.
-pub fn choose_repo_folder(
-    planner: &Planner,
-    checkout: &Checkout,
-    client: &Client,
-) -> Result<RepoFolder> {
-    let name = repo_folder(&planner.store.state, checkout)?;
-    let identity = checkout.remotes()?.identity;
-    if identity.as_ref().is_some_and(Identity::is_portable)
+pub fn choose_repo_folder(planner: &Planner, site: &Site, client: &Client) -> Result<RepoFolder> {
+    let checkout = &site.checkout;
+    let identity = site.remotes.identity.as_ref();
+    let name = recorded_or_new(&planner.store.state, checkout, identity);
+    if identity.is_some_and(Identity::is_portable)
         || !planner.plan.will_have_folder(&name.path_in(client))
     {
         return Ok(name);
     }
     let root = checkout.project_root();
     let is_other_repo = |record: &Assignment| {
-        let is_clone = identity.is_some() && record.identity == identity;
+        let is_clone = identity.is_some() && record.identity.as_ref() == identity;
         !is_clone
             && record.checkout.is_dir()
             && Checkout::at(&record.checkout).project_root() != root

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::fs::json::Document;
 use crate::fs::path::{argument, home, real, show, utf8};
 use crate::git::Remotes;
-use crate::owner::{Checkout, is_same_repo, local_route};
+use crate::owner::{Checkout, Ownership, is_same_repo, local_route};
 use crate::store::assignment::Assignment;
 use crate::store::{Client, Store};
 
@@ -21,6 +21,8 @@ pub struct Site {
     pub before: Option<Assignment>,
     /// Whether `before` was made for the repo that is here.
     pub(super) is_same_repo: bool,
+    /// Whose the checkout was before the plan, if its path has no record.
+    pub(super) ownership: Option<Ownership>,
     /// `None` if no file is to hold the route, and only `memroute run` passes it on.
     pub(super) file: Option<RouteFile>,
 }
@@ -64,8 +66,13 @@ impl Site {
         let state = &planner.store.state;
         let before = state.planned_assignment(&checkout.root, &mut planner.plan)?;
         let remotes = checkout.remotes()?;
+        let ownership = match before {
+            Some(_) => None,
+            None => Some(planner.owners.of_known(checkout, &remotes, None)?),
+        };
         Ok(Self {
             checkout: checkout.clone(),
+            ownership,
             is_same_repo: before
                 .as_ref()
                 .is_some_and(|before| is_same_repo(before, checkout, &remotes)),

@@ -10,7 +10,7 @@ use super::proposal::{FoundRepo, Proposal};
 use crate::doctor::{AuditContext, Discovery};
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
-use crate::git::Identity;
+use crate::git::{Identity, Remotes};
 use crate::notes::note::Note;
 use crate::owner::local_route::is_memroutes;
 use crate::owner::{Checkout, Ownership};
@@ -101,7 +101,8 @@ impl<'a> Reader<'a> {
     }
 
     fn candidate(&self, checkout: &Checkout) -> Result<FoundRepo> {
-        let ownership = self.context.owners.of(checkout)?;
+        let remotes = checkout.remotes()?;
+        let ownership = self.context.owners.of_known(checkout, &remotes, None)?;
         let hand_made_folder = self.hand_made_folder(checkout, &ownership);
         let known_client = match &ownership {
             Ownership::RoutedByHand(client) => Some(client),
@@ -119,7 +120,7 @@ impl<'a> Reader<'a> {
         };
 
         let mut candidate = FoundRepo {
-            signs: self.remote_signs(checkout)?,
+            signs: self.remote_signs(checkout, &remotes),
             is_settled: !is_open,
             ..FoundRepo::default()
         };
@@ -150,8 +151,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn remote_signs(&self, checkout: &Checkout) -> Result<Signs> {
-        let remotes = checkout.remotes()?;
+    fn remote_signs(&self, checkout: &Checkout, remotes: &Remotes) -> Signs {
         let owner = remotes.identity.as_ref().and_then(remote_owner);
         let mut hints = Vec::new();
         if let Some(clients) = owner
@@ -176,12 +176,12 @@ impl<'a> Reader<'a> {
                     .filter_map(parse_name),
             );
         }
-        Ok(Signs {
+        Signs {
             root: checkout.root.clone(),
             remote_owner: owner,
             hints,
             ..Signs::default()
-        })
+        }
     }
 
     /// Fills in whether Claude Code has run in the checkout, under which login, and its notes.

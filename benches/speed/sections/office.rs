@@ -63,9 +63,10 @@ pub fn office(clients: usize, repos: usize, notes: usize) -> Machine {
     m
 }
 
-/// Notes of about 600 bytes, each with its index line. No two clients get the same text.
+/// Notes of about 600 bytes, each with its index line. No two folders get the same text.
 pub fn fill(m: &Machine, folder: &Path, notes: usize) {
-    let name = folder.file_name().unwrap().as_encoded_bytes();
+    let place = folder.strip_prefix(m.home()).unwrap_or(folder);
+    let name = place.as_os_str().as_encoded_bytes();
     let seed = name.iter().fold(notes as u64, |seed, byte| {
         seed.wrapping_mul(31).wrapping_add((*byte).into())
     });

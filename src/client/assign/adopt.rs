@@ -66,7 +66,7 @@ pub(super) fn adopt(
         let is_other_store = is_memroutes(site.settings()) && !choices.adopt;
         if !choices.no_import && !is_other_store {
             check_adoptable(&planner.store, &folder, &site.checkout, choices)?;
-            others.extend(adopt_folder(planner, &folder, &site.checkout, client)?);
+            others.extend(adopt_folder(planner, &folder, site, client)?);
         }
     }
     Ok(others)
@@ -75,9 +75,10 @@ pub(super) fn adopt(
 fn adopt_folder(
     planner: &mut Planner,
     folder: &Path,
-    checkout: &Checkout,
+    site: &Site,
     client: &Client,
 ) -> Result<Vec<Checkout>> {
+    let checkout = &site.checkout;
     let notes = MemoryFolder::list(folder)?;
     let mut others = Vec::new();
     for other in routed_to(planner, folder)? {
@@ -103,7 +104,7 @@ fn adopt_folder(
     };
     // A folder that only this repo uses is about this repo, unless it was made for the client.
     if others.is_empty() && (folder.starts_with(&checkout.root) || !client.is_namesake_of(folder)) {
-        to.repo = Some(choose_repo_folder(planner, checkout, client)?);
+        to.repo = Some(choose_repo_folder(planner, site, client)?);
     }
     import::folder(&mut planner.plan, &planner.store, &notes, &to)?;
     Ok(others)

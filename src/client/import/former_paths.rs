@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::claude::Config;
 use crate::error::Result;
-use crate::fs::spelling::is_named;
 use crate::route::Account;
 use crate::store::MemoryFolder;
 
@@ -14,18 +13,13 @@ use crate::store::MemoryFolder;
 /// The name is only a hint, so these folders are reported and never imported unasked.
 pub(super) fn of(root: &Path, accounts: &[Account]) -> Result<BTreeSet<PathBuf>> {
     let mut found = BTreeSet::new();
-    let Some(name) = root.file_name() else {
-        return Ok(found);
-    };
     for account in accounts {
         // If Claude Code's list cannot be read, `doctor` reports both that and the folder.
         let Ok(projects) = account.projects() else {
             continue;
         };
-        for path in projects.paths() {
-            if !is_named(path, name)
-                || path.exists()
-                || Config::is_project_dir_of(&account.config().project_dir(path), root)
+        for path in projects.named_like(root) {
+            if path.exists() || Config::is_project_dir_of(&account.config().project_dir(path), root)
             {
                 continue;
             }

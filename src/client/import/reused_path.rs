@@ -92,16 +92,9 @@ fn moved_away(
     last_written: Timestamp,
 ) -> Result<Option<PathBuf>> {
     let remotes = checkout.remotes()?;
-    let name = folder_name(checkout.project_root());
-    for other in planner.owners.checkouts_on_disk() {
-        let Some(identity) = other.remotes().unwrap_or_default().identity else {
-            continue;
-        };
-        let is_namesake =
-            folder_name(&other.root) == name || folder_name(Path::new(identity.as_str())) == name;
-        if !is_namesake
-            || other.is_linked_worktree()
-            || remotes.may_be(&identity)
+    for (other, identity) in planner.owners.clones_named_like(checkout.project_root()) {
+        if other.is_linked_worktree()
+            || remotes.may_be(identity)
             || other.created_at() > checkout.created_at()
         {
             continue;
@@ -163,11 +156,4 @@ fn files_worked_on(transcript: &Path) -> Vec<PathBuf> {
 fn modified_before(file: &Path, limit: Timestamp) -> Option<Timestamp> {
     let time = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
     (time < limit).then_some(time)
-}
-
-fn folder_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
 }

@@ -18,7 +18,7 @@ use crate::git::Repo;
 use crate::owner::local_route::destinations;
 use crate::owner::local_route::has_memory_keys;
 use crate::owner::{Checkout, Ownership};
-use crate::route::{Account, LocalFile, Route, listed_rules};
+use crate::route::{Account, Route, listed_rules};
 use crate::store::Client;
 
 pub struct CheckoutFacts<'a> {
@@ -34,6 +34,9 @@ pub struct CheckoutFacts<'a> {
     pub routed_folders: Vec<PathBuf>,
     /// False if Claude Code ignores `settings.local.json`, or memroute cannot read it.
     pub local_file_loads: bool,
+    /// The repo that could commit `settings.local.json`, and the file's path as that repo sees it.
+    /// `None` if the file holds no route.
+    pub routing_file_in_repo: Option<(Repo, PathBuf)>,
     /// What is wrong with the keys in `settings.local.json`.
     pub route_fault: Option<RouteFault>,
     /// The permission rules that the client's route needs and `settings.local.json` lacks.
@@ -70,8 +73,17 @@ impl<'a> CheckoutFacts<'a> {
         let surroundings = &context.accounts[0].surroundings;
         let layers = surroundings.at(&checkout.root);
         let settings = layers.local().value();
-        let ownership = context.owners.of_with_settings(checkout, settings)?;
+        let remotes = checkout.remotes()?;
+        let ownership = context
+            .owners
+            .of_known(checkout, &remotes, Some(settings))?;
         let local_file_loads = is_usable(context, layers.local());
+
+        let routing_file_in_repo = if local_file_loads && has_memory_keys(settings) {
+            checkout.local_file_in_repo()
+        } else {
+            None
+        };
 
         let mut missing_rules = Vec::new();
         let mut stale_rules = Vec::new();
@@ -103,6 +115,7 @@ impl<'a> CheckoutFacts<'a> {
             tilde_folders: &found.tilde_folders,
             routed_folders: destinations(settings),
             local_file_loads,
+            routing_file_in_repo,
             route_fault: route::diagnose(context, &ownership, settings)
                 .filter(|_| local_file_loads),
             missing_rules,
@@ -171,15 +184,6 @@ impl<'a> CheckoutFacts<'a> {
     /// Returns the client that the checkout is assigned to, itself or through its repo.
     pub fn assigned_client(&self) -> Option<&Client> {
         assigned_client(&self.ownership)
-    }
-
-    /// Returns the repo that could commit `settings.local.json`, and the file's path as that repo
-    /// sees it. Returns `None` if the file holds no route.
-    pub fn routing_file_in_repo(&self) -> Option<(Repo, PathBuf)> {
-        if !self.local_file_loads || !has_memory_keys(self.settings()) {
-            return None;
-        }
-        LocalFile::of(self.checkout).seen_by
     }
 
     /// Returns false if the checkout was assigned with `--no-guards`.

@@ -111,3 +111,29 @@ fn two_folders_that_differ_by_case_stay_two() {
     let naming = Naming::of(&root);
     assert_eq!(naming.key("WEB") != naming.key("web"), are_two);
 }
+
+#[cfg(unix)]
+#[test]
+fn links_are_resolved_as_the_system_resolves_them() {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path().canonicalize().unwrap();
+    std::fs::create_dir_all(top.join("a/b")).unwrap();
+    std::fs::write(top.join("file"), "").unwrap();
+    for (link, target) in [("link", "a/b"), ("dangling", "gone"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, top.join(link)).unwrap();
+    }
+    let parts = [
+        "a", "b", "file", "link", "dangling", "loop", "gone", ".", "..", "",
+    ];
+    for first in parts {
+        for second in parts {
+            let path = top.join(first).join(second);
+            let spelled = |found: std::io::Result<PathBuf>| found.ok().map(OsString::from);
+            assert_eq!(
+                spelled(resolve_links(&path)),
+                spelled(path.canonicalize()),
+                "{path:?}"
+            );
+        }
+    }
+}

@@ -19,14 +19,14 @@ pub static CHECK: Check = Check {
 };
 
 fn in_checkout(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
-    let Some((repo, file)) = checkout.routing_file_in_repo() else {
+    let Some((repo, file)) = &checkout.routing_file_in_repo else {
         return Ok(vec![]);
     };
-    if !visibility::is_tracked(&repo, &file)? {
+    if !visibility::is_tracked(repo, file)? {
         return Ok(vec![]);
     }
     Ok(vec![
         Violation::at(checkout.concern(), &checkout.checkout.local_file())
-            .suggest_command(visibility::untrack_command(&repo, &file)),
+            .suggest_command(visibility::untrack_command(repo, file)),
     ])
 }
