@@ -3,7 +3,11 @@
 //! Rules ignore case, have no negation, and go to the API when the sandbox is on. So "all but this
 //! folder" is spelled with classes of characters, and names no other folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::fs::spelling::same;
 
 /// The digits and letters of ordinary folder names. Small letters stand for the capitals too.
 const ORDINARY_RANGES: [(u32, u32); 2] = [('0' as u32, '9' as u32), ('a' as u32, 'z' as u32)];
@@ -45,6 +49,21 @@ fn escape(text: &str) -> String {
     escaped
 }
 
+/// `path`, and then each other Unicode form of it that names the same place. A rule ignores
+/// case, but matches only the form that it is written in.
+pub fn unicode_forms(path: &Path) -> Vec<PathBuf> {
+    let mut forms = vec![path.to_owned()];
+    let Some(text) = path.to_str().filter(|text| !text.is_ascii()) else {
+        return forms;
+    };
+    for form in [text.nfc().collect::<String>(), text.nfd().collect()].map(PathBuf::from) {
+        if !forms.contains(&form) && same(&form, path) {
+            forms.push(form);
+        }
+    }
+    forms
+}
+
 /// A rule for `tool` over all that is below `folder`.
 pub fn below(tool: &str, folder: &Path) -> String {
     format!("{tool}({}/**)", pattern(folder))
@@ -74,6 +93,17 @@ pub fn all_but<'a>(
         .iter()
         .map(|glob| format!("Read({parent}/{glob})"))
         .collect()
+}
+
+/// Returns the rules of [`all_but`], followed by one for all that is below the entries that each covers.
+///
+/// The macOS sandbox of 2.1.200 turns a rule with a wildcard into an expression for the whole path,
+/// which leaves the files in a matching folder open. It first drops one final `/**`.
+pub fn with_contents(mut rules: Vec<String>) -> Vec<String> {
+    let globs = rules.iter().filter_map(|rule| subject(rule));
+    let below: Vec<String> = globs.map(|glob| format!("Read({glob}/**/**)")).collect();
+    rules.extend(below);
+    rules
 }
 
 /// Whether a rule is one of those that [`all_but`] makes.
@@ -245,6 +275,25 @@ mod tests {
                     .to_owned()
             })
             .collect()
+    }
+
+    #[test]
+    fn the_macos_sandbox_is_given_the_files_of_other_folders() {
+        let is_hidden = |rules: &[String], file: &str| {
+            rules.iter().any(|rule| {
+                let glob = subject(rule).unwrap();
+                let glob = glob.strip_suffix("/**").unwrap_or(glob);
+                let glob = globset::GlobBuilder::new(glob)
+                    .literal_separator(true)
+                    .build();
+                glob.unwrap().compile_matcher().is_match(file)
+            })
+        };
+        let plain = all_but(Path::new("/s"), "acme", ["zebra"]);
+        assert!(!is_hidden(&plain, "//s/zebra/a.md"));
+        let rules = with_contents(plain);
+        assert!(is_hidden(&rules, "//s/zebra/a.md") && is_hidden(&rules, "//s/zebra/b/c.md"));
+        assert!(!is_hidden(&rules, "//s/acme/b/c.md"));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crate::client::assign::{self, Assigned, Choices};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
 use crate::owner::Checkout;
+use crate::route::devcontainer::MissingMount;
 use crate::route::status::ROOT_ONLY_ON_WINDOWS;
 use crate::route::{Account, Planner};
 use crate::store::{Client, ClientName, State, Store};
@@ -172,7 +173,25 @@ fn report(args: &Args, client: &Client, assigned: &Assigned) -> Result<Outcome> 
             ui::note(ROOT_ONLY_ON_WINDOWS);
         }
     }
+    for checkout in &assigned.checkouts {
+        warn_of_dev_container(checkout, client);
+    }
     Ok(Outcome::Fine)
+}
+
+fn warn_of_dev_container(checkout: &Checkout, client: &Client) {
+    // `doctor` reports a definition that cannot be read.
+    let Ok(Some(missing)) = MissingMount::find(&checkout.root, &client.folder) else {
+        return;
+    };
+    ui::warn(format!(
+        "notes that Claude Code saves in the dev container of {} are lost with the container: {}",
+        show(&missing.definition),
+        missing.advice()
+    ));
+    if let Some(entry) = missing.entry {
+        ui::verbatim(format!("  {entry}"));
+    }
 }
 
 /// Asks whether to assign the nested repos too. `--yes` does not agree, as they may be anyone's.

@@ -3,8 +3,10 @@
 
 use std::path::Path;
 
+use super::Call;
 use crate::fs::Disk;
 use crate::fs::path::{home, show};
+use crate::sync;
 
 /// Set by the tools that open a host's folder in a container.
 const DEVCONTAINER_VARIABLES: [&str; 2] = ["REMOTE_CONTAINERS", "DEVCONTAINER"];
@@ -22,14 +24,36 @@ pub(super) fn shares_with_host(checkout: &Path) -> bool {
 
 /// What to tell the user if `folder`, the memory of `checkout`, goes when its container does.
 pub(super) fn loss_warning(checkout: &Path, folder: &Path) -> Option<String> {
-    let is_lost = shares_with_host(checkout) && Disk::of(folder) == Disk::of(Path::new("/"));
-    is_lost.then(|| {
+    is_lost_with_container(checkout, folder).then(|| {
         format!(
             "{} is not mounted into this container, so notes saved here are lost with the \
              container. `memroute doctor` on the host prints the mount to add",
             show(folder)
         )
     })
+}
+
+/// The same for a store that was made in the container, unless a remote keeps the client's notes.
+pub(super) fn unsynced_warning(call: &Call) -> Option<String> {
+    let client = call.ownership.client()?;
+    if !is_lost_with_container(&call.checkout.root, &client.folder) {
+        return None;
+    }
+    let status = sync::status(&call.store).ok();
+    let own = status
+        .as_ref()
+        .and_then(|status| status.clients.get(&client.id));
+    own.is_none_or(|own| own.remote.is_none()).then(|| {
+        format!(
+            "{} is part of this container and has no remote, so its notes are lost with the \
+             container. Run `memroute init --remote URL` in a terminal",
+            show(&client.folder)
+        )
+    })
+}
+
+fn is_lost_with_container(checkout: &Path, folder: &Path) -> bool {
+    shares_with_host(checkout) && Disk::of(folder) == Disk::of(Path::new("/"))
 }
 
 /// Whether a mount starts at the checkout or above it, and leaves the home out.

@@ -49,7 +49,7 @@ pub(super) fn for_subagent(call: &Call, number: u8) -> Result<Reply> {
 /// The checkout's client, if its folder is the one that this Claude Code has loaded.
 fn loaded_client(call: &Call, window: &Window) -> Option<Client> {
     let client = call.store.client(call.ownership.apparent_client()?)?;
-    (window.loaded == Some(real(&client.folder))).then_some(client)
+    window.has_loaded(&client.folder).then_some(client)
 }
 
 pub(super) fn for_new_clone(call: &Call, number: u8) -> Result<Reply> {
@@ -57,7 +57,7 @@ pub(super) fn for_new_clone(call: &Call, number: u8) -> Result<Reply> {
         return Ok(Reply::default());
     };
     let default_folder = Config::current()?.default_folder(call.checkout.project_root());
-    if window::open(call)?.loaded != Some(real(&default_folder))
+    if !window::open(call)?.has_loaded(&default_folder)
         || container::shares_with_host(&call.checkout.root)
     {
         return Ok(Reply::default());

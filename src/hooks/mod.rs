@@ -81,10 +81,12 @@ fn answer(hook: Hook, input: &Input) -> Result<Reply> {
         }
         Hook::GuardStart => {
             let reply = with_call(input, &start, |call| {
+                let mut reply = Reply::default();
                 if call.is_known() {
                     window::open_for_route(call)?;
+                    reply.for_user.extend(container::unsynced_warning(call));
                 }
-                Ok(Reply::default())
+                Ok(reply)
             })?;
             reply.map_or_else(|| warn_of_missing_state(&start), Ok)
         }

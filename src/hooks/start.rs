@@ -6,7 +6,7 @@ use super::greeting::{self, PullOutcome};
 use super::{Call, Reply, auto_route, background, window};
 use crate::client::late_notes;
 use crate::error::Result;
-use crate::fs::{self, path::real};
+use crate::fs;
 use crate::notes::{INDEX_FILE, handover};
 use crate::plan::journal::Author;
 use crate::redact::Redactor;
@@ -51,7 +51,7 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
         Some(own) if own.remote.is_some() => pull(call, &client, own.unsynced),
         _ => PullOutcome::NoRemote,
     };
-    if window.loaded == Some(real(&client.folder)) {
+    if window.has_loaded(&client.folder) {
         reply
             .for_user
             .insert(0, greeting::after_pull(&client, outcome)?);
@@ -67,7 +67,7 @@ pub(super) fn run(call: &Call) -> Result<Reply> {
     reply.for_user.extend(describe(status.problems, &client));
     reply.for_user.extend(purge_notice(call)?);
     // In a new clone's first session, the index hooks have given the model the client's notes too.
-    if window.loaded == Some(real(&client.folder)) || !call.is_known() {
+    if window.has_loaded(&client.folder) || !call.is_known() {
         reply.for_model = arrived_lines(call, &store, &client)?;
     }
     Ok(reply)

@@ -18,6 +18,7 @@ use crate::claude::{
 };
 use crate::error::Result;
 use crate::fs::path::{argument, real};
+use crate::fs::spelling::same;
 use crate::fs::{self, Digest, Lock};
 use crate::route::{Account, hook_entry};
 use crate::store::{ClientId, State, inventory};
@@ -61,6 +62,14 @@ pub enum RouteHook {
 #[derive(Serialize, Deserialize)]
 struct Pruned {
     time: Timestamp,
+}
+
+impl Window {
+    /// Whether its memory is in `folder`.
+    pub fn has_loaded(&self, folder: &Path) -> bool {
+        let loaded = self.loaded.as_deref();
+        loaded.is_some_and(|loaded| loaded == folder || same(loaded, &real(folder)))
+    }
 }
 
 fn window_file(state: &State, input: &Input, start: &Path) -> PathBuf {

@@ -6,7 +6,7 @@ use crate::git::visibility;
 use crate::plan::Plan;
 use crate::store::assignment::Exclusion;
 
-/// Plans the line and returns what `unassign` has to take out again, if anything.
+/// Plans the line and returns what was added, unless the line is there already.
 pub fn add(local: &LocalFile, plan: &mut Plan) -> Result<Option<Exclusion>> {
     let Some((repo, path)) = &local.seen_by else {
         return Ok(None);
@@ -24,10 +24,6 @@ pub fn add(local: &LocalFile, plan: &mut Plan) -> Result<Option<Exclusion>> {
         format!("\n{line}\n")
     };
     plan.write(&file, [bytes, appended.as_bytes()].concat())?;
-    // The other workspaces of a jj repo may rely on the line, so it is never taken out.
-    if repo.is_jj {
-        return Ok(None);
-    }
     Ok(Some(Exclusion {
         file,
         appended,

@@ -43,7 +43,10 @@ impl Route {
         let visible = utf8(&folder)?.to_owned();
         let private_folders = store.private_folders();
         let mut deny = store_rules(&store.root, client, store.manifest.clients.keys());
-        deny.extend(private_folders.iter().map(|dir| rules::below("Read", dir)));
+        let forms = private_folders
+            .iter()
+            .flat_map(|dir| rules::unicode_forms(dir));
+        deny.extend(forms.map(|dir| rules::below("Read", &dir)));
 
         let data_dir = store.state.data_dir();
         let mut hidden = vec![utf8(data_dir)?.to_owned()];
@@ -133,12 +136,30 @@ pub(super) fn store_rules<'a>(
     client: &ClientId,
     clients: impl IntoIterator<Item = &'a ClientId>,
 ) -> Vec<String> {
-    let siblings = clients.into_iter().map(ClientId::as_str);
-    rules::all_but(
-        store,
-        client.as_str(),
-        siblings.chain([MANIFEST_FILE, PERSONAL_FOLDER]),
-    )
+    let mut siblings: Vec<String> = vec![MANIFEST_FILE.into(), PERSONAL_FOLDER.into()];
+    for id in clients {
+        siblings.push(id.as_str().into());
+        if id != client && !id.as_str().is_ascii() {
+            let forms = rules::unicode_forms(&store.join(id));
+            let names = forms
+                .iter()
+                .filter_map(|folder| folder.file_name()?.to_str());
+            siblings.extend(names.map(String::from));
+        }
+    }
+    let mut denied = Vec::new();
+    for store in rules::unicode_forms(store) {
+        denied.extend(rules::all_but(
+            &store,
+            client.as_str(),
+            siblings.iter().map(String::as_str),
+        ));
+    }
+    if cfg!(target_os = "macos") {
+        rules::with_contents(denied)
+    } else {
+        denied
+    }
 }
 
 pub(super) fn key_pointers() -> [PointerBuf; 2] {
@@ -219,7 +240,8 @@ pub(super) fn route_rules<'a>(settings: &'a Value, store: &Path) -> Vec<ListedRu
         .collect();
     let prefixes: Vec<String> = stores
         .iter()
-        .map(|store| format!("{}/", rules::pattern(store)))
+        .flat_map(|store| rules::unicode_forms(store))
+        .map(|store| format!("{}/", rules::pattern(&store)))
         .collect();
     // With one slash too few a rule matches nothing, and the right one takes its place.
     let is_below = |subject: &str| {

@@ -70,7 +70,15 @@ pub fn write(
         // Git must ignore the file before it exists.
         let exclusion = exclude::add(&file.local, &mut planner.plan)?;
         changed |= rendered.is_some() || exclusion.is_some();
-        assignment.exclusion = exclusion.or(assignment.exclusion);
+        // The other workspaces of a jj repo may rely on the line, so `unassign` is not told of it.
+        if !file
+            .local
+            .seen_by
+            .as_ref()
+            .is_some_and(|(repo, _)| repo.is_jj)
+        {
+            assignment.exclusion = exclusion.or(assignment.exclusion);
+        }
         assignment.settings = match (&rendered, site.current()) {
             (None, Some(current)) => current.settings.clone(),
             _ => edit.footprint.clone(),

@@ -113,11 +113,9 @@ fn places(session: &GuardContext, reaches: &[&Reach]) -> Vec<Place> {
         let Some(name) = relative(&reach.path, home).and_then(first_name) else {
             continue;
         };
-        // A disk that ignores case may have these under any spelling.
-        let lowercase = name.to_ascii_lowercase();
-        if lowercase.starts_with(".claude.json") {
+        if name.starts_with(".claude.json") {
             add(home.join(name), Layout::File);
-        } else if lowercase.starts_with(".claude") && home.join(name).join("projects").is_dir() {
+        } else if name.starts_with(".claude") && home.join(name).join("projects").is_dir() {
             add(home.join(name), Layout::Config);
         }
     }

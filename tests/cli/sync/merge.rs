@@ -231,6 +231,20 @@ fn names_that_differ_by_case_or_unicode_form_lose_nothing() {
 }
 
 #[test]
+fn a_note_renamed_by_case_takes_an_edit_from_elsewhere() {
+    let notes = outcome(
+        |a| {
+            std::fs::rename(a.file("acme/one.md"), a.file("acme/One.md")).unwrap();
+            a.replace(INDEX, "(one.md)", "(One.md)");
+        },
+        |b| b.replace("acme/one.md", "Fact one.", "Fact one, edited."),
+    );
+    assert_eq!(notes["One.md"], note("one", "Fact one, edited."));
+    assert!(!notes.keys().any(|name| name.starts_with("one")));
+    assert!(!notes["MEMORY.md"].contains("(one"));
+}
+
+#[test]
 fn a_clash_is_reported_on_both_laptops_until_it_is_settled() {
     for (keep, files) in [("original", 4), ("copy", 4), ("both", 5)] {
         let (_remote, a, b) = pair();
