@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::Config;
 use super::layers::MAX_GLOBAL_BYTES;
@@ -24,7 +24,7 @@ type BySlug = HashMap<String, Vec<PathBuf>>;
 /// The `projects` of `.claude.json`.
 #[derive(Debug, Default, Deserialize)]
 pub struct Projects {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "by_path")]
     projects: BTreeMap<PathBuf, Project>,
     #[serde(skip)]
     by_slug: OnceLock<BySlug>,
@@ -37,12 +37,23 @@ pub struct Projects {
     listings: Mutex<HashMap<PathBuf, Arc<BySlug>>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 struct Project {
     #[serde(default, rename = "hasTrustDialogAccepted")]
     trusted: bool,
     #[serde(default, rename = "localSettingsSeenGitTracked")]
     seen_local_tracked: bool,
+}
+
+/// Two keys can be one `Path`: on Windows an editor writes `c:/api`, and a terminal `C:/api`.
+fn by_path<'de, D: Deserializer<'de>>(json: D) -> Result<BTreeMap<PathBuf, Project>, D::Error> {
+    let mut projects = BTreeMap::<PathBuf, Project>::new();
+    for (key, entry) in BTreeMap::<String, Project>::deserialize(json)? {
+        let project = projects.entry(key.into()).or_default();
+        project.trusted |= entry.trusted;
+        project.seen_local_tracked |= entry.seen_local_tracked;
+    }
+    Ok(projects)
 }
 
 #[derive(Deserialize)]
@@ -189,4 +200,24 @@ fn group_by(
         grouped.entry(key(&path)).or_default().push(path);
     }
     grouped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trust_counts_under_either_of_two_keys_for_one_path() {
+        let keys = if cfg!(windows) {
+            ["C:/nowhere/api", "c:/nowhere/api"]
+        } else {
+            ["/nowhere/api", "/nowhere//api"]
+        };
+        for trusted in keys {
+            let mut text = serde_json::json!({ "projects": { keys[0]: {}, keys[1]: {} } });
+            text["projects"][trusted]["hasTrustDialogAccepted"] = true.into();
+            let projects: Projects = serde_json::from_value(text).unwrap();
+            assert!(projects.trusts(Path::new(keys[0])), "{trusted}");
+        }
+    }
 }

@@ -170,10 +170,10 @@ fn indexes_in(folder: &Path, client: &Client) -> Result<Vec<IndexFile>> {
 fn instructions(client: &Client, repo: &RepoFolder, client_index: &str) -> Result<String> {
     let mut text = format!(
         "All of this client's repos share your memory folder. Save a fact that is only about this \
-         repo, such as its commands or its layout, in {}/, and put its line in the {INDEX_FILE} of \
+         repo, such as its commands or its layout, in {}, and put its line in the {INDEX_FILE} of \
          that folder. Save facts that hold for all of the client's repos at the top of the memory \
          folder. Each other folder in {REPOS_FOLDER}/ is about another repo, not this one.",
-        repo.path_in(client).display()
+        repo.path_in(client).join("").display()
     );
     // A folder that the model began by itself has no line in the client's index.
     let mut unlisted = Vec::new();

@@ -1,6 +1,6 @@
 //! Paths as the user reads and types them, with `~` for the home folder.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::{printable, shell_word};
@@ -44,7 +44,8 @@ pub fn show(path: &Path) -> String {
         Some(rest) => format!("~{MAIN_SEPARATOR}{}", rest.display()),
         None => path.display().to_string(),
     };
-    printable(&text).into_owned()
+    // A path that was joined with a name such as `.claude/settings.json` has both separators.
+    printable(&text).replace('/', MAIN_SEPARATOR_STR)
 }
 
 /// The path as one word of a `memroute` command that the user may paste. It has `/` between its

@@ -244,8 +244,9 @@ impl Search<'_> {
         let mut bases = folders::temp_dirs();
         bases.push(folders::cache_dir(&self.config.home));
         for slug in self.slugs.clone() {
-            for base in &bases {
-                let folder = base.join(&slug);
+            let names = [slug.clone(), folders::hashed_slug(&slug)];
+            let in_base = |base: &PathBuf| names.each_ref().map(|name| base.join(name));
+            for folder in bases.iter().flat_map(in_base) {
                 if folder.exists() {
                     let folder = respelled(&folder).unwrap_or(folder);
                     let origin = self.origin_of_slug(&slug, known)?;

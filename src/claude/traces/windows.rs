@@ -1,7 +1,6 @@
 //! The Claude Codes that are running. Each has a file in `sessions/`, which a crash leaves behind.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
@@ -9,9 +8,6 @@ use super::{Origin, Search, TraceKind, file_name};
 use crate::error::Result;
 use crate::fs::{self, tree};
 use crate::process::ProcessId;
-
-/// How far the clock may have been corrected between the start of a process and its first write.
-const CLOCK_TOLERANCE: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,7 +34,7 @@ impl Search<'_> {
             if let Some(id) = &window.session_id {
                 origin = self.note_conversation(id, origin);
             }
-            if !is_running(&window, &file) {
+            if !is_running(&window) {
                 self.add(TraceKind::ConversationFiles, &file, origin);
             } else if origin == Origin::Client {
                 self.traces.open_windows.insert(window.pid);
@@ -48,19 +44,11 @@ impl Search<'_> {
     }
 }
 
-/// The system gives a process id out again, so the process must also be the one that wrote `file`.
-fn is_running(window: &WindowFile, file: &Path) -> bool {
+/// The system gives a process id out again, so the start time must match too, where it is known.
+fn is_running(window: &WindowFile) -> bool {
     let process = ProcessId(window.pid);
-    if !process.is_running() {
-        return false;
-    }
-    if cfg!(target_os = "linux") {
-        let started = process.start_ticks().map(|ticks| ticks.to_string());
-        return window.proc_start.is_none() || window.proc_start == started;
-    }
-    let written = file.metadata().and_then(|metadata| metadata.modified());
-    match (written.map(|time| time.elapsed()), process.age()) {
-        (Ok(Ok(file_age)), Some(process_age)) => file_age <= process_age + CLOCK_TOLERANCE,
-        _ => true,
+    match (&window.proc_start, process.start_ticks()) {
+        (Some(recorded), Some(ticks)) if recorded.parse().is_ok_and(|at: u64| at != ticks) => false,
+        _ => process.is_running(),
     }
 }

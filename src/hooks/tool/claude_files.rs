@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::memory::SUBAGENT_MEMORY;
 use super::{GuardContext, Objection, overlap, transcripts};
-use crate::claude::folders::{cache_dir, temp_dirs};
+use crate::claude::folders::{cache_dir, names_project, temp_dirs};
 use crate::fs::path::{real, show};
 use crate::fs::spelling::{is_within, relative};
 use crate::fs::tree;
@@ -141,7 +141,9 @@ impl Place {
         match self.layout {
             Layout::File => false,
             Layout::Projects => transcripts::is_own(session, &first, below),
-            Layout::Temp if is_slug(&first) => transcripts::is_own(session, &first, below),
+            Layout::Temp if names_project(&first) => {
+                transcripts::is_own_in_temp(session, &first, below)
+            }
             Layout::Temp => {
                 first == BUNDLED_SKILLS || sandbox::is_on(&session.config, session.start)
             }
@@ -183,9 +185,4 @@ fn is_shared(entry: &str) -> bool {
     let extension = entry.rsplit_once('.').map(|(_, extension)| extension);
     SHARED_ENTRIES.contains(&entry)
         || extension.is_some_and(|extension| SHARED_EXTENSIONS.contains(&extension))
-}
-
-/// Whether a name is made from an absolute path: `-home-me-api`, or `C--work-api` on Windows.
-fn is_slug(name: &str) -> bool {
-    name.starts_with('-') || name.get(1..3) == Some("--")
 }

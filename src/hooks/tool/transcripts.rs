@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::GuardContext;
 use crate::claude::Config;
+use crate::claude::folders::hashed_slug;
 use crate::claude::projects::Projects;
 use crate::error::Result;
 use crate::fs::tree;
@@ -18,6 +19,16 @@ pub(super) fn is_own(session: &GuardContext, slug: &str, below: &Path) -> bool {
     let entry = below.iter().next().unwrap_or_default().to_string_lossy();
     session.owns_conversation(&entry)
         || session.cleared(is_own_project(session, slug)) == Some(true)
+}
+
+/// Like [`is_own`], for a project's folder in a temp folder, whose `name` may be a hash.
+pub(super) fn is_own_in_temp(session: &GuardContext, name: &str, below: &Path) -> bool {
+    let own_slug = Config::slug(session.start);
+    if name.eq_ignore_ascii_case(&hashed_slug(&own_slug)) {
+        is_own(session, &own_slug, below)
+    } else {
+        is_own(session, name, below)
+    }
 }
 
 /// Whether every path with this slug has always been the client's.
