@@ -150,7 +150,7 @@ fn a_link_between_two_clients_is_no_route() {
     m.memroute("", &["doctor"])
         .code(1)
         .says("not this client's");
-    std::fs::remove_file(inner).unwrap();
+    m.remove(inner);
     std::fs::remove_dir(m.store().join("acme")).unwrap();
     m.symlink(m.store().join("zebra"), m.store().join("acme"));
     m.memroute("", &["doctor"])

@@ -6,7 +6,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 use serde_json::json;
 
-use crate::support::{LOCAL, Machine, OVERRIDE, assert_current};
+use crate::support::{LOCAL, Machine, OVERRIDE, as_on_linux, assert_current};
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -175,13 +175,17 @@ fn the_readme_shows_real_output_of_setup() {
             );
         }
     }
-    let output = m.memroute("", &["setup", "--dry-run"]).ok().stdout;
+    let output = as_on_linux(&m.memroute("", &["setup", "--dry-run"]).ok().stdout);
     let readme = Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md");
     let shown = std::fs::read_to_string(readme).unwrap();
     assert!(shown.contains(&output), "the README lacks:\n{output}");
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "the picture shows the paths of Linux"
+)]
 fn the_picture_is_generated_from_doctors_output() {
     let m = settled_consultant();
     m.fake_claude("2.1.358");

@@ -21,7 +21,7 @@ fn status_agrees_with_every_layout() {
             .unwrap_or_default()
             .get("memory_dir")
         {
-            Some(Value::String(folder)) if !folder.ends_with('/') => {
+            Some(Value::String(folder)) if !folder.ends_with(std::path::is_separator) => {
                 Ok(Some(PathBuf::from(folder)))
             }
             Some(Value::Null) => Ok(None),

@@ -3,6 +3,25 @@
 use crate::support::Machine;
 
 #[test]
+#[cfg(windows)]
+fn a_machine_inherits_no_variable() {
+    // Git's `env` would add variables of its own.
+    let machine = Machine::new();
+    let cmd = which::which("cmd").unwrap();
+    let output = machine
+        .program(cmd, "")
+        .args(&["/d", "/c", "set"])
+        .run()
+        .ok();
+    output
+        .says(&format!("USERPROFILE={}", machine.text_path("")))
+        .never_says("USERNAME=")
+        .never_says("HOMEPATH=")
+        .never_says("CARGO");
+}
+
+#[test]
+#[cfg(unix)]
 fn a_machine_inherits_no_variable() {
     let output = Machine::new().program("env", "").run().ok();
     let names: Vec<_> = output

@@ -1,6 +1,6 @@
 //! Tests of the real binary. They need only Rust, a C compiler and git.
-
-#![cfg(unix)]
+//!
+//! On Windows that is Git for Windows, with its `sh`, and an account that may make symbolic links.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, absolute, slashed};
 
 fn rule(m: &Machine, pattern: &str, client: &str) {
     m.memroute("", &["rule", "add", pattern, client]).ok();
@@ -58,11 +58,12 @@ fn rules_are_added_listed_removed_and_undone() {
     assert_eq!(rules(&m), json!([]));
     rule(&m, &m.text_path("work/acme/**"), "acme");
     rule(&m, "https://token@github.com/acme/*.git", "acme");
-    rule(&m, "/srv/globex/**", "globex");
+    let outside = slashed(absolute("/srv/globex/**"));
+    rule(&m, &outside, "globex");
     let all = json!([
         { "pattern": "github.com/acme/*", "client": "acme", "syncs": true },
         { "pattern": "~/work/acme/**", "client": "acme", "syncs": true },
-        { "pattern": "/srv/globex/**", "client": "globex", "syncs": false },
+        { "pattern": outside, "client": "globex", "syncs": false },
     ]);
     assert_eq!(rules(&m), all);
     m.memroute("", &["rule", "list"])
@@ -72,7 +73,7 @@ fn rules_are_added_listed_removed_and_undone() {
     assert!(
         !manifest.contains("/srv")
             && !manifest.contains("token")
-            && !manifest.contains(&m.text_path(""))
+            && !manifest.contains(&slashed(m.home()))
     );
 
     m.memroute("", &["rule", "add", "git@github.com:acme/*", "acme"])
@@ -81,7 +82,7 @@ fn rules_are_added_listed_removed_and_undone() {
     m.memroute("", &["rule", "add", "github.com/acme/*", "globex"])
         .code(2)
         .says("rule remove 'github.com/acme/*'");
-    for pattern in ["git@github.com:acme/*", "/srv/globex/**"] {
+    for pattern in ["git@github.com:acme/*", &outside] {
         m.memroute("", &["rule", "remove", pattern]).ok();
         m.memroute("", &["rule", "remove", pattern])
             .code(2)

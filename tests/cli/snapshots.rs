@@ -1,16 +1,13 @@
 //! The whole output of every command, with stdout, stderr and the exit code apart.
 //!
-//! `INSTA_UPDATE=always cargo test --test cli snapshots` records them again. Read the diff.
-
-// The outputs show the data folder, which is elsewhere on other systems.
-#![cfg(target_os = "linux")]
+//! `INSTA_UPDATE=always cargo test --test cli snapshots` records them again, on Linux. Read the diff.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::support::{LOCAL, Machine};
+use crate::support::{LOCAL, Machine, as_on_linux, slashed};
 
 const API: &str = "work/acme/api";
 const STORE_REMOTE: &str = "git@example.com:you/notes.git";
@@ -44,7 +41,7 @@ impl Transcript {
 
     /// Runs each line as the arguments of `memroute`, in the folder `dir`.
     fn run(&mut self, machine: &Machine, dir: &str, lines: &[&str]) {
-        let root = machine.text_path(machine.outside(""));
+        let root = slashed(machine.path(machine.outside("")));
         let root_slug = root.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         for line in lines {
             let words = shlex::split(line).unwrap();
@@ -59,7 +56,9 @@ impl Transcript {
             }
             writeln!(entry, "--- exit code {}\n", output.exit_code.unwrap()).unwrap();
 
-            entry = entry.replace(&root, "[ROOT]").replace(&root_slug, "[ROOT]");
+            entry = as_on_linux(&entry)
+                .replace(&root, "[ROOT]")
+                .replace(&root_slug, "[ROOT]");
             for (pattern, placeholder) in VOLATILE.iter() {
                 entry = pattern.replace_all(&entry, *placeholder).into_owned();
             }
@@ -69,9 +68,29 @@ impl Transcript {
 
     #[track_caller]
     fn assert_unchanged(self) {
+        if !cfg!(target_os = "linux") {
+            return self.assert_same_words();
+        }
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(self.name, self.text);
         });
+    }
+
+    /// Compares word by word, since paths of another length move the line ends and the columns.
+    #[track_caller]
+    fn assert_same_words(self) {
+        let file = format!(
+            "{}/tests/cli/snapshots/{}.snap",
+            env!("CARGO_MANIFEST_DIR"),
+            self.name
+        );
+        let snapshot = std::fs::read_to_string(file).unwrap();
+        let (_header, recorded) = snapshot.split_once("\n---\n").unwrap();
+        assert!(
+            recorded.split_whitespace().eq(self.text.split_whitespace()),
+            "{}",
+            similar::TextDiff::from_lines(recorded, &self.text).unified_diff()
+        );
     }
 }
 
@@ -180,7 +199,8 @@ fn doctor() {
     transcript.run(&m, "", &["doctor work"]);
     m.repo_with_remote("work/acme/api-2", "git@github.com:acme/api.git");
     m.save_note(m.default_folder(API), "late", "Saved without the route.");
-    m.write(m.store().join("acme/loose.md"), "Not in the index.\n");
+    let loose = m.write(m.store().join("acme/loose.md"), "Not in the index.\n");
+    let loose = slashed(loose.strip_prefix(m.home()).unwrap()).replace(' ', "\\ ");
     transcript.run(
         &m,
         "",
@@ -189,8 +209,8 @@ fn doctor() {
             "doctor --json",
             "doctor --client globex",
             "doctor --explain note-unindexed",
-            "doctor --accept note-unindexed .local/share/memroute/store/acme/loose.md",
-            "doctor --reopen note-unindexed .local/share/memroute/store/acme/loose.md",
+            &format!("doctor --accept note-unindexed {loose}"),
+            &format!("doctor --reopen note-unindexed {loose}"),
             "doctor --fix --dry-run",
             "doctor --fix",
         ],

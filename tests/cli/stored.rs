@@ -8,18 +8,29 @@ use std::path::Path;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::Machine;
+use crate::support::{Machine, rule_path, slashed};
 
 fn restored(format: &str) -> Machine {
     let m = Machine::new();
     let digest = hex::encode(Sha256::digest(
         m.text_path(m.repo_with_remote("api", "git@git.invalid:acme/api.git")),
     ));
-    let data = m.text_path(m.store().parent().unwrap());
+    let data = m.store().with_file_name("");
     let fill = |text: &str| {
-        let text = text.replace("{HOME}/.local/share/memroute", &data);
-        text.replace("{HOME}", &m.text_path(""))
-            .replace("{API}", &digest[..32])
+        let mut text = text.replace("{API}", &digest[..32]);
+        for (placeholder, path) in [
+            ("{HOME}/.local/share/memroute", &data),
+            ("{HOME}", &m.home()),
+        ] {
+            let path = m.path(path);
+            text = text
+                .replace(
+                    &format!("(/{placeholder}"),
+                    &format!("({}", rule_path(&path)),
+                )
+                .replace(placeholder, &slashed(&path));
+        }
+        text
     };
     m.serve_ssh_from("");
     let source = Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -30,13 +41,7 @@ fn restored(format: &str) -> Machine {
         .map(Result::unwrap)
         .filter(|entry| entry.file_type().is_file())
     {
-        let name = file
-            .path()
-            .strip_prefix(&source)
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .replace("dot-", ".");
+        let name = slashed(file.path().strip_prefix(&source).unwrap()).replace("dot-", ".");
         let bytes = String::from_utf8(std::fs::read(file.path()).unwrap());
         m.write(
             fill(&format!("{{HOME}}/{name}")),

@@ -1,31 +1,39 @@
 //! One laptop, sealed off from the real one.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::fs::symlink;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Output, Run};
+use super::{Output, Run, programs, slashed};
 
-/// The only programs of the real machine that a test can reach by name.
-static TOOLS: LazyLock<Vec<(&str, PathBuf)>> = LazyLock::new(|| {
-    "git sh bash basename cat chmod cp dirname echo env false grep head ln ls mkdir mv printf rm sed \
-     sleep touch tr uname"
-        .split(' ')
-        .filter_map(|name| Some((name, which::which(name).ok()?)))
-        .collect()
-});
+/// Where the system keeps a user's data and caches, below the home.
+const USER_FOLDERS: (&str, &str) = if cfg!(windows) {
+    ("AppData/Local", "AppData/Local")
+} else if cfg!(target_os = "macos") {
+    ("Library/Application Support", "Library/Caches")
+} else {
+    (".local/share", ".cache")
+};
+pub(super) const DATA: &str = USER_FOLDERS.0;
+const CACHE: &str = USER_FOLDERS.1;
+
+/// The variable that moves the data folder, which macOS does not have.
+pub const DATA_VARIABLE: &str = if cfg!(windows) {
+    "LOCALAPPDATA"
+} else {
+    "XDG_DATA_HOME"
+};
 
 /// The content of each file, or the target of each link, by path from the home.
 pub type Snapshot = BTreeMap<PathBuf, String>;
 
-/// A scratch home, a cleared environment, and a PATH of one folder that holds no `claude`.
+/// A scratch home, a cleared environment, and a PATH that holds no `claude`.
 ///
 /// Every path that a method takes is relative to the home, or absolute.
 pub struct Machine {
@@ -37,7 +45,8 @@ impl Machine {
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("mr").tempdir().unwrap();
         let machine = Self {
-            root: scratch.path().canonicalize().unwrap(),
+            // This resolves the `/var` of macOS, and a short name such as `RUNNER~1` on Windows.
+            root: dunce::canonicalize(scratch.path()).unwrap(),
             _scratch: scratch,
         };
         for folder in [
@@ -48,13 +57,7 @@ impl Machine {
         ] {
             fs::create_dir(folder).unwrap();
         }
-        for (name, program) in TOOLS.iter() {
-            machine.symlink(program, machine.bin().join(name));
-        }
-        machine.symlink(
-            env!("CARGO_BIN_EXE_memroute"),
-            machine.bin().join("memroute"),
-        );
+        programs::install(&machine);
         machine
     }
 
@@ -71,12 +74,20 @@ impl Machine {
         self.path(path).into_os_string().into_string().unwrap()
     }
 
+    /// The path as memroute shows it, with `~` for the home.
+    pub fn shown(&self, path: impl AsRef<Path>) -> String {
+        format!(
+            "~/{}",
+            slashed(self.path(path).strip_prefix(self.home()).unwrap())
+        )
+    }
+
     /// A scratch path that is not under the home.
     pub fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
         self.root.join(path)
     }
 
-    /// The one folder on PATH.
+    /// The first folder on PATH, and on Unix the only one.
     pub fn bin(&self) -> PathBuf {
         self.outside("bin")
     }
@@ -95,11 +106,31 @@ impl Machine {
     }
 
     fn data(&self) -> PathBuf {
-        self.path(if cfg!(target_os = "macos") {
-            "Library/Application Support/memroute"
+        self.path(DATA).join("memroute")
+    }
+
+    /// The file in which memroute remembers the version of Claude Code.
+    pub fn version_cache(&self) -> PathBuf {
+        self.path(Path::new(CACHE).join("memroute/claude-version.json"))
+    }
+
+    /// Where Claude Code keeps the logs of MCP servers, in one folder for each project.
+    pub fn claude_cache(&self) -> PathBuf {
+        let folder = self.path(CACHE).join("claude-cli-nodejs");
+        if cfg!(windows) {
+            folder.join("Cache")
         } else {
-            ".local/share/memroute"
-        })
+            folder
+        }
+    }
+
+    /// Where Claude Code keeps the output of background commands, in one folder for each project.
+    pub fn claude_temp(&self) -> PathBuf {
+        #[cfg(unix)]
+        let name = format!("claude-{}", rustix::process::getuid().as_raw());
+        #[cfg(windows)]
+        let name = "claude";
+        self.outside("tmp").join(name)
     }
 
     /// Where Claude Code keeps the memory of a main checkout that has no route.
@@ -145,28 +176,7 @@ impl Machine {
         self.write(path, format!("{value:#}\n"))
     }
 
-    /// Makes `link` point to the absolute path of `target`.
-    pub fn symlink(&self, target: impl AsRef<Path>, link: impl AsRef<Path>) -> PathBuf {
-        let link = self.with_parents(link);
-        symlink(self.path(target), &link).unwrap();
-        link
-    }
-
-    /// Writes an executable shell script, in place of any file or link of that name.
-    pub fn script(&self, path: impl AsRef<Path>, body: &str) -> PathBuf {
-        let path = self.with_parents(path);
-        // A file written by this process could still be open in another test's forked child, and
-        // Linux refuses to run a file that is open for writing.
-        self.program("sh", "")
-            .args(&["-c", r#"rm -f "$0" && cat > "$0" && chmod +x "$0""#])
-            .arg(&path)
-            .stdin(format!("#!/bin/sh\n{body}\n"))
-            .run()
-            .ok();
-        path
-    }
-
-    fn with_parents(&self, path: impl AsRef<Path>) -> PathBuf {
+    pub(super) fn with_parents(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = self.path(path);
         self.mkdir(path.parent().unwrap());
         path
@@ -273,7 +283,7 @@ impl Machine {
                 "-c",
                 "protocol.file.allow=always",
             ])
-            .args(&["-c", "maintenance.auto=false"])
+            .args(&["-c", "maintenance.auto=false", "-c", "core.longpaths=true"])
             .args(args)
             .run()
             .ok()
@@ -291,22 +301,42 @@ impl Machine {
 
     /// Any program, by its name on this machine's PATH or by its absolute path.
     pub fn program(&self, program: impl AsRef<OsStr>, dir: impl AsRef<Path>) -> Run {
-        let mut command = Command::new(self.bin().join(program.as_ref()));
+        let mut command = Command::new(programs::find(self, program.as_ref()));
         command
             .current_dir(self.path(dir))
             .env_clear()
-            .env("HOME", self.home())
-            .env("PATH", self.bin())
-            .env("TMPDIR", self.outside("tmp"))
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("MEMROUTE_MANAGED_SETTINGS_DIR", self.managed());
+            .envs(self.variables());
         Run::new(command)
+    }
+
+    /// The whole environment of a program on this machine.
+    pub(super) fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let mut variables = vec![
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("HOME", self.home().into()),
+            ("MEMROUTE_MANAGED_SETTINGS_DIR", self.managed().into()),
+            ("PATH", programs::search_path(self)),
+            ("TMPDIR", self.outside("tmp").into()),
+        ];
+        if cfg!(windows) {
+            variables.extend([
+                // Git for Windows comes with a real ssh, which no test may reach.
+                ("GIT_SSH", self.bin().join("ssh").into()),
+                ("LOCALAPPDATA", self.path(DATA).into()),
+                ("PATHEXT", ".EXE;.CMD".into()),
+                ("SystemRoot", std::env::var_os("SystemRoot").unwrap()),
+                ("TEMP", self.outside("tmp").into()),
+                ("TMP", self.outside("tmp").into()),
+                ("USERPROFILE", self.home().into()),
+            ]);
+        }
+        variables
     }
 
     /// Puts on PATH a `claude` that knows its version and nothing else.
     pub fn fake_claude(&self, version: &str) {
         let body = format!(r#"[ "$1" = --version ] && echo "{version} (Claude Code)""#);
-        self.script(self.bin().join("claude"), &body);
+        self.stand_in("claude", &body);
     }
 }
 

@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+use super::spelling::with_slashes;
+
 /// A command that has not run yet. It has no stdin unless it is given one.
 #[must_use]
 pub struct Run(Command);
@@ -95,7 +97,8 @@ impl Output {
         self
     }
 
-    /// Asserts that stdout or stderr holds `text`, wherever its lines are wrapped.
+    /// Asserts that stdout or stderr holds `text`, wherever its lines are wrapped. On Windows a path
+    /// may have either separator.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.holds(text), "expected to see {text:?}\n{self}");
@@ -118,9 +121,11 @@ impl Output {
     }
 
     fn holds(&self, text: &str) -> bool {
+        let text = with_slashes(text);
         [&self.stdout, &self.stderr]
             .into_iter()
-            .any(|stream| stream.contains(text) || unwrapped(stream).contains(text))
+            .map(|stream| with_slashes(stream))
+            .any(|stream| stream.contains(&text) || unwrapped(&stream).contains(&text))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::machine::Snapshot;
-use super::{Machine, Output, Run};
+use super::{Machine, Output, Run, slashed};
 
 pub const LOCAL: &str = ".claude/settings.local.json";
 pub const OVERRIDE: &str = "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE";
@@ -65,17 +65,18 @@ impl Machine {
 
     /// Makes `ssh://HOST/PATH` reach the local path, after `before` has run. No connection is made.
     pub fn fake_ssh(&self, before: &str) {
-        let serve = r#"exec sh -c "git ${last#git-}""#;
-        self.script(
-            self.bin().join("ssh"),
-            &format!("[ \"$1\" = -G ] && exit\nfor last; do :; done\n{before}\n{serve}"),
-        );
+        // In a URL, a path with a drive has a slash before it.
+        let start = r#"[ "$1" = -G ] && exit
+for last; do :; done
+case $last in *" '/"?:*) last="${last%% *} '${last#*\'/}";; esac"#;
+        let serve = r#"eval "exec git ${last#git-}""#;
+        self.stand_in("ssh", &format!("{start}\n{before}\n{serve}"));
     }
 
     /// Puts on PATH an `ssh` that serves every URL from a bare repo in `folder`, made on first use.
     pub fn serve_ssh_from(&self, folder: impl AsRef<Path>) {
         let make = r#"eval "set -- $last"; git init -q --bare "./$2"; last="$1 './$2'""#;
-        self.fake_ssh(&format!("cd {:?}; {make}", self.mkdir(folder)));
+        self.fake_ssh(&format!("cd {:?}; {make}", slashed(self.mkdir(folder))));
     }
 
     /// Waits until `done`, which a sync in the background brings about, and until that sync has ended.
@@ -107,7 +108,7 @@ impl Machine {
         let is_bookkeeping = |path: &Path| {
             path.starts_with(&state)
                 || path == state.with_file_name(".gitignore")
-                || path.starts_with(".cache")
+                || self.path(path) == self.version_cache()
         };
         self.snapshot()
             .into_iter()

@@ -63,13 +63,7 @@ fn a_retired_laptop_is_back_once_it_syncs() {
 fn a_cloned_data_folder_becomes_a_laptop_of_its_own() {
     let (a, _, _) = two_laptops();
     let clone = Machine::new();
-    let data = clone.mkdir(clone.state().parent().unwrap().parent().unwrap());
-    let original = a.text_path(a.state().parent().unwrap());
-    clone
-        .program("cp", &data)
-        .args(&["-Rp", &original, "."])
-        .run()
-        .ok();
+    clone.copy(a.state().parent().unwrap(), clone.state().parent().unwrap());
     sync(&[&clone, &a]);
     assert_eq!(laptops(&a).len(), 3);
     assert_ne!(laptops(&a)[0]["label"], laptops(&clone)[0]["label"]);

@@ -21,11 +21,7 @@ fn converse(m: &Machine, config: &str, start: impl AsRef<Path>, number: u8, word
         project.join(format!("{id}.jsonl")),
         format!("{transcript}\n"),
     );
-    let cache = if cfg!(target_os = "macos") {
-        "Library/Caches"
-    } else {
-        ".cache"
-    };
+
     let files: [PathBuf; 9] = [
         project.join(&id).join("subagents/agent-1.jsonl"),
         dir.join(format!("plans/plan-{number}.md")),
@@ -35,8 +31,8 @@ fn converse(m: &Machine, config: &str, start: impl AsRef<Path>, number: u8, word
         dir.join(format!("tasks/{id}/1.json")),
         dir.join(format!("debug/{id}.txt")),
         dir.join(format!("usage-data/facets/{id}.json")),
-        m.path(cache)
-            .join(format!("claude-cli-nodejs/{slug}/mcp-logs-x/{number}.txt")),
+        m.claude_cache()
+            .join(format!("{slug}/mcp-logs-x/{number}.txt")),
     ];
     for file in files {
         m.write(file, word);

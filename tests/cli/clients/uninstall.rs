@@ -49,7 +49,7 @@ fn each_repo_gets_its_own_notes_and_its_clients_and_nothing_of_memroute_stays() 
 
     m.memroute("", &["uninstall", "--yes"])
         .ok()
-        .says("remains in ~/.local/share/memroute/store");
+        .says(&format!("remains in {}", m.shown(m.store())));
     let shared = "fact of the client";
     assert_loads(&m, &m.default_folder("api"), &["fact of api", shared]);
     assert_loads(&m, &m.default_folder("web"), &["fact of web", shared]);
@@ -139,8 +139,10 @@ fn moved_and_copied_checkouts_are_found_and_a_missing_one_is_reported() {
     let m = lived_in();
     m.save_note(m.default_folder(m.repo("local")), "tests", "fact of local");
     m.memroute("local", &["assign", "zebra"]).ok();
-    let script = "mv api api2 && mv local local2 && cp -R shop shop2 && mv web ../web";
-    m.program("sh", "").args(&["-c", script]).run().ok();
+    m.rename("api", "api2");
+    m.rename("local", "local2");
+    m.copy("shop", "shop2");
+    m.rename("web", m.outside("web"));
     m.memroute("", &["uninstall", "--yes"])
         .code(1)
         .says("cannot find ~/web")

@@ -1,12 +1,12 @@
 //! The test that every check must pass.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{SHOP, findings_of, laptop};
-use crate::support::{Machine, Output, Snapshot};
+use crate::support::{Machine, Output, Snapshot, slashed};
 
 /// A fault that one check must report, and a near miss that it must not.
 ///
@@ -102,7 +102,7 @@ impl Case {
             panic!("expected exactly one finding\n{output}")
         };
         assert_eq!(finding["check"], self.check, "{output}");
-        let mut location = finding["path"].as_str().unwrap().to_owned();
+        let mut location = slashed(finding["path"].as_str().unwrap());
         if let Some(line) = finding["line"].as_u64() {
             location += &format!(":{line}");
         }
@@ -115,7 +115,8 @@ impl Case {
     fn assert_readable_and_discreet(&self, m: &Machine) {
         let output = self.doctor(m, &[]).says(self.check).says("fix: ");
         for line in output.stdout.lines() {
-            let is_unbreakable = line.contains(['/', '`']) || line.contains("memroute ");
+            let is_unbreakable =
+                line.contains(['/', MAIN_SEPARATOR, '`']) || line.contains("memroute ");
             assert!(
                 line.chars().count() <= 80 || is_unbreakable,
                 "a line is too long\n{output}"

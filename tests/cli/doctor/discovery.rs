@@ -1,16 +1,11 @@
 //! What an audit covers.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use super::{
-    API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove,
-    trust,
+    API, SETTING, SHOP, by_hand, checks, doctor, findings, laptop, local_file, remove, trust,
 };
-use crate::support::{LOCAL, Machine};
+use crate::support::{LOCAL, Machine, set_mode, slashed};
 
 /// A repo with a fault of its own, which shows whether the audit got there.
 fn marked(m: &Machine, checkout: &str) {
@@ -18,10 +13,10 @@ fn marked(m: &Machine, checkout: &str) {
 }
 
 fn reached(m: &Machine, args: &[&str]) -> Vec<String> {
-    let home = m.text_path("") + "/";
+    let home = slashed(m.home()) + "/";
     findings(m, args)
         .iter()
-        .map(|finding| finding["checkout"].as_str().unwrap().replace(&home, ""))
+        .map(|finding| slashed(finding["checkout"].as_str().unwrap()).replace(&home, ""))
         .collect()
 }
 
@@ -142,8 +137,8 @@ fn an_unreadable_folder_is_a_finding_and_not_the_end() {
     let m = laptop();
     marked(&m, "work/last");
     let closed = m.mkdir("work/closed");
-    std::fs::set_permissions(&closed, PermissionsExt::from_mode(0o000)).unwrap();
-    // Nothing is closed to root, but this is too deep for anyone.
+    set_mode(&closed, 0o000);
+    // That closes nothing to root or on Windows, but this is too deep for anyone.
     let expected = if std::fs::read_dir(&closed).is_ok() {
         1
     } else {
@@ -151,7 +146,7 @@ fn an_unreadable_folder_is_a_finding_and_not_the_end() {
     };
     m.mkdir(format!("work/{}", "d/".repeat(140)));
     let found = checks(&m, &[]);
-    std::fs::set_permissions(&closed, PermissionsExt::from_mode(0o700)).unwrap();
+    set_mode(&closed, 0o700);
     assert_eq!(
         found,
         [vec!["setting-relative"], vec!["unchecked"; expected]].concat()
@@ -165,6 +160,11 @@ fn an_unreadable_folder_is_a_finding_and_not_the_end() {
 #[test]
 #[cfg(target_os = "linux")]
 fn odd_paths_give_findings_and_valid_json() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::findings_of;
+
     let m = laptop();
     m.memroute("", &["rule", "add", "~/odd/**", "acme"]).ok();
     let bytes = m.path("odd").join(OsStr::from_bytes(b"caf\xe9"));
@@ -207,11 +207,7 @@ fn a_generated_machine_of_200_healthy_repos_yields_nothing_and_starts_no_git() {
             random.usize(..=clients.len()),
             format!("work/{}/app {number}", random.u8(..8)),
         );
-        m.mkdir(m.path(&repo).parent().unwrap());
-        m.program("cp", "")
-            .args(&["-R", "template", &repo])
-            .run()
-            .ok();
+        m.copy("template", &repo);
         let remote =
             format!("[remote \"origin\"]\n\turl = git@git.invalid:team{client}/app{number}.git\n");
         m.write(
@@ -252,7 +248,7 @@ fn a_generated_machine_of_200_healthy_repos_yields_nothing_and_starts_no_git() {
             .run()
             .ok();
     }
-    m.script(m.bin().join("git"), "exit 128");
+    m.break_git();
     for version in ["2.1.157", "2.1.358"] {
         m.fake_claude(version);
         let report = doctor(&m, &["--json"]).ok().json();

@@ -71,7 +71,7 @@ fn by_hand(m: &Machine, checkout: &str, settings: &Value) {
 }
 
 fn remove(m: &Machine, path: impl AsRef<std::path::Path>) {
-    m.program("rm", "").arg("-rf").arg(m.path(path)).run().ok();
+    m.remove(path);
 }
 
 fn rename(m: &Machine, from: impl AsRef<std::path::Path>, to: &str) {
@@ -84,11 +84,7 @@ fn save_old_note(m: &Machine, folder: &std::path::Path, name: &str) {
         m.save_note(folder, name, "an old fact"),
         folder.join("MEMORY.md"),
     ] {
-        m.program("touch", "")
-            .args(&["-t", "202001010000"])
-            .arg(file)
-            .run()
-            .ok();
+        m.make_old(file);
     }
 }
 

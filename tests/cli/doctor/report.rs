@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{
     API, SETTING, SHOP, by_hand, checks, doctor, findings, findings_of, laptop, local_file, remove,
 };
-use crate::support::{Machine, OVERRIDE, assert_current};
+use crate::support::{Machine, OVERRIDE, as_on_linux, assert_current};
 
 #[test]
 fn an_empty_machine_is_fine() {
@@ -49,10 +49,9 @@ acme
 Checked 8 checkouts (2 assigned) for Claude Code 2.1.358.
 Found 1 error, 6 warnings and 1 notice; --fix repairs 7.
 ";
-    let store = m.text_path(m.store()).replace(&m.text_path(""), "~");
     assert_eq!(
-        doctor(&m, &[]).code(1).stdout,
-        expected.replace("STORE", &store)
+        as_on_linux(&doctor(&m, &[]).code(1).stdout),
+        expected.replace("STORE", "~/.local/share/memroute/store")
     );
     doctor(&m, &["--all"])
         .says("~/work/new6")

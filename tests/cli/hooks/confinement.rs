@@ -32,7 +32,7 @@ fn no_command_speaks_of_another_client() {
     m.memroute("", &["sync"]).ok();
     m.write_json(
         ".claude/settings.json",
-        &json!({ "autoMemoryDirectory": "~/.local/share/memroute/store/zebra" }),
+        &json!({ "autoMemoryDirectory": m.shown(m.store().join("zebra")) }),
     );
     for report in ["status", "status --json", "doctor", "doctor --json"] {
         by_claude(&repo, report).never_says("shop");

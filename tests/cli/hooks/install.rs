@@ -49,9 +49,9 @@ fn the_entries_are_the_same_bytes_on_every_machine() {
 #[test]
 fn a_program_that_is_not_on_path_is_named_by_its_path() {
     let m = Machine::new();
-    let program = std::fs::canonicalize(env!("CARGO_BIN_EXE_memroute")).unwrap();
-    std::fs::remove_file(m.bin().join("memroute")).unwrap();
+    let program = dunce::canonicalize(env!("CARGO_BIN_EXE_memroute")).unwrap();
     m.program(&program, "")
+        .env("PATH", m.mkdir("empty"))
         .args(&["hooks", "install"])
         .run()
         .ok();

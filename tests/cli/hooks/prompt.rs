@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{LOCAL, Machine, OVERRIDE, Output};
+use crate::support::{DATA_VARIABLE, LOCAL, Machine, OVERRIDE, Output};
 
 #[track_caller]
 fn blocked(output: Output) -> Output {
@@ -253,12 +253,13 @@ fn a_fault_of_memroutes_own_locks_nobody_out() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "no variable moves the data folder")]
 fn guards_that_find_no_state_say_so_at_the_start() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     let elsewhere = |hook| {
         m.hook_call(&repo, hook, json!({}))
-            .env("XDG_DATA_HOME", m.path("other"))
+            .env(DATA_VARIABLE, m.path("other"))
             .run()
             .ok()
     };

@@ -52,7 +52,7 @@ fn what_arrived_is_handed_over_once_and_what_was_written_here_never() {
 #[test]
 fn a_remote_that_hangs_costs_the_start_no_error() {
     let (a, _b, _) = two_laptops();
-    a.script(a.bin().join("ssh"), "sleep 600");
+    a.stand_in("ssh", "sleep 600");
     a.git(
         a.store(),
         &["remote", "set-url", "origin", "ssh://localhost/store.git"],

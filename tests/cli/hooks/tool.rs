@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, Output};
+use crate::support::{Machine, Output, set_modified, slashed};
 
 const SESSION: &str = "11111111-1111-4111-8111-111111111111";
 const THEIR_SESSION: &str = "22222222-2222-4222-8222-222222222222";
@@ -48,8 +48,7 @@ fn project(m: &Machine, checkout: impl AsRef<Path>) -> PathBuf {
 }
 
 fn temp(m: &Machine, checkout: &str) -> PathBuf {
-    let folder = format!("tmp/claude-{}", rustix::process::getuid().as_raw());
-    m.outside(folder)
+    m.claude_temp()
         .join(project(m, checkout).file_name().unwrap())
 }
 
@@ -72,7 +71,7 @@ fn guard(m: &Machine, dir: &str, line: &str) -> Output {
     ];
     let mut line = line.replace('⏎', "\n");
     for (name, path) in places {
-        line = line.replace(name, path.to_str().unwrap());
+        line = line.replace(name, &slashed(path));
     }
     let (tool, input): (&str, Value) = match line.strip_prefix('@') {
         Some(call) => {
@@ -149,11 +148,7 @@ fn the_rest_of_the_store_is_closed() {
 fn claude_codes_own_files_are_closed_unless_shared_or_the_clients() {
     let m = office();
     m.mkdir(".claude-second/projects");
-    let cache = if cfg!(target_os = "macos") {
-        "Library/Caches"
-    } else {
-        ".cache"
-    };
+
     let lines = [
         "cat ~/.claude/history.jsonl",
         "cat ~/.claude/*.jsonl",
@@ -172,7 +167,7 @@ fn claude_codes_own_files_are_closed_unless_shared_or_the_clients() {
         "jq .projects ~/.claude.json",
         "cat ~/.claude.json.backup",
         "cat ~/.claude-second/history.jsonl",
-        &format!("ls ~/{cache}/claude-cli-nodejs"),
+        &format!("ls {}", m.shown(m.claude_cache())),
         "cat {THEIR_TEMP}/a/tasks/b.output",
         "ls {THEIR_TEMP}/..",
         "cat {THEIR_TEMP}/../added-next-month",
@@ -184,7 +179,7 @@ fn claude_codes_own_files_are_closed_unless_shared_or_the_clients() {
 #[test]
 fn the_clients_earlier_conversations_and_plans_are_open() {
     let m = office();
-    let read = |file: &Path| decision(&m, API, &format!("cat {}", file.display()));
+    let read = |file: &Path| decision(&m, API, &format!("cat {}", slashed(file)));
     let subfolder = m.mkdir(Path::new(API).join("src"));
     assert_eq!(read(&project(&m, subfolder).join("old.jsonl")), Pass);
     assert_eq!(read(&project(&m, "work/acme/web").join("old.jsonl")), Pass);
@@ -290,10 +285,7 @@ fn a_search_that_enters_another_clients_nested_checkout_is_put_to_the_user() {
 #[test]
 fn the_list_of_checkouts_follows_each_assignment() {
     let m = office();
-    let records = std::fs::File::open(m.state().join("checkouts")).unwrap();
-    records
-        .set_modified(std::time::SystemTime::UNIX_EPOCH)
-        .unwrap();
+    set_modified(m.state().join("checkouts"), std::time::UNIX_EPOCH);
     expect(&m, API, Pass, &["rg x ~/src"]);
     assert!(m.exists(m.state().join("checkout-index.json")));
     expect(&m, API, Ask, &["rg x ~/work"]);

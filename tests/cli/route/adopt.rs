@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, rule_path};
 
 fn by_hand(m: &Machine, repo: &str, folder: &str) -> PathBuf {
     let (repo, folder) = (m.repo(repo), m.text_path(folder));
     m.write_json(
         repo.join(LOCAL),
-        &json!({ "env": { OVERRIDE: folder }, "permissions": { "allow": [format!("Edit(/{folder}/**)")] } }),
+        &json!({ "env": { OVERRIDE: folder }, "permissions": { "allow": [format!("Edit({}/**)", rule_path(&folder))] } }),
     );
     repo
 }

@@ -1,10 +1,8 @@
 //! Assigning, moving and unassigning one checkout.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, absolute, assert_mode, rule_path};
 
 #[test]
 fn the_first_assign_makes_a_private_store_and_writes_both_keys() {
@@ -23,20 +21,17 @@ fn the_first_assign_makes_a_private_store_and_writes_both_keys() {
         settings["permissions"]["allow"],
         json!([
             "Cd(/**)",
-            format!("Read(/{folder}/**)"),
-            format!("Edit(/{folder}/**)")
+            format!("Read({}/**)", rule_path(&folder)),
+            format!("Edit({}/**)", rule_path(&folder))
         ])
     );
     assert!(
         settings["permissions"]["deny"]
             .to_string()
-            .contains(&format!("Read(/{}/**)", m.text_path(m.state())))
+            .contains(&format!("Read({}/**)", rule_path(m.state())))
     );
     for private in [m.store(), m.state()] {
-        assert_eq!(
-            private.metadata().unwrap().permissions().mode() & 0o777,
-            0o700
-        );
+        assert_mode(private, 0o700);
     }
     m.git(&repo, &["status", "--porcelain"]).silent();
 }
@@ -217,7 +212,7 @@ fn whatever_overrides_the_route_is_named() {
     let repo = m.repo("api");
     let assign = || m.command(&repo).args(&["assign", "acme"]);
     assign()
-        .env(OVERRIDE, "/pool")
+        .env(OVERRIDE, absolute("/pool"))
         .run()
         .code(1)
         .says("the shell")
@@ -230,7 +225,7 @@ fn whatever_overrides_the_route_is_named() {
 
     let user = m.write_json(
         ".claude/settings.json",
-        &json!({ "env": { OVERRIDE: "/pool" } }),
+        &json!({ "env": { OVERRIDE: absolute("/pool") } }),
     );
     assign()
         .run()

@@ -147,24 +147,33 @@ fn a_git_dir_inherited_from_a_git_hook_is_not_followed() {
 
 #[test]
 fn odd_paths_work_or_are_refused_by_name() {
-    use std::os::unix::ffi::OsStrExt;
     let m = Machine::new();
-    for name in [
+    let mut names = vec![
         "a b",
-        "[x]*?",
-        "it's \"q\"",
-        "new\nline",
+        "[x]",
+        "it's",
         "$(touch pwned)",
+        "%PATH% & ^",
         "-n",
         "工作",
-    ] {
+    ];
+    if cfg!(unix) {
+        names.extend(["[x]*?", "it's \"q\"", "new\nline"]);
+    }
+    for name in names {
         let repo = m.repo(name);
         m.memroute(&repo, &["assign", "acme"]).ok();
         assert_eq!(m.client_at(&repo), "acme");
         m.git(&repo, &["status", "--porcelain"]).silent();
     }
-    m.memroute("", &["list"]).ok().says("new\\nline");
-    if cfg!(target_os = "linux") {
+    if cfg!(unix) {
+        m.memroute("", &["list"]).ok().says("new\\nline");
+    }
+    // Other systems' disks refuse such a name.
+    #[cfg(target_os = "linux")]
+    {
+        use std::os::unix::ffi::OsStrExt;
+
         let repo = m.repo(std::ffi::OsStr::from_bytes(b"caf\xe9"));
         m.memroute(&repo, &["assign", "acme"])
             .code(2)

@@ -1,8 +1,6 @@
 //! The local file as people really have it.
 
-use std::os::unix::fs::PermissionsExt;
-
-use crate::support::{LOCAL, Machine};
+use crate::support::{LOCAL, Machine, assert_mode, set_mode};
 
 fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}")
@@ -44,7 +42,7 @@ fn layout_line_ends_and_mode_stay() {
         repo.join(LOCAL),
         "{\r\n\t\"z\": 1.50,\r\n\t\"permissions\": {\r\n\t\t\"allow\": [\r\n\t\t\t\"Bash(ls)\"\r\n\t\t]\r\n\t}\r\n}",
     );
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    set_mode(&file, 0o640);
     m.memroute(&repo, &["assign", "acme"]).ok();
     let text = m.read(&file);
     assert!(text.starts_with(
@@ -55,7 +53,7 @@ fn layout_line_ends_and_mode_stay() {
             && !text.replace("\r\n", "").contains('\n')
             && !text.contains("\n ")
     );
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_mode(file, 0o640);
 }
 
 #[test]
@@ -162,7 +160,7 @@ fn a_link_is_followed_only_while_the_file_is_this_repos_alone() {
         .code(2)
         .says("which ~/elsewhere/web shares");
 
-    std::fs::remove_file(other).unwrap();
+    m.remove(other);
     m.symlink(&private, m.worktree(&repo, "work/api-fix").join(LOCAL));
     m.memroute(&repo, &["assign", "acme"]).ok();
     assert!(repo.join(LOCAL).is_symlink() && m.read(&private).contains("acme"));
@@ -172,6 +170,7 @@ fn a_link_is_followed_only_while_the_file_is_this_repos_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a script cannot stand in for git.exe")]
 fn a_file_that_changes_after_planning_is_planned_again() {
     let m = Machine::new();
     let (repo, folder) = (m.repo("api"), m.mkdir(m.state()));
@@ -182,9 +181,8 @@ fn a_file_that_changes_after_planning_is_planned_again() {
     let (next, planned) = (m.repo("next"), m.outside("planned"));
     m.write(next.join(".gitignore"), "![x].json\n");
     let git = m.bin().join("git").canonicalize().unwrap();
-    std::fs::remove_file(m.bin().join("git")).unwrap();
-    m.script(
-        m.bin().join("git"),
+    m.stand_in(
+        "git",
         &format!(r#"case $PWD in */next) : > {planned:?};; esac; exec {git:?} "$@""#),
     );
     std::thread::scope(|scope| {

@@ -297,8 +297,8 @@ fn cloned_over_old_notes(m: &Machine, files_worked_on: &[&str]) {
     let calls: Vec<_> = files_worked_on.iter().map(call).collect();
     let line = json!({ "message": { "content": calls } });
     let transcript = m.write(folder.with_file_name("old.jsonl"), line.to_string());
-    let touch = m.program("touch", "").args(&["-t", "202001010000"]);
-    touch.arg(note).arg(transcript).run().ok();
+    m.make_old(note);
+    m.make_old(transcript);
     m.repo_with_remote("work/app", "git@git.invalid:globex/app");
 }
 

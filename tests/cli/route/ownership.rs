@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, set_modified};
 
 fn rule(m: &Machine, pattern: &str, client: &str) {
     m.memroute("", &["rule", "add", pattern, client]).ok();
@@ -154,8 +154,7 @@ fn a_resumed_session_does_not_trust_the_record_of_an_earlier_process() {
     m.hook(&repo, "guard-start", json!({}));
     let last_month = SystemTime::now() - Duration::from_secs(30 * 24 * 3600);
     for record in m.state().join("windows").read_dir().unwrap() {
-        let file = fs::File::open(record.unwrap().path()).unwrap();
-        file.set_modified(last_month).unwrap();
+        set_modified(record.unwrap().path(), last_month);
     }
     let resumed = |hook| {
         m.hook_call(

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, two_laptops};
+use crate::support::{Machine, rule_path, two_laptops};
 
 fn store_rules(m: &Machine, checkout: &str) -> Vec<String> {
     let permissions = m.local(checkout)["permissions"].take();
     let lists = ["allow", "deny"].map(|list| permissions[list].as_array().unwrap().clone());
-    let store = m.text_path(m.store());
+    let store = rule_path(m.store());
     let below_store = |rule: &Value| Some(rule.as_str()?.split_once(&store)?.1.to_owned());
     lists.iter().flatten().filter_map(below_store).collect()
 }
@@ -24,7 +24,9 @@ fn an_ordinary_route_has_six_rules_over_the_store_and_no_shell() {
     assert!(route.to_string().is_ascii());
     for groups in route["hooks"].as_object().unwrap().values() {
         for entry in groups[0]["hooks"].as_array().unwrap() {
-            assert!(entry["command"].as_str().unwrap().ends_with("memroute"));
+            let program = format!("memroute{}", std::env::consts::EXE_SUFFIX);
+            let command = entry["command"].as_str().unwrap();
+            assert!(command == "memroute" || command.ends_with(&program));
             assert_eq!(entry["args"][0], "hook");
         }
     }
@@ -50,7 +52,7 @@ fn the_route_in_the_docs_is_a_real_one() {
 fn the_start_hook_upgrades_a_route_with_scripts_and_wide_rules() {
     let m = Machine::new();
     let current = m.local(m.routed("api", "acme"));
-    let wide = format!("Read(/{}/[ -@b-\u{ffff}]*)", m.text_path(m.store()));
+    let wide = format!("Read({}/[ -@b-\u{ffff}]*)", rule_path(m.store()));
     let script = json!({ "type": "command", "command": "true && exec memroute hook guard-tool" });
     m.edit_local("api", |route| {
         route["permissions"]["deny"] = json!([wide]);

@@ -2,14 +2,18 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, OVERRIDE};
+use crate::support::{Machine, OVERRIDE, absolute, slashed};
 
 #[test]
 fn status_names_the_layer_that_won_and_those_that_lost() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
     m.fake_claude("2.1.358");
-    let overridden = || m.command(&repo).env(OVERRIDE, "/pool").arg("status");
+    let overridden = || {
+        m.command(&repo)
+            .env(OVERRIDE, absolute("/pool"))
+            .arg("status")
+    };
     overridden()
         .arg("--verbose")
         .run()
@@ -24,7 +28,7 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
             &status["assigned"],
             &status["memory_dir"]
         ],
-        [&Value::Null, &json!("acme"), &json!("/pool")]
+        [&Value::Null, &json!("acme"), &json!(absolute("/pool"))]
     );
 }
 
@@ -51,7 +55,11 @@ fn the_short_status_is_the_client_a_mark_or_nothing() {
     let short = |dir| m.command(dir).args(&["status", "--short"]);
     assert_eq!(short(&repo).run().ok().stdout, "acme\n");
     assert_eq!(
-        short(&repo).env(OVERRIDE, "/pool").run().ok().stdout,
+        short(&repo)
+            .env(OVERRIDE, absolute("/pool"))
+            .run()
+            .ok()
+            .stdout,
         "!acme\n"
     );
     short(&m.repo("web")).run().ok().silent();
@@ -62,9 +70,12 @@ fn the_version_is_asked_once_until_the_program_changes() {
     let m = Machine::new();
     let (repo, calls) = (m.repo("api"), m.outside("calls"));
     let version = || m.memroute(&repo, &["status", "--json"]).ok().json()["claude_code"].take();
-    m.script(
-        m.bin().join("claude"),
-        &format!("echo x >> {calls:?}; echo '2.1.200 (Claude Code)'"),
+    m.stand_in(
+        "claude",
+        &format!(
+            "echo x >> {:?}; echo '2.1.200 (Claude Code)'",
+            slashed(&calls)
+        ),
     );
     assert_eq!([version(), version()], ["2.1.200", "2.1.200"]);
     assert_eq!(m.read(&calls), "x\n");
@@ -99,7 +110,7 @@ fn verify_gives_up_on_a_claude_code_that_hangs() {
         ".claude.json",
         &json!({ "projects": { m.text_path(&repo): { "hasTrustDialogAccepted": true } } }),
     );
-    m.script(m.bin().join("claude"), "sleep 600");
+    m.stand_in("claude", "sleep 600");
     m.memroute(&repo, &["verify", "--timeout", "1"])
         .code(1)
         .says("Unchecked")

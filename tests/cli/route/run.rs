@@ -1,10 +1,8 @@
 //! `memroute run` with a stand-in for Claude Code, and checkouts that only `run` routes.
 
-use std::os::unix::process::ExitStatusExt;
-
 use serde_json::json;
 
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, absolute};
 
 /// Puts on PATH a `claude` that prints its arguments and its environment, and then runs `end`.
 fn echoing_claude(m: &Machine, end: &str) {
@@ -12,7 +10,7 @@ fn echoing_claude(m: &Machine, end: &str) {
         "[ \"$1\" = --version ] && echo '2.1.358 (Claude Code)' && exit\n\
          printf '[%s]' \"$@\"; echo; env; {end}"
     );
-    m.script(m.bin().join("claude"), &body);
+    m.stand_in("claude", &body);
 }
 
 #[test]
@@ -35,7 +33,10 @@ fn without_a_client_it_only_starts_claude_code() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_signal_that_ends_claude_code_ends_run() {
+    use std::os::unix::process::ExitStatusExt;
+
     let m = Machine::new();
     echoing_claude(&m, "kill -TERM $$");
     let output = m
@@ -53,7 +54,7 @@ fn it_passes_the_route_and_the_login() {
     echoing_claude(&m, r#"cat "$2""#);
     let run = || {
         m.command(m.mkdir("api/src"))
-            .env("CLAUDE_CONFIG_DIR", "/other")
+            .env("CLAUDE_CONFIG_DIR", absolute("/other"))
             .env(OVERRIDE, "/other")
             .args(&["run", "--", "--settings", r#"{"model":"opus"}"#, "-c"])
             .run()
@@ -61,7 +62,7 @@ fn it_passes_the_route_and_the_login() {
     };
     run()
         .says(&format!("{OVERRIDE}={}", m.store().join("acme").display()))
-        .says("CLAUDE_CONFIG_DIR=/other")
+        .says(&format!("CLAUDE_CONFIG_DIR={}", absolute("/other")))
         .says("guard-prompt")
         .says("opus")
         .says(".json][-c]");

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{LOCAL, Machine, two_laptops};
+use crate::support::{DATA_VARIABLE, LOCAL, Machine, in_json, rule_path, two_laptops};
 
 #[test]
 fn a_chosen_store_is_used_from_then_on() {
@@ -108,7 +108,10 @@ fn the_git_directory_of_a_store_that_is_a_submodule_is_denied() {
     let store = m.submodule(m.repo("dotfiles"), "memory");
     m.memroute("", &["init", "--store", &m.text_path(store)])
         .ok();
-    let rule = format!("Read(/{}/**)", m.text_path("dotfiles/.git/modules/memory"));
+    let rule = format!(
+        "Read({}/**)",
+        rule_path(m.path("dotfiles/.git/modules/memory"))
+    );
     assert!(
         m.local(m.routed("api", "acme"))["permissions"]["deny"]
             .to_string()
@@ -142,7 +145,8 @@ fn a_data_folder_like_that_of_macos_works() {
     let memroute = |args: &[&str]| {
         m.command(linked_home.join("api"))
             .env("HOME", &linked_home)
-            .env("XDG_DATA_HOME", &data)
+            .env("USERPROFILE", &linked_home)
+            .env(DATA_VARIABLE, &data)
             .args(args)
             .run()
             .ok()
@@ -151,7 +155,7 @@ fn a_data_folder_like_that_of_macos_works() {
     memroute(&["assign", "acme", "--yes"]).says("~/api");
     let route = m.read(repo.join(LOCAL));
     assert!(
-        !route.contains(&m.text_path(&linked_home)) && !route.contains("zebr"),
+        !route.contains(&in_json(m.text_path(&linked_home))) && !route.contains("zebr"),
         "{route}"
     );
     assert_eq!(memroute(&["status", "--short"]).stdout, "acme\n");

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Laptop, Remote, converge, holds, pair};
+use crate::support::ssh_url;
 
 #[test]
 fn a_clients_remote_waits_for_a_slow_store() {
@@ -61,7 +62,7 @@ fn a_laptop_without_a_base_takes_the_remotes_manifest() {
 /// Another URL of `remote`, which only the laptop's stand-in for ssh can see through.
 fn alias_of(remote: &Remote, laptop: &Laptop) -> String {
     laptop.fake_ssh("");
-    format!("ssh://127.0.0.1{}", remote.url)
+    ssh_url(&remote.url)
 }
 
 #[test]
@@ -196,7 +197,7 @@ fn every_laptop_follows_a_new_default_branch() {
 #[test]
 fn a_default_branch_that_holds_no_store_is_left_alone() {
     let (remote, a, b) = pair();
-    let empty = remote.git(&["hash-object", "-w", "-t", "tree", "/dev/null"]);
+    let empty = remote.git(&["mktree"]);
     let commit = remote.git(&["commit-tree", "-m", "Other work", empty.trim()]);
     remote.git(&["branch", "other", commit.trim()]);
     remote.git(&["symbolic-ref", "HEAD", "refs/heads/other"]);

@@ -1,9 +1,7 @@
 //! Encrypted remotes: what the host sees, what it can do, and the key.
 
-use std::os::unix::fs::PermissionsExt;
-
 use super::{Laptop, Remote, converge, holds, pair, pair_on};
-use crate::support::{Machine, converse};
+use crate::support::{Machine, assert_mode, converse, slashed};
 
 fn encrypted_pair() -> (Remote, Laptop, Laptop) {
     pair_on(Remote::encrypted())
@@ -70,10 +68,7 @@ fn the_host_learns_nothing_and_another_laptop_needs_the_key() {
         .next()
         .unwrap()
         .unwrap();
-    assert_eq!(
-        key_file.metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    assert_mode(key_file.path(), 0o600);
     // Plain git in the store cannot push either.
     let push = a
         .program("git", &a.root)
@@ -354,7 +349,7 @@ fn a_model_cannot_get_the_key() {
         .next()
         .unwrap()
         .unwrap();
-    let command = format!("cat {}", file.path().display());
+    let command = format!("cat '{}'", slashed(file.path()));
     let call = serde_json::json!({ "tool_name": "Bash", "tool_input": { "command": command } });
     a.hook(&checkout, "guard-tool", call).says("deny");
 }

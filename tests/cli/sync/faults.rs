@@ -154,6 +154,7 @@ fn after_a_kill_at_any_moment_files_are_whole_and_the_next_sync_finishes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no limit on the size of a file")]
 fn a_full_disk_leaves_whole_files_and_the_next_sync_finishes() {
     let (_remote, a, b) = pair();
     let long = note("one", &"The same line, which packs well.\n".repeat(4000));

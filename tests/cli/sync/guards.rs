@@ -3,6 +3,7 @@
 use std::fs::{remove_dir_all, remove_file};
 
 use super::{Laptop, converge, holds, line, note, pair, token};
+use crate::support::set_modified;
 
 fn local_objects(laptop: &Laptop) -> String {
     laptop
@@ -278,10 +279,7 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
     for fact in ["Fact uno.", "Fact une.", "Fact ein."] {
         let time = file.metadata().unwrap().modified().unwrap();
         a.put("acme/one.md", note("one", fact));
-        std::fs::File::open(&file)
-            .unwrap()
-            .set_modified(time)
-            .unwrap();
+        set_modified(&file, time);
         a.sync().ok();
         assert_eq!(remote.read("acme/one.md"), note("one", fact));
     }

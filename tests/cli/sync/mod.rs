@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use crate::support::{Machine, Output};
+use crate::support::{Machine, Output, slashed, ssh_url};
 
 /// The text of each file of a client, by its path in the folder.
 type Notes = BTreeMap<String, String>;
@@ -75,7 +75,7 @@ impl Remote {
             &[&["init", "--quiet", "--bare"], options, &["notes.git"]].concat(),
         );
         let remote = Self {
-            url: host.text_path("notes.git"),
+            url: slashed(host.path("notes.git")),
             host,
             key_file: None,
         };
@@ -161,9 +161,10 @@ impl Laptop {
     /// A laptop that reaches every remote through a stand-in for ssh.
     fn far_away() -> Self {
         let laptop = Self::new();
+        let root = slashed(laptop.home().ancestors().last().unwrap());
         laptop.write(
             ".config/git/config",
-            "[url \"ssh://127.0.0.1/\"]\n\tinsteadOf = /\n",
+            format!("[url \"{}\"]\n\tinsteadOf = {root}\n", ssh_url(&root)),
         );
         laptop.fake_ssh("");
         laptop
@@ -254,11 +255,7 @@ impl Laptop {
         files
             .map(|file| {
                 (
-                    file.strip_prefix(&folder)
-                        .unwrap()
-                        .to_str()
-                        .unwrap()
-                        .to_owned(),
+                    slashed(file.strip_prefix(&folder).unwrap()),
                     self.read(&file),
                 )
             })

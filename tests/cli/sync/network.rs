@@ -1,11 +1,13 @@
 //! Real transports on loopback, and remotes that are slow, locked or contended.
 
-use std::net::{TcpListener, TcpStream};
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
 use serde_json::json;
 
 use super::{Laptop, Remote, converge, pair};
+use crate::support::{slashed, ssh_url};
 
 /// `git daemon`, started for each connection as inetd would, so that no port has to be guessed.
 fn serve(remote: &Remote) -> String {
@@ -20,20 +22,27 @@ fn serve(remote: &Remote) -> String {
     let mut daemon = git
         .arg(format!("--base-path={}", remote.host.text_path("")))
         .into_command();
-    let socket =
-        |stream: &TcpStream| Stdio::from(std::os::fd::OwnedFd::from(stream.try_clone().unwrap()));
+    daemon
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            daemon
-                .stdin(socket(&stream))
-                .stdout(socket(&stream))
-                .stderr(Stdio::null())
-                .status()
-                .unwrap();
-            let _ = stream.shutdown(std::net::Shutdown::Both);
+        for mut stream in listener.incoming().flatten() {
+            let mut child = daemon.spawn().unwrap();
+            let (mut requests, mut input) =
+                (stream.try_clone().unwrap(), child.stdin.take().unwrap());
+            std::thread::spawn(move || relay(&mut requests, &mut input));
+            relay(&mut child.stdout.take().unwrap(), &mut stream);
+            let _ = stream.shutdown(std::net::Shutdown::Write);
+            child.wait().unwrap();
         }
     });
     url
+}
+
+/// Passes bytes on until either side closes.
+fn relay(from: &mut dyn Read, to: &mut dyn Write) {
+    let _ = std::io::copy(from, to);
 }
 
 /// Answers every request with a demand for a password.
@@ -124,19 +133,13 @@ fn remotes_are_contacted_at_the_same_time() {
     let (a, remotes) = (Laptop::new(), [Remote::new(), Remote::new(), Remote::new()]);
     a.fake_ssh("");
     for (client, remote) in ["acme", "globex", "initech"].iter().zip(&remotes) {
-        a.run(&[
-            "client",
-            "add",
-            client,
-            "--remote",
-            &format!("ssh://127.0.0.1{}", remote.url),
-        ])
-        .ok();
+        a.run(&["client", "add", client, "--remote", &ssh_url(&remote.url)])
+            .ok();
     }
     a.mkdir("waiting");
     // Each connection waits for the other two, so one after the other they would never end.
     a.fake_ssh(
-        "touch \"$HOME/waiting/$$\"; until [ \"$(ls \"$HOME/waiting\" | grep -c .)\" = 3 ]; do sleep 0.02; done",
+         "touch \"$HOME/waiting/$$\"; until set -- \"$HOME\"/waiting/*; [ $# = 3 ]; do sleep 0.02; done",
     );
     a.sync().ok();
 }
@@ -177,21 +180,17 @@ fn a_lost_push_race_is_run_again() {
     let (remote, a, b) = pair();
     a.remember("acme", "x", "From A.");
     // Before each of A's first three pushes, B gets one in.
-    let (home, bin) = (b.text_path(""), b.text_path(b.bin()));
+
     let race = format!(
-        "case $last in *receive-pack*) for n in 1 2 3; do f={folder}/b$n.md; [ -e \"$f\" ] && continue\n\
-         echo From B. > \"$f\"; env -i HOME={home} PATH={bin} memroute sync </dev/null >/dev/null; break; done;; esac",
-        folder = b.text_path(b.file("acme")),
+        "case $last in *receive-pack*) for n in 1 2 3; do f='{folder}'/b$n.md; [ -e \"$f\" ] && continue\n\
+         echo From B. > \"$f\"; {memroute} sync </dev/null >/dev/null; break; done;; esac",
+        folder = slashed(b.file("acme")),
+        memroute = b.memroute_in_script(),
     );
     a.fake_ssh(&race);
     a.git(
         &a.root,
-        &[
-            "remote",
-            "set-url",
-            "origin",
-            &format!("ssh://127.0.0.1{}", remote.url),
-        ],
+        &["remote", "set-url", "origin", &ssh_url(&remote.url)],
     );
     a.sync().ok().says("received b3.md").says("sent x.md");
     assert_eq!(converge(&a, &b).len(), 8);
@@ -223,12 +222,7 @@ fn a_teammate_who_may_only_read_still_receives() {
     a.fake_ssh("case $last in *receive-pack*) echo 'Permission denied' >&2; exit 1;; esac");
     a.git(
         &a.root,
-        &[
-            "remote",
-            "set-url",
-            "origin",
-            &format!("ssh://127.0.0.1{}", remote.url),
-        ],
+        &["remote", "set-url", "origin", &ssh_url(&remote.url)],
     );
     a.remember("acme", "y", "From A.");
     a.sync()

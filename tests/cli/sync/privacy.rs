@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tiny_http::{Header, Request, Response, Server};
 
 use super::{Laptop, Remote, converge, pair};
-use crate::support::Machine;
+use crate::support::{Machine, slashed};
 
 /// `me:word`, as a header of basic authentication.
 const CREDENTIALS: &str = "Basic bWU6d29yZA==";
@@ -90,7 +90,7 @@ fn signed_in() -> Laptop {
     let helper = laptop.script("helper", "echo username=me; echo password=word");
     laptop.write(
         ".gitconfig",
-        format!("[credential]\n\thelper = {}\n", helper.display()),
+        format!("[credential]\n\thelper = {}\n", slashed(helper)),
     );
     laptop
 }
@@ -158,7 +158,7 @@ fn a_remote_that_demands_a_known_author_and_a_signature_gets_them_on_request() {
         let config = "[user]\nname = Sam\nemail = sam@example.com\n[commit]\ngpgSign = true\n";
         a.write(
             ".gitconfig",
-            format!("{config}[gpg]\nprogram = {}\n", signer.display()),
+            format!("{config}[gpg]\nprogram = {}\n", slashed(signer)),
         );
 
         let add = [

@@ -1,9 +1,10 @@
 //! A missing file is not always a deletion: lost, restored, damaged and partly checked out folders.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 use super::{Laptop, Remote, converge, holds, line, note, pair};
+use crate::support::set_modified;
 
 /// Copies the files of a flat folder, as `cp -r` does, or as `cp -a` does with `keep_times`.
 pub fn copy_files(from: &Path, to: &Path, keep_times: bool) {
@@ -13,7 +14,7 @@ pub fn copy_files(from: &Path, to: &Path, keep_times: bool) {
         fs::copy(entry.path(), &copy).unwrap();
         if keep_times {
             let time = entry.metadata().unwrap().modified().unwrap();
-            File::open(copy).unwrap().set_modified(time).unwrap();
+            set_modified(copy, time);
         }
     }
 }
@@ -177,7 +178,8 @@ fn a_sparse_checkout_sends_no_deletion() {
 fn housekeeping_files_neither_sync_nor_count_as_notes() {
     let (remote, a, _b) = pair();
     let tip = remote.tip();
-    for name in [".consolidate-lock", "Icon\r", "desktop.ini"] {
+    let folder_icon = if cfg!(windows) { "Thumbs.db" } else { "Icon\r" };
+    for name in [".consolidate-lock", folder_icon, "desktop.ini"] {
         a.put(&format!("acme/{name}"), "4242");
     }
     a.sync().ok().never_says("held back");

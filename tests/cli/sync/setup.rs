@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Laptop, Remote, converge, holds, line, note, pair};
+use crate::support::slashed;
 
 #[test]
 fn the_first_laptop_pushes_and_says_once_that_history_is_shared() {
@@ -104,7 +105,7 @@ fn any_default_branch_works_and_may_be_renamed() {
 #[test]
 fn the_users_git_configuration_changes_nothing() {
     let (remote, a) = (Remote::new(), Laptop::with_clients(&["acme"]));
-    let hooks = a.text_path("hooks");
+    let hooks = slashed(a.path("hooks"));
     for hook in ["pre-commit", "pre-push", "post-commit"] {
         a.script(format!("hooks/{hook}"), "touch \"$HOME/hook-ran\"; exit 1");
     }

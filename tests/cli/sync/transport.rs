@@ -88,6 +88,7 @@ fn a_remote_with_two_urls_is_fetched_from_the_first() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no FIFO to stand in for the share")]
 fn a_share_that_hangs_is_given_up_on() {
     let (remote, a, _b) = pair();
     std::fs::remove_file(remote.host.path("notes.git/refs/heads/main")).unwrap();
@@ -223,6 +224,7 @@ fn an_ordinary_sync_makes_one_connection() {
 }
 
 #[test]
+#[cfg(unix)]
 fn ctrl_c_ends_git_and_ssh() {
     use std::io::Read;
     use std::os::unix::process::ExitStatusExt;

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Laptop, Remote, converge, pair};
+use crate::support::slashed;
 
 fn object(remote: &Remote, kind: &str, bytes: &[u8]) -> String {
     let git = remote.host.program("git", &remote.url).args(&[
@@ -107,6 +108,7 @@ fn no_link_submodule_or_reserved_path_reaches_the_disk() {
             !a.snapshot().values().any(|content| content == "Planted.\n")
                 && a.notes("globex") == globex
         );
+        #[cfg(unix)]
         assert_eq!(
             std::os::unix::fs::MetadataExt::mode(&a.file("acme/fine.md").metadata().unwrap())
                 & 0o111,
@@ -175,7 +177,7 @@ fn no_url_from_a_remote_runs_a_command() {
     a.write(".gitconfig", "[protocol]\n\tallow = always\n");
     let trap = a.script(a.bin().join("git-remote-trap"), "touch \"$HOME/ran\"");
     let (trap, inside, checkout) = (
-        trap.display(),
+        slashed(trap),
         a.text_path(a.file("globex")),
         a.text_path(a.repo("project")),
     );

@@ -16,7 +16,7 @@ fn subfolders() -> Vec<Layout> {
         below("with no settings"),
         below("of a routed repo")
             .local(route("$HOME/a"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         below("with its own route")
             .local_in(own, route("$HOME/b"))
             .gives(folder("b")),
@@ -24,7 +24,7 @@ fn subfolders() -> Vec<Layout> {
             .local(route("$HOME/a"))
             .local_in(own, route("$HOME/b"))
             .gives(folder("b"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         below("with its own route, where the root sets other keys")
             .local(env("EDITOR", "vi"))
             .local_in(own, route("$HOME/b"))
@@ -41,7 +41,7 @@ fn subfolders() -> Vec<Layout> {
         below("with a broken file, in a routed repo")
             .local(route("$HOME/a"))
             .local_in(own, "{")
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         below("that turns memory off, in a routed repo")
             .local(route("$HOME/a"))
             .local_in(own, json!({ "autoMemoryEnabled": false }))
@@ -52,15 +52,15 @@ fn subfolders() -> Vec<Layout> {
             .local(route("$HOME/a"))
             .file("app/src/api/.claude/settings.json", route("$HOME/b"))
             .gives(folder("b"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         below("of a repo whose .claude is a link")
             .file("shared/settings.local.json", route("$HOME/a"))
             .with(|machine| machine.symlink("shared", "app/.claude"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         layout("the .git folder of a routed repo")
             .local(route("$HOME/a"))
             .start("app/.git")
-            .since(211, folder("a")),
+            .inherits(folder("a")),
     ]
 }
 
@@ -83,7 +83,7 @@ fn worktrees() -> Vec<Layout> {
         linked("with no settings"),
         linked("of a routed repo")
             .local(route("$HOME/a"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         linked("with its own route")
             .local_in("fix", route("$HOME/b"))
             .gives(folder("b")),
@@ -91,12 +91,12 @@ fn worktrees() -> Vec<Layout> {
             .local(route("$HOME/a"))
             .local_in("fix", route("$HOME/b"))
             .gives(folder("b"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         linked("of a repo routed in project").project(route("$HOME/a")),
         linked("of a routed repo, from a subfolder")
             .local(route("$HOME/a"))
             .start("fix/src")
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         linked("with its own route, from a subfolder")
             .local_in("fix", route("$HOME/b"))
             .start("fix/src"),
@@ -105,7 +105,7 @@ fn worktrees() -> Vec<Layout> {
             .start("app"),
         linked("moved behind git's back")
             .local(route("$HOME/a"))
-            .with(|machine| machine.program("mv", "").args(&["fix", "moved"]).run().ok())
+            .with(|machine| machine.rename("fix", "moved"))
             .start("moved")
             .gives(default_of("moved")),
         linked("whose repo is gone")
@@ -116,7 +116,7 @@ fn worktrees() -> Vec<Layout> {
             .with(|machine| machine.worktree("app", "app/.claude/worktrees/fix"))
             .local(route("$HOME/a"))
             .start("app/.claude/worktrees/fix")
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         of_bare("a bare repo", "hub.git"),
         of_bare("a bare repo, with its own route", "hub.git")
             .local_in("hub/fix", route("$HOME/b"))
@@ -135,7 +135,7 @@ fn worktrees() -> Vec<Layout> {
         of_bare("a bare repo in .git, beside a route", "hub/.git")
             .local_in("hub", route("$HOME/a"))
             .gives(default_of("hub"))
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         of_bare("a bare repo, from inside the bare repo", "hub.git")
             .start("hub.git/refs")
             .gives(default_of("hub.git/refs")),
@@ -164,7 +164,7 @@ fn apart() -> Vec<Layout> {
         submodule("with its own route, from a subfolder")
             .local_in("app/lib", route("$HOME/b"))
             .start("app/lib/src")
-            .since(211, folder("b")),
+            .inherits(folder("b")),
         submodule("with its own route, from its worktree")
             .local_in("app/lib", route("$HOME/b"))
             .with(|machine| machine.worktree("app/lib", "fix"))
@@ -194,7 +194,7 @@ fn apart() -> Vec<Layout> {
             .with(|machine| machine.git("app", &["init", "--separate-git-dir", "../app.git"]))
             .local(route("$HOME/a"))
             .start("app/src")
-            .since(211, folder("a")),
+            .inherits(folder("a")),
         layout("a folder that is no repo")
             .start("plain")
             .gives(default_of("plain")),

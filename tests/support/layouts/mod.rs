@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Machine, Run};
+use super::{Machine, Run, slashed};
 
 /// The oldest and the newest version known, and the last before each later change of rules.
 pub const VERSIONS: [&str; 4] = ["2.1.144", "2.1.210", "2.1.250", "2.1.358"];
@@ -229,6 +229,16 @@ impl Layout {
         self
     }
 
+    /// From 2.1.211 Claude Code also reads the local file at the root of the main checkout, except
+    /// on Windows.
+    fn inherits(self, memory: Memory) -> Self {
+        if cfg!(windows) {
+            self
+        } else {
+            self.since(211, memory)
+        }
+    }
+
     pub fn has_managed_settings(&self) -> bool {
         self.managed
     }
@@ -260,5 +270,5 @@ impl Layout {
 }
 
 fn expand(machine: &Machine, text: &str) -> String {
-    text.replace("$HOME", &machine.text_path(""))
+    text.replace("$HOME", &slashed(machine.home()))
 }

@@ -25,7 +25,8 @@ fn slugs() -> Vec<Layout> {
         repo_at(DECOMPOSED)
             .gives(Memory::NoStart)
             .since(210, default_of(DECOMPOSED)),
-        repo_at(&"long/".repeat(45)),
+        // Windows starts no program in a folder whose path is longer than 258 characters.
+        repo_at(&"long/".repeat(if cfg!(windows) { 35 } else { 45 })),
         repo_at(&format!("{0}/{0}/{0}", "長🚀".repeat(24))),
         layout("a repo reached by a link")
             .with(|machine| machine.symlink("app", "link"))

@@ -231,5 +231,5 @@ fn shared(m: &Machine, settings: Value) {
 
 /// Without an installed Claude Code, a route must have the keys for every version.
 fn uninstall_claude(m: &Machine) {
-    std::fs::remove_file(m.bin().join("claude")).unwrap();
+    m.remove_stand_in("claude");
 }

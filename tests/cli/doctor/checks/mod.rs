@@ -82,13 +82,13 @@ fn install_hooks(m: &Machine) {
 
 /// A Claude Code that is trusted in both checkouts, and names this folder in that of acme.
 fn answering(m: &Machine, folder: &str) {
-    let (shop, globex) = (m.text_path(SHOP), folder_of(m, "globex"));
+    let answer = |folder: &str| json!({ "subtype": "init", "memory_paths": { "auto": folder } });
+    let (theirs, ours) = (answer(&folder_of(m, "globex")), answer(folder));
     let body = format!(
         r#"[ "$1" = --version ] && echo 2.1.358 && exit
-        [ "$PWD" = '{shop}' ] && folder='{globex}' || folder='{folder}'
-        echo '{{"subtype":"init","memory_paths":{{"auto":"'"$folder"'"}}}}'"#
+        case $PWD in */{SHOP}) printf '%s\n' '{theirs}';; *) printf '%s\n' '{ours}';; esac"#
     );
-    m.script(m.bin().join("claude"), &body);
+    m.stand_in("claude", &body);
     trust(m, &[API, SHOP]);
 }
 

@@ -207,10 +207,7 @@ fn clone(m: &Machine, url: &str) {
 }
 
 fn copy(m: &Machine, from: &str) {
-    m.program("cp", "")
-        .args(&["-R", from, "work/new"])
-        .run()
-        .ok();
+    m.copy(from, "work/new");
 }
 
 fn set_remote(m: &Machine, checkout: &str, url: &str) {

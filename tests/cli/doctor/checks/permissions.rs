@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{approve, managed, rules};
 use crate::doctor::case::Case;
 use crate::doctor::{folder_of, rename};
+use crate::support::rule_path;
 
 #[test]
 fn permission_one_slash() {
@@ -21,7 +22,7 @@ fn permission_one_slash() {
     .run();
     Case::new("permission-one-slash", |m| {
         rules(m, "deny", |rules| {
-            rules.push(format!("Edit({}/**)", folder_of(m, "globex")).into())
+            rules.push(format!("Edit({}/**)", &rule_path(folder_of(m, "globex"))[1..]).into())
         })
     })
     .near_miss(approve)
@@ -43,7 +44,7 @@ fn deny_missing() {
 fn permission_stale() {
     Case::new("permission-stale", |m| {
         rules(m, "allow", |rules| {
-            rules.push(format!("Read(/{}/**)", folder_of(m, "globex")).into())
+            rules.push(format!("Read({}/**)", rule_path(folder_of(m, "globex"))).into())
         })
     })
     .near_miss(approve)

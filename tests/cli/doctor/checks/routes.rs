@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{approve, drop_override, set, user};
 use crate::doctor::case::Case;
 use crate::doctor::{API, SETTING, SHOP, both_keys, by_hand, local_file, record_of, remove};
-use crate::support::{LOCAL, Machine, OVERRIDE};
+use crate::support::{LOCAL, Machine, OVERRIDE, absolute, in_json, rule_path};
 
 #[test]
 fn route_missing() {
@@ -85,14 +85,18 @@ fn route_other_machine() {
         m.write(
             local_file(API),
             m.read(local_file(API))
-                .replace(&m.text_path(""), "/Users/someone"),
+                .replace(&rule_path(m.home()), &rule_path(absolute("/Users/someone")))
+                .replace(
+                    &in_json(m.text_path("")),
+                    &in_json(absolute("/Users/someone")),
+                ),
         );
     })
     .near_miss(approve)
     .expect_fix()
     .run();
     Case::new("route-other-machine", |m| {
-        by_hand(m, "work/old", &both_keys("/Users/someone/notes"))
+        by_hand(m, "work/old", &both_keys(&absolute("/Users/someone/notes")))
     })
     .near_miss(approve)
     .run();

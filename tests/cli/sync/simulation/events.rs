@@ -5,6 +5,7 @@ use std::fs;
 use jiff::{SignedDuration, Timestamp};
 
 use super::world::{CLIENTS, Client, LAPTOPS, Retired, World};
+use crate::support::{set_modified, slashed};
 use crate::sync::recovery::copy_files;
 use crate::sync::{Remote, line, note};
 
@@ -232,7 +233,7 @@ fn damage_records(world: &mut World, laptop: usize, _: Client) {
     for file in files.into_iter().map(|entry| entry.unwrap().into_path()) {
         let is_record = file.starts_with(machine.state().join("sync"))
             || file.ends_with("memroute-ledger.json")
-            || file.to_string_lossy().contains("refs/memroute/");
+            || slashed(&file).contains("refs/memroute/");
         if !is_record || !file.is_file() {
             continue;
         }
@@ -265,8 +266,7 @@ fn jump_clock(world: &mut World, laptop: usize, _: Client) {
         {
             let text = fs::read_to_string(&file).unwrap();
             fs::write(&file, text.replace(&this_year, &wrong_year)).unwrap();
-            let file = fs::File::open(file).unwrap();
-            file.set_modified(wrong.try_into().unwrap()).unwrap();
+            set_modified(file, wrong.try_into().unwrap());
         }
     }
 }

@@ -225,14 +225,25 @@ impl World {
     }
 
     pub fn sync_and_kill(&mut self, laptop: usize) {
-        // Every process that the sync starts inherits descriptor 3.
-        let line = "exec memroute sync 3>&1 >/dev/null 2>&1";
-        let shell = self.laptops[laptop].program("sh", "").args(&["-c", line]);
-        let mut sync = shell.into_command().stdout(Stdio::piped()).spawn().unwrap();
+        let machine = &self.laptops[laptop];
+        // Every process that the sync starts inherits descriptor 3, or on Windows every handle.
+        let run = if cfg!(unix) {
+            let line = "exec memroute sync 3>&1 >/dev/null 2>&1";
+            machine.program("sh", "").args(&["-c", line])
+        } else {
+            machine.command("").arg("sync")
+        };
+        let mut sync = run
+            .into_command()
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         self.orphans.extend(sync.stdout.take());
         std::thread::sleep(self.pace.mul_f64(self.random.f64()));
+        self.kills += usize::from(sync.try_wait().unwrap().is_none());
         sync.kill().unwrap();
-        self.kills += usize::from(sync.wait().unwrap().code().is_none());
+        sync.wait().unwrap();
         self.syncs += 1;
         eprintln!("laptop {laptop}: killed a sync");
     }

@@ -1,29 +1,17 @@
-//! Running a program on a pseudo-terminal.
+//! A pseudo-terminal of Unix.
 
-use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use expectrl::process::unix::WaitStatus;
 use expectrl::{Eof, Expect, Session};
 
-use super::{Machine, Output, Run, wait_until};
+use super::TIMEOUT;
+use crate::support::wait_until;
 
-const TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Runs memroute with [`on_terminal`].
-pub fn converse(m: &Machine, dir: &Path, args: &[&str], dialogue: &[(&str, &str)]) -> Output {
-    on_terminal(m.command(dir).args(args), dialogue)
-}
-
-/// Runs a program on a terminal of 80 columns, and types each answer once its question shows.
-///
-/// Returns all that the terminal was sent as `stdout`, without escape sequences.
+/// Returns the exit code, and all that the terminal was sent.
 #[track_caller]
-pub fn on_terminal(run: Run, dialogue: &[(&str, &str)]) -> Output {
-    let command = run.env("TERM", "xterm").into_command();
-    let line = format!("{command:?}");
-    let mut session = Session::spawn(with_echo(&command)).unwrap();
+pub fn run(command: &Command, dialogue: &[(&str, &str)]) -> (Option<i32>, String) {
+    let mut session = Session::spawn(with_echo(command)).unwrap();
     session.set_expect_timeout(Some(TIMEOUT));
     let mut shown = Vec::new();
     for (question, answer) in dialogue {
@@ -44,12 +32,7 @@ pub fn on_terminal(run: Run, dialogue: &[(&str, &str)]) -> Output {
     let shown = String::from_utf8_lossy(&shown)
         .replace("\r\n", "\n")
         .replace('\r', "\n");
-    Output {
-        line,
-        exit_code,
-        stdout: anstream::adapter::strip_str(&shown).to_string(),
-        stderr: String::new(),
-    }
+    (exit_code, anstream::adapter::strip_str(&shown).to_string())
 }
 
 /// `command`, started with the terminal's echo on, as a shell would start it.
