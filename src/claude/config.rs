@@ -64,7 +64,11 @@ impl Config {
         for dir in known.chain(find_config_dirs(home()?).into_iter().map(Some)) {
             let config = Self::at(dir)?;
             let in_use = config.dir.is_dir() || config.global_file.is_file();
-            if in_use && all.iter().all(|known| known.dir != config.dir) {
+            if in_use
+                && all
+                    .iter()
+                    .all(|known| !spelling::same(&known.dir, &config.dir))
+            {
                 all.push(config);
             }
         }

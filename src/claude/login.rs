@@ -52,7 +52,7 @@ impl Config {
     /// The config whose folder is `dir`, which must be a path without links.
     pub fn in_folder(dir: &Path) -> Result<Self> {
         let default = Self::at(None)?;
-        if default.dir == dir {
+        if fs::spelling::same(&default.dir, dir) {
             Ok(default)
         } else {
             Self::at(Some(dir.to_owned()))

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::fs::spelling::same;
+use crate::text::fold_case;
 
 /// The digits and letters of ordinary folder names. Small letters stand for the capitals too.
 const ORDINARY_RANGES: [(u32, u32); 2] = [('0' as u32, '9' as u32), ('a' as u32, 'z' as u32)];
@@ -232,7 +233,9 @@ pub fn covers(rule: &str, folder: &Path, home: Option<&Path>) -> bool {
         .zip(home)
         .map(|(rest, home)| pattern(home) + rest);
     let above = from_home.as_deref().unwrap_or(above);
-    above.starts_with("//") && above.ends_with('/') && (pattern(folder) + "/").starts_with(above)
+    above.starts_with("//")
+        && above.ends_with('/')
+        && fold_case(&(pattern(folder) + "/")).starts_with(&fold_case(above))
 }
 
 /// What stands between a rule's parentheses.

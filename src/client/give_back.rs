@@ -12,6 +12,7 @@ use super::import::sharing;
 use crate::claude::{OVERRIDE, SETTING};
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, expand_home, home, real, show};
+use crate::fs::spelling::is_within;
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, fold_name, layout, note};
 use crate::owner::{Checkout, Ownership};
@@ -91,7 +92,7 @@ fn targets(
     client: &Client,
 ) -> Result<Vec<Result<PathBuf, String>>> {
     if let Some(folder) = hand_made_folder(planner, checkout)? {
-        if folder.starts_with(&client.folder) {
+        if is_within(&folder, &client.folder) {
             return Ok(Vec::new());
         }
         let is_clients =

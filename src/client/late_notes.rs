@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use crate::client::import::{self, Destination, check_holds_only_notes};
 use crate::error::Result;
+use crate::fs::spelling::is_within;
 use crate::fs::tree;
 use crate::notes::layout::REPOS_FOLDER;
 use crate::plan::Plan;
@@ -27,7 +28,7 @@ pub fn find(store: &Store) -> Result<Vec<LateNotes>> {
     for root in store.state.former_stores() {
         // The place may be in use again, for this store or for something else.
         let is_in_use = root.join(MANIFEST_FILE).exists() || root.join(".git").exists();
-        if is_in_use || store.root.starts_with(&root) || root.starts_with(&store.root) {
+        if is_in_use || is_within(&store.root, &root) || is_within(&root, &store.root) {
             continue;
         }
         for folder in tree::children(&root)? {

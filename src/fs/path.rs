@@ -1,6 +1,7 @@
 //! Paths: resolving and showing them. [`spelling`] compares them.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::spelling;
 use crate::error::{Error, Result};
@@ -9,7 +10,9 @@ pub use crate::text::path::{argument, show, slashed};
 
 /// The user's home folder, with links resolved.
 pub fn home() -> Result<&'static Path> {
-    find_home().ok_or_else(no_home)
+    static RESPELLED: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| spelling::respelled(find_home()?));
+    RESPELLED.as_deref().or(find_home()).ok_or_else(no_home)
 }
 
 fn no_home() -> Error {
@@ -20,11 +23,6 @@ fn no_home() -> Error {
 /// Resolves links in as much of the path as exists, and spells that part as the disk does.
 pub fn real(path: &Path) -> PathBuf {
     real_by(path, &|existing| spelling::canonicalize(existing).ok())
-}
-
-/// Whether two paths lead to one place, through whatever links and in whatever spelling.
-pub fn same_target(one: &Path, other: &Path) -> bool {
-    one == other || spelling::same(&real(one), &real(other))
 }
 
 /// Like [`real`], where `resolve` gives the real path of what exists.

@@ -83,8 +83,14 @@ impl Checkout {
     pub fn local_file_in_repo(&self) -> Option<(Repo, PathBuf)> {
         let file = self.local_file();
         let in_repo = |path: PathBuf| {
-            let repo = Repo::containing(path.parent()?).filter(|repo| !repo.is_bare())?;
-            Some((repo, path))
+            let folder = path.parent()?;
+            let git = Repo::containing(folder).filter(|repo| !repo.is_bare());
+            let top = git.as_ref().map(|repo| repo.root.as_path());
+            if top == Some(&self.root) {
+                return Some((git?, path));
+            }
+            let mut nearer = folder.ancestors().take_while(|above| Some(*above) != top);
+            Some((nearer.find_map(Repo::jj_at).or(git)?, path))
         };
         in_repo(real(&file)).or_else(|| in_repo(real(file.parent()?).join(file.file_name()?)))
     }

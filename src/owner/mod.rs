@@ -37,7 +37,7 @@ pub use records::Records;
 pub use rule_set::{CheckoutNames, RuleSet};
 
 use crate::error::Result;
-use crate::fs::path::home;
+use crate::fs::path::{home, real};
 use crate::fs::spelling::folded_name;
 use crate::git::discover::{self, Discovered};
 use crate::git::{Identity, Remotes};
@@ -96,7 +96,7 @@ impl Owners {
     pub fn checkouts_on_disk(&self) -> &[Checkout] {
         self.on_disk.get_or_init(|| {
             let state = &self.store.state;
-            let mut roots = state.seen().roots;
+            let mut roots: BTreeSet<_> = state.seen().roots.iter().map(|root| real(root)).collect();
             roots.extend(home().map(Path::to_owned));
             let mut skipped: Vec<&Path> = roots.iter().map(AsRef::as_ref).collect();
             skipped.extend([&self.store.root, state.data_dir()]);

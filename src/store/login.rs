@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ClientId, State, inventory};
 use crate::error::{Error, Result};
+use crate::fs::spelling::same;
 use crate::fs::{self, path::show, record};
 use crate::plan::Plan;
 
@@ -61,7 +62,7 @@ impl Login {
 
     /// Whether both name one folder, or one account.
     pub fn overlaps(&self, other: &Self) -> bool {
-        (self.config_dir.is_some() && self.config_dir == other.config_dir)
+        matches!((&self.config_dir, &other.config_dir), (Some(one), Some(other)) if same(one, other))
             || (self.account.is_some() && self.account == other.account)
     }
 }

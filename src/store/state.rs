@@ -13,6 +13,7 @@ use super::three_way::Sides;
 use super::{Attribution, ClientId, Pattern, Store, inventory};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fs::path::real;
+use crate::fs::spelling::respelled;
 use crate::fs::{self, Lock, record};
 use crate::git::visibility::{self, IGNORE_ALL};
 use crate::plan::Plan;
@@ -109,7 +110,7 @@ impl State {
 
     pub fn store_root(&self, preferences: &Preferences) -> PathBuf {
         match &preferences.store {
-            Some(chosen) => chosen.clone(),
+            Some(chosen) => respelled(chosen).unwrap_or_else(|| chosen.clone()),
             None => real(&self.data_dir.join("store")),
         }
     }

@@ -181,7 +181,7 @@ pub fn known_checkouts(planner: &Planner) -> Result<Vec<Checkout>> {
         known.extend(account.projects()?.paths().map(real));
     }
     for root in planner.store.state.seen().roots {
-        for discovered in discover::walk(&root, &[&planner.store.root]) {
+        for discovered in discover::walk(&real(&root), &[&planner.store.root]) {
             if let Discovered::ClaudeFolder(start) = discovered {
                 known.push(start);
             }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show, slashed};
+use crate::fs::spelling::{is_within, same};
 use crate::fs::{self, tree};
 use crate::git::{Repo, visibility};
 use crate::notes::index::{self, Index};
@@ -174,8 +175,8 @@ fn copy(
     }
     let base = to.path();
     let source_path = real(&source.path);
-    let is_same_client = source_path.starts_with(&to.client.folder);
-    if source_path == base || (base.starts_with(&source_path) && !is_same_client) {
+    let is_same_client = is_within(&source_path, &to.client.folder);
+    if same(&source_path, &base) || (is_within(&base, &source_path) && !is_same_client) {
         return Err(Error::new(format!(
             "{} overlaps the folder of {}",
             show(&source.path),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::fs::spelling::same;
 use crate::store::{ClientId, Email, Login};
 
 /// The login of a running Claude Code.
@@ -35,9 +36,14 @@ pub fn check(
     current: &CurrentLogin,
 ) -> Option<Mismatch> {
     let own = logins.get(client).cloned().unwrap_or_default();
-    let is_current_dir = |login: &Login| login.config_dir.as_ref() == Some(&current.config_dir);
+    let is_current_dir = |login: &Login| {
+        login
+            .config_dir
+            .as_ref()
+            .is_some_and(|dir| same(dir, &current.config_dir))
+    };
     match own.config_dir {
-        Some(dir) if dir != current.config_dir => return Some(Mismatch::WrongFolder(dir)),
+        Some(dir) if !same(&dir, &current.config_dir) => return Some(Mismatch::WrongFolder(dir)),
         None if logins.values().any(is_current_dir) => return Some(Mismatch::OthersFolder),
         _ => {}
     }

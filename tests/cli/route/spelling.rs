@@ -129,7 +129,12 @@ fn a_new_repo_at_another_spelling_gets_no_notes_of_the_former_client() {
     let repo = m.repo_with_remote("web", "https://git.invalid/other/site");
     m.memroute(&repo, &["assign", "acme", "--yes"]).ok();
     assert_eq!(m.client_at(&repo), "acme");
-    assert!(!m.exists(m.store().join("acme/repos/site/theirs.md")));
+    assert_eq!(
+        m.places_holding("For zebra.")
+            .iter()
+            .find(|place| place.contains("acme")),
+        None
+    );
     assert!(m.exists(m.default_folder("Web").join("theirs.md")));
 }
 
@@ -223,7 +228,10 @@ fn notes_in_the_default_folder_of_another_spelling_are_the_checkouts() {
     converse(&m, "web", "hello");
     m.save_note(m.default_folder("web"), "early", "A fact.");
     m.routed("Web", "acme");
-    assert_eq!(m.exists(m.store().join("acme/repos/web/early.md")), is_one);
+    assert_eq!(
+        m.exists(m.store().join("acme/repos/team--web/early.md")),
+        is_one
+    );
 
     m.save_note(m.default_folder("web"), "late", "Another fact.");
     let expected = if is_one {
