@@ -12,7 +12,7 @@ use crate::client::late_notes;
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::store::{Client, PurgeRecord, Store, inventory};
-use crate::sync;
+use crate::sync::{self, purge::CopiesHere};
 
 /// More places than this in one folder are shown as a number.
 const MAX_PLACES_NAMED: usize = 4;
@@ -25,10 +25,14 @@ pub struct Holding {
 }
 
 /// All that remains of a removed client: here, and on the remotes as of the last sync.
-pub fn remains(store: &Store, client: &Client) -> Result<Vec<Holding>> {
+pub fn remains(store: &Store, client: &Client, git: sync::Remains) -> Result<Vec<Holding>> {
     let history = CheckoutHistory::of(store, &client.id)?;
-    let git = sync::remains(store, &client.id)?;
-    let mut holdings = Holdings(in_memroute(store, client)?);
+    let copies = CopiesHere::of(store, &client.id)?;
+    let mut holdings = Holdings(in_memroute(store, client, &git, &copies)?);
+    holdings.add(
+        "notes that it once had, which another client or your personal notes kept",
+        copies.kept.places.into_values().collect(),
+    );
     holdings.add("its own remote", Vec::from_iter(git.own_remote));
     if let Some(entry) = store.manifest.clients.get(&client.id) {
         holdings.add("a remote that it had before", entry.remotes_left());
@@ -52,9 +56,13 @@ pub fn remains(store: &Store, client: &Client) -> Result<Vec<Holding>> {
 }
 
 /// What memroute itself stores of the client on this laptop.
-pub fn in_memroute(store: &Store, client: &Client) -> Result<Vec<Holding>> {
+pub fn in_memroute(
+    store: &Store,
+    client: &Client,
+    git: &sync::Remains,
+    copies: &CopiesHere,
+) -> Result<Vec<Holding>> {
     let state = &store.state;
-    let git = sync::remains(store, &client.id)?;
     let mut holdings = Holdings::default();
     let mut working_files = Vec::new();
     for (item, path) in store.items_of(&client.id)? {
@@ -71,8 +79,12 @@ pub fn in_memroute(store: &Store, client: &Client) -> Result<Vec<Holding>> {
         "notes at a former place of the store",
         late.into_iter().map(|late| late.folder),
     );
-    holdings.add_paths("its own git history", git.own_history);
-    holdings.add_paths("the store's git history", git.store_history);
+    holdings.add_paths("its own git history", git.own_history.clone());
+    holdings.add_paths("the store's git history", git.store_history.clone());
+    if copies.has_strays && git.store_history.is_none() {
+        let what = "its notes in the history of folders that they were moved to";
+        holdings.add_paths(what, [store.root.clone()]);
+    }
     holdings.add_paths("memroute's working files for it", working_files);
 
     let journal = journal_traces(store, &client.id)?;

@@ -44,10 +44,11 @@ impl Objects {
     /// A commit that `tip` lacks stays reachable under `refs/memroute/displaced/`.
     pub fn move_head(&self, remote: &str, branch: &str, tip: ObjectId) -> Result<()> {
         let head = self.head();
-        if let Some(head) = head
-            && !self.descends(Some(tip), head)?
-        {
-            self.set_own_reference(&format!("refs/memroute/displaced/{head}"), Some(head))?;
+        if let Some(head) = head {
+            let displaced = format!("refs/memroute/displaced/{head}");
+            if self.reference(&displaced) != Some(head) && !self.descends(Some(tip), head)? {
+                self.set_own_reference(&displaced, Some(head))?;
+            }
         }
         let tracking = format!("refs/remotes/{remote}/{branch}");
         let local = self

@@ -4,6 +4,7 @@
 //! nothing else would pack them.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::transport::FETCHED_REFS;
 use super::{Git, ObjectId, Objects};
@@ -14,6 +15,8 @@ use crate::fs;
 const MAX_SAMPLED_OBJECTS: usize = 27;
 /// Git also packs a repo that has more packs than this.
 const MAX_PACKS: usize = 50;
+/// For a git command that reads or writes a whole history on this laptop.
+pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(3600);
 
 impl Objects {
     /// Removes what killed fetches left, and packs the repo if git would. Otherwise it starts no
@@ -47,6 +50,17 @@ impl Objects {
         let mut files = fs::tree::children(&self.git_dir.join("objects").join("pack"))?;
         files.retain(|file| file.extension().is_some_and(|found| found == "pack"));
         Ok(files)
+    }
+
+    /// Adds the objects in a pack, which may be deltas of objects that the repo has. They appear all
+    /// at once.
+    pub(super) fn add_pack(&self, pack: Vec<u8>) -> Result<()> {
+        Git::in_git_dir(&self.git_dir)
+            .limit(LONG_TIMEOUT)
+            .args(["index-pack", "--stdin", "--fix-thin"])
+            .input(pack)
+            .output(&[0])?;
+        Ok(())
     }
 
     /// The file and id of each object that is not in a pack.

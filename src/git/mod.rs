@@ -26,6 +26,7 @@ pub mod visibility;
 
 pub use command::Git;
 pub use credentials::without_credentials;
+pub use history::BlobChange;
 pub use identity::{Identity, Remotes};
 pub use index::WorkTree;
 pub use object::{Commit, Entry, ObjectId};

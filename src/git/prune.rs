@@ -1,15 +1,14 @@
 //! Deleting for good what no ref of a repo reaches, and moving refs onto a rewritten history first.
 
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
+use super::housekeeping::LONG_TIMEOUT;
 use super::transport::remove_carrier;
 use super::{Git, ObjectId, Objects, Rewriter};
 use crate::error::{Context, Result};
 use crate::fs;
 
 const STASH: &str = "refs/stash";
-const PRUNE_TIMEOUT: Duration = Duration::from_secs(3600);
 /// What git leaves behind in a git directory that can hold text from a commit, or name one.
 const LEFTOVERS: [&str; 9] = [
     "AUTO_MERGE",
@@ -63,8 +62,12 @@ impl Objects {
         // The stash keeps all but its newest entry in its reflog.
         let mut stashes = Vec::new();
         let mut is_stash_changed = false;
-        let reflog = self.repo.reflog(STASH).cannot("read", &self.git_dir)?;
-        for entry in reflog.iter().rev() {
+        // Opening a reflog that does not exist would create it.
+        let mut reflog = None;
+        if self.attempt("read", |repo| repo.reference_has_log(STASH))? {
+            reflog = Some(self.repo.reflog(STASH).cannot("read", &self.git_dir)?);
+        }
+        for entry in reflog.iter().flat_map(|reflog| reflog.iter().rev()) {
             let rewritten = rewriter.rewrite(ObjectId(entry.id_new()))?;
             is_stash_changed |= rewritten != Some(ObjectId(entry.id_new()));
             let message =
@@ -82,6 +85,9 @@ impl Objects {
         }
         if is_stash_changed {
             self.attempt("write to", |repo| {
+                if stashes.is_empty() {
+                    return repo.reflog_delete(STASH);
+                }
                 let mut reflog = repo.reflog(STASH)?;
                 while !reflog.is_empty() {
                     reflog.remove(0, false)?;
@@ -114,10 +120,19 @@ impl Objects {
             remove_file_or_folder(&self.git_dir.join(name))?;
         }
         remove_carrier(&self.git_dir)?;
-        let git = || Git::in_git_dir(&self.git_dir).limit(PRUNE_TIMEOUT);
+        let loose = self.loose_objects()?;
+        let git = || Git::in_git_dir(&self.git_dir).limit(LONG_TIMEOUT);
         git()
             .args(["repack", "-a", "-d", "-q", "--no-write-bitmap-index"])
             .output(&[0])?;
+        // What was loose and is not packed has no ref that reaches it. `git prune` would walk the
+        // whole history again to find that out. Only a partial clone leaves more out of its pack.
+        let is_promised = |pack: &PathBuf| pack.with_extension("promisor").exists();
+        if !self.packs()?.iter().any(is_promised) {
+            for (file, _) in loose {
+                fs::remove(&file)?;
+            }
+        }
         git().args(["prune", "--expire=now"]).output(&[0])?;
         self.remove_unfinished_packs()
     }
@@ -137,7 +152,7 @@ impl Objects {
     /// Every commit in the repo, whether anything reaches it or not.
     pub fn stored_commits(&self) -> Result<Vec<ObjectId>> {
         let listing = Git::in_git_dir(&self.git_dir)
-            .limit(PRUNE_TIMEOUT)
+            .limit(LONG_TIMEOUT)
             .args(["cat-file", "--batch-all-objects", "--unordered"])
             .args(["--batch-check=%(objecttype) %(objectname)"])
             .output(&[0])?;

@@ -7,7 +7,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use git2::{ObjectType, Oid};
+use git2::{Buf, ObjectType, Odb, Oid, Repository};
 
 use super::{ObjectId, Objects};
 use crate::error::{Context, Result};
@@ -21,7 +21,11 @@ type TreeEdit = Box<dyn Fn(&Objects, ObjectId) -> Result<Option<ObjectId>>>;
 
 /// The new objects stay in memory until [`Self::save`].
 pub struct Rewriter {
+    /// The repo, and what the edit writes.
     objects: Objects,
+    /// The new commits, their top trees and the new tags. For each object that is written to a repo
+    /// on the disk, libgit2 would list that repo's packs again.
+    staged: Repository,
     folder: Option<String>,
     edit: Option<TreeEdit>,
     /// What became of each commit that has been read.
@@ -30,8 +34,9 @@ pub struct Rewriter {
     /// The tips that have been read, with all their history.
     read_tips: Vec<ObjectId>,
     replaced: Vec<ObjectId>,
+    /// The objects in `staged` that are not in the repo yet.
     unsaved: Vec<Oid>,
-    /// Trees that the edit made. They can lead to other new objects.
+    /// The files and folders that the edit has put into top trees.
     unsaved_edits: Vec<Oid>,
 }
 
@@ -54,8 +59,14 @@ impl Rewriter {
 
     /// A rewriter that changes nothing until it is given an edit.
     pub fn keeping_all_folders(source: &Objects) -> Result<Self> {
+        let staged = source.attempt("open", |repo| {
+            let odb = Odb::new_ext(repo.object_format())?;
+            odb.add_new_mempack_backend(1)?;
+            Repository::from_odb(odb)
+        })?;
         Ok(Self {
             objects: Objects::read_only(&source.git_dir)?,
+            staged,
             folder: None,
             edit: None,
             commits: HashMap::new(),
@@ -92,6 +103,9 @@ impl Rewriter {
     /// Returns what takes the place of a commit or a tag, or `None` if nothing of it is left. Any
     /// other object stays as it is.
     pub fn rewrite(&mut self, id: ObjectId) -> Result<Option<ObjectId>> {
+        if let Some(known) = self.commits.get(&id.0) {
+            return Ok(known.id.map(ObjectId));
+        }
         let kind = self
             .objects
             .attempt("read", |repo| Ok(repo.odb()?.read_header(id.0)?.1))?;
@@ -103,86 +117,109 @@ impl Rewriter {
     }
 
     fn rewrite_history(&mut self, tip: ObjectId) -> Result<Option<ObjectId>> {
-        if !self.commits.contains_key(&tip.0) {
-            for commit in self.objects.commits_between(&self.read_tips, &[tip])? {
-                if !self.commits.contains_key(&commit.0) {
-                    let rewritten = self
-                        .rewrite_commit(commit.0)
-                        .cannot("rewrite", &self.objects.git_dir)?;
-                    self.commits.insert(commit.0, rewritten);
-                    if rewritten.id != Some(commit.0) {
-                        self.replaced.push(commit);
-                    }
-                }
+        for commit in self.objects.commits_between(&self.read_tips, &[tip])? {
+            if self.commits.contains_key(&commit.0) {
+                continue;
             }
-            self.read_tips.push(tip);
+            let rewritten = self.rewrite_commit(commit.0)?;
+            self.commits.insert(commit.0, rewritten);
+            if rewritten.id != Some(commit.0) {
+                self.replaced.push(commit);
+            }
         }
+        self.read_tips.push(tip);
         Ok(self.commits[&tip.0].id.map(ObjectId))
     }
 
     /// The commit's parents have been rewritten.
-    fn rewrite_commit(&mut self, id: Oid) -> Result<Rewritten, git2::Error> {
-        let repo = &self.objects.repo;
-        let commit = repo.find_commit(id)?;
-        let old_tree = commit.tree_id();
-        let mut is_left_empty = false;
-        let new_tree = match self.trees.get(&old_tree) {
-            Some(known) => *known,
-            None => {
-                let tree = repo.find_tree(old_tree)?;
-                let mut new_tree = old_tree;
-                if let Some(folder) = self.folder.as_deref()
-                    && has_folder(&tree, folder)
-                {
-                    let mut builder = repo.treebuilder(Some(&tree))?;
-                    builder.remove(folder)?;
-                    is_left_empty = builder.is_empty();
-                    new_tree = builder.write()?;
-                    self.unsaved.push(new_tree);
-                }
-                if let Some(edit) = &self.edit {
-                    let edited = edit(&self.objects, ObjectId(new_tree))
-                        .and_then(|tree| self.objects.tree_or_empty(tree))
-                        .map_err(|error| git2::Error::from_str(&error.message))?;
-                    if edited.0 != new_tree {
-                        new_tree = edited.0;
-                        self.unsaved_edits.push(new_tree);
-                    }
-                }
-                self.trees.insert(old_tree, new_tree);
-                new_tree
-            }
-        };
+    fn rewrite_commit(&mut self, id: Oid) -> Result<Rewritten> {
+        let (old_tree, old_parents, rest) = self.objects.attempt("read", |repo| {
+            let bytes = without_replaced_headers(repo.odb()?.read(id)?.data());
+            let commit = repo.find_commit(id)?;
+            Ok((commit.tree_id(), Vec::from_iter(commit.parent_ids()), bytes))
+        })?;
+        let new_tree = self.rewrite_tree(old_tree)?;
         let becomes = |id| Rewritten {
             id,
             old_tree,
             new_tree,
         };
 
-        let parents: Vec<Rewritten> = commit
-            .parent_ids()
-            .map(|parent| self.commits[&parent])
-            .collect();
+        let parents = Vec::from_iter(old_parents.iter().map(|parent| self.commits[parent]));
         match parents.as_slice() {
-            [] if is_left_empty => return Ok(becomes(None)),
+            [] if new_tree != old_tree && self.is_empty(new_tree) => return Ok(becomes(None)),
             [parent] if parent.new_tree == new_tree && parent.old_tree != old_tree => {
                 return Ok(becomes(parent.id));
             }
             _ => {}
         }
         let new_parents: Vec<Oid> = parents.iter().filter_map(|parent| parent.id).collect();
-        if new_tree == old_tree && commit.parent_ids().eq(new_parents.iter().copied()) {
+        if new_tree == old_tree && new_parents == old_parents {
             return Ok(becomes(Some(id)));
         }
         let mut bytes = format!("tree {new_tree}\n").into_bytes();
         for parent in new_parents {
             bytes.extend(format!("parent {parent}\n").bytes());
         }
-        let odb = repo.odb()?;
-        bytes.extend(without_replaced_headers(odb.read(id)?.data()));
-        let new_id = odb.write(ObjectType::Commit, &bytes)?;
-        self.unsaved.push(new_id);
+        bytes.extend(rest);
+        let new_id = self.stage(ObjectType::Commit, &bytes)?;
+        // Rewriting the new commit would change nothing.
+        let unchanged = Rewritten {
+            old_tree: new_tree,
+            ..becomes(Some(new_id))
+        };
+        self.commits.insert(new_id, unchanged);
         Ok(becomes(Some(new_id)))
+    }
+
+    fn rewrite_tree(&mut self, old_tree: Oid) -> Result<Oid> {
+        if let Some(known) = self.trees.get(&old_tree) {
+            return Ok(*known);
+        }
+        let mut edited = old_tree;
+        if let Some(edit) = &self.edit {
+            let tree = edit(&self.objects, ObjectId(old_tree))?;
+            edited = self.objects.tree_or_empty(tree)?.0;
+        }
+        let new_tree = self.objects.attempt("rewrite", |repo| {
+            let tree = repo.find_tree(edited)?;
+            let folder = self.folder.as_deref();
+            let folder = folder.filter(|folder| has_folder(&tree, folder));
+            if edited != old_tree {
+                let old_ids: HashSet<Oid> = repo
+                    .find_tree(old_tree)?
+                    .iter()
+                    .map(|entry| entry.id())
+                    .collect();
+                let ids = tree.iter().map(|entry| entry.id());
+                self.unsaved_edits
+                    .extend(ids.filter(|id| !old_ids.contains(id)));
+            } else if folder.is_none() {
+                return Ok(old_tree);
+            }
+            let mut builder = self.staged.treebuilder(Some(&tree))?;
+            if let Some(folder) = folder {
+                builder.remove(folder)?;
+            }
+            let new_tree = builder.write()?;
+            self.unsaved.push(new_tree);
+            Ok(new_tree)
+        })?;
+        self.trees.insert(old_tree, new_tree);
+        Ok(new_tree)
+    }
+
+    fn is_empty(&self, staged_tree: Oid) -> bool {
+        self.staged
+            .find_tree(staged_tree)
+            .is_ok_and(|tree| tree.is_empty())
+    }
+
+    fn stage(&mut self, kind: ObjectType, bytes: &[u8]) -> Result<Oid> {
+        let id = self.staged.odb().and_then(|odb| odb.write(kind, bytes));
+        let id = id.cannot("rewrite", &self.objects.git_dir)?;
+        self.unsaved.push(id);
+        Ok(id)
     }
 
     fn rewrite_tag(&mut self, id: ObjectId) -> Result<Option<ObjectId>> {
@@ -205,35 +242,39 @@ impl Rewriter {
                 .take_while(|line| !line.starts_with(b"-----BEGIN "))
                 .flatten(),
         );
-        let new_id = self
-            .objects
-            .attempt("rewrite", |repo| repo.odb()?.write(ObjectType::Tag, &tag))?;
-        self.unsaved.push(new_id);
-        Ok(Some(ObjectId(new_id)))
+        Ok(Some(ObjectId(self.stage(ObjectType::Tag, &tag)?)))
     }
 
-    /// Writes the new objects to the repo as one pack, and waits for the disk.
+    /// Writes the new objects to the repo, each before those that lead to it, and waits for the disk.
     pub fn save(&mut self) -> Result<()> {
-        if self.unsaved.is_empty() && self.unsaved_edits.is_empty() {
-            return Ok(());
-        }
-        let folder = self.objects.git_dir.join("objects").join("pack");
-        fs::create_private_dir(&folder)?;
-        self.objects.attempt("write to", |repo| {
-            let mut builder = repo.packbuilder()?;
+        let packs = self.objects.attempt("write to", |repo| {
+            let mut edits = repo.packbuilder()?;
+            for id in &self.unsaved_edits {
+                edits.insert_recursive(*id, None)?;
+            }
+            let mut commits = self.staged.packbuilder()?;
             for id in self.unsaved.iter().rev() {
-                builder.insert_object(*id, None)?;
+                commits.insert_object(*id, None)?;
             }
-            for tree in &self.unsaved_edits {
-                builder.insert_tree(*tree)?;
+            let mut packs = Vec::new();
+            for mut builder in [edits, commits] {
+                if builder.object_count() > 0 {
+                    // As many threads as there are cores.
+                    builder.set_threads(0);
+                    let mut pack = Buf::new();
+                    builder.write_buf(&mut pack)?;
+                    packs.push(pack);
+                }
             }
-            builder.write(&folder, 0)
+            Ok(packs)
         })?;
+        for pack in packs {
+            self.objects.add_pack(pack.to_vec())?;
+            fs::flush_all(&[self.objects.git_dir.join("objects").join("pack")])?;
+        }
         self.unsaved.clear();
         self.unsaved_edits.clear();
-        let mut written = fs::tree::children(&folder)?;
-        written.push(folder);
-        fs::flush_all(&written)
+        Ok(())
     }
 }
 

@@ -16,6 +16,7 @@ use crate::notes::{INDEX_FILE, numbered_names};
 use crate::plan::{Action, Change, Plan};
 use crate::store::{Client, ClientId, Store, is_note_path};
 use crate::sync::expect_deletions;
+use crate::sync::purge::{NotePath, record_move};
 
 const ORIGIN_START: &str = " <!-- from ";
 const ORIGIN_END: &str = " -->";
@@ -165,6 +166,12 @@ fn move_note(
     line: &str,
 ) -> Result<()> {
     let source = from.folder.join(old_path);
+    let old_place = NotePath {
+        folder: from.id.clone(),
+        name: old_path.to_owned(),
+    };
+    let text = plan.read(&source)?.unwrap_or_default();
+    record_move(plan, store, &old_place, &to.id, &text)?;
     let content = plan.content(&source)?;
     plan.set(&to.folder.join(new_path), content)?;
     edit_index(plan, to, new_path, |index, link| {

@@ -23,6 +23,7 @@ use crate::laptops::{self, Laptop};
 use crate::redact::Redactor;
 use crate::store::laptop::day_of;
 use crate::store::{Audience, Client, Deletion, MemoryFolder, PurgeRecord, Store};
+use crate::sync::purge::CopiesHere;
 use crate::sync::{self, Freshness, RemoteView};
 use crate::text::printable;
 
@@ -34,6 +35,8 @@ pub struct ClientReport {
     pub notes: usize,
     /// What memroute stores on this laptop.
     pub stored: Vec<Holding>,
+    /// After a purge, how many notes that the client once had are kept in other folders.
+    pub kept_copies: usize,
     pub remotes: Vec<RemoteReport>,
     pub laptops: Vec<LaptopReport>,
     pub checkouts: Vec<CheckoutReport>,
@@ -51,6 +54,7 @@ const NOT_CHECKED: &[&str] = &[
     "objects that a git host keeps although no branch leads to them",
     "branches that were pushed to an encrypted remote with plain git",
     "notes that were once filed under another client with a remote of its own",
+    "notes that were copied by hand to another client, and edited there before a sync",
     "earlier remotes that are not listed above",
     "clones, exports and copies that were made by hand",
     "who has access to each remote",
@@ -143,9 +147,10 @@ pub fn report(store: &Store, client: &Client, freshness: Freshness) -> Result<Cl
     if let Some(view) = &store_remote {
         remotes.push(reporter.remote(view, false)?);
     }
-    for url in sync::remains(store, &client.id)?.former_remotes {
+    let git = sync::remains(store, &client.id)?;
+    for url in &git.former_remotes {
         let reason = "the store has left it, and a purge does not rewrite it";
-        remotes.push(reporter.unchecked_remote(&url, false, reason));
+        remotes.push(reporter.unchecked_remote(url, false, reason));
     }
     let history = CheckoutHistory::of(store, &client.id)?;
     let traces = history.traces()?;
@@ -153,14 +158,16 @@ pub fn report(store: &Store, client: &Client, freshness: Freshness) -> Result<Cl
     for checkout in &mut checkouts {
         checkout.path = reporter.text(&checkout.path);
     }
+    let copies = CopiesHere::of(store, &client.id)?;
     Ok(ClientReport {
         client: client.name.to_string(),
         checked_at: Timestamp::now(),
         stage: reporter.stage(),
         notes: MemoryFolder::list(&client.folder)?.notes.len(),
-        stored: reporter.holdings(remains::in_memroute(store, client)?),
+        stored: reporter.holdings(remains::in_memroute(store, client, &git, &copies)?),
+        kept_copies: copies.kept.places.len(),
         remotes,
-        laptops: reporter.laptops(&laptops)?,
+        laptops: reporter.laptops(&laptops, &git)?,
         checkouts,
         login: reporter.login()?,
         claude_code: reporter.holdings(remains::in_claude_code(&traces)),
@@ -263,7 +270,7 @@ impl Reporter<'_> {
         Ok(report)
     }
 
-    fn laptops(&self, laptops: &[Laptop]) -> Result<Vec<LaptopReport>> {
+    fn laptops(&self, laptops: &[Laptop], git: &sync::Remains) -> Result<Vec<LaptopReport>> {
         let id = &self.client.id;
         let mut reports = Vec::new();
         for laptop in laptops {
@@ -284,7 +291,7 @@ impl Reporter<'_> {
                     report.last_synced = status.last_converged.map(day_of);
                 }
                 let completed = self.purge.as_ref().and_then(|record| record.completed);
-                let is_gone = purge::is_gone_from_here(self.store, id)?;
+                let is_gone = purge::is_gone_from_here(self.store, id, git)?;
                 report.purge_confirmed = completed
                     .map(day_of)
                     .or(report.purge_confirmed)

@@ -50,7 +50,7 @@ impl Page {
         let remotes = report
             .remotes
             .iter()
-            .map(|one| remote(one, report.stage))
+            .map(|one| remote(one, report))
             .collect();
         let laptops = report.laptops.iter().map(|one| laptop(one, report.stage));
         let not_checked = report
@@ -58,7 +58,7 @@ impl Page {
             .iter()
             .map(|text| item(*text, Vec::new()));
         sections.extend([
-            section(stored_title, holdings(&report.stored), "nothing"),
+            section(stored_title, stored(report), "nothing"),
             section("Remotes", remotes, "none: memroute sends the notes nowhere"),
             section("Laptops", laptops.collect(), "none"),
             section("Checkouts", checkouts(report), "none on this laptop"),
@@ -133,12 +133,22 @@ fn deletions(report: &ClientReport) -> Vec<PageItem> {
     items
 }
 
+fn stored(report: &ClientReport) -> Vec<PageItem> {
+    let mut items = holdings(&report.stored);
+    if report.kept_copies > 0 {
+        let notes = count(report.kept_copies, "note");
+        let text = format!("{notes} that it once had, kept in other folders or in their history");
+        items.push(item(text, Vec::new()));
+    }
+    items
+}
+
 fn holdings(holdings: &[Holding]) -> Vec<PageItem> {
     let to_item = |holding: &Holding| item(&holding.what, holding.places.clone());
     holdings.iter().map(to_item).collect()
 }
 
-fn remote(remote: &RemoteReport, stage: Stage) -> PageItem {
+fn remote(remote: &RemoteReport, report: &ClientReport) -> PageItem {
     let whose = if remote.is_own {
         "the client's own remote"
     } else if remote.is_shared {
@@ -157,6 +167,9 @@ fn remote(remote: &RemoteReport, stage: Stage) -> PageItem {
             RemoteContent::NotesAndHistory => "the notes and their history",
             RemoteContent::History => "earlier notes, in its history",
             RemoteContent::Nothing if remote.is_own => "no note",
+            RemoteContent::Nothing if report.kept_copies > 0 => {
+                "the client's name and repos, and the notes kept in other folders if they have synced"
+            }
             RemoteContent::Nothing => {
                 "no note, also not in its history; only the client's name and repos"
             }
@@ -165,7 +178,7 @@ fn remote(remote: &RemoteReport, stage: Stage) -> PageItem {
             Some(_) => format!("at the last sync it held {content}"),
             None => format!("it holds {content}"),
         });
-        if stage == Stage::Purged && !remote.is_own && holds != RemoteContent::Nothing {
+        if report.stage == Stage::Purged && !remote.is_own && holds != RemoteContent::Nothing {
             details.push("to delete them, run the purge again, without --here".into());
         }
     }

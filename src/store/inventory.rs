@@ -5,6 +5,7 @@
 //! To store something new, add an item here and run
 //! `MEMROUTE_UPDATE=1 cargo test --lib inventory`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{ClientId, State, Store};
@@ -133,7 +134,9 @@ items! {
     LAPTOP: State, "sync/laptop.json", Machine, "this laptop's label, and those of the copies of this data folder";
     LAST_SYNC: State, "sync/last.json", Shared, "when each client last synced, and what failed";
     PURGE_PROGRESS: State, "sync/purges.json", Shared, "which purges this laptop has completed";
-    SYNC_STATE: State, "sync/KEY/", Client, "false alarms that you allowed, paths that commands have deleted or imported, and a cache";
+    SYNC_STATE: State, "sync/KEY/", Client,
+        "false alarms that you allowed, paths that commands have deleted or imported, the ids of \
+         earlier versions of notes that were moved here, and a cache";
     KEYS: State, "keys/", Shared,
         "the key of each [encrypted remote](encryption.md), named by a digest of its URL";
 
@@ -217,6 +220,13 @@ impl State {
 }
 
 impl Store {
+    /// The store's place, and the places where it has been.
+    pub fn past_and_present_roots(&self) -> BTreeSet<PathBuf> {
+        let mut roots = self.state.former_stores();
+        roots.insert(self.root.clone());
+        roots
+    }
+
     pub fn base(&self, base: Base) -> PathBuf {
         match base {
             Base::Data => self.state.data_dir().to_owned(),

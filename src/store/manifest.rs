@@ -18,7 +18,7 @@ use super::{ClientId, ClientName, Pattern};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::fs::path::show;
 use crate::fs::{self, record};
-use crate::git::{Identity, RemoteUrl};
+use crate::git::{Identity, ObjectId, RemoteUrl};
 use crate::text::{listed, printable};
 
 pub const MANIFEST_FILE: &str = "memroute.json";
@@ -83,6 +83,12 @@ pub struct ClientEntry {
     /// When the client's purge began. No merge takes it away, and it keeps `removed` set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub purged: Option<Timestamp>,
+    /// The blobs that the purge takes out of the history of other folders. No merge takes one away.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub strays: BTreeSet<ObjectId>,
+    /// A blob of each note of the purged client that another folder has kept.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub kept_copies: BTreeSet<ObjectId>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -147,6 +153,8 @@ impl ClientEntry {
             former_names: BTreeSet::new(),
             removed: false,
             purged: None,
+            strays: BTreeSet::new(),
+            kept_copies: BTreeSet::new(),
             unknown: UnknownFields::new(),
         }
     }
@@ -172,6 +180,8 @@ impl ClientEntry {
             former_names: sides.set(|entry| &entry.former_names),
             removed: purged.is_some() || sides.value(|entry| &entry.removed),
             purged,
+            strays: &sides.ours.strays | &sides.theirs.strays,
+            kept_copies: &sides.ours.kept_copies | &sides.theirs.kept_copies,
             unknown: sides.map(|entry| &entry.unknown, |sides| sides.whole()),
         }
     }
@@ -217,10 +227,6 @@ impl Manifest {
             serde_json::to_vec_pretty(&stored).cannot("write", MANIFEST_FILE.as_ref())?;
         bytes.push(b'\n');
         Ok(bytes)
-    }
-
-    pub fn requires_purge_feature(&self) -> bool {
-        self.requires.contains(PURGE_FEATURE)
     }
 
     pub fn require_purge_feature(&mut self) {

@@ -8,7 +8,7 @@ use super::listing::Listing;
 use super::remote_state::TIP_REF;
 use super::replica::Replica;
 use crate::error::Result;
-use crate::git::{ObjectId, RemoteUrl};
+use crate::git::{Entry, ObjectId, RemoteUrl};
 use crate::store::{ClientId, Manifest, Store};
 
 /// The furthest place that something has reached. A greater value is further away.
@@ -161,6 +161,40 @@ impl Exposures {
         }
         self.repos.push((replica, versions));
         Ok(())
+    }
+}
+
+/// Tells whether a version of a client's file is in the history of a remote. Most are in its newest
+/// commit, so the rest of the history is read only when one is not.
+pub struct PushedVersions<'a> {
+    store: &'a Store,
+    client: &'a ClientId,
+    replica: Replica,
+    history: Option<Exposures>,
+}
+
+impl<'a> PushedVersions<'a> {
+    pub fn of(store: &'a Store, client: &'a ClientId) -> Result<Self> {
+        Ok(Self {
+            store,
+            client,
+            replica: Replica::of(store, client)?,
+            history: None,
+        })
+    }
+
+    pub fn has(&mut self, path: &str, bytes: &[u8]) -> Result<bool> {
+        let objects = &self.replica.objects;
+        let newest = self.replica.notes_in(self.replica.state.tip, self.client)?;
+        if objects.entry(newest, path)? == Some(Entry::File(objects.hash(bytes)?)) {
+            return Ok(true);
+        }
+        let history = match &mut self.history {
+            Some(history) => history,
+            unread => unread.insert(Exposures::of(self.store, self.client)?),
+        };
+        let exposure = history.of_version(path, bytes)?;
+        Ok(matches!(exposure, Exposure::Pushed { .. }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::purge::Strays;
+use super::purge::Search;
 use super::replica::Replica;
 use super::session::LAPTOP_TRAILER;
 use crate::error::{Error, Result};
@@ -59,11 +59,8 @@ impl RemoteView {
         let mut download = None;
         let mut failure = None;
         if freshness == Freshness::AskRemote {
-            match replica.fetch_everything(&store.state) {
+            match replica.borrow_everything(&store.state) {
                 Ok((scratch, all_tips)) => {
-                    if !all_tips.is_empty() {
-                        replica.objects.borrow_from(&scratch.objects)?;
-                    }
                     tip = scratch.fetched.tip;
                     tips = all_tips;
                     download = Some(scratch);
@@ -103,7 +100,11 @@ impl RemoteView {
             return Ok(false);
         }
         let objects = &self.replica.objects;
-        Strays::find(store, client, objects, &self.tips, self.tip, objects)?
+        let mut search = Search::new(client);
+        search.read_laptop(store, objects)?;
+        search.read_history(objects, &self.tips)?;
+        search
+            .strays(store, objects, self.tip)?
             .are_in(objects, &self.commits)
     }
 

@@ -45,7 +45,7 @@ mod work_tree;
 
 use std::collections::BTreeSet;
 
-pub use exposure::{Exposure, Exposures};
+pub use exposure::{Exposure, Exposures, PushedVersions};
 pub use folder::{expect_deletions, hold_imports};
 pub use inspect::{Freshness, RemoteView, Writers};
 pub use offboard::{Remains, remains};

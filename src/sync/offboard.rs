@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::exposure::{Exposure, Exposures};
+use super::exposure::PushedVersions;
 use super::folder::{Consent, LocalChanges};
 use super::pending_writes::PendingWrites;
 use super::replica::Replica;
@@ -133,17 +133,14 @@ fn never_pushed(store: &Store, client: &Client) -> Result<Vec<String>> {
         return Ok(paths);
     }
     // A purge takes the base away, so only the old history can tell.
-    let exposures = Exposures::of(store, &client.id)?;
+    let mut pushed = PushedVersions::of(store, &client.id)?;
     let mut unsynced = Vec::new();
     for path in paths {
         let bytes = fs::read(&client.folder.join(&path))
             .ok()
             .flatten()
             .unwrap_or_default();
-        if !matches!(
-            exposures.of_version(&path, &bytes)?,
-            Exposure::Pushed { .. }
-        ) {
+        if !pushed.has(&path, &bytes)? {
             unsynced.push(path);
         }
     }

@@ -16,6 +16,7 @@ use crate::notes::merge::{self, Files};
 use crate::notes::{INDEX_FILE, index};
 use crate::plan::{Change, Content, FileChange, Plan};
 use crate::store::{ClientId, Store};
+use crate::sync::purge::{NotePath, record_move};
 use crate::sync::{self, Exposure, Exposures};
 use crate::text::listed;
 
@@ -94,6 +95,13 @@ impl<'a> MovedNotes<'a> {
                 } else {
                     original.before.clone()
                 };
+                if let Some(store) = &self.undo.store
+                    && let Some((folder, name)) = self.locate(&arrival.path)
+                    && let Some(client) = self.client_at(&original.path)
+                {
+                    let text = original.bytes_before().unwrap_or_default();
+                    record_move(plan, store, &NotePath { folder, name }, &client, text)?;
+                }
                 put_back(&original.path, content, plan)?;
             }
             if let Some(edit) = edit {

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::route::Planner;
 use crate::store::{Client, ClientName, State, Store};
-use crate::sync::purge::{ForeignConsent, HistoryPlan, PurgeScope};
+use crate::sync;
+use crate::sync::purge::{HistoryPlan, PurgeScope};
 
 /// Off-board a client
 ///
@@ -67,7 +68,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.purge {
         let (plan, _) = make_plan()?;
         let scope = PurgeScope::of(&store, &client.id, args.here);
-        let history = ui::while_showing("Reading the history", || {
+        let mut history = ui::while_showing("Reading the history", || {
             HistoryPlan::of(&store, &client.id, scope)
         })?;
         if let Some(namesake) = Namesake::of(&store, &args.client, &client) {
@@ -87,7 +88,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             return Ok(Outcome::Fine);
         }
         let expendable = confirm_unsynced(args, &store, &client)?;
-        let foreign = confirm_foreign(args, history)?;
+        confirm_foreign(args, &mut history)?;
         args.changing.agree(&format!(
             "Remove {}, and delete its notes for good?",
             client.name
@@ -96,7 +97,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             expendable,
             transcripts: args.transcripts,
             scope,
-            foreign,
+            history,
         });
     }
 
@@ -109,8 +110,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let store = Store::open(&state)?;
     let mut is_purged = false;
+    let in_git;
     if let Some(options) = purge_options {
-        let outcome = ui::while_showing("Purging", || purge::purge(&store, &client, &options))?;
+        let outcome = ui::while_showing("Purging", || purge::purge(&store, &client, options))?;
         for deletion in outcome.deletions {
             ui::say(Line::styled(GOOD, "Deleted ").then(deletion.what));
         }
@@ -128,8 +130,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 .into_iter()
                 .map(|failure| failure.hint(again)),
         );
+        in_git = outcome.in_git;
+    } else {
+        in_git = sync::remains(&store, &client.id)?;
     }
-    print_remains(&Store::open(&state)?, &client)?;
+    print_remains(&Store::open(&state)?, &client, in_git)?;
     if !args.here && remove::reaches_other_laptops(&store)? {
         if is_purged {
             ui::hint(
@@ -194,9 +199,10 @@ fn confirm_unsynced(args: &Args, store: &Store, client: &Client) -> Result<Expen
     Ok(Expendable::Only(unsynced))
 }
 
-fn confirm_foreign(args: &Args, history: HistoryPlan) -> Result<ForeignConsent> {
+fn confirm_foreign(args: &Args, history: &mut HistoryPlan) -> Result<()> {
     if args.allow_rewrite {
-        return Ok(ForeignConsent::All);
+        history.allow_any_rewrite();
+        return Ok(());
     }
     if let Some(commits) = history.describe_foreign()
         && !ask_person(
@@ -209,7 +215,7 @@ fn confirm_foreign(args: &Args, history: HistoryPlan) -> Result<ForeignConsent> 
         ))
         .hint("their authors would have to clone again; to agree, pass --allow-rewrite"));
     }
-    Ok(history.into_consent())
+    Ok(())
 }
 
 /// A question that `--yes` does not answer, because it has a flag of its own.
@@ -217,10 +223,10 @@ fn ask_person(args: &Args, question: &str) -> Result<bool> {
     Ok(!args.changing.yes && ui::confirm(question, false)?)
 }
 
-fn print_remains(store: &Store, client: &Client) -> Result<()> {
+fn print_remains(store: &Store, client: &Client, in_git: sync::Remains) -> Result<()> {
     let title = format!("What remains of {}:", client.name);
     ui::say(Line::styled(BOLD, title));
-    for holding in remains(store, client)? {
+    for holding in remains(store, client, in_git)? {
         ui::paragraph(2, holding.what);
         for place in holding.places {
             ui::verbatim(format!("    {place}"));

@@ -7,6 +7,7 @@ use crate::notes::layout;
 use crate::plan::Plan;
 use crate::store::{Client, MemoryFolder, Store};
 use crate::sync;
+use crate::sync::purge::{NotePath, record_move};
 
 /// Moves the note that `from` has under `name`, together with its index line.
 pub fn move_note(
@@ -32,6 +33,12 @@ pub fn move_note(
     }
     let mut moved = source.notes.clone();
     moved.retain(|file| file.path == note.path);
+    let old_place = NotePath {
+        folder: from.id.clone(),
+        name: note.name.clone(),
+    };
+    let text = plan.read(&note.path)?.unwrap_or_default();
+    record_move(plan, store, &old_place, &to.client.id, &text)?;
     transfer::notes(plan, store, &source, &moved, to)?;
     sync::expect_deletions(store, &from.id, std::slice::from_ref(&note.name), plan)?;
     if *from != to.client && store.manifest.remote_of(&from.id).is_some() {

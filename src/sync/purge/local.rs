@@ -8,25 +8,53 @@ use crate::sync::layout;
 use crate::sync::pending_writes::{PendingWrites, release_all};
 use crate::sync::replica::Replica;
 
+/// What becomes of the commits that hold the whole store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SharedHistory {
+    Keep,
+    Rewrite,
+}
+
 impl Purge<'_> {
-    /// Deletes the client's snapshots and all that nothing reaches. With `may_rewrite`, it first
-    /// takes the client out of every ref's history, and afterwards checks that no commit has it.
-    pub(super) fn erase_locally(&mut self, may_rewrite: bool) -> Result<()> {
-        self.retire_copies_of_strays()?;
-        let client = self.client;
-        let replica = &mut self.exchange.replica;
-        if replica.objects.is_mid_operation() {
-            let git_dir = show(&replica.objects.git_dir);
-            return Err(
-                Error::new(format!("a merge or rebase is under way in {git_dir}"))
-                    .hint("finish or abort it with git"),
-            );
+    /// Takes the client out of the store's repo. A failure goes into the outcome.
+    pub(super) fn erase_here(&mut self, history: SharedHistory) {
+        if let Err(error) = self.try_erase_here(history) {
+            self.outcome.failures.push(error);
         }
-        let has_snapshots = replica
-            .objects
-            .reference(&layout::snapshots_ref(client))
-            .is_some();
-        for name in [layout::snapshots_ref(client), layout::base_ref(client)] {
+    }
+
+    fn try_erase_here(&mut self, history: SharedHistory) -> Result<()> {
+        self.retire_copies_of_strays()?;
+        let objects = &self.exchange.replica.objects;
+        if objects.is_mid_operation() {
+            let message = format!(
+                "a merge or rebase is under way in {}",
+                show(&objects.git_dir)
+            );
+            return Err(Error::new(message).hint("finish or abort it with git"));
+        }
+        let had_snapshots = self.forget_folder()?;
+        if history == SharedHistory::Rewrite {
+            // The snapshots go first, since the shared history tells a later run what a stray is.
+            self.rewrite_snapshots()?;
+            self.rewrite_shared_history()?;
+        }
+        self.exchange.replica.save()?;
+        self.exchange.replica.objects.prune_everything()?;
+        if history == SharedHistory::Rewrite {
+            self.check_nothing_is_left()?;
+            self.outcome.rewrote_here =
+                had_snapshots || !self.strays.is_empty() || !self.rewriter.replaced().is_empty();
+        }
+        Ok(())
+    }
+
+    /// Drops the client's snapshots and its base. Returns whether it had snapshots.
+    fn forget_folder(&mut self) -> Result<bool> {
+        let (client, replica) = (self.client, &mut self.exchange.replica);
+        let snapshots = layout::snapshots_ref(client);
+        let had_snapshots = replica.objects.reference(&snapshots).is_some();
+        for name in [snapshots, layout::base_ref(client)] {
             replica.objects.set_own_reference(&name, None)?;
         }
         replica.state.set_base(client, None);
@@ -34,59 +62,58 @@ impl Purge<'_> {
         for push in &mut replica.state.unconfirmed {
             push.bases.remove(client);
         }
-        if may_rewrite {
-            // The snapshots go first, since the history that is rewritten next tells what a stray is.
-            for folder in self.strays.folders() {
-                let name = layout::snapshots_ref(folder);
-                let Some(tip) = replica.objects.reference(&name) else {
-                    continue;
-                };
-                let (strays, folder) = (self.strays.clone(), folder.clone());
-                let mut rewriter = Rewriter::keeping_all_folders(&replica.objects)?.with_edit(
-                    move |objects, tree| strays.remove_from_folder(objects, &folder, tree),
-                );
-                let rewritten = rewriter.rewrite(tip)?;
-                rewriter.save()?;
-                replica.objects.set_own_reference(&name, rewritten)?;
-            }
-            let head = replica.objects.head();
-            let references = layout::history_references(&replica.objects)?;
-            replica
-                .objects
-                .rewrite_references(&references, &mut self.rewriter)?;
-            if replica.state.head == head {
-                replica.state.head = replica.objects.head();
-            }
-            if let Some(tip) = replica.state.tip {
-                replica.state.tip = self.rewriter.rewrite(tip)?;
-            }
-            replica
-                .objects
-                .remove_from_index(&self.exchange.target.store.root, client.as_str())?;
-        }
-        replica.save()?;
-        replica.objects.prune_everything()?;
-        if !may_rewrite {
-            return Ok(());
-        }
+        Ok(had_snapshots)
+    }
 
-        // libgit2 would still find the deleted objects through the old value.
-        let objects = Objects::open(&replica.objects.git_dir)?;
-        let mut unchecked = objects.stored_commits()?;
+    /// Takes the strays out of the snapshots of other folders.
+    fn rewrite_snapshots(&self) -> Result<()> {
+        let objects = &self.exchange.replica.objects;
+        for folder in self.strays.folders() {
+            let name = layout::snapshots_ref(folder);
+            let Some(tip) = objects.reference(&name) else {
+                continue;
+            };
+            let (strays, folder) = (self.strays.clone(), folder.clone());
+            let mut rewriter = Rewriter::keeping_all_folders(objects)?
+                .with_edit(move |objects, tree| strays.remove_from_folder(objects, &folder, tree));
+            let rewritten = rewriter.rewrite(tip)?;
+            rewriter.save()?;
+            objects.set_own_reference(&name, rewritten)?;
+        }
+        Ok(())
+    }
+
+    /// Moves every ref, and sync's records of them, onto commits without the client.
+    fn rewrite_shared_history(&mut self) -> Result<()> {
+        let Replica { objects, state, .. } = &mut self.exchange.replica;
+        let old_head = objects.head();
+        objects.rewrite_references(&layout::history_references(objects)?, &mut self.rewriter)?;
+        if state.head == old_head {
+            state.head = objects.head();
+        }
+        if let Some(tip) = state.tip {
+            state.tip = self.rewriter.rewrite(tip)?;
+        }
+        objects.remove_from_index(&self.exchange.target.store.root, self.client.as_str())
+    }
+
+    /// Fails if the repo still stores a commit with the client, whether a ref reaches it or not.
+    fn check_nothing_is_left(&self) -> Result<()> {
+        // libgit2 would still find the deleted objects through the value that was open.
+        let objects = Objects::open(&self.exchange.replica.objects.git_dir)?;
         let snapshots = layout::snapshot_commits(&objects)?;
         let clean = self.rewriter.clean_commits();
+        let mut unchecked = objects.stored_commits()?;
         unchecked.retain(|commit| !clean.contains(commit) && !snapshots.contains(commit));
         if self.strays.are_in(&objects, &unchecked)?
-            || objects.any_has_folder(unchecked, client.as_str())?
+            || objects.any_has_folder(unchecked, self.client.as_str())?
         {
             let message = format!("git still keeps old commits in {}", show(&objects.git_dir));
             return Err(Error::new(message).hint(
-                "remove the store's other worktrees and any `.keep` file in objects/pack; a partial or \
-                 shared clone has to be cloned again",
-));
+                "remove the store's other worktrees and any `.keep` file in objects/pack; a \
+                 partial or shared clone has to be cloned again",
+            ));
         }
-        self.outcome.rewrote_here =
-            has_snapshots || !self.strays.is_empty() || !self.rewriter.replaced().is_empty();
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 //! A purge goes through these steps. Each can be repeated, so the same command completes one that
 //! was killed, and completes on another laptop one that this laptop began.
 //!
+//! 0. `plan` reads the histories, and changes nothing. Its `search` goes on through the next steps.
 //! 1. [`begin`] marks the client as purged in the manifest. No merge takes that mark away.
 //! 2. `remote` syncs the manifest, and replaces the remote's history with one that lacks the
 //!    client's folder and its `strays` in other folders, under a lease.
@@ -15,15 +16,20 @@
 //! `refs/memroute/displaced/`, and `waiting` reports it until the user runs the command there.
 
 mod local;
+mod moves;
 mod plan;
 mod remote;
+mod search;
 mod strays;
 mod waiting;
 
 use jiff::Timestamp;
 
-pub use plan::{ForeignConsent, HistoryPlan, RemotePlan};
-pub(super) use strays::Strays;
+pub use moves::{FileMove, NotePath, record_move};
+pub use plan::{HistoryPlan, RemotePlan};
+pub use search::CopiesHere;
+pub(super) use search::Search;
+pub use strays::Strays;
 pub(super) use waiting::recheck;
 pub use waiting::{waiting_problems, waiting_purges};
 
@@ -36,6 +42,7 @@ use crate::error::{Error, Result};
 use crate::fs;
 use crate::git::{ObjectId, Rewriter};
 use crate::store::{ClientId, Manifest, Store};
+use local::SharedHistory;
 use waiting::Progress;
 
 /// Whether a purge reaches beyond this laptop.
@@ -69,25 +76,39 @@ pub struct HistoryOutcome {
     pub failures: Vec<Error>,
 }
 
-/// Records that the client is being purged. The caller holds the sync lock and the journal's.
-pub fn begin(store: &Store, client: &ClientId, scope: PurgeScope) -> Result<()> {
-    let objects = Replica::read_only(&store.root, None)?.objects;
-    if objects.git_dir.exists() {
-        let versions = strays::versions_outside_history(store, client, &objects)?;
-        Progress::update(&store.state, |progress| {
-            progress.versions.insert(client.clone(), versions);
+/// Records that the client is being purged, with all that will be needed to find its notes once its
+/// files and journal entries are gone. Returns its strays, as far as this laptop knows. The caller
+/// holds the sync lock and the journal's.
+pub fn begin(
+    store: &Store,
+    client: &ClientId,
+    scope: PurgeScope,
+    plan: &mut HistoryPlan,
+) -> Result<Strays> {
+    let replica = Replica::read_only(&store.root, None)?;
+    let (objects, search) = (&replica.objects, &mut plan.search);
+    search.read_laptop(store, objects)?;
+    search.read_local_history(&replica)?;
+    let strays = search.strays(store, objects, replica.state.tip)?;
+    Progress::update(&store.state, |progress| {
+        progress
+            .versions
+            .insert(client.clone(), search.versions().clone());
+        if scope == PurgeScope::Everywhere {
+            progress.begin(client);
+        }
+    })?;
+    if scope == PurgeScope::Everywhere {
+        let kept = search.kept_copies(store, objects, &strays)?;
+        edit_manifest(store, |manifest| {
+            if let Some(entry) = manifest.clients.get_mut(client) {
+                entry.removed = true;
+                entry.purged.get_or_insert_with(Timestamp::now);
+                entry.kept_copies.extend(kept.versions);
+            }
         })?;
     }
-    if scope == PurgeScope::ThisLaptop {
-        return Ok(());
-    }
-    Progress::update(&store.state, |progress| progress.begin(client))?;
-    edit_manifest(store, |manifest| {
-        if let Some(entry) = manifest.clients.get_mut(client) {
-            entry.removed = true;
-            entry.purged.get_or_insert_with(Timestamp::now);
-        }
-    })
+    Ok(strays)
 }
 
 /// Takes the client out of git and of sync's records. The caller holds the sync lock, but not the
@@ -96,40 +117,32 @@ pub fn erase_history(
     store: &Store,
     client: &ClientId,
     scope: PurgeScope,
-    consent: &ForeignConsent,
+    plan: HistoryPlan,
 ) -> Result<HistoryOutcome> {
     status::forget(&store.state, client)?;
     if let Some(url) = store.manifest.remote_of(client) {
         encryption::keyring(&store.state).remove(url)?;
     }
     if !layout::store_git_dir(&store.root).exists() {
-        if scope == PurgeScope::Everywhere {
-            Progress::update(&store.state, |progress| progress.finish(client, None))?;
-        }
+        Progress::update(&store.state, |progress| {
+            progress.finish(client, scope, None)
+        })?;
         return Ok(HistoryOutcome::default());
     }
     let options = manifest_only(client);
     let session = Session::under_callers_lock(&store.state, &options);
-    let mut purge = Purge::open(&session, client, consent)?;
-    let has_remote = purge.exchange.replica.remote.is_some();
-
-    // While the remote has the old history, this laptop needs it too, to sync the other clients.
-    let mut may_rewrite = !has_remote;
-    if has_remote && scope == PurgeScope::Everywhere {
-        may_rewrite = purge.rewrite_remote()?;
-    } else if may_rewrite {
+    let mut purge = Purge::open(&session, client, plan)?;
+    if purge.exchange.replica.remote.is_none() {
         purge.find_strays(&[])?;
+        purge.erase_here(SharedHistory::Rewrite);
+    } else if scope == PurgeScope::Everywhere {
+        purge.erase_everywhere()?;
+    } else {
+        purge.erase_here(SharedHistory::Keep);
     }
-    if let Err(error) = purge.erase_locally(may_rewrite) {
-        purge.outcome.failures.push(error);
-    }
-    if scope == PurgeScope::Everywhere && purge.outcome.failures.is_empty() {
+    if purge.outcome.failures.is_empty() {
         let tip = purge.exchange.replica.state.tip;
-        Progress::update(&store.state, |progress| progress.finish(client, tip))?;
-    } else if purge.outcome.failures.is_empty() {
-        Progress::update(&store.state, |progress| {
-            progress.versions.remove(client);
-        })?;
+        Progress::update(&store.state, |progress| progress.finish(client, scope, tip))?;
     }
     Ok(purge.outcome)
 }
@@ -159,7 +172,7 @@ fn manifest_only(client: &ClientId) -> Options {
 /// One run of [`erase_history`].
 struct Purge<'a> {
     client: &'a ClientId,
-    consent: &'a ForeignConsent,
+    plan: HistoryPlan,
     exchange: Exchange<'a, StoreTarget<'a>>,
     rewriter: Rewriter,
     strays: Strays,
@@ -167,15 +180,11 @@ struct Purge<'a> {
 }
 
 impl<'a> Purge<'a> {
-    fn open(
-        session: &'a Session<'a>,
-        client: &'a ClientId,
-        consent: &'a ForeignConsent,
-    ) -> Result<Self> {
+    fn open(session: &'a Session<'a>, client: &'a ClientId, plan: HistoryPlan) -> Result<Self> {
         let exchange = StoreTarget::exchange(session, Store::open(session.state)?)?;
         Ok(Self {
             client,
-            consent,
+            plan,
             rewriter: Rewriter::new(&exchange.replica.objects, client.as_str())?,
             exchange,
             strays: Strays::default(),
@@ -187,11 +196,11 @@ impl<'a> Purge<'a> {
     /// what it finds.
     fn find_strays(&mut self, other_tips: &[ObjectId]) -> Result<()> {
         let (store, replica) = (&self.exchange.target.store, &self.exchange.replica);
-        let (objects, current) = (&replica.objects, replica.state.tip);
-        let references = layout::history_references(objects)?;
-        let tips = references.into_iter().map(|(_, target)| target);
-        let tips = objects.commits_of(tips.chain(current).chain(other_tips.iter().copied()));
-        let found = Strays::find(store, self.client, objects, &tips, current, objects)?;
+        let (objects, search) = (&replica.objects, &mut self.plan.search);
+        search.read_laptop(store, objects)?;
+        search.read_local_history(replica)?;
+        search.read_history(objects, &objects.commits_of(other_tips.iter().copied()))?;
+        let found = search.strays(store, objects, replica.state.tip)?;
         if self.strays.extend(found) {
             let strays = self.strays.clone();
             self.rewriter = Rewriter::new(objects, self.client.as_str())?
@@ -201,9 +210,9 @@ impl<'a> Purge<'a> {
     }
 }
 
-/// Changes the manifest's file outside any plan, since a purge cannot be undone. The caller holds
-/// the journal's lock.
-fn edit_manifest(store: &Store, edit: impl FnOnce(&mut Manifest)) -> Result<()> {
+/// Changes the manifest's file outside any plan, since a purge cannot be undone. Returns whether
+/// `edit` changed anything. The caller holds the journal's lock.
+fn edit_manifest(store: &Store, edit: impl FnOnce(&mut Manifest)) -> Result<bool> {
     // No plan records this write, so nothing else would clear away the draft that a kill leaves.
     for path in fs::tree::children(&store.root)? {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -218,5 +227,5 @@ fn edit_manifest(store: &Store, edit: impl FnOnce(&mut Manifest)) -> Result<()> 
     if after != before {
         fs::write(&file, &after.to_bytes()?)?;
     }
-    Ok(())
+    Ok(after != before)
 }

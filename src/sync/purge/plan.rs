@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use super::PurgeScope;
-use super::strays::{Strays, check_moves_have_synced};
+use super::search::Search;
+use super::strays::Strays;
 use crate::error::{Error, Result};
 use crate::fs::path::argument;
 use crate::git::{ObjectId, Objects, Rewriter};
@@ -17,13 +18,16 @@ use crate::text::{count, listed, printable};
 pub const TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_AUTHORS_NAMED: usize = 5;
 
-#[derive(Debug, Default)]
 pub struct HistoryPlan {
     /// `None` if the store has no remote, or the purge does not reach it.
     pub remote: Option<RemotePlan>,
     /// The commits that would be rewritten, and that memroute did not make.
     foreign: HashSet<ObjectId>,
     authors: BTreeSet<String>,
+    /// Whether the user has agreed to any commit of others, and not only to those in `foreign`.
+    may_rewrite_any: bool,
+    /// What was read for the plan, which the purge need not read again.
+    pub(super) search: Search,
 }
 
 #[derive(Debug)]
@@ -35,17 +39,16 @@ pub struct RemotePlan {
     pub commits: Result<usize>,
 }
 
-/// Which commits that memroute did not make may be rewritten.
-pub enum ForeignConsent {
-    All,
-    /// Those that the user was asked about.
-    Only(HashSet<ObjectId>),
-}
-
 impl HistoryPlan {
     /// Asks the remote for all its branches and tags.
     pub fn of(store: &Store, client: &ClientId, scope: PurgeScope) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut plan = Self {
+            remote: None,
+            foreign: HashSet::new(),
+            authors: BTreeSet::new(),
+            may_rewrite_any: false,
+            search: Search::new(client),
+        };
         let replica = Replica::read_only(&store.root, None)?;
         if !replica.objects.git_dir.exists()
             || (scope == PurgeScope::ThisLaptop && replica.remote.is_some())
@@ -62,25 +65,31 @@ impl HistoryPlan {
             )
             .hint(hint));
         }
+        let objects = &replica.objects;
+        plan.search.read_laptop(store, objects)?;
+        plan.search.read_local_history(&replica)?;
+        // This holds the fetched objects, which `objects` borrows.
+        let mut download = None;
         if replica.remote.is_some() {
-            let download = replica.fetch_everything(&store.state);
-            let scratch = download.as_ref().ok().map(|(scratch, _)| scratch);
-            check_moves_have_synced(store, client, &replica, scratch)?;
-            let commits = download.and_then(|(scratch, tips)| {
-                let (objects, current) = (&scratch.objects, scratch.fetched.tip);
-                let strays =
-                    Strays::find(store, client, objects, &tips, current, &replica.objects)?;
-                plan.add(objects, client, &tips, &strays)
-            });
+            let tips = replica
+                .borrow_everything(&store.state)
+                .map(|(scratch, tips)| {
+                    download = Some(scratch);
+                    tips
+                });
+            let tip = download.as_ref().and_then(|scratch| scratch.fetched.tip);
+            let search = &mut plan.search;
+            search.read_history(objects, tips.as_deref().unwrap_or_default())?;
+            search.check_moves_have_synced(store, &replica, tip)?;
+            let strays = search.strays(store, objects, tip)?;
             plan.remote = Some(RemotePlan {
                 url: replica.url(),
-                commits,
+                commits: tips.and_then(|tips| plan.add(objects, client, &tips, &strays)),
             });
         }
-        let objects = &replica.objects;
         let tips = objects.commits_of(users_references(&replica)?);
         if !tips.is_empty() {
-            let strays = Strays::find(store, client, objects, &tips, replica.state.tip, objects)?;
+            let strays = plan.search.strays(store, objects, replica.state.tip)?;
             plan.add(objects, client, &tips, &strays)?;
         }
         Ok(plan)
@@ -149,9 +158,24 @@ impl HistoryPlan {
         ))
     }
 
-    /// Consent to exactly the commits of this plan.
-    pub fn into_consent(self) -> ForeignConsent {
-        ForeignConsent::Only(self.foreign)
+    /// Agrees to rewriting commits of others that this plan has not seen, too.
+    pub fn allow_any_rewrite(&mut self) {
+        self.may_rewrite_any = true;
+    }
+
+    /// Fails if `rewriter` has replaced a commit of others that the user was not asked about.
+    pub(super) fn check_consent(&self, objects: &Objects, rewriter: &Rewriter) -> Result<()> {
+        if self.may_rewrite_any {
+            return Ok(());
+        }
+        for id in rewriter.replaced() {
+            if !self.foreign.contains(id) && !is_by_memroute(&objects.commit(*id)?) {
+                return Err(Error::new(
+                    "the remote has a new commit that memroute did not make",
+                ));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -165,21 +189,4 @@ fn users_references(replica: &Replica) -> Result<Vec<ObjectId>> {
         !follows_remote && !name.starts_with("refs/memroute/") && !name.starts_with("refs/remotes/")
     });
     Ok(references.into_iter().map(|(_, target)| target).collect())
-}
-
-impl ForeignConsent {
-    /// Fails if someone has pushed a commit of their own since the user was asked.
-    pub(super) fn check(&self, objects: &Objects, rewriter: &Rewriter) -> Result<()> {
-        let Self::Only(agreed) = self else {
-            return Ok(());
-        };
-        for id in rewriter.replaced() {
-            if !agreed.contains(id) && !is_by_memroute(&objects.commit(*id)?) {
-                return Err(Error::new(
-                    "the remote has a new commit that memroute did not make",
-                ));
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,9 +1,10 @@
 //! Replacing the history of the store's remote.
 
+use super::local::SharedHistory;
 use super::{Purge, edit_manifest};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Objects, RemoteUrl, TransportErrorKind};
-use crate::store::{Manifest, Store};
+use crate::store::Store;
 use crate::sync::exchange::Direction;
 use crate::sync::offboard::history_holds;
 
@@ -11,29 +12,47 @@ use crate::sync::offboard::history_holds;
 const MAX_ATTEMPTS: usize = 8;
 
 impl Purge<'_> {
-    /// Returns whether the branch that the laptops sync with is free of the client, as far as this
-    /// laptop knows. Failures go into the outcome.
-    pub(super) fn rewrite_remote(&mut self) -> Result<bool> {
+    /// Rewrites the remote's history, and then this laptop's. Failures go into the outcome.
+    pub(super) fn erase_everywhere(&mut self) -> Result<()> {
         let url = self.exchange.replica.url();
         let rewritten = self
             .rewrite_branch()
             .and_then(|()| self.rewrite_other_references());
-        let Err(mut error) = rewritten.and_then(|()| prune_if_local(&url)) else {
-            return Ok(true);
-        };
-        self.find_strays(&[])?;
-        let is_in_branch = self.is_in_known_history()?;
-        let verb = if is_in_branch {
-            "are still"
-        } else {
-            "may still be"
-        };
+        if let Err(error) = rewritten {
+            self.find_strays(&[])?;
+            let is_in_branch = self.is_in_known_history()?;
+            let verb = if is_in_branch {
+                "are still"
+            } else {
+                "may still be"
+            };
+            self.fail_for_remote(verb, error);
+            // While the remote has the old history, this laptop needs it too, to sync the other clients.
+            self.erase_here(if is_in_branch {
+                SharedHistory::Keep
+            } else {
+                SharedHistory::Rewrite
+            });
+            return Ok(());
+        }
+        let pruned = std::thread::scope(|scope| {
+            let pruning = scope.spawn(|| prune_if_local(&url));
+            self.erase_here(SharedHistory::Rewrite);
+            pruning.join().expect("pruning does not panic")
+        });
+        if let Err(error) = pruned {
+            self.fail_for_remote("may still be", error);
+        }
+        Ok(())
+    }
+
+    fn fail_for_remote(&mut self, verb: &str, mut error: Error) {
+        let url = self.exchange.replica.url();
         error.message = format!(
             "the notes {verb} in the history of {url}: {}",
             error.message
         );
         self.outcome.failures.push(error);
-        Ok(!is_in_branch)
     }
 
     fn is_in_known_history(&self) -> Result<bool> {
@@ -48,7 +67,7 @@ impl Purge<'_> {
     fn rewrite_branch(&mut self) -> Result<()> {
         let mut refusal: Option<(ObjectId, Error)> = None;
         if self.is_in_known_history()? {
-            self.lock_out_older_versions()?;
+            self.announce_rewrite()?;
         }
         for _ in 0..MAX_ATTEMPTS {
             self.sync_manifest()?;
@@ -71,11 +90,11 @@ impl Purge<'_> {
             else {
                 return Ok(());
             };
-            if self.lock_out_older_versions()? {
+            if self.announce_rewrite()? {
                 continue;
             }
             let replica = &self.exchange.replica;
-            self.consent.check(&replica.objects, &self.rewriter)?;
+            self.plan.check_consent(&replica.objects, &self.rewriter)?;
             self.rewriter.save()?;
             let branch = replica.state.branch.as_deref().unwrap_or_default();
             match replica
@@ -113,17 +132,22 @@ impl Purge<'_> {
         }
     }
 
-    /// Version 0.1.0 would lose its bases in a rewritten history, and could then overrule the
-    /// manifest. Returns false if the manifest keeps it out already.
-    fn lock_out_older_versions(&mut self) -> Result<bool> {
+    /// Puts into the manifest what other laptops need to follow the rewrite: the strays, which they
+    /// would otherwise take for lost notes and send again, and the feature that keeps version 0.1.0
+    /// out, which would lose its bases. Returns false if the manifest has both already.
+    fn announce_rewrite(&mut self) -> Result<bool> {
         let store = &mut self.exchange.target.store;
-        if store.manifest.requires_purge_feature() {
-            return Ok(false);
-        }
         let _no_plans = store.state.journal().lock()?;
-        edit_manifest(store, Manifest::require_purge_feature)?;
-        *store = Store::open(&store.state)?;
-        Ok(true)
+        let is_changed = edit_manifest(store, |manifest| {
+            manifest.require_purge_feature();
+            if let Some(entry) = manifest.clients.get_mut(self.client) {
+                entry.strays.extend(self.strays.versions());
+            }
+        })?;
+        if is_changed {
+            *store = Store::open(&store.state)?;
+        }
+        Ok(is_changed)
     }
 
     fn rewrite_other_references(&mut self) -> Result<()> {
@@ -149,7 +173,7 @@ impl Purge<'_> {
         if moves.is_empty() {
             return Ok(());
         }
-        self.consent.check(&replica.objects, &self.rewriter)?;
+        self.plan.check_consent(&replica.objects, &self.rewriter)?;
         self.rewriter.save()?;
         // A ref that the host protects must not keep the others from being rewritten.
         let mut result = Ok(());

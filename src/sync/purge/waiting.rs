@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::{CopiesHere, PurgeScope};
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::store::{ClientId, State, Store, inventory};
@@ -51,11 +52,14 @@ impl Progress {
         self.unfinished.insert(client.clone());
     }
 
-    pub fn finish(&mut self, client: &ClientId, tip: Option<ObjectId>) {
+    pub fn finish(&mut self, client: &ClientId, scope: PurgeScope, tip: Option<ObjectId>) {
+        self.versions.remove(client);
+        if scope == PurgeScope::ThisLaptop {
+            return;
+        }
         // The tip has not been checked for any other client.
         self.checked_tip = tip.filter(|_| self.finished.is_empty());
         self.unfinished.remove(client);
-        self.versions.remove(client);
         self.finished.insert(client.clone());
     }
 }
@@ -90,7 +94,8 @@ pub fn waiting_problems(store: &Store) -> Vec<Problem> {
 }
 
 /// After a sync, finishes each purge of a client that this laptop never had, and reopens each one
-/// whose old history someone has pushed back with plain git.
+/// whose old history someone has pushed back with plain git, or of which another laptop's purge has
+/// found more strays.
 pub fn recheck(store: &Store) -> Result<()> {
     let clients = purged_clients(store);
     if clients.is_empty() {
@@ -102,12 +107,17 @@ pub fn recheck(store: &Store) -> Result<()> {
     let mut progress = before.clone();
     let checked = before.checked_tip.filter(|commit| objects.has(*commit));
     let new_commits = objects.commits_between(checked.as_slice(), replica.state.tip.as_slice())?;
+    let was_rewritten = match checked {
+        Some(checked) => !objects.descends(replica.state.tip, checked)?,
+        None => replica.state.tip.is_some(),
+    };
     for client in clients {
         if before.unfinished.contains(client) {
             continue;
         }
         let is_here = if before.finished.contains(client) {
             objects.any_has_folder(new_commits.iter().copied(), client.as_str())?
+                || (was_rewritten && CopiesHere::of(store, client)?.has_strays)
         } else {
             has_traces(store, client)?
         };

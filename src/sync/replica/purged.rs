@@ -13,69 +13,40 @@ use crate::store::{ClientId, MANIFEST_FILE, Manifest};
 use crate::sync::listing::Listing;
 
 impl Replica {
-    /// The paths in the store that have held a version of a client that `tip` calls purged, in the
-    /// history of `old_tip`.
-    pub(super) fn paths_of_purged_notes(
-        &self,
-        old_tip: Option<ObjectId>,
-        tip: Option<ObjectId>,
-    ) -> Result<HashSet<String>> {
+    /// The versions that purges have taken out of other folders, by the manifest of `tip`.
+    pub(super) fn strays_in_manifest(&self, tip: Option<ObjectId>) -> Result<HashSet<ObjectId>> {
         let objects = &self.objects;
         let bytes = objects.read_at(objects.tree_of(tip)?, MANIFEST_FILE)?;
         let manifest = Manifest::parse_if_present(MANIFEST_FILE.as_ref(), bytes.as_deref());
-        let mut purged = manifest.unwrap_or_default().clients;
-        purged.retain(|_, entry| entry.purged.is_some());
-        if purged.is_empty() {
-            return Ok(HashSet::new());
-        }
-        let mut changes = Vec::new();
-        for commit in objects.commits_between(&[], old_tip.as_slice())? {
-            changes.extend(objects.file_changes(commit)?);
-        }
-        let mut versions = HashSet::new();
-        for client in purged.keys() {
-            let folder = format!("{client}/");
-            let inside = changes
-                .iter()
-                .filter(|change| change.path.starts_with(&folder));
-            versions.extend(inside.filter_map(|change| change.after));
-            let own = Self::read_only(&self.root, Some(client))?;
-            if let Some(own_tip) = own.state.tip {
-                for commit in own.objects.commits_between(&[], &[own_tip])? {
-                    let own_changes = own.objects.file_changes(commit)?;
-                    versions.extend(own_changes.iter().filter_map(|change| change.after));
-                }
-            }
-        }
-        changes.retain(|change| change.after.is_some_and(|blob| versions.contains(&blob)));
-        Ok(changes.into_iter().map(|change| change.path).collect())
+        let clients = manifest.unwrap_or_default().clients.into_values();
+        Ok(clients.flat_map(|entry| entry.strays).collect())
     }
 
-    /// Whether one of `commits` has this version of the client's folder, apart from `purged_paths`
-    /// and the indexes.
+    /// Whether one of `commits` has this version of the client's folder, apart from `strays` and
+    /// the indexes.
     pub(super) fn has_folder_without(
         &self,
         commits: &[ObjectId],
         client: &ClientId,
         folder: ObjectId,
-        purged_paths: &HashSet<String>,
+        strays: &HashSet<ObjectId>,
     ) -> Result<bool> {
-        let prefix = format!("{client}/");
-        if !purged_paths.iter().any(|path| path.starts_with(&prefix)) {
+        let files = |tree| Some(Listing::of(&self.objects, tree).ok()?.files);
+        let has_stray = files(Some(folder))
+            .is_some_and(|files| files.values().any(|blob| strays.contains(blob)));
+        if !has_stray {
             return Ok(false);
         }
         let other_notes = |tree| -> Option<BTreeMap<String, ObjectId>> {
-            let mut files = Listing::of(&self.objects, tree).ok()?.files;
-            files.retain(|path, _| {
-                !is_index(path) && !purged_paths.contains(&format!("{prefix}{path}"))
-            });
+            let mut files = files(tree)?;
+            files.retain(|path, blob| !is_index(path) && !strays.contains(blob));
             Some(files)
         };
         let wanted = other_notes(Some(folder));
         let mut seen = HashSet::new();
         for commit in commits.iter().rev() {
             let tree = self.notes_in(Some(*commit), client)?;
-            if seen.insert(tree) && wanted.is_some() && other_notes(tree) == wanted {
+            if seen.insert(tree) && other_notes(tree) == wanted {
                 return Ok(true);
             }
         }

@@ -58,7 +58,8 @@ impl Replica {
     }
 
     /// Fetches every branch and tag into a temporary repo, and returns the commits that they lead to.
-    pub fn fetch_everything(&self, state: &State) -> Result<(Scratch, Vec<ObjectId>)> {
+    /// This replica can read them for as long as that repo exists.
+    pub fn borrow_everything(&self, state: &State) -> Result<(Scratch, Vec<ObjectId>)> {
         let options = Options {
             dry_run: true,
             ..Options::default()
@@ -71,6 +72,9 @@ impl Replica {
         let tips = scratch
             .objects
             .commits_of(targets.chain(scratch.fetched.tip));
+        if !tips.is_empty() {
+            self.objects.borrow_from(&scratch.objects)?;
+        }
         Ok((scratch, tips))
     }
 
@@ -199,9 +203,9 @@ impl Replica {
         }
 
         if self.owner.is_none() && !lost.is_empty() {
-            let purged_paths = self.paths_of_purged_notes(old_tip, tip)?;
+            let strays = self.strays_in_manifest(tip)?;
             for (client, folder) in lost.clone() {
-                if self.has_folder_without(&new_commits, &client, folder, &purged_paths)? {
+                if self.has_folder_without(&new_commits, &client, folder, &strays)? {
                     lost.remove(&client);
                 }
             }

@@ -36,6 +36,9 @@ fn assert_erased(remote: &Remote, laptops: &[&Laptop]) {
     for laptop in laptops {
         assert_eq!(laptop.places_holding(MARKER), [""; 0]);
         laptop.git(&laptop.root, &["fsck", "--strict"]);
+        let stash = laptop.git(&laptop.root, &["stash", "list"]).stdout;
+        let has_stash_log = laptop.exists(laptop.file(".git/logs/refs/stash"));
+        assert_eq!(has_stash_log, !stash.is_empty());
     }
 }
 
@@ -320,6 +323,97 @@ fn a_note_that_came_back_goes_from_the_snapshots_of_a_store_without_a_remote() {
     purge(&a, &[]).ok();
     assert_eq!(a.places_holding(MARKER), [""; 0]);
     a.run(&["notes", "log", "globex"]).ok().says("kept.md");
+}
+
+/// Takes `steps`, which are commands or "edit FILE", and stops at the first that fails.
+fn play(laptop: &Laptop, steps: &str) {
+    for (number, step) in steps.split("; ").enumerate() {
+        if let Some(file) = step.strip_prefix("edit ") {
+            laptop.put(file, format!("{}Edit {number}.\n", laptop.get(file)));
+        } else {
+            let words: Vec<&str> = step.split(' ').chain(["--yes"]).collect();
+            laptop.run(&words).ok();
+        }
+    }
+}
+
+fn save_marked_note(laptop: &Laptop) {
+    laptop.put("acme/deal.md", format!("{MARKER}\n"));
+    let line = format!("- [Deal](deal.md) - {MARKER}\n");
+    laptop.put("acme/MEMORY.md", laptop.index("acme") + &line);
+}
+
+const MOVE_AND_EDIT: &str = "notes move deal globex --from acme; edit globex/deal.md";
+const EDIT_AND_MOVE_BACK: &str =
+    "edit globex/deal.md; notes move deal acme --from globex; edit acme/deal.md";
+
+#[test]
+fn a_note_that_came_back_is_erased_although_no_sync_saw_one_text_in_both_folders() {
+    for first_to_purge in [0, 1] {
+        let (remote, a, b) = with_history(Remote::new());
+        save_marked_note(&a);
+        play(&a, &format!("{MOVE_AND_EDIT}; sync"));
+        let offline = Laptop::joining(&remote);
+        play(&a, &format!("{EDIT_AND_MOVE_BACK}; sync"));
+
+        // Only `a` knows of the moves, so a purge that `b` has completed before it is reopened.
+        let laptops = &[&b, &a, &b, &offline][first_to_purge..];
+        for (turn, laptop) in laptops.iter().enumerate() {
+            laptop.sync().ok().never_says("sent deal.md");
+            assert_eq!(is_waiting(laptop), turn > 0);
+            purge(laptop, &[]).ok();
+        }
+        assert_erased(&remote, &[&a, &b, &offline]);
+    }
+}
+
+#[test]
+fn a_note_that_another_folder_kept_is_listed_however_it_was_edited() {
+    for (steps, place) in [
+        ("sync", "globex/deal.md"),
+        ("edit globex/deal.md", "globex/deal.md"),
+        ("sync; undo; sync", "removed/globex/deal.md"),
+    ] {
+        let (remote, a, b) = with_history(Remote::new());
+        save_marked_note(&a);
+        play(&a, &format!("{MOVE_AND_EDIT}; {steps}"));
+        purge(&a, &["--allow-delete"]).ok().says(place);
+        let report = |laptop: &Laptop| laptop.run(&["client", "report", "acme"]);
+        report(&a)
+            .says("1 note that it once had")
+            .never_says("it holds no note")
+            .never_says("globex");
+
+        play(&a, "sync");
+        play(&b, "sync");
+        if a.exists(a.file("globex/deal.md")) {
+            report(&b).says("1 note that it once had");
+        } else {
+            assert_erased(&remote, &[]);
+            assert_eq!(a.places_holding(MARKER).len(), 1);
+        }
+    }
+}
+
+#[test]
+fn the_journal_loses_the_index_line_of_a_note_that_lay_in_another_folder() {
+    for sync in ["", "sync; "] {
+        let a = Laptop::with_clients(&["acme", "globex", "initech"]);
+        save_marked_note(&a);
+        a.remember("globex", "plan", "Launch in May.");
+        play(
+            &a,
+            &format!(
+                "notes move deal initech --from acme; notes move deal globex --from initech; {sync}\
+                 notes move plan initech --from globex; notes move deal acme --from globex"
+            ),
+        );
+        purge(&a, &[]).ok();
+        assert_eq!(a.places_holding(MARKER), [""; 0]);
+        let journal = a.text_path(a.state().join("journal"));
+        let places = a.places_holding("Launch in May.");
+        assert!(places.iter().any(|place| place.starts_with(&journal)));
+    }
 }
 
 #[test]

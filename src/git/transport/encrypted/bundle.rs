@@ -39,11 +39,7 @@ impl Bundle {
     /// Adds the bundle's objects to a repo that has its base. They appear all at once, so a repo
     /// that has the tip has its whole history.
     pub fn unpack_into(self, objects: &Objects) -> Result<()> {
-        Git::in_git_dir(&objects.git_dir)
-            .args(["index-pack", "--stdin", "--fix-thin"])
-            .input(self.pack)
-            .output(&[0])?;
-        Ok(())
+        objects.add_pack(self.pack)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
