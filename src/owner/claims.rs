@@ -125,8 +125,16 @@ impl Claims {
         }
     }
 
+    /// The user chose that client in spite of any rule over the remote. A rule over this clone's
+    /// path contests it, since two clients may each have a clone of one library.
     fn by_assigned_repo(&self, names: &CheckoutNames) -> Found {
-        clients_of(&self.assigned_repos, sure_names(&names.remotes))
+        let mut found = clients_of(&self.assigned_repos, sure_names(&names.remotes));
+        if !found.is_empty() {
+            let mut rules = self.rules.matching(names);
+            rules.retain(|rule| rule.pattern.is_path());
+            found.extend(claims_of(rules));
+        }
+        found
     }
 
     /// A client whose repo this may be, or whose repo it was forked from, contests the rule.
@@ -226,7 +234,8 @@ mod tests {
             ("~/x", "git@hub:other/x", None, "nobody"),
             ("~/x", "git@hub:globex/x", None, "globex"),
             ("~/globex/x", "git@hub:other/x", None, "globex"),
-            ("~/globex/x", "git@hub:globex/lent", None, "acme"),
+            ("~/x", "git@hub:globex/lent", None, "acme"),
+            ("~/globex/x", "git@hub:globex/lent", None, "contested"),
             ("~/x", "git@hub:old/web", None, "acme"),
             ("~/globex/x", "git@hub:old/web", None, "globex"),
             ("~/x", "git@hub:other/x", Some("git@box:api"), "nobody"),

@@ -12,8 +12,8 @@ pub static CHECK: Check = Check {
     severity: Severity::Warning,
     summary: "the checkout has no route, and matches more than one client",
     explanation: "This happens if two clients cloned one template, if a fork has one client's \
-        `origin` and another's `upstream`, or if two rules overlap. memroute does not guess, so \
-        it does not route the checkout.\n\n\
+        `origin` and another's `upstream`, if one client's repo is cloned into another's folder, \
+        or if two rules overlap. memroute does not guess, so it does not route the checkout.\n\n\
         Name the client with `memroute assign`, which wins over every remote and rule, or narrow \
         the rules.",
     detectors: &[Detector::Unassigned(in_unassigned)],
