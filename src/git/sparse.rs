@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use git2::IndexEntryExtendedFlag;
+use jiff::Timestamp;
 
 use super::Objects;
 
@@ -10,6 +11,12 @@ impl Objects {
     /// Whether this is a sparse checkout, or once was one.
     pub fn may_be_sparse(&self) -> bool {
         self.git_dir.join("info/sparse-checkout").exists()
+    }
+
+    /// When git last wrote its index, which it does after every checkout.
+    pub fn index_written_at(&self) -> Option<Timestamp> {
+        let metadata = self.git_dir.join("index").metadata().ok()?;
+        metadata.modified().ok()?.try_into().ok()
     }
 
     /// Whether git's index says that it checked out each of `paths`, which are relative to the work

@@ -58,7 +58,11 @@ impl Probe {
                 probe.check_has_not_moved(store)?;
                 Ok(probe)
             }
-            RemoteContents::Nothing | RemoteContents::SameHistory => Ok(probe),
+            RemoteContents::Nothing => {
+                check_can_move(store, url)?;
+                Ok(probe)
+            }
+            RemoteContents::SameHistory => Ok(probe),
         }
     }
 
@@ -193,6 +197,29 @@ impl Probe {
         }
         Ok(())
     }
+}
+
+/// A new remote gets what this laptop has, so the notes of a client that it lacks would stay behind.
+fn check_can_move(store: &Store, url: &RemoteUrl) -> Result<()> {
+    let replica = Replica::read_only(&store.root, None)?;
+    let is_move = (replica.remote.as_ref()).is_some_and(|remote| !url.is_same_repo(&remote.url));
+    for id in &store.preferences.removed_here {
+        if let Some(entry) = store.manifest.clients.get(id)
+            && is_move
+            && !entry.removed
+            && entry.remote.is_none()
+        {
+            let message = format!(
+                "{} was removed from this laptop, so its notes would not reach {url}",
+                entry.name
+            );
+            return Err(Error::new(message).hint(format!(
+                "run this on a laptop that has every client, or first run `memroute client add {}`",
+                entry.name.argument()
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn last_pull_options() -> Options {

@@ -252,8 +252,10 @@ impl<'a> FolderSync<'a> {
         let paths: Paths = wanted.files.keys().cloned().collect();
         // In a complete checkout, whatever differs was changed after git put the files there.
         let missing = (paths.iter()).filter(|path| !self.client.folder.join(path).exists());
-        let is_complete_checkout =
-            origin == FolderOrigin::FirstSeen && were_checked_out(replica, &self.client, missing);
+        // A folder that is newer than git's index is not the one that git put them in.
+        let is_complete_checkout = origin == FolderOrigin::FirstSeen
+            && created_at(&self.client) <= replica.objects.index_written_at()
+            && were_checked_out(replica, &self.client, missing);
         let was_recovered =
             !is_complete_checkout && self.recover(store, replica, &wanted, &paths)?;
         if was_recovered && origin != FolderOrigin::FirstSeen {

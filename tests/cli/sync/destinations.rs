@@ -157,6 +157,19 @@ fn the_other_laptops_are_told_when_the_store_moves() {
 }
 
 #[test]
+fn a_laptop_that_lacks_a_client_does_not_move_the_store() {
+    let ((_old, a, _b), new) = (pair(), Remote::new());
+    a.run(&["client", "remove", "acme", "--here", "--yes"]).ok();
+    let move_store = ["init", "--remote", &new.url, "--yes"];
+    a.run(&move_store)
+        .code(2)
+        .says("`memroute client add acme`");
+    a.run(&["client", "add", "acme"]).ok();
+    a.run(&move_store).ok();
+    assert!(new.paths().contains(&"acme/one.md".into()));
+}
+
+#[test]
 fn an_old_remote_that_was_down_is_told_later_and_another_url_of_the_same_one_is_not() {
     let ((old, a, b), new) = (pair(), Remote::new());
     a.run(&["init", "--remote", &alias_of(&old, &a), "--yes"])

@@ -152,6 +152,23 @@ fn files_that_a_power_cut_left_blank_are_put_back() {
 }
 
 #[test]
+fn a_folder_that_was_made_again_in_a_fresh_clone_sends_no_deletion() {
+    let (remote, _a, _b) = pair();
+    let c = Laptop::new();
+    c.git("", &["clone", "--quiet", &remote.url, "clone"]);
+    if c.path("clone").metadata().unwrap().created().is_err() {
+        return;
+    }
+    c.make_old("clone/.git/index");
+    c.remove("clone/acme");
+    c.write("clone/acme/new.md", note("new", "A new fact."));
+    c.run(&["init", "--store", &c.text_path("clone")]).ok();
+    c.sync().ok();
+    assert!(c.exists("clone/acme/two.md"));
+    assert!(remote.paths().contains(&"acme/new.md".into()));
+}
+
+#[test]
 fn a_sparse_checkout_sends_no_deletion() {
     let (remote, a, _b) = pair();
     // A new laptop adds itself to the manifest, so the tip moves in any case.

@@ -58,6 +58,7 @@ fn replace_own_remote(world: &mut World, laptop: usize, _: Client) {
 }
 
 fn replace_store_remote(world: &mut World, laptop: usize, _: Client) {
+    bring_clients_back(world, laptop, "acme");
     world.teammate_pushes();
     world.sync(laptop);
     let old = std::mem::replace(&mut world.store, (world.new_remote)());
