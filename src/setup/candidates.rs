@@ -1,21 +1,25 @@
 //! Reading the disk for the repos that `setup` may assign, and for the signs of whose they are.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::placement::Signs;
-use super::proposal::{FoundRepo, Proposal};
+use super::proposal::{FoundRepo, KnownClients, Proposal};
 use crate::doctor::{AuditContext, Discovery};
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
 use crate::git::{Identity, Remotes};
+use crate::notes::layout::REPOS_FOLDER;
 use crate::notes::note::Note;
 use crate::owner::local_route::is_memroutes;
 use crate::owner::{Checkout, Ownership};
 use crate::route::{Account, is_pooled};
-use crate::store::{Audience, Client, ClientName, MemoryFolder, NoteFile, State};
+use crate::store::{
+    Audience, Client, ClientName, MemoryFolder, NoteFile, RepoFolder, State, Store,
+};
 
 /// Proposes clients for the repos under `roots`, or for all that `doctor` would find.
 ///
@@ -39,7 +43,18 @@ pub fn propose(state: &State, roots: &[PathBuf]) -> Result<(Proposal, Vec<Error>
             Err(error) => errors.push(left_out(&checkout.root, error)),
         }
     }
-    Ok((Proposal::new(candidates, home()?), errors))
+    let store = &context.store;
+    let known = KnownClients {
+        current: store.clients().map(|client| client.name).collect(),
+        removed: removed_clients(store).map(|client| client.name).collect(),
+    };
+    Ok((Proposal::new(candidates, &known, home()?), errors))
+}
+
+fn removed_clients(store: &Store) -> impl Iterator<Item = Client> {
+    let ids = store.manifest.clients.keys();
+    ids.filter(|id| store.was_removed(id))
+        .filter_map(|id| store.client_even_if_removed(id))
 }
 
 pub(super) fn left_out(root: &Path, mut error: Error) -> Error {
@@ -74,6 +89,9 @@ struct Reader<'a> {
     projects: Vec<HashSet<PathBuf>>,
     /// The clients that have a repo of each remote owner, on any laptop.
     clients_by_owner: HashMap<String, BTreeSet<ClientName>>,
+    /// The clients that have a folder of notes of each name under `repos/`.
+    clients_by_repo_folder: HashMap<OsString, Vec<ClientName>>,
+    removed_clients_by_repo: HashMap<&'a Identity, ClientName>,
 }
 
 impl<'a> Reader<'a> {
@@ -84,7 +102,13 @@ impl<'a> Reader<'a> {
             Err(_) => HashSet::new(),
         };
         let mut clients_by_owner: HashMap<_, BTreeSet<_>> = HashMap::new();
+        let mut clients_by_repo_folder: HashMap<_, Vec<_>> = HashMap::new();
         for client in context.store.clients() {
+            let folders = client.folder.join(REPOS_FOLDER).read_dir();
+            for folder in folders.into_iter().flatten().flatten() {
+                let clients = clients_by_repo_folder.entry(folder.file_name());
+                clients.or_default().push(client.name.clone());
+            }
             let repos = &context.store.manifest.clients[&client.id].repos;
             for owner in repos.iter().filter_map(remote_owner) {
                 clients_by_owner
@@ -93,8 +117,17 @@ impl<'a> Reader<'a> {
                     .insert(client.name.clone());
             }
         }
+        let mut removed_clients_by_repo = HashMap::new();
+        for client in removed_clients(&context.store) {
+            let entry = &context.store.manifest.clients[&client.id];
+            for repo in entry.repos.iter().chain(&entry.ruled_repos) {
+                removed_clients_by_repo.insert(repo, client.name.clone());
+            }
+        }
         Self {
             context,
+            clients_by_repo_folder,
+            removed_clients_by_repo,
             projects: context.accounts.iter().map(projects_of).collect(),
             clients_by_owner,
         }
@@ -126,6 +159,10 @@ impl<'a> Reader<'a> {
         };
         candidate.signs.known_client = known_client.map(|client| client.name.clone());
         if is_open {
+            let mut names = remotes.full_names();
+            let removed = names.find_map(|name| self.removed_clients_by_repo.get(name));
+            candidate.removed_client = removed.cloned();
+            candidate.signs.has_notes_with = self.client_with_notes_on(checkout, &remotes);
             self.read_use(checkout, &mut candidate)?;
             if let Some(folder) = hand_made_folder {
                 if !folder.starts_with(&checkout.root) {
@@ -137,6 +174,19 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(candidate)
+    }
+
+    /// A repo without a remote is named after its folder, which says too little.
+    fn client_with_notes_on(&self, checkout: &Checkout, remotes: &Remotes) -> Option<ClientName> {
+        let identity = remotes.identity.as_ref().filter(|id| id.names_one_repo())?;
+        let folder = RepoFolder::new(Some(identity), checkout.project_root());
+        let clients = self
+            .clients_by_repo_folder
+            .get(OsStr::new(folder.as_str()))?;
+        match clients.as_slice() {
+            [only] => Some(only.clone()),
+            _ => None,
+        }
     }
 
     fn hand_made_folder(&self, checkout: &Checkout, ownership: &Ownership) -> Option<PathBuf> {

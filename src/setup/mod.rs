@@ -13,4 +13,4 @@ mod proposal;
 pub use candidates::{looks_personal, propose};
 pub use placement::Basis;
 pub use plan::{SetUp, plan, rule_pattern};
-pub use proposal::{Group, Member, Proposal};
+pub use proposal::{Doubt, Group, Member, Proposal};

@@ -35,6 +35,9 @@ pub struct Signs {
     pub root: PathBuf,
     /// The client that the store gives it to, by a record, its remote or a rule.
     pub known_client: Option<ClientName>,
+    /// The one client whose folder has notes about it. A teammate can write those, so they are
+    /// never certain.
+    pub has_notes_with: Option<ClientName>,
     /// The name of the folder that the user routed it to by hand.
     pub hand_made: Option<ClientName>,
     /// The host and the account of its remote, as in `github.com/acme`.
@@ -50,6 +53,8 @@ pub struct Signs {
 pub enum Basis {
     Store,
     HandMadeRoute,
+    /// The client has notes about the repo.
+    Notes,
     RemoteOwner,
     /// A folder above the repo.
     Folder(PathBuf),
@@ -192,6 +197,9 @@ impl<'a> Layout<'a> {
 
     /// Where two signs are possible, it takes the one that puts fewer repos together.
     fn guess(&self, repo: &Signs) -> Placement {
+        if let Some(name) = &repo.has_notes_with {
+            return Placement::Guess(name.clone(), Basis::Notes);
+        }
         if let Some(parent) = repo.folders(self.home).next()
             && let Some(name) = folder_name(parent)
             && !is_generic(&name)
@@ -257,7 +265,7 @@ fn folder_name(folder: &Path) -> Option<ClientName> {
 }
 
 /// Whether two names are the same words, or one is the other with more words after it.
-fn are_alike(one: &ClientName, other: &ClientName) -> bool {
+pub(super) fn are_alike(one: &ClientName, other: &ClientName) -> bool {
     let one = slug(one.as_str()) + "-";
     let other = slug(other.as_str()) + "-";
     one.starts_with(&other) || other.starts_with(&one)
@@ -267,7 +275,7 @@ fn are_alike(one: &ClientName, other: &ClientName) -> bool {
 mod tests {
     use super::*;
 
-    /// Reads `PATH [owner=X] [known=X] [hand=X] [login=X] [hint=X]`.
+    /// Reads `PATH [owner=X] [known=X] [notes=X] [hand=X] [login=X] [hint=X]`.
     fn signs(line: &str) -> Signs {
         let mut words = line.split(' ');
         let mut signs = Signs {
@@ -279,6 +287,7 @@ mod tests {
             match key {
                 "owner" => signs.remote_owner = Some(format!("github.com/{value}")),
                 "known" => signs.known_client = Some(name),
+                "notes" => signs.has_notes_with = Some(name),
                 "hand" => signs.hand_made = Some(name),
                 "login" => signs.login_name = Some(name),
                 "hint" => signs.hints.push(name),
@@ -311,7 +320,7 @@ mod tests {
             ("work/acme/api owner=acme-corp", "acme"),
             ("work/acme/backend/jobs owner=acme-corp", "acme"),
             ("work/acme/sketch", "acme"),
-            ("tmp/api owner=acme-corp", "acme"),
+            ("tmp/api owner=acme-corp notes=globex", "acme"),
             ("work/shop owner=globex login=globex", "globex"),
             ("work/portal owner=initech hint=initech", "initech"),
             ("work/hooli/site owner=agency login=hooli", "hooli"),
@@ -327,6 +336,7 @@ mod tests {
             ("work/hooli/site owner=agency", "hooli?"),
             ("work/tool login=umbrella", "umbrella?"),
             ("work/scratch", "scratch?"),
+            ("jobs/shop owner=globex notes=gx", "gx?"),
         ]);
     }
 

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::{home, utf8};
 use crate::hooks::install;
 use crate::owner::Checkout;
-use crate::plan::{Plan, Topic};
+use crate::plan::{Plan, Question, Topic};
 use crate::route::Planner;
 use crate::store::{Client, Pattern, State};
 
@@ -19,6 +19,8 @@ pub struct SetUp {
     pub clients: Vec<(Client, Assigned)>,
     pub repos: usize,
     pub installs_hooks: bool,
+    /// What the table does not settle, with the repo that each question is about.
+    pub questions: Vec<(PathBuf, Question)>,
     /// Why each repo that cannot be routed is left out.
     pub left_out: Vec<Error>,
 }
@@ -34,7 +36,13 @@ pub fn plan(state: &State, proposal: &Proposal) -> Result<(Plan, SetUp)> {
         let mut failures = Vec::new();
         for group in proposal.chosen() {
             let client = planner.store.find_or_add(&group.name, &mut planner.plan)?;
-            let assigned = assign_group(&mut planner, group, &client, &mut failures);
+            let assigned = assign_group(
+                &mut planner,
+                group,
+                &client,
+                &mut set_up.questions,
+                &mut failures,
+            );
             add_rules(&mut planner, &proposal.rules(group), &client)?;
             set_up.repos += group.members.len();
             set_up.clients.push((client, assigned));
@@ -46,11 +54,7 @@ pub fn plan(state: &State, proposal: &Proposal) -> Result<(Plan, SetUp)> {
                 install::install(state, &mut planner.plan)?;
                 set_up.installs_hooks = planner.plan.steps.len() > steps_before;
             }
-            let mut plan = planner.finish()?;
-            // The proposal's table has shown each hand-made folder with its client.
-            plan.questions
-                .retain(|question| question.id.topic != Topic::Adopt);
-            return Ok((plan, set_up));
+            return Ok((planner.finish()?, set_up));
         }
         for (root, error) in failures {
             proposal.remove_repo(&root);
@@ -63,6 +67,7 @@ fn assign_group(
     planner: &mut Planner,
     group: &Group,
     client: &Client,
+    questions: &mut Vec<(PathBuf, Question)>,
     failures: &mut Vec<(PathBuf, Error)>,
 ) -> Assigned {
     let mut all = Assigned::default();
@@ -74,6 +79,7 @@ fn assign_group(
             named_only: true,
             ..Choices::default()
         };
+        let asked_before = planner.plan.questions.len();
         match assign(planner, &[Checkout::at(root)], client, choices) {
             Ok(assigned) => {
                 all.checkouts.extend(assigned.checkouts);
@@ -81,6 +87,12 @@ fn assign_group(
                 all.changed |= assigned.changed;
             }
             Err(error) => failures.push((root.clone(), error)),
+        }
+        for question in &planner.plan.questions[asked_before..] {
+            // The proposal's table has shown each hand-made folder with its client.
+            if question.id.topic != Topic::Adopt {
+                questions.push((root.clone(), question.clone()));
+            }
         }
     }
     all

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::placement::{Basis, Placement, Signs, place_all};
+use super::placement::{Basis, Placement, Signs, are_alike, place_all};
 use crate::store::{ClientName, NoteFile};
 
 /// A repo on this machine, as `setup` found it.
@@ -12,6 +12,8 @@ pub struct FoundRepo {
     pub signs: Signs,
     /// `setup` leaves it as it is, as when it is assigned. It still tells about its neighbours.
     pub is_settled: bool,
+    /// The removed client that had this repo.
+    pub removed_client: Option<ClientName>,
     /// Claude Code has been started in it.
     pub is_used: bool,
     /// The folder that the user routed it to by hand.
@@ -37,11 +39,32 @@ pub struct Group {
     pub is_skipped: bool,
 }
 
-/// A repo whose signs give two different clients. Only `assign` can settle it.
+/// A repo that only `assign` gives to a client.
 #[derive(Debug, Clone)]
-pub struct Conflict {
+pub struct Undecided {
     pub root: PathBuf,
-    pub clients: [ClientName; 2],
+    pub doubt: Doubt,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Doubt {
+    /// Its signs give two different clients.
+    Conflict(ClientName, ClientName),
+    /// Setting it up would bring this removed client back, with the notes that lie here.
+    Removed(ClientName),
+}
+
+/// The names of the clients that the store knows.
+#[derive(Debug, Default)]
+pub struct KnownClients {
+    pub current: Vec<ClientName>,
+    pub removed: Vec<ClientName>,
+}
+
+impl KnownClients {
+    fn removed_like(&self, name: &ClientName) -> Option<&ClientName> {
+        self.removed.iter().find(|client| are_alike(client, name))
+    }
 }
 
 /// What a proposed rule covers.
@@ -55,17 +78,17 @@ pub enum RuleScope {
 #[derive(Debug, Clone, Default)]
 pub struct Proposal {
     pub groups: Vec<Group>,
-    pub conflicts: Vec<Conflict>,
+    pub undecided: Vec<Undecided>,
     /// Every repo that was found, in a group or not.
     all_repos: Vec<Signs>,
 }
 
 impl Proposal {
-    pub fn new(candidates: Vec<FoundRepo>, home: &Path) -> Self {
+    pub fn new(candidates: Vec<FoundRepo>, known: &KnownClients, home: &Path) -> Self {
         let all_repos: Vec<Signs> = candidates.iter().map(|repo| repo.signs.clone()).collect();
         let placements = place_all(&all_repos, home);
         let mut groups: BTreeMap<String, Group> = BTreeMap::new();
-        let mut conflicts = Vec::new();
+        let mut undecided = Vec::new();
         for (repo, placement) in candidates.into_iter().zip(placements) {
             let (name, basis, is_certain) = match placement {
                 _ if repo.is_settled => continue,
@@ -73,14 +96,23 @@ impl Proposal {
                 _ if !repo.is_used => continue,
                 Placement::Guess(name, basis) => (name, basis, false),
                 Placement::Conflict(one, other) => {
-                    conflicts.push(Conflict {
+                    undecided.push(Undecided {
                         root: repo.signs.root,
-                        clients: [one, other],
+                        doubt: Doubt::Conflict(one, other),
                     });
                     continue;
                 }
                 Placement::Nameless => continue,
             };
+            if !known.current.contains(&name)
+                && let Some(client) = repo.removed_client.as_ref().or(known.removed_like(&name))
+            {
+                undecided.push(Undecided {
+                    doubt: Doubt::Removed(client.clone()),
+                    root: repo.signs.root,
+                });
+                continue;
+            }
             let group = groups
                 .entry(name.as_str().to_lowercase())
                 .or_insert_with(|| Group {
@@ -112,7 +144,7 @@ impl Proposal {
         }
         Self {
             groups,
-            conflicts,
+            undecided,
             all_repos,
         }
     }
@@ -230,7 +262,11 @@ mod tests {
     }
 
     fn propose(repos: Vec<FoundRepo>) -> Proposal {
-        Proposal::new(repos, Path::new("/home/me"))
+        let known = KnownClients {
+            current: vec!["hooli-labs".parse().unwrap()],
+            removed: vec!["hooli".parse().unwrap()],
+        };
+        Proposal::new(repos, &known, Path::new("/home/me"))
     }
 
     /// Each chosen group's name, with its number of repos.
@@ -250,6 +286,21 @@ mod tests {
             unused("work/globex/shop", "globex"),
         ]);
         assert_eq!(sizes(&proposal), [("acme", 2)]);
+    }
+
+    #[test]
+    fn a_removed_client_does_not_come_back_by_its_name_or_its_repo() {
+        let proposal = propose(vec![
+            repo("work/hooli-labs/api", "hooli-labs"),
+            repo("work/hooli/site", "hooli"),
+            FoundRepo {
+                removed_client: "hooli".parse().ok(),
+                ..repo("work/nucleus/app", "nucleus")
+            },
+        ]);
+        assert_eq!(sizes(&proposal), [("hooli-labs", 1)]);
+        let doubts: Vec<_> = proposal.undecided.iter().map(|repo| &repo.doubt).collect();
+        assert_eq!(doubts, [&Doubt::Removed("hooli".parse().unwrap()); 2]);
     }
 
     #[test]

@@ -205,3 +205,66 @@ fn a_copied_route_takes_no_repo_to_the_wrong_client() {
     assert_eq!(m.local("work/globex/shop"), route);
     assert!(m.exists(m.default_folder("work/globex/shop").join("fact.md")));
 }
+
+#[test]
+fn a_repo_with_notes_under_two_logins_waits_for_its_own_answer() {
+    let m = lived_in();
+    m.write(".claude-acme/settings.json", "{}");
+    let under_acme = m.default_folder_in(".claude-acme", "work/acme/api");
+    m.save_note(&under_acme, "plan", "for this login only");
+    m.memroute("", &["setup", "--yes"])
+        .says("~/work/acme/api is left out");
+    assert_eq!(m.client_at("work/acme/web"), "acme");
+    assert!(m.exists(under_acme.join("plan.md")));
+}
+
+#[test]
+fn a_purged_client_does_not_come_back_from_another_laptops_clones() {
+    let first = lived_in();
+    let remote = first.bare_remote("store.git");
+    first.memroute("", &["setup", "--yes"]).ok();
+    first.memroute("", &["init", "--remote", &remote]).ok();
+    first
+        .memroute("", &["client", "remove", "globex", "--purge", "--yes"])
+        .ok();
+
+    let second = Machine::new();
+    used_repo(&second, "work/globex/cart", "globex-inc/cart");
+    used_repo(&second, "src/globex-inc/shop", "globex-inc/shop");
+    second.memroute("", &["init", "--remote", &remote]).ok();
+    second
+        .memroute("", &["setup", "--yes"])
+        .says("seems to be globex, who was removed")
+        .never_says("Routed");
+    second.memroute("", &["list"]).never_says("globex");
+}
+
+#[test]
+fn a_teammates_clone_is_proposed_for_the_client_that_has_its_notes() {
+    let m = Machine::new();
+    m.memroute("", &["client", "add", "gx"]).ok();
+    m.save_note(m.store().join("gx/repos/globex--shop"), "plan", "ship it");
+    used_repo(&m, "jobs/shop", "globex/shop");
+    m.memroute("", &["setup", "--dry-run"])
+        .ok()
+        .says("gx      ~/jobs/shop  1      its notes ?");
+}
+
+#[test]
+fn a_folder_rule_from_a_laptop_with_another_layout_is_no_problem() {
+    let first = Machine::new();
+    let remote = first.bare_remote("store.git");
+    first.routed("work/acme/api", "acme");
+    first
+        .memroute("", &["rule", "add", "~/work/acme/**", "acme"])
+        .ok();
+    first.memroute("", &["init", "--remote", &remote]).ok();
+
+    let second = Machine::new();
+    second.memroute("", &["init", "--remote", &remote]).ok();
+    second.routed("src/api", "acme");
+    let check = ["doctor", "--check", "rule-folder-gone"];
+    second.memroute("", &check).ok().says("no other laptop");
+    first.rename("work", "clients");
+    first.memroute("", &check).code(1);
+}

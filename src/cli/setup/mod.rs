@@ -3,6 +3,7 @@
 mod edit;
 mod table;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::changing::Changing;
@@ -11,6 +12,7 @@ use super::{Outcome, place};
 use crate::client::assign::check_routes;
 use crate::error::{Error, Result};
 use crate::fs::path::show;
+use crate::plan::Plan;
 use crate::plan::journal::Author;
 use crate::route::Account;
 use crate::route::status::ROOT_ONLY_ON_WINDOWS;
@@ -59,7 +61,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         edit::until_agreed(&mut proposal)?;
     }
 
-    let set_up = carry_out(args, &state, &proposal)?;
+    let set_up = carry_out(args, &state, &mut proposal)?;
     errors.extend(set_up.left_out.iter().cloned());
     if args.dry_run {
         errors.iter().for_each(ui::problem);
@@ -81,9 +83,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 /// Applies the proposal. Unlike other commands, it sums the steps up, since there can be thousands.
-fn carry_out(args: &Args, state: &State, proposal: &Proposal) -> Result<SetUp> {
+fn carry_out(args: &Args, state: &State, proposal: &mut Proposal) -> Result<SetUp> {
+    let (plan, set_up) = plan_until_agreed(args, state, proposal)?;
     let make_plan = || setup::plan(state, proposal);
-    let (plan, set_up) = ui::while_showing("planning", make_plan)?;
     if args.dry_run {
         print_summary(&set_up, ["Would route", "Would install"]);
         plan.remarks.iter().for_each(ui::note);
@@ -94,9 +96,6 @@ fn carry_out(args: &Args, state: &State, proposal: &Proposal) -> Result<SetUp> {
         dry_run: false,
         yes: args.yes,
     };
-    for question in &plan.questions {
-        changing.agree(&question.text)?;
-    }
     if set_up.clients.is_empty() && set_up.installs_hooks && !changing.yes {
         super::hooks::offer(state, changing)?;
         return Ok(set_up);
@@ -115,6 +114,33 @@ fn carry_out(args: &Args, state: &State, proposal: &Proposal) -> Result<SetUp> {
         }
     }
     Ok(set_up)
+}
+
+/// Asks what is open about single repos, and plans again without those that get no yes. `--yes`
+/// answers none of these, since it is only for what is certain.
+fn plan_until_agreed(args: &Args, state: &State, proposal: &mut Proposal) -> Result<(Plan, SetUp)> {
+    let mut agreed = HashSet::new();
+    loop {
+        let (plan, set_up) = ui::while_showing("planning", || setup::plan(state, proposal))?;
+        let mut declined = BTreeSet::new();
+        for (root, question) in &set_up.questions {
+            if args.dry_run || agreed.contains(&question.id) {
+                continue;
+            }
+            if !args.yes && ui::confirm(&question.text, false)? {
+                agreed.insert(question.id.clone());
+            } else {
+                declined.insert(root);
+            }
+        }
+        if declined.is_empty() {
+            return Ok((plan, set_up));
+        }
+        for root in declined {
+            table::print_left_out(root, "its notes need a decision of their own");
+            proposal.remove_repo(root);
+        }
+    }
 }
 
 fn print_summary(set_up: &SetUp, [route, install]: [&str; 2]) {

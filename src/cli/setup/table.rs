@@ -1,11 +1,11 @@
 //! The proposal of `setup`, as the user reads it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::ui::{self, DIM, Line};
 use crate::error::Result;
 use crate::fs::path::{argument, show};
-use crate::setup::{self, Basis, Group, Member, Proposal};
+use crate::setup::{self, Basis, Doubt, Group, Member, Proposal};
 use crate::text::{count, listed};
 
 /// How many certain repos of one client, and how many personal notes, are listed by name.
@@ -29,17 +29,23 @@ pub fn print(proposal: &Proposal, lists_all: bool) -> Result<()> {
         ui::table(&header, &rows.collect::<Vec<_>>());
         print_details(proposal)?;
     }
-    for conflict in &proposal.conflicts {
-        let [one, other] = &conflict.clients;
-        let root = argument(&conflict.root);
-        ui::say(format!(
-            "{} is left out, since it could belong to {one} or to {other}. Choose with \
-             `memroute assign CLIENT {root}`.",
-            show(&conflict.root)
-        ));
+    for repo in &proposal.undecided {
+        let reason = match &repo.doubt {
+            Doubt::Conflict(one, other) => format!("it could belong to {one} or to {other}"),
+            Doubt::Removed(client) => format!("its client seems to be {client}, who was removed"),
+        };
+        print_left_out(&repo.root, &reason);
     }
     ui::say("");
     Ok(())
+}
+
+pub fn print_left_out(root: &Path, reason: &str) {
+    ui::say(format!(
+        "{} is left out, since {reason}. Choose with `memroute assign CLIENT {}`.",
+        show(root),
+        argument(root)
+    ));
 }
 
 /// A guess is never folded away, since the user is asked to check it.
@@ -79,6 +85,7 @@ fn found_by(member: &Member) -> String {
     let basis = match member.basis {
         Basis::Store => "the store",
         Basis::HandMadeRoute => "its route",
+        Basis::Notes => "its notes",
         Basis::RemoteOwner => "remote",
         Basis::Folder(_) => "folder",
         Basis::Login => "login",

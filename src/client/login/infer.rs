@@ -66,7 +66,7 @@ pub fn infer(
                 Topic::WidenLogin.about(root).and(&client.id).and_each(dirs),
                 format!(
                     "{} has notes in {folders}. Import them, so that they load under \
-                     {loads_under}? (--no-import leaves them.)",
+                     {loads_under}? (`assign --no-import` leaves them.)",
                     show(root)
                 ),
             );
