@@ -9,6 +9,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Output, Run, programs, slashed};
 
@@ -144,7 +145,11 @@ impl Machine {
         config: impl AsRef<Path>,
         checkout: impl AsRef<Path>,
     ) -> PathBuf {
-        let units: Vec<u16> = self.text_path(checkout).encode_utf16().collect();
+        let mut path = self.text_path(checkout);
+        if cfg!(target_os = "macos") {
+            path = path.nfc().collect();
+        }
+        let units: Vec<u16> = path.encode_utf16().collect();
         let mut slug: String = units
             .iter()
             .map(|&unit| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric))

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::fs::path::{real, slashed};
+use crate::fs::spelling::relative;
 use crate::notes::layout::index_of;
 use crate::plan::Plan;
 use crate::store::{Client, is_note_path};
@@ -12,9 +13,9 @@ use crate::store::{Client, is_note_path};
 /// file there, with or without `.md`.
 pub fn note_path(client: &Client, typed: &Path) -> Result<String> {
     let absolute = real(&std::path::absolute(typed).unwrap_or_default());
-    let path = match absolute.strip_prefix(&client.folder) {
-        Ok(relative) => slashed(relative),
-        Err(_) => slashed(typed).trim_start_matches("./").to_owned(),
+    let path = match relative(&absolute, &client.folder) {
+        Some(relative) => slashed(relative),
+        None => slashed(typed).trim_start_matches("./").to_owned(),
     };
     if !is_note_path(&path) {
         let message = format!(

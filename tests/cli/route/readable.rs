@@ -9,7 +9,11 @@ fn store_rules(m: &Machine, checkout: &str) -> Vec<String> {
     let lists = ["allow", "deny"].map(|list| permissions[list].as_array().unwrap().clone());
     let store = rule_path(m.store());
     let below_store = |rule: &Value| Some(rule.as_str()?.split_once(&store)?.1.to_owned());
-    lists.iter().flatten().filter_map(below_store).collect()
+    let mut rules: Vec<String> = lists.iter().flatten().filter_map(below_store).collect();
+    let has_twins = rules.iter().any(|rule| rule.ends_with("/**/**)"));
+    assert_eq!(has_twins, cfg!(target_os = "macos"));
+    rules.retain(|rule| !rule.ends_with("/**/**)"));
+    rules
 }
 
 #[test]
