@@ -13,6 +13,7 @@ pub mod hooks;
 pub mod laptops;
 pub mod notes;
 pub mod owner;
+mod parallel;
 pub mod personal;
 pub mod plan;
 pub mod process;

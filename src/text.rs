@@ -34,7 +34,16 @@ pub fn fold_name(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
     }
-    fold_case(&name.nfd().collect::<String>()).nfc().collect()
+    // Nothing combines across a space, and in most texts few words need the slow way.
+    let mut folded = String::with_capacity(name.len());
+    for word in name.split_inclusive(' ') {
+        if word.is_ascii() {
+            folded.extend(word.chars().map(|letter| letter.to_ascii_lowercase()));
+        } else {
+            folded.extend(fold_case(&word.nfd().collect::<String>()).nfc());
+        }
+    }
+    folded
 }
 
 /// The key under which two texts differ at most by case.

@@ -198,7 +198,15 @@ impl Surroundings {
 
     /// Adds the layers of the folder `start`, which must be a path without links.
     pub fn at(&self, start: &Path) -> Layers<'_> {
-        let project_root = project_root(start);
+        self.in_project(start, project_root(start))
+    }
+
+    /// Like [`Self::at`] for the top of a work tree, which need not be looked for.
+    pub fn at_top_of(&self, repo: &Repo) -> Layers<'_> {
+        self.in_project(&repo.root, project_root_of(repo).to_owned())
+    }
+
+    fn in_project(&self, start: &Path, project_root: PathBuf) -> Layers<'_> {
         let mut own = vec![Layer::load(Scope::Local, start.join(LOCAL_FILE))];
         // In the home folder, `.claude/settings.json` is already the user layer.
         if start.join(PROJECT_FILE) != self.config.user_settings() {
@@ -238,22 +246,29 @@ fn is_drop_in(file: &Path) -> bool {
     name.ends_with(".json") && !name.starts_with('.')
 }
 
-/// Returns the nearest folder with a `.git`, or its main checkout if it is a worktree. A worktree
-/// that was moved without git is its own root, because its repo does not point back at it.
+/// Returns the nearest folder with a `.git`, or its main checkout if it is a worktree.
 fn project_root(start: &Path) -> PathBuf {
     let root = start
         .ancestors()
         .find(|folder| folder.join(".git").exists())
         .unwrap_or(start);
-    let points_back = |repo: &Repo| {
-        let pointer = fs::read_text(&repo.git_dir.join("gitdir")).ok().flatten();
-        pointer.is_some_and(|path| real(&repo.git_dir.join(path.trim())) == root.join(".git"))
-    };
     Repo::at(root)
-        .filter(|repo| repo.is_linked_worktree() && points_back(repo))
         .as_ref()
-        .map_or(root, Repo::main_root)
+        .map_or(root, project_root_of)
         .to_owned()
+}
+
+/// A worktree that was moved without git is its own root, because its repo does not point back at it.
+fn project_root_of(repo: &Repo) -> &Path {
+    let points_back = || {
+        let pointer = fs::read_text(&repo.git_dir.join("gitdir")).ok().flatten();
+        pointer.is_some_and(|path| real(&repo.git_dir.join(path.trim())) == repo.root.join(".git"))
+    };
+    if repo.is_linked_worktree() && points_back() {
+        repo.main_root()
+    } else {
+        &repo.root
+    }
 }
 
 #[cfg(unix)]

@@ -108,10 +108,10 @@ pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Removes the file if it holds `expected` at that very moment. Returns whether it did.
 pub fn remove_if(path: &Path, expected: &[u8]) -> Result<bool> {
     let attempt = || {
-        let aside = stage(path)?.into_temp_path();
-        if if_present(rename(path, &aside))?.is_none() {
+        let Some(aside) = if_present(beside(path, |aside| rename(path, aside)))? else {
             return Ok(false);
-        }
+        };
+        let aside = aside.into_temp_path();
         let is_expected = fs::read(&aside).is_ok_and(|found| found == expected);
         if !is_expected {
             move_unless_taken(&aside, path)?;
@@ -172,10 +172,18 @@ fn prefix_for(target: &Path) -> String {
 }
 
 fn stage(target: &Path) -> io::Result<NamedTempFile> {
+    beside(target, |path| File::create_new(path))
+}
+
+/// Calls `make` with a random path beside `target`, which [`sweep_staged`] recognises.
+fn beside<T>(
+    target: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
     tempfile::Builder::new()
         .prefix(&prefix_for(target))
         .suffix(".tmp")
-        .make_in(folder_of(target), |path| File::create_new(path))
+        .make_in(folder_of(target), make)
 }
 
 #[cfg(test)]

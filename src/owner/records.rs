@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use super::Checkout;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fs::{self, spelling};
 use crate::git::{Identity, Remotes};
+use crate::parallel;
 use crate::store::assignment::Assignment;
 use crate::store::{ClientId, State};
 
@@ -45,10 +45,9 @@ impl Records {
                 }
             }
         }
-        let places: Vec<_> = assignments
-            .par_iter()
-            .map(|record| (spelling::respelled(&record.checkout), is_gone(record)))
-            .collect();
+        let places = parallel::map(&assignments, |record| {
+            (spelling::respelled(&record.checkout), is_gone(record))
+        });
         for (assignment, (respelled, is_gone)) in assignments.into_iter().zip(places) {
             records.add(assignment, respelled, is_gone);
         }

@@ -6,31 +6,44 @@
 //! have no common order, so a batch stays on one disk.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-
-use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 
 use super::Change;
 use crate::error::{ErrorKind, Result};
 use crate::fs::{self, Disk, StagedFile};
+use crate::parallel;
 
 /// This limits the drafts that a kill leaves behind, until the next command removes them.
-const MAX_CHANGES: usize = 512;
-/// For fewer changes, another thread costs more than it saves.
-pub(super) const MIN_CHANGES_PER_THREAD: usize = 32;
+const MAX_CHANGES: usize = 4096;
 
 /// Applies `changes` until one fails, and adds each that was made to `done`.
-pub(super) fn apply_all(mut changes: &[&Change], done: &mut Vec<Change>) -> Result<()> {
+pub(super) fn apply_all<'a>(changes: &[&'a Change], done: &mut Vec<&'a Change>) -> Result<()> {
+    // A draft cannot be written into a folder that has yet to arrive, or is about to leave.
+    let is_move = |change: &Change| matches!(change, Change::MoveFolder { .. });
+    for changes in changes.chunk_by(|one, next| !is_move(one) && !is_move(next)) {
+        let disks = parallel::map(changes, |change| Disk::of(change.path()));
+        let mut rest = changes;
+        for on_one_disk in disks.chunk_by(PartialEq::eq) {
+            let first;
+            (first, rest) = rest.split_at(on_one_disk.len());
+            apply_on_one_disk(first, done)?;
+        }
+    }
+    Ok(())
+}
+
+fn apply_on_one_disk<'a>(mut changes: &[&'a Change], done: &mut Vec<&'a Change>) -> Result<()> {
     while !changes.is_empty() {
-        let drafts = stage_batch(changes)?;
+        let drafts = stage_batch(&changes[..changes.len().min(MAX_CHANGES)])?;
         let (batch, rest) = changes.split_at(drafts.len());
         let staged = || drafts.iter().flatten();
         let files: Vec<PathBuf> = staged().map(|draft| draft.path().to_owned()).collect();
-        let folders: BTreeSet<PathBuf> = staged().map(|draft| draft.folder().to_owned()).collect();
+        let folders: BTreeSet<&Path> = staged().map(StagedFile::folder).collect();
+        let folders: Vec<PathBuf> = folders.into_iter().map(Path::to_owned).collect();
 
         fs::flush_all(&files)?;
         let placed = place(batch, drafts, done);
-        let flushed = fs::flush_all(&Vec::from_iter(folders));
+        let flushed = fs::flush_all(&folders);
         placed.and(flushed)?;
         changes = rest;
     }
@@ -39,26 +52,18 @@ pub(super) fn apply_all(mut changes: &[&Change], done: &mut Vec<Change>) -> Resu
 
 /// Stages the first changes, at least one, and returns a draft or `None` for each.
 fn stage_batch(changes: &[&Change]) -> Result<Vec<Option<StagedFile>>> {
-    let disk = Disk::of(changes[0].path());
-    let is_move = |change: &&Change| matches!(change, Change::MoveFolder { .. });
-    let followers = changes
-        .windows(2)
-        .take(MAX_CHANGES - 1)
-        // A draft cannot be written into a folder that has yet to arrive, or is about to leave.
-        .take_while(|pair| !pair.iter().any(is_move) && Disk::of(pair[1].path()) == disk)
-        .count();
     let mut drafts = vec![changes[0].stage()?];
-    let staged: Vec<_> = changes[1..=followers]
-        .par_iter()
-        .with_min_len(MIN_CHANGES_PER_THREAD)
-        .map(|change| change.stage())
-        .collect();
+    let staged = parallel::map(&changes[1..], |change| change.stage());
     // The changes before one that fails may clear its way. If not, it fails again as the next batch.
     drafts.extend(staged.into_iter().map_while(Result::ok));
     Ok(drafts)
 }
 
-fn place(batch: &[&Change], drafts: Vec<Option<StagedFile>>, done: &mut Vec<Change>) -> Result<()> {
+fn place<'a>(
+    batch: &[&'a Change],
+    drafts: Vec<Option<StagedFile>>,
+    done: &mut Vec<&'a Change>,
+) -> Result<()> {
     for (&change, draft) in batch.iter().zip(drafts) {
         let outcome = change.apply(draft);
         let is_made = match &outcome {
@@ -67,7 +72,7 @@ fn place(batch: &[&Change], drafts: Vec<Option<StagedFile>>, done: &mut Vec<Chan
             Err(error) => error.kind != ErrorKind::Outdated && change.is_made(),
         };
         if is_made {
-            done.push(change.clone());
+            done.push(change);
         }
         outcome?;
     }

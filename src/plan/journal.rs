@@ -5,17 +5,16 @@
 //! undone too. If a file has changed under the plan, the run asks for a new plan and goes on with
 //! the same entry. If a change fails, the entry is cut down to the changes that were made.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, PathsByClient, Plan, Step, batch};
+use super::{Change, FileChange, PathsByClient, Plan, Step, batch};
 use crate::error::{Context, ErrorKind, Result};
 use crate::fs::path::real;
 use crate::fs::{self, Lock, record};
+use crate::parallel;
 
 const MAX_ATTEMPTS: usize = 8;
 const MAX_ENTRY_BYTES: u64 = 2 << 30;
@@ -72,11 +71,9 @@ impl Journal {
     /// Records that these files are about to be replaced, so that the next holder of the lock
     /// removes any temporary file that a kill leaves beside them. The caller holds the lock.
     pub fn mark_underway<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Result<()> {
-        let mut paths = BTreeSet::new();
-        for path in files {
-            paths.insert(path.to_owned());
-            paths.insert(real(path));
-        }
+        let mut paths: Vec<PathBuf> = files.map(Path::to_owned).collect();
+        let targets = parallel::map(&paths, |path| Some(real(path)).filter(|real| real != path));
+        paths.extend(targets.into_iter().flatten());
         paths.retain(|path| path.to_str().is_some());
         let file = &self.underway_file;
         let list = serde_json::to_vec(&paths).cannot("write", file)?;
@@ -189,18 +186,17 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn attempt(&mut self, plan: &Plan) -> Result<()> {
-        let changes: Vec<&Change> = plan.changes().collect();
-        let in_parallel = changes
-            .par_iter()
-            .with_min_len(batch::MIN_CHANGES_PER_THREAD);
-        let outdated = in_parallel.find_map_first(|change| match change {
-            Change::File(change) => change.check_unchanged().err(),
-            _ => None,
-        });
-        if let Some(error) = outdated {
-            return Err(error);
+        let files: Vec<&FileChange> = plan
+            .changes()
+            .filter_map(|change| match change {
+                Change::File(change) => Some(change),
+                _ => None,
+            })
+            .collect();
+        for outcome in parallel::map(&files, |change| change.check_unchanged()) {
+            outcome?;
         }
-        let paths = plan.changes().map(Change::path);
+        let paths = files.iter().map(|change| change.path.as_path());
         self.journal.mark_underway(paths.chain([&*self.file]))?;
         self.make_changes(plan)?;
         fs::remove(&self.journal.underway_file)
@@ -209,9 +205,11 @@ impl Run<'_> {
     fn make_changes(&mut self, plan: &Plan) -> Result<()> {
         self.record(plan, self.done.iter().chain(plan.changes()))?;
         let changes: Vec<&Change> = plan.changes().collect();
-        let Err(error) = batch::apply_all(&changes, &mut self.done) else {
+        let mut made = Vec::new();
+        let Err(error) = batch::apply_all(&changes, &mut made) else {
             return Ok(());
         };
+        self.done.extend(made.into_iter().cloned());
         // If this fails too, the longer entry stays, and `undo` can work from that as well.
         let _ = self.record(plan, self.done.iter());
         if self.author.is_none() || self.done.is_empty() {

@@ -12,6 +12,7 @@ use super::inventory::{self, Base, ItemScope};
 use super::{ClientId, MANIFEST_FILE, Manifest, Preferences, Store};
 use crate::claude::LOCAL_FILE;
 use crate::fs::{self, record};
+use crate::parallel;
 use crate::plan::{Change, FileChange, PathsByClient};
 
 pub struct Attribution<'a> {
@@ -64,8 +65,8 @@ impl<'a> Attribution<'a> {
             paths.insert(path.to_owned());
         };
         let mut importers: HashMap<&[u8], BTreeSet<ClientId>> = HashMap::new();
-        for change in changes {
-            let clients = self.clients_of(change);
+        let clients = parallel::map(changes, |change| self.clients_of(change));
+        for (change, clients) in changes.iter().zip(clients) {
             for client in &clients {
                 add(client, change.path());
             }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::layers::is_usable;
 use super::route;
-use super::{CheckoutSummary, RouteFault};
+use super::{CheckoutSummary, Diversion, RouteFault};
 use crate::claude::{Layer, Layers, Scope, rules};
 use crate::doctor::context::AuditContext;
 use crate::doctor::discovery::FoundCheckout;
@@ -39,6 +39,8 @@ pub struct CheckoutFacts<'a> {
     pub routing_file_in_repo: Option<(Repo, PathBuf)>,
     /// What is wrong with the keys in `settings.local.json`.
     pub route_fault: Option<RouteFault>,
+    /// Where the repo's settings send memory, in place of the folder of its client.
+    pub diversion: Option<Diversion>,
     /// The permission rules that the client's route needs and `settings.local.json` lacks.
     pub missing_rules: Vec<PermissionRule>,
     /// The permission rules in `settings.local.json` that belong to another or an earlier route.
@@ -71,7 +73,10 @@ impl<'a> CheckoutFacts<'a> {
     pub fn observe(context: &'a AuditContext, found: &'a FoundCheckout) -> Result<Self> {
         let checkout = &found.checkout;
         let surroundings = &context.accounts[0].surroundings;
-        let layers = surroundings.at(&checkout.root);
+        let layers = match &checkout.repo {
+            Some(repo) => surroundings.at_top_of(repo),
+            None => surroundings.at(&checkout.root),
+        };
         let settings = layers.local().value();
         let remotes = checkout.remotes()?;
         let ownership = context
@@ -108,7 +113,7 @@ impl<'a> CheckoutFacts<'a> {
             .flat_map(|subfolder| surroundings.at(subfolder).own)
             .filter(|layer| layer.scope != Scope::MainLocal)
             .collect();
-        Ok(Self {
+        let mut facts = Self {
             context,
             checkout,
             subfolder_layers,
@@ -122,7 +127,12 @@ impl<'a> CheckoutFacts<'a> {
             stale_rules,
             ownership,
             layers,
-        })
+            diversion: None,
+        };
+        facts.diversion = facts
+            .assigned_client()
+            .and_then(|client| facts.find_diversion(client));
+        Ok(facts)
     }
 
     pub fn summary<'c>(&self, checkout: &'c Checkout) -> CheckoutSummary<'c> {

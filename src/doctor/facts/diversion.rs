@@ -23,7 +23,7 @@ pub enum Diversion {
 impl CheckoutFacts<'_> {
     /// Returns the first diversion under any config folder and target version. Settings outside
     /// the repo are left out, because they are reported once for the machine.
-    pub fn diversion(&self, client: &Client) -> Option<Diversion> {
+    pub(super) fn find_diversion(&self, client: &Client) -> Option<Diversion> {
         for (_, layers) in self.layers_by_account() {
             for version in self.context.targets.versions() {
                 let resolution = layers.resolve(version);

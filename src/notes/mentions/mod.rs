@@ -189,8 +189,10 @@ impl NameSearch {
         }
         let space = if line.ends_with('-') { "" } else { " " };
         let mut found = self.find_in_line(&format!("{line}{space}{next}"), is_name);
-        let end = fold(line).len();
-        found.retain(|(span, _)| span.start < end && span.end > end);
+        if !found.is_empty() {
+            let end = fold(line).len();
+            found.retain(|(span, _)| span.start < end && span.end > end);
+        }
         found
     }
 

@@ -22,12 +22,12 @@ pub static CHECK: Check = Check {
     ],
 };
 
-fn in_assigned(checkout: &CheckoutFacts, client: &Client) -> Result<Vec<Violation>> {
-    let Some(Diversion::MemoryOff { layer, key }) = checkout.diversion(client) else {
+fn in_assigned(checkout: &CheckoutFacts, _: &Client) -> Result<Vec<Violation>> {
+    let Some(Diversion::MemoryOff { layer, key }) = &checkout.diversion else {
         return Ok(vec![]);
     };
     Ok(vec![
-        Violation::in_layer(checkout.concern(), &layer, &key.pointer())
+        Violation::in_layer(checkout.concern(), layer, &key.pointer())
             .message(format!("{key} switches memory off"))
             .advise("remove the key, or accept this finding"),
     ])

@@ -20,6 +20,9 @@ pub static CHECK: Check = Check {
 
 fn in_assigned(checkout: &CheckoutFacts, client: &Client) -> Result<Vec<Violation>> {
     let context = checkout.context;
+    let Some(diversion) = &checkout.diversion else {
+        return Ok(vec![]);
+    };
     let violation = checkout.at_root().suggest_command(format!(
         "memroute status --verbose {}",
         argument(&checkout.checkout.root)
@@ -30,16 +33,16 @@ fn in_assigned(checkout: &CheckoutFacts, client: &Client) -> Result<Vec<Violatio
         .assignments
         .get(checkout.checkout.project_root());
     let main_has_same_client = main.is_some_and(|main| main.client.as_ref() == Some(&client.id));
-    Ok(match checkout.diversion(client) {
-        None | Some(Diversion::MemoryOff { .. }) => vec![],
-        Some(Diversion::ToDefaultFolder) => vec![violation],
-        Some(Diversion::ToFolder { layer, .. })
+    Ok(match diversion {
+        Diversion::MemoryOff { .. } => vec![],
+        Diversion::ToDefaultFolder => vec![violation],
+        Diversion::ToFolder { layer, .. }
             if layer.scope == Scope::MainLocal && main_has_same_client =>
         {
             vec![]
         }
-        Some(Diversion::ToFolder { layer, key, folder }) => {
-            let folder = context.redactor.folder(&folder);
+        Diversion::ToFolder { layer, key, folder } => {
+            let folder = context.redactor.folder(folder);
             vec![violation.message(format!("{key} in {layer} sends memory to {folder}"))]
         }
     })
