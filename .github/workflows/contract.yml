@@ -12,7 +12,7 @@ jobs:
   contract:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
       - name: Allow the mount namespaces that the tests use
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

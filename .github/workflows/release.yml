@@ -24,7 +24,7 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95.0 --profile minimal --target "$TARGET" && rustup default 1.95.0
       - run: cargo build --locked --release --target "$TARGET"
       - name: Pack the program with its man pages and completions
