@@ -32,7 +32,7 @@ pub fn run(command: &Command, dialogue: &[(&str, &str)]) -> (Option<i32>, String
     let mut console = Console {
         changes: read_in_background(pair.master.try_clone_reader().unwrap()),
         keyboard: pair.master.take_writer().unwrap(),
-        parser: vt100::Parser::new(ROWS, COLUMNS, 0),
+        parser: vt100::Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0),
     };
     let mut child = pair.slave.spawn_command(builder_for(command)).unwrap();
     for (question, answer) in dialogue {
