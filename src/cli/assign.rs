@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::changing::Changing;
 use super::ui::{self, GOOD, Line};
-use super::{Outcome, completions, place};
+use super::{Outcome, completions, place, typo};
 use crate::claude::TargetVersions;
 use crate::client::assign::{self, Assigned, Choices};
 use crate::error::{Error, Result};
@@ -111,20 +111,7 @@ fn choose(args: &Args, store: &Store) -> Result<ClientName> {
     let Some(name) = &args.client else {
         return pick(store);
     };
-    if ui::is_interactive()
-        && !args.changing.yes
-        && store.find(name)?.is_none()
-        && let Some(known) = store.lookalike(name)
-    {
-        let answers = [
-            format!("No, I meant {}", known.name),
-            format!("Yes, create {name}"),
-        ];
-        if ui::pick(&format!("Is {name} a new client?"), &answers)? == 0 {
-            return Ok(known.name);
-        }
-    }
-    Ok(name.clone())
+    Ok(typo::ask(store, name, args.changing)?.unwrap_or_else(|| name.clone()))
 }
 
 fn pick(store: &Store) -> Result<ClientName> {

@@ -65,6 +65,7 @@ impl Changing {
             );
         }
         plan.remarks.iter().for_each(ui::note);
+        plan.hints.iter().for_each(ui::hint);
         Ok(Some(outcome))
     }
 

@@ -57,7 +57,7 @@ impl Join {
             ask_to_save_key(None);
         }
         if self.probe.holds_store() {
-            ui::hint("`memroute doctor --fix DIR` routes the checkouts under DIR");
+            ui::hint("run `memroute setup` to route the checkouts on this laptop");
         }
         outcome
     }

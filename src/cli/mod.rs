@@ -23,6 +23,7 @@ mod setup;
 mod status;
 mod store;
 mod sync;
+mod typo;
 mod ui;
 mod unassign;
 mod undo;

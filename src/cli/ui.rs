@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use dialoguer::{Confirm, FuzzySelect};
+use dialoguer::FuzzySelect;
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde::Serialize;
 
@@ -183,20 +183,27 @@ pub fn is_interactive() -> bool {
 }
 
 /// Asks on a terminal. Anywhere else the answer is no.
+///
+/// It reads a whole line. If it took one key, the rest of the line would answer the next question.
 pub fn confirm(question: &str, default: bool) -> Result<bool> {
     if !is_interactive() {
         return Ok(false);
     }
     // dialoguer erases only the last line of its prompt, so any others are printed first.
-    let question = text::wrap_at(text::WIDTH - " [y/N] yes".len(), &safe(question), 0, 0);
+    let question = text::wrap_at(text::WIDTH - " [y/N]: yes".len(), &safe(question), 0, 0);
     let mut lines: Vec<&str> = question.lines().collect();
     let last_line = lines.pop().unwrap_or_default();
     lines.into_iter().for_each(aside);
-    Confirm::new()
-        .with_prompt(last_line)
-        .default(default)
-        .interact()
-        .map_err(no_answer)
+    let choices = if default { "[Y/n]" } else { "[y/N]" };
+    loop {
+        let answer = input(&format!("{last_line} {choices}"))?;
+        match answer.trim().to_lowercase().as_str() {
+            "" => return Ok(default),
+            "y" | "yes" => return Ok(true),
+            "n" | "no" => return Ok(false),
+            _ => aside("Answer y or n."),
+        }
+    }
 }
 
 /// The index of the item that the user picks on a terminal.

@@ -72,13 +72,13 @@ impl Export {
             let in_name = terms.foreign_in(&self.client.id, &file.name);
             let in_text = terms.foreign_in(&self.client.id, &fs::decode(bytes));
             let (place, term) = match (in_name.first(), in_text.first()) {
-                (Some(mention), _) => ("the name".to_owned(), mention.term),
-                (None, Some(mention)) => (format!("line {}", mention.line), mention.term),
+                (Some(mention), _) => ("the name".to_owned(), mention.explained()),
+                (None, Some(mention)) => (format!("line {}", mention.line), mention.explained()),
                 (None, None) => continue,
             };
             let mut warning = format!("{place} of {} names another client", argument(&file.path));
             if *audience == Audience::Everyone {
-                warning += &format!(" (\"{term}\")");
+                warning += &format!(" ({term})");
             }
             self.warnings.push(warning);
         }

@@ -105,7 +105,7 @@ impl Audit {
         };
 
         let subjects = plan.steps.iter_mut().map(|step| &mut step.subject);
-        for text in subjects.chain(&mut plan.remarks) {
+        for text in subjects.chain(&mut plan.remarks).chain(&mut plan.hints) {
             *text = self.redactor.text(text).to_owned();
         }
         let steps = plan.steps.clone();

@@ -131,6 +131,11 @@ fn check_without_owner(call: &Call, window: &Window) -> Option<String> {
     let assign = "Say whose it is with `memroute assign CLIENT`, or run `memroute unassign`. If that \
         changes the route, restart Claude Code.";
     let (reason, advice) = match &call.ownership {
+        // Removing a client unassigns its checkouts, also when another laptop removed it.
+        Ownership::Declined if store.id_at(loaded).is_some_and(|id| store.was_removed(&id)) => (
+            "that client has been removed".into(),
+            "Restart Claude Code.",
+        ),
         Ownership::Declined => (
             "you unassigned this checkout".into(),
             "Restart Claude Code.",

@@ -47,6 +47,28 @@ pub fn repo_of(path: &str) -> Option<&str> {
     split_repo(path).map(|(repo, _)| repo)
 }
 
+/// Which of `paths` the user means by `typed`, in which they may leave out `.md`.
+///
+/// That is the one whose whole path it is. Failing that, the section may be left out, and a note
+/// about `repo` comes before all others. Several results mean that the name is ambiguous.
+pub fn meant<'a>(typed: &str, paths: &[&'a str], repo: Option<&str>) -> Vec<&'a str> {
+    let with_ending = format!("{typed}.md");
+    for whole in [typed, &with_ending] {
+        if let Some(path) = paths.iter().find(|path| **path == whole) {
+            return vec![path];
+        }
+    }
+    let mut found = paths.to_vec();
+    found.retain(|path| [typed, &with_ending].contains(&split(path).1));
+    let is_about_repo = |path: &&str| repo.is_some() && repo_of(path) == repo;
+    if found.iter().any(is_about_repo) {
+        found.retain(is_about_repo);
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
 /// `imported`, `imported-2` and so on, in the order in which imports use them.
 pub fn imported_folders() -> impl Iterator<Item = String> {
     let numbered = (2_usize..).map(|number| format!("{IMPORTED_FOLDER}-{number}"));
@@ -68,6 +90,31 @@ fn is_imported_folder(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_means_the_whole_path_then_this_repos_note_then_the_only_one() {
+        let paths = [
+            "plan.md",
+            "repos/api/plan.md",
+            "repos/api/tests.md",
+            "repos/api/tests.md",
+            "repos/web/tests.md",
+            "repos/web/css.md",
+        ];
+        let both = ["repos/api/tests.md", "repos/web/tests.md"];
+        for (typed, repo, expected) in [
+            ("plan", Some("api"), &["plan.md"][..]),
+            ("repos/api/plan", Some("web"), &["repos/api/plan.md"]),
+            ("tests.md", Some("api"), &both[..1]),
+            ("tests", Some("web"), &both[1..]),
+            ("tests", Some("docs"), &both),
+            ("tests", None, &both),
+            ("css", Some("api"), &["repos/web/css.md"]),
+            ("api/tests.md", Some("api"), &[]),
+        ] {
+            assert_eq!(meant(typed, &paths, repo), expected, "{typed} in {repo:?}");
+        }
+    }
 
     #[test]
     fn each_path_belongs_to_one_section() {

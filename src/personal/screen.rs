@@ -13,7 +13,7 @@ use crate::store::{ClientId, ClientTerms, Store};
 /// Why a note cannot be a personal note. Its text may name a client, so it is for the user only.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
-    /// `line` is `None` for the file's name.
+    /// `line` is `None` for the file's name. `term` is in quotes, and may say where it comes from.
     Names {
         line: Option<usize>,
         term: String,
@@ -33,11 +33,11 @@ impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         use super::load::{MAX_MESSAGES, MAX_NOTE_CHARS};
         match self {
-            Self::Names { line: None, term } => write!(formatter, "its file name has \"{term}\""),
+            Self::Names { line: None, term } => write!(formatter, "its file name has {term}"),
             Self::Names {
                 line: Some(line),
                 term,
-            } => write!(formatter, "line {line} names \"{term}\""),
+            } => write!(formatter, "line {line} names {term}"),
             Self::Secret { line, kind } => write!(formatter, "line {line} holds a secret ({kind})"),
             Self::NotText => write!(formatter, "it is not a Markdown file of text"),
             Self::TooLong => write!(formatter, "it is longer than {MAX_NOTE_CHARS} characters"),
@@ -96,9 +96,9 @@ impl PersonalScreen {
     /// Returns the line and the name.
     fn first_name_in(&self, text: &str) -> Option<(usize, String)> {
         if let Some(mention) = self.clients.foreign_in(&ClientId::personal(), text).first() {
-            return Some((mention.line, mention.term.to_owned()));
+            return Some((mention.line, mention.explained()));
         }
         let mention = self.repo_search.find(text).into_iter().next()?;
-        Some((mention.line, self.repos[mention.term].clone()))
+        Some((mention.line, format!("\"{}\"", self.repos[mention.term])))
     }
 }

@@ -66,6 +66,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What the user should know besides.
     pub remarks: Vec<String>,
+    /// What the user can do once the plan is applied, such as undo it. A dry run leaves these out.
+    pub hints: Vec<String>,
     /// What the user must agree to before the plan is applied.
     pub questions: Vec<Question>,
 }
@@ -82,6 +84,13 @@ impl Plan {
         let remark = remark.into();
         if !self.remarks.contains(&remark) {
             self.remarks.push(remark);
+        }
+    }
+
+    pub fn hint(&mut self, hint: impl Into<String>) {
+        let hint = hint.into();
+        if !self.hints.contains(&hint) {
+            self.hints.push(hint);
         }
     }
 

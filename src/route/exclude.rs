@@ -3,6 +3,8 @@
 use super::LocalFile;
 use crate::error::Result;
 use crate::git::visibility;
+use crate::owner::Checkout;
+use crate::owner::local_route::is_memroutes;
 use crate::plan::Plan;
 use crate::store::assignment::Exclusion;
 
@@ -29,6 +31,20 @@ pub fn add(local: &LocalFile, plan: &mut Plan) -> Result<Option<Exclusion>> {
         appended,
         created_file: before.is_none(),
     }))
+}
+
+/// The line of a checkout that has memroute's route and no record, as a copy of a routed one has.
+pub fn assumed(checkout: &Checkout) -> Option<Exclusion> {
+    // A worktree shares the file with its repo, whose own record says who wrote the line.
+    if checkout.is_linked_worktree() || !is_memroutes(&checkout.local_settings()) {
+        return None;
+    }
+    let (repo, path) = LocalFile::of(checkout).seen_by?;
+    (!repo.is_jj).then(|| Exclusion {
+        file: repo.exclude_file(),
+        appended: format!("{}\n", visibility::exclude_line(&repo, &path)),
+        created_file: false,
+    })
 }
 
 /// Plans taking the line out again, also if the user has added others since.

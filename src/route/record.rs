@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Account, Planner, Site, choose_repo_folder, wants_guards};
+use super::{Account, Planner, Site, choose_repo_folder, exclude, wants_guards};
 use crate::error::Result;
 use crate::fs::path::show;
 use crate::fs::spelling::{PathMap, same};
@@ -26,6 +26,8 @@ pub fn assignment_for(planner: &Planner, site: &Site, client: &Client) -> Result
     if let Some(current) = site.current() {
         assignment.exclusion.clone_from(&current.exclusion);
         assignment.repo_folder.clone_from(&current.repo_folder);
+    } else if site.before.is_none() {
+        assignment.exclusion = exclude::assumed(checkout);
     }
     if assignment.repo_folder.is_none() {
         assignment.repo_folder = Some(choose_repo_folder(planner, site, client)?);
@@ -157,6 +159,7 @@ pub enum DecidedBy {
 
 /// Tells the manifest of the repo, so that its other clones are the client's too, on every laptop.
 pub fn learn_repo(store: &mut Store, site: &Site, client: &Client, mut by: DecidedBy) {
+    store.learn_own_account(&client.id, &site.remotes);
     let Some(entry) = store.manifest.clients.get_mut(&client.id) else {
         return;
     };

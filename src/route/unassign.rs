@@ -71,8 +71,10 @@ pub fn unroute(planner: &mut Planner, checkouts: &[Checkout]) -> Result<bool> {
         {
             still_needed.extend(local.seen_by.map(|(repo, _)| repo.exclude_file()));
         }
-        let mut record =
-            before.unwrap_or_else(|| Assignment::without_client(checkout.root.clone()));
+        let mut record = before.unwrap_or_else(|| Assignment {
+            exclusion: exclude::assumed(checkout),
+            ..Assignment::without_client(checkout.root.clone())
+        });
         // A worktree that is gone leaves the line to the other worktrees of its repo.
         exclusions.extend(record.exclusion.take().filter(|_| checkout.root.is_dir()));
 

@@ -87,7 +87,12 @@ impl ClientName {
     pub(super) fn resembles(&self, other: &Self) -> bool {
         let (ours, theirs) = (slug(&self.0), slug(&other.0));
         let allowed_typos = ours.len().min(theirs.len()).div_ceil(8).min(2);
-        self != other && strsim::osa_distance(&ours, &theirs) <= allowed_typos
+        // People number their clients on purpose.
+        let without_digits = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        let is_numbered = ours != theirs
+            && ours.len() == theirs.len()
+            && without_digits(&ours) == without_digits(&theirs);
+        self != other && !is_numbered && strsim::osa_distance(&ours, &theirs) <= allowed_typos
     }
 }
 

@@ -57,9 +57,10 @@ impl Store {
         self.check_name_is_free(name, None)?;
         if let Some(known) = self.lookalike(name) {
             plan.remark(format!(
-                "{name} is a new client; if you meant {}, run `memroute undo`",
+                "{name} is a new client, with a name close to {}",
                 known.name
             ));
+            plan.hint(format!("if you meant {}, run `memroute undo`", known.name));
         }
         self.create(plan)?;
         let id = self.id_for_new_client(name)?;

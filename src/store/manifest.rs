@@ -51,6 +51,9 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<String>,
     pub clients: BTreeMap<ClientId, ClientEntry>,
+    /// The user's own accounts at git hosts. They hold forks of clients' repos, and name no client.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub own_accounts: BTreeSet<String>,
     /// By label. No entry is ever removed, because version 0.1.0 drops the whole field.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub laptops: BTreeMap<String, LaptopEntry>,
@@ -260,6 +263,7 @@ impl Manifest {
             requires: sides.set(|manifest| &manifest.requires),
             moved_to: sides.value(|manifest| &manifest.moved_to),
             clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
+            own_accounts: sides.set(|manifest| &manifest.own_accounts),
             laptops: sides.growing_map(|manifest| &manifest.laptops, LaptopEntry::merge),
             unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }

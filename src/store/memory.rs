@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{Client, FolderContents, Store};
+use super::FolderContents;
 use crate::error::{Context, Error, Result};
 use crate::fs;
 use crate::fs::path::{show, slashed};
 use crate::fs::spelling::PathMap;
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, is_markdown, layout};
-use crate::text::listed;
 
 #[derive(Debug, Clone)]
 pub struct MemoryFolder {
@@ -134,29 +133,13 @@ impl MemoryFolder {
         Ok(positions)
     }
 
-    /// The note that the user means by `name`. They may leave out `.md`, and also the note's
-    /// section if no other section has a note of that name.
-    pub fn find(&self, name: &str) -> Result<NoteFile> {
-        let is_meant = |other: &str| other == name || other.strip_suffix(".md") == Some(name);
-        if let Some(note) = self.notes.iter().find(|note| is_meant(&note.name)) {
-            return Ok(note.clone());
-        }
-        let in_sections: Vec<&NoteFile> = self
-            .notes
-            .iter()
-            .filter(|note| is_meant(layout::split(&note.name).1))
-            .collect();
-        match in_sections[..] {
-            [only] => Ok(only.clone()),
-            [] => {
-                let path = show(&self.path.join(name));
-                Err(Error::new(format!("there is no note {path}")))
-            }
-            _ => {
-                let names = listed(in_sections.iter().map(|note| show(Path::new(&note.name))));
-                Err(Error::new(format!("several notes have that name: {names}")))
-            }
-        }
+    /// The note whose path within the folder is `name`.
+    pub fn note(&self, name: &str) -> Result<NoteFile> {
+        let found = self.notes.iter().find(|note| note.name == name);
+        found.cloned().ok_or_else(|| {
+            let path = show(&self.path.join(name));
+            Error::new(format!("there is no note {path}"))
+        })
     }
 }
 
@@ -174,14 +157,5 @@ impl NoteFile {
             .and_then(|metadata| metadata.modified())
             .cannot("read", &self.path)?;
         time.try_into().cannot("read", &self.path)
-    }
-}
-
-impl Store {
-    /// The client whose folder holds the file at `path`, and the file's name in that folder.
-    pub fn note_at(&self, path: &Path) -> Option<(Client, String)> {
-        let client = self.client_at(path).filter(|_| path.is_file())?;
-        let name = slashed(path.strip_prefix(&client.folder).ok()?);
-        Some((client, name))
     }
 }

@@ -1,9 +1,11 @@
 //! Where a note names a client other than its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::{ClientId, ClientName, Manifest, Pattern, Store};
-use crate::git::Identity;
+use crate::git::{Identity, RemoteUrl, Remotes, Repo, config};
 use crate::notes::mentions::{Mention, NameSearch, Term, fold, is_legal_form};
 
 /// A search for the name, the folder and the repos of every client, off-boarded ones included.
@@ -12,14 +14,24 @@ pub struct ClientTerms {
     search: NameSearch,
     /// Sorted by client.
     terms: Vec<ClientTerm>,
+    store_root: PathBuf,
+    /// The account that holds the store's remote. It is read only once a text names some account.
+    store_account: OnceLock<Option<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct ClientTerm {
     client: ClientId,
     term: Term,
-    /// Whether it is only a part of a name or of a repo's address.
-    is_part: bool,
+    /// `None` for a whole name or a repo's whole address.
+    part_of: Option<PartOf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum PartOf {
+    Name(String),
+    /// The term is the account that holds this repo.
+    Repo(Identity),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,17 +41,68 @@ pub struct ForeignMention<'a> {
     pub client: &'a ClientId,
     /// The name or the repo, as the manifest spells it.
     pub term: &'a str,
+    part_of: Option<&'a PartOf>,
+}
+
+impl ForeignMention<'_> {
+    /// The term in quotes, with where it comes from if it is not a whole name or repo.
+    pub fn explained(&self) -> String {
+        let term = self.term;
+        match self.part_of {
+            None => format!("\"{term}\""),
+            Some(PartOf::Name(name)) => format!("\"{term}\", a part of the name {name}"),
+            Some(PartOf::Repo(repo)) => format!("\"{term}\", the account that holds {repo}"),
+        }
+    }
 }
 
 impl Store {
     pub fn client_terms(&self) -> ClientTerms {
-        ClientTerms::of(&self.manifest)
+        ClientTerms::of(&self.manifest, &self.root)
+    }
+
+    /// Records the account of a checkout's `origin` as the user's own, if the checkout is a fork of
+    /// a repo that is `client`'s by its name or its account, and the fork is not.
+    ///
+    /// A fork of anyone else's repo says nothing, because clients fork open source too.
+    pub fn learn_own_account(&mut self, client: &ClientId, remotes: &Remotes) {
+        let Some(fork) = &remotes.identity else {
+            return;
+        };
+        let (Some(account), Some(entry)) = (fork.account(), self.manifest.clients.get(client))
+        else {
+            return;
+        };
+        if remotes.others.is_empty() {
+            return;
+        }
+        let names = [entry.name.as_str(), client.as_str()];
+        let owners = entry.rules.iter().filter_map(Pattern::owner);
+        let mut terms: Vec<Term> = names.into_iter().chain(owners).map(Term::whole).collect();
+        terms.extend(Term::words_of(entry.name.as_str()));
+        let search = NameSearch::of_terms(terms);
+        let has_clients_name = |account: &str| !search.find_in_any_use(account).is_empty();
+        let known = || entry.repos.iter().chain(&entry.ruled_repos);
+        let is_clients = |other: &str| {
+            has_clients_name(other) || known().any(|repo| repo.account() == Some(other))
+        };
+        let is_source = |other: &Identity| {
+            let (name, fork_name) = (other.as_str().rsplit('/'), fork.as_str().rsplit('/'));
+            name.take(1).eq(fork_name.take(1))
+                && other
+                    .account()
+                    .is_some_and(|other| other != account && is_clients(other))
+        };
+        if !has_clients_name(account) && remotes.others.iter().any(is_source) {
+            self.manifest.own_accounts.insert(account.to_owned());
+        }
     }
 }
 
 impl ClientTerms {
-    fn of(manifest: &Manifest) -> Self {
-        let shared_accounts = shared_accounts(manifest);
+    fn of(manifest: &Manifest, store_root: &Path) -> Self {
+        let mut nobodys_accounts = shared_accounts(manifest);
+        nobodys_accounts.extend(manifest.own_accounts.iter().cloned());
         let mut terms = Vec::new();
         for (id, entry) in &manifest.clients {
             let remote = entry.remote.as_deref().and_then(Identity::of_url);
@@ -54,29 +117,43 @@ impl ClientTerms {
                 .iter()
                 .chain([&entry.name])
                 .map(ClientName::as_str);
-            let words = names.clone().flat_map(Term::words_of);
-            let accounts = (entry.repos.iter().chain(&entry.ruled_repos))
-                .filter_map(Identity::account)
-                .filter(|account| !shared_accounts.contains(*account))
-                .collect::<BTreeSet<_>>();
-            let parts = words.chain(accounts.into_iter().map(Term::whole));
+            let mut parts = Vec::new();
+            for name in names.clone() {
+                let words = Term::words_of(name).into_iter();
+                parts.extend(words.map(|word| (word, PartOf::Name(name.to_owned()))));
+            }
+            let mut accounts = BTreeSet::new();
+            for repo in entry.repos.iter().chain(&entry.ruled_repos) {
+                if let Some(account) = repo.account()
+                    && !nobodys_accounts.contains(account)
+                    && accounts.insert(account)
+                {
+                    parts.push((Term::whole(account), PartOf::Repo(repo.clone())));
+                }
+            }
             let names = names.flat_map(|name| [name, without_legal_form(name)]);
             let spellings = names
                 .chain([id.as_str()])
                 .chain(repos)
                 .chain(entry.rules.iter().filter_map(Pattern::owner));
-            let of_client = |term, is_part| ClientTerm {
+            let of_client = |term, part_of| ClientTerm {
                 client: id.clone(),
                 term,
-                is_part,
+                part_of,
             };
-            terms.extend(spellings.map(|text| of_client(Term::whole(text), false)));
-            terms.extend(parts.map(|term| of_client(term, true)));
+            terms.extend(spellings.map(|text| of_client(Term::whole(text), None)));
+            terms.extend(
+                parts
+                    .into_iter()
+                    .map(|(term, whole)| of_client(term, Some(whole))),
+            );
         }
         terms.dedup();
         Self {
             search: NameSearch::of_terms(terms.iter().map(|known| known.term.clone()).collect()),
             terms,
+            store_root: store_root.to_owned(),
+            store_account: OnceLock::new(),
         }
     }
 
@@ -98,13 +175,27 @@ impl ClientTerms {
         let mut foreign = Vec::new();
         for Mention { line, term } in mentions {
             let found = &self.terms[term];
-            if !self.is_term_of(owner, found) {
-                let (client, term) = (&found.client, found.term.text.as_str());
-                foreign.push(ForeignMention { line, client, term });
+            if !self.is_term_of(owner, found) && !self.is_store_account(found) {
+                foreign.push(ForeignMention {
+                    line,
+                    client: &found.client,
+                    term: &found.term.text,
+                    part_of: found.part_of.as_ref(),
+                });
             }
         }
         foreign.dedup_by_key(|mention| (mention.line, mention.client));
         foreign
+    }
+
+    /// The account that holds the store's remote is the user's, whatever else it holds.
+    fn is_store_account(&self, found: &ClientTerm) -> bool {
+        let store_account = || {
+            self.store_account
+                .get_or_init(|| remote_account(&self.store_root))
+        };
+        matches!(found.part_of, Some(PartOf::Repo(_)))
+            && store_account().as_ref() == Some(&found.term.text)
     }
 
     /// A part of one's own name is no excuse for another client's whole name: `Acme` is foreign in
@@ -114,13 +205,20 @@ impl ClientTerms {
         let mut own = self.terms[start..]
             .iter()
             .take_while(|known| known.client == *client);
-        if found.is_part {
+        if found.part_of.is_some() {
             let part = fold(&found.term.text).replace([' ', '-', '_'], "");
             own.any(|own| fold(&own.term.text).replace([' ', '-', '_'], "") == part)
         } else {
-            own.any(|own| !own.is_part && own.term == found.term)
+            own.any(|own| own.part_of.is_none() && own.term == found.term)
         }
     }
+}
+
+/// The account that holds the remote of the repo at `root`.
+fn remote_account(root: &Path) -> Option<String> {
+    let remote = config::remote(&Repo::at(root)?.common_dir.join("config")).ok()??;
+    let identity = Remotes::of_url(RemoteUrl::address(&remote.url)).identity?;
+    identity.account().map(str::to_owned)
 }
 
 /// The accounts that hold repos or notes of several clients, such as the user's or an agency's.
@@ -163,7 +261,8 @@ mod tests {
             "nt": { "name": "Northwind Traders" },
             "gs": { "name": "Goldman Sachs Holdings GmbH" },
         }});
-        let terms = ClientTerms::of(&serde_json::from_value(manifest).unwrap());
+        let store = tempfile::tempdir().unwrap();
+        let terms = ClientTerms::of(&serde_json::from_value(manifest).unwrap(), store.path());
         let mentions = terms.foreign_in(&owner.parse().unwrap(), text);
         let clients = mentions.iter().map(|mention| mention.client.to_string());
         clients.collect()

@@ -120,7 +120,7 @@ impl Problem {
         let matched = self.matched.take();
         if *audience == Audience::Everyone {
             if let Some(term) = matched {
-                self.message += &format!(" (\"{term}\")");
+                self.message += &format!(" ({term})");
             }
             return Some(self);
         }

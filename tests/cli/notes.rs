@@ -130,3 +130,77 @@ fn a_note_moves_between_a_repo_and_its_client() {
     assert!(m.exists(acme.join("tests.md")));
     m.memroute(&repo, &["doctor"]).never_says("index");
 }
+
+#[test]
+fn notes_stay_with_a_former_client_until_the_printed_command_moves_them() {
+    let m = Machine::new();
+    let repo = m.repo("poc");
+    m.save_note(m.default_folder(&repo), "deploy", "by hand");
+    m.save_note(m.default_folder(&repo), "tests", "run nextest");
+    m.memroute(&repo, &["assign", "initech"]).ok();
+    let [acme, initech] = ["acme", "initech"].map(|client| m.store().join(client));
+    let index = m.read(initech.join("repos/poc/MEMORY.md"));
+
+    let command = "memroute notes move repos/poc acme --from initech";
+    m.memroute(&repo, &["assign", "acme", "--dry-run"])
+        .ok()
+        .says("initech keeps 2 notes")
+        .never_says(command);
+    m.memroute(&repo, &["assign", "acme", "--yes"])
+        .ok()
+        .says("initech keeps 2 notes")
+        .says(command);
+    assert!(!m.exists(acme.join("repos/poc/tests.md")));
+
+    let before = m.user_files();
+    let args: Vec<&str> = command.split(' ').skip(1).collect();
+    m.memroute(&repo, &args).ok().says("2 notes");
+    assert_eq!(m.read(acme.join("repos/poc/MEMORY.md")), index);
+    assert!(m.read(acme.join("MEMORY.md")).contains("repos/poc"));
+    assert!(m.exists(acme.join("repos/poc/tests.md")));
+    assert!(!m.exists(initech.join("repos/poc")));
+    assert!(!m.read(initech.join("MEMORY.md")).contains("poc"));
+    m.memroute(&repo, &["notes", "move", "repos/poc/"])
+        .code(2)
+        .says("already");
+    m.memroute("", &["undo"]).ok();
+    assert_eq!(m.user_files(), before);
+}
+
+#[test]
+fn a_short_name_means_this_repos_note_for_every_verb() {
+    let m = Machine::new();
+    let api = m.routed("api", "acme");
+    m.routed("web", "acme");
+    let folder = |repo: &str| m.store().join("acme/repos").join(repo);
+    for repo in ["team--api", "team--web"] {
+        m.save_note(folder(repo), "tests", repo);
+    }
+    m.memroute("", &["sync"]).ok();
+    std::fs::remove_file(folder("team--api").join("tests.md")).unwrap();
+    m.memroute(&api, &["notes", "log", "--note", "tests"])
+        .ok()
+        .says("repos/team--api/tests.md");
+    m.memroute(&api, &["notes", "restore", "tests.md"])
+        .ok()
+        .says("repos/team--api/tests.md");
+
+    let copy = m.write(folder("team--api").join("tests.clash-0123abcd.md"), "Other");
+    m.memroute(&api, &["notes", "resolve", "tests", "--keep", "original"])
+        .ok();
+    assert!(!m.exists(copy));
+
+    for verb in ["move", "share", "restore", "resolve", "allow"] {
+        m.memroute(&api, &["notes", verb, "nothing.md"])
+            .code(2)
+            .says("there is no note");
+        m.memroute("", &["notes", verb, "tests.md"])
+            .code(2)
+            .says("several notes");
+    }
+    m.memroute(&api, &["notes", "move", "tests"]).ok();
+    assert!(
+        m.read(m.store().join("acme/tests.md"))
+            .contains("team--api")
+    );
+}

@@ -210,3 +210,42 @@ fn the_session_that_routes_a_new_clone_gets_them_after_the_index() {
         told(checkout, 2).silent();
     }
 }
+
+/// Tries to share a note of acme that has `text`.
+fn share_text(m: &Machine, text: &str) -> Output {
+    m.save_note(m.store().join("acme"), "me", text);
+    m.memroute("", &["notes", "share", "acme/me.md", "--dry-run"])
+}
+
+#[test]
+fn the_account_of_a_fork_is_the_users_only_if_the_source_is_the_clients() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    for (name, account, source) in [
+        ("sdk", "janedoe", "globex"),
+        ("linux", "gxlabs", "torvalds"),
+    ] {
+        let repo = m.repo_with_remote(name, &format!("git@github.com:{account}/{name}.git"));
+        let upstream = format!("git@github.com:{source}/{name}.git");
+        m.git(&repo, &["remote", "add", "upstream", &upstream]);
+        m.memroute(&repo, &["assign", "globex"]).ok();
+    }
+    share_text(&m, "Call me janedoe").ok();
+    share_text(&m, "See github.com/janedoe/sdk").code(2);
+    share_text(&m, "Ask gxlabs")
+        .code(2)
+        .says("github.com/gxlabs/linux");
+}
+
+#[test]
+fn the_account_of_the_stores_remote_names_no_client() {
+    let m = Machine::new();
+    m.routed("api", "acme");
+    let repo = m.repo_with_remote("sdk", "git@github.com:janedoe/sdk.git");
+    m.memroute(&repo, &["assign", "globex"]).ok();
+    share_text(&m, "Call me janedoe").code(2);
+    m.git(m.store(), &["init", "--quiet"]);
+    let remote = "git@github.com:janedoe/notes.git";
+    m.git(m.store(), &["remote", "add", "origin", remote]);
+    share_text(&m, "Call me janedoe").ok();
+}

@@ -106,7 +106,7 @@ fn clients_can_be_renamed_merged_and_skipped() {
         ("include which client?", "acme\r"),
         ("(skipped)", ENTER),
         ("Enter to skip", &remote),
-        ("ncrypt", "n"),
+        ("ncrypt", "n\r"),
     ];
     converse(&m, &m.home(), &["setup"], &dialogue).ok();
     assert_eq!(

@@ -1,6 +1,6 @@
 use crate::cli::changing::Changing;
 use crate::cli::remote::{RemoteFlags, ask_to_save_key};
-use crate::cli::{Outcome, completions, sync, ui};
+use crate::cli::{Outcome, completions, sync, typo, ui};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::route;
@@ -28,15 +28,22 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
-    let remote = match &args.remote {
-        Some(url) => Some(probe(&state, args, url)?),
-        None => None,
+    // A remote that has been pushed to stays that client's, even after `undo`.
+    let (name, remote) = match &args.remote {
+        Some(url) => {
+            let name = typo::settle(&Store::open(&state)?, &args.name, args.changing)?;
+            let probe = probe(&state, args, &name, url)?;
+            (name, Some(probe))
+        }
+        None => (args.name.clone(), None),
     };
     let no_sync = args.changing.hold_off_sync(&state)?;
     let added = args.changing.carry_out(&state, "client add", || {
         let (mut store, mut plan) = (Store::open(&state)?, Plan::default());
-        let client = store.find_or_add(&args.name, &mut plan)?;
+        let client = store.find_or_add(&name, &mut plan)?;
         if let Some(probe) = &remote {
+            // The name is settled, so the hint to undo a typing mistake does not apply.
+            plan.hints.clear();
             connect::plan_own_remote(&mut store, &client, probe.url(), &mut plan)?;
         }
         route::cover_new_clients(&store, &store.manifest, &mut plan)?;
@@ -64,9 +71,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn probe(state: &State, args: &Args, url: &str) -> Result<Probe> {
+fn probe(state: &State, args: &Args, name: &ClientName, url: &str) -> Result<Probe> {
     let mut store = Store::open(state)?;
-    let client = store.find_or_add(&args.name, &mut Plan::default())?;
+    let client = store.find_or_add(name, &mut Plan::default())?;
     let probe = args
         .remote_flags
         .probe(&store, Some(&client.id), url, args.changing)?;

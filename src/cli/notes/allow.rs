@@ -7,14 +7,14 @@ use crate::cli::changing::Changing;
 use crate::cli::{Outcome, ui};
 use crate::error::Result;
 use crate::store::{State, Store};
-use crate::sync::notes::{allow, note_path};
+use crate::sync::notes::allow;
 
 /// Let a held note sync, because its secret or its mention of a client is a false alarm
 ///
 /// It allows what the note holds now. Anything that is added later holds it back again.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The note's path in the client's folder
+    /// A note's name, as `notes list` shows it, or its path
     note: PathBuf,
     #[command(flatten)]
     whose: Whose,
@@ -24,10 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let client = args.whose.one(&store, |client| {
-        note_path(client, &args.note).is_ok_and(|note| client.folder.join(note).exists())
-    })?;
-    let note = note_path(&client, &args.note)?;
+    let (client, note) = args.whose.note(&store, &args.note).find()?;
     let applied = args.changing.carry_out(&store.state, "notes allow", || {
         Ok((allow(&store, &client, &note)?, ()))
     })?;

@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::scope;
+use super::typed::TypedNote;
+use crate::claude::Caller;
 use crate::cli::sync::described;
 use crate::cli::ui::{self, BOLD, DIM, Line, WARNING};
 use crate::cli::{Outcome, completions};
 use crate::error::Result;
 use crate::store::{ClientName, State, Store};
-use crate::sync::notes::{History, HistoryFilter, Revision, note_path};
+use crate::sync::notes::{History, HistoryFilter, Revision};
 
 /// Show what changed, when, and on which laptop
 #[derive(clap::Args)]
@@ -44,25 +46,32 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
     let name = scope::name(args.personal, args.client.as_ref().or(args.named.as_ref()));
-    let clients = scope::some(&store, name.as_ref(), name.is_none())?;
     let mut filter = HistoryFilter {
         notes: BTreeMap::new(),
         limit: args.limit,
     };
-    if let Some(note) = &args.note {
-        for client in &clients {
-            filter
-                .notes
-                .insert(client.id.clone(), note_path(client, note)?);
+    let clients = match &args.note {
+        Some(typed) => {
+            let typed = TypedNote {
+                store: &store,
+                typed,
+                client: name,
+                client_flag: "--client",
+            };
+            let (client, note) =
+                typed.find_also_among(|client| History::paths_of(&store, client))?;
+            filter.notes.insert(client.id.clone(), note);
+            vec![client]
         }
-    }
+        None => scope::some(&store, name.as_ref(), name.is_none())?,
+    };
     let history = History::of(&store, &clients, &filter)?;
     if args.json {
         ui::json(&json!({ "revisions": history.revisions }))?;
         return Ok(Outcome::Fine);
     }
     for revision in &history.revisions {
-        ui::say(title(revision));
+        ui::say(title(&store, revision));
         for change in &revision.changes {
             ui::say(format!("  {}", described(change)));
         }
@@ -75,11 +84,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn title(revision: &Revision) -> Line {
+fn title(store: &Store, revision: &Revision) -> Line {
     let time = revision.time.strftime("%F %R UTC");
     let mut title = Line::styled(DIM, format!("{:.8}  {time}  ", revision.id))
         .with(BOLD, &revision.client)
-        .then(format!("  {}", revision.laptop));
+        .then(format!("  {}", laptop_name(store, &revision.laptop)));
     if revision.this_laptop {
         title = title.then(" (this laptop)");
     }
@@ -87,4 +96,14 @@ fn title(revision: &Revision) -> Line {
         title = title.with(WARNING, "  snapshot only");
     }
     title
+}
+
+/// A laptop may be named after a client, so Claude Code is shown only its label.
+fn laptop_name<'a>(store: &'a Store, label: &'a str) -> &'a str {
+    match store.manifest.laptops.get(label) {
+        Some(entry) if Caller::current() == Caller::Person => {
+            entry.name.as_deref().unwrap_or(label)
+        }
+        _ => label,
+    }
 }

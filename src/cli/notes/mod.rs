@@ -10,6 +10,7 @@ mod scope;
 mod search;
 mod share;
 mod transfer;
+mod typed;
 mod unshare;
 mod whose;
 

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::fs::path::show;
 use crate::notes::merge::Clash;
 use crate::store::{Client, State, Store};
-use crate::sync::notes::{Keep, clashes, note_path, resolve};
+use crate::sync::notes::{Keep, clashes, resolve};
 
 /// Settle a note that has two versions, or list those that do
 ///
@@ -45,24 +45,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let Some(typed) = &args.note else {
         return list(&args.whose.all(&store)?, args.json);
     };
-    let named = |client: &Client| -> Result<Vec<Clash>> {
-        let note = note_path(client, typed)?;
-        Ok(clashes(client)?
-            .into_iter()
-            .filter(|clash| clash.original == note || clash.copy == note)
-            .collect())
-    };
-    let client = args.whose.one(&store, |client| {
-        named(client).is_ok_and(|found| !found.is_empty())
+    // A copy can outlive its original.
+    let (client, note) = args.whose.note(&store, typed).find_also_among(|client| {
+        let clashes = clashes(client)?.into_iter();
+        Ok(clashes.map(|clash| clash.original).collect())
     })?;
-    let found = named(&client)?;
+    let mut found = clashes(&client)?;
+    found.retain(|clash| clash.original == note || clash.copy == note);
     let Some(first) = found.first() else {
-        return Err(Error::new(format!(
-            "{} of {} has one version",
-            typed.display(),
-            client.name
-        ))
-        .hint("`memroute notes resolve` lists the notes that have two"));
+        let error = Error::new(format!("{note} of {} has one version", client.name));
+        return Err(error.hint("`memroute notes resolve` lists the notes that have two"));
     };
     let keep = match args.keep.map_or_else(|| ask(&client, first), Ok)? {
         Choice::Original => Keep::Original,

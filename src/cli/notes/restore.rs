@@ -7,12 +7,12 @@ use crate::cli::Outcome;
 use crate::cli::changing::Changing;
 use crate::error::Result;
 use crate::store::{Client, State, Store};
-use crate::sync::notes::{note_path, restore, restore_deleted};
+use crate::sync::notes::{History, restore, restore_deleted};
 
 /// Bring back a deleted note or an earlier version, with its index line
 #[derive(clap::Args)]
 pub struct Args {
-    /// The note's path in the client's folder
+    /// A note's name, as `notes list` shows it, or its path
     #[arg(required_unless_present = "deleted")]
     note: Option<PathBuf>,
     /// A revision from `notes log`. By default, the newest version that is not the live one
@@ -30,17 +30,25 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let store = Store::open(&State::locate()?)?;
-    let plan = |client: &Client| match &args.note {
-        Some(note) => restore(
-            &store,
-            client,
-            &note_path(client, note)?,
-            args.from.as_deref(),
-        ),
-        None => restore_deleted(&store, client, args.from.as_deref()),
+    let from = args.from.as_deref();
+    let (client, note) = match &args.note {
+        Some(typed) => {
+            let typed = args.whose.note(&store, typed);
+            let (client, note) =
+                typed.find_also_among(|client| History::paths_of(&store, client))?;
+            (client, Some(note))
+        }
+        None => {
+            let has_deleted = |client: &Client| restore_deleted(&store, client, from).is_ok();
+            (args.whose.one(&store, has_deleted)?, None)
+        }
     };
-    let client = args.whose.one(&store, |client| plan(client).is_ok())?;
-    args.changing
-        .carry_out(&store.state, "notes restore", || Ok((plan(&client)?, ())))?;
+    args.changing.carry_out(&store.state, "notes restore", || {
+        let plan = match &note {
+            Some(note) => restore(&store, &client, note, from)?,
+            None => restore_deleted(&store, &client, from)?,
+        };
+        Ok((plan, ()))
+    })?;
     Ok(Outcome::Fine)
 }

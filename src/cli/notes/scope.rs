@@ -1,10 +1,7 @@
 //! Whose notes a command is about.
 
-use std::path::Path;
-
 use crate::cli::{audience, place};
 use crate::error::{Error, Result};
-use crate::fs::path::{show, slashed};
 use crate::owner::{Checkout, Ownership};
 use crate::store::{Client, ClientName, Store};
 
@@ -44,21 +41,4 @@ pub fn some(store: &Store, name: Option<&ClientName>, all: bool) -> Result<Vec<C
         .clients()
         .filter(|client| audience.admits(&client.id))
         .collect())
-}
-
-/// The client that has the note which the user means by a name or a path, and its name there.
-pub fn note(store: &Store, typed: &Path, name: Option<&ClientName>) -> Result<(Client, String)> {
-    if name.is_none() {
-        for path in [place::absolute(typed)?, store.root.join(typed)] {
-            if let Some(found) = store.note_at(&path) {
-                return Ok(found);
-            }
-        }
-    }
-    let client = one(store, name)?;
-    if client.id.is_personal() {
-        let error = Error::new(format!("{} is a personal note", show(typed)));
-        return Err(error.hint("`memroute notes unshare NOTE --to CLIENT` gives it to a client"));
-    }
-    Ok((client, slashed(typed)))
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::scope;
+use super::typed::{TypedNote, check_not_personal};
 use crate::cli::changing::Changing;
 use crate::cli::ui::{self, BOLD, Line};
 use crate::cli::{Outcome, completions};
@@ -51,8 +51,15 @@ fn plan(store: &Store, args: &Args) -> Result<(Plan, Vec<Shared>)> {
     let mut plan = Plan::default();
     let mut shared = Vec::new();
     for typed in &args.notes {
-        let (client, name) = scope::note(store, typed, args.client.as_ref())?;
-        let note = MemoryFolder::list(&client.folder)?.find(&name)?;
+        let typed = TypedNote {
+            store,
+            typed,
+            client: args.client.clone(),
+            client_flag: "--client",
+        };
+        let (client, name) = typed.find()?;
+        check_not_personal(&client, &name)?;
+        let note = MemoryFolder::list(&client.folder)?.note(&name)?;
         shared.push(personal::share(&mut plan, store, &client, &note.name)?);
     }
     // The answer holds only for the text that was shown.

@@ -1,5 +1,8 @@
 //! `memroute notes unshare`
 
+use std::path::PathBuf;
+
+use super::typed::TypedNote;
 use crate::cli::changing::Changing;
 use crate::cli::{Outcome, completions};
 use crate::error::Result;
@@ -14,7 +17,7 @@ use crate::store::{ClientName, MemoryFolder, State, Store};
 pub struct Args {
     /// A note's name, as `notes list --personal` shows it
     #[arg(value_name = "NOTE", required = true)]
-    notes: Vec<String>,
+    notes: Vec<PathBuf>,
     /// Give them to this client instead
     #[arg(long, value_name = "CLIENT", add = completions::clients())]
     to: Option<ClientName>,
@@ -32,10 +35,14 @@ pub fn run(args: &Args) -> Result<Outcome> {
         };
         let folder = MemoryFolder::list(&store.personal().folder)?;
         let mut plan = Plan::default();
-        for name in &args.notes {
-            let note = folder
-                .find(name)
-                .map_err(|error| error.hint("`memroute notes list --personal` shows the notes"))?;
+        for typed in &args.notes {
+            let typed = TypedNote {
+                store: &store,
+                typed,
+                client: Some(ClientName::personal()),
+                client_flag: "--personal",
+            };
+            let note = folder.note(&typed.find()?.1)?;
             personal::unshare(&mut plan, &store, &note.name, to.as_ref())?;
         }
         Ok((plan, ()))

@@ -1,6 +1,9 @@
 //! Which client's note the user means.
 
+use std::path::Path;
+
 use super::scope;
+use super::typed::TypedNote;
 use crate::cli::completions;
 use crate::error::{Error, Result};
 use crate::store::{Client, ClientName, Store};
@@ -21,6 +24,15 @@ impl Whose {
     pub fn all(&self, store: &Store) -> Result<Vec<Client>> {
         let name = scope::name(self.personal, self.client.as_ref());
         scope::some(store, name.as_ref(), name.is_none())
+    }
+
+    pub fn note<'a>(&self, store: &'a Store, typed: &'a Path) -> TypedNote<'a> {
+        TypedNote {
+            store,
+            typed,
+            client: scope::name(self.personal, self.client.as_ref()),
+            client_flag: "--client",
+        }
     }
 
     /// The named client, or else this checkout's, or else the only one that `fits`.

@@ -19,13 +19,15 @@ use super::import::{self, Past};
 use super::login;
 use crate::error::{Error, Result};
 use crate::fs::path::{argument, show};
+use crate::notes::layout::REPOS_FOLDER;
 use crate::owner::Checkout;
 use crate::owner::local_route::is_memroutes;
 use crate::plan::{Action, Topic};
 use crate::route::record::{self, DecidedBy};
 use crate::route::{self, Planner, Site};
 use crate::store::assignment::Assignment;
-use crate::store::{Client, ClientId};
+use crate::store::{Client, ClientId, MemoryFolder};
+use crate::text::{count, shell_word};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Choices {
@@ -159,6 +161,8 @@ impl Job<'_> {
             assignments.push(assignment);
         }
 
+        self.tell_of_notes_left(main, &assignments[0])?;
+
         // The notes move first. After a kill, a route without them would look like finished work.
         // A folder whose `.git` leads to a bare repo has another default folder than its worktrees.
         let same_folder =
@@ -191,6 +195,47 @@ impl Job<'_> {
                 self.done.checkouts.push(checkout.clone());
             }
         }
+        Ok(())
+    }
+
+    /// What a former client knows about the repo may be secret, so only the user moves those notes.
+    fn tell_of_notes_left(&mut self, main: &Site, assignment: &Assignment) -> Result<()> {
+        let Planner { store, plan, .. } = &mut *self.planner;
+        let is_about_this_repo = |before: &&Assignment| {
+            before.repo_folder == assignment.repo_folder
+                || (before.created_at.is_some() && before.created_at == assignment.created_at)
+        };
+        let Some(before) = main.before.as_ref().filter(is_about_this_repo) else {
+            return Ok(());
+        };
+        let former = before.last_client().and_then(|id| store.client(id));
+        let former = former.filter(|former| former != self.client);
+        let (Some(former), Some(repo)) = (former, &before.repo_folder) else {
+            return Ok(());
+        };
+        let notes = MemoryFolder::list(&repo.path_in(&former))?.notes;
+        if notes.is_empty() {
+            return Ok(());
+        }
+        plan.remark(format!(
+            "{} keeps {} about {}, which its sessions can still read",
+            former.name,
+            count(notes.len(), "note"),
+            show(&main.checkout.root)
+        ));
+        let mut command = format!(
+            "memroute notes move {} {} --from {}",
+            shell_word(&format!("{REPOS_FOLDER}/{repo}")),
+            self.client.name.argument(),
+            former.name.argument()
+        );
+        if assignment.repo_folder != before.repo_folder {
+            command += &format!(" --repo {}", argument(&main.checkout.root));
+        }
+        plan.hint(format!(
+            "if the repo was never {}'s, run `{command}`",
+            former.name
+        ));
         Ok(())
     }
 

@@ -45,7 +45,7 @@ pub fn named_folder(
     let terms = store.client_terms();
     for note in &source.notes {
         let subject = match terms.foreign_in(&to.client.id, &note.text()?).first() {
-            Some(mention) => format!("{} (it names {})", note.name, mention.term),
+            Some(mention) => format!("{} (it names {})", note.name, mention.explained()),
             None => note.name.clone(),
         };
         plan.step(Action::Add, subject);

@@ -68,9 +68,11 @@ pub fn hold_back(
         );
         let Some(sign) = sign else {
             planner.plan.remark(format!(
-                "{older}. If that path held another repo then, run `memroute undo`, and assign it \
-                 with --no-import"
+                "{older}. If that path held another repo then, assign it with --no-import"
             ));
+            planner
+                .plan
+                .hint("to take the older notes back, run `memroute undo` first");
             continue;
         };
         planner.plan.remark(format!("{older}, and {sign}"));

@@ -249,9 +249,11 @@ impl Transport<'_> {
             let client = self.client.map(|client| format!(" {}", shell_word(client)));
             failure.error = failure.error.hint(format!(
                 "`memroute store key{}` prints the key on a laptop that has it; save that in a \
-                 file here, and run {}",
+                 file here, and run {}. If every copy is lost, create a new, empty repo, and run \
+                 `memroute {} --remote NEW_URL --encrypt` on a laptop that has the notes",
                 client.unwrap_or_default(),
-                self.setup_command("--key-file FILE")
+                self.setup_command("--key-file FILE"),
+                self.setup_verb()
             ));
         }
         failure
@@ -270,12 +272,15 @@ impl Transport<'_> {
 
     /// The command that sets this remote up with `options`, in backticks.
     fn setup_command(&self, options: &str) -> String {
-        let verb = match self.client {
+        let url = shell_word(&self.shown_url());
+        format!("`memroute {} --remote {url} {options}`", self.setup_verb())
+    }
+
+    fn setup_verb(&self) -> String {
+        match self.client {
             Some(client) => format!("client add {}", shell_word(client)),
             None => "init".into(),
-        };
-        let url = shell_word(&self.shown_url());
-        format!("`memroute {verb} --remote {url} {options}`")
+        }
     }
 
     /// The URL as the user gave it, without credentials.

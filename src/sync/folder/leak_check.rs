@@ -36,7 +36,7 @@ pub struct Leak {
 pub enum LeakKind {
     /// A secret of this kind, such as "GitHub token".
     Secret(&'static str),
-    /// This name or repo of another client.
+    /// A name or repo of another client, as a message quotes it.
     Mention(String),
     /// The note has `type: user`. Keeping it back is normal, and no failure.
     AboutUser,
@@ -283,7 +283,7 @@ impl<'a> LeakCheck<'a> {
                 let line = lines.get(mention.line - 1).copied().unwrap_or_default();
                 leaks.push(Leak {
                     line: Some(mention.line),
-                    kind: LeakKind::Mention(mention.term.to_owned()),
+                    kind: LeakKind::Mention(mention.explained()),
                     fingerprint: format!("{:.16}", Digest::of(line.trim())),
                 });
             }

@@ -1,37 +1,9 @@
-//! Finding the note that the user means, and changing its line in the index.
+//! Changing a note's line in its index.
 
-use std::path::Path;
-
-use crate::error::{Error, Result};
-use crate::fs::path::{real, slashed};
-use crate::fs::spelling::relative;
+use crate::error::Result;
 use crate::notes::layout::index_of;
 use crate::plan::Plan;
-use crate::store::{Client, is_note_path};
-
-/// The path in the client's folder for what the user typed: a path in that folder or a path to a
-/// file there, with or without `.md`.
-pub fn note_path(client: &Client, typed: &Path) -> Result<String> {
-    let absolute = real(&std::path::absolute(typed).unwrap_or_default());
-    let path = match relative(&absolute, &client.folder) {
-        Some(relative) => slashed(relative),
-        None => slashed(typed).trim_start_matches("./").to_owned(),
-    };
-    if !is_note_path(&path) {
-        let message = format!(
-            "{} is not the path of a note of {}",
-            typed.display(),
-            client.name
-        );
-        return Err(Error::new(message));
-    }
-    let file_name = path.rsplit('/').next().unwrap_or(&path);
-    if file_name.contains('.') || client.folder.join(&path).is_file() {
-        Ok(path)
-    } else {
-        Ok(path + ".md")
-    }
-}
+use crate::store::Client;
 
 /// Plans an edit to the index that lists `note`.
 pub(super) fn edit_index_of(

@@ -129,6 +129,14 @@ impl History {
         })
     }
 
+    /// The path of each file that the client has ever had, as far as this laptop knows.
+    pub fn paths_of(store: &Store, client: &Client) -> Result<Vec<String>> {
+        let history = Self::of(store, std::slice::from_ref(client), &HistoryFilter::ALL)?;
+        let revisions = history.revisions.into_iter();
+        let changes = revisions.flat_map(|revision| revision.changes);
+        Ok(changes.map(|change| change.note).collect())
+    }
+
     pub(super) fn objects_of(&self, revision: &Revision) -> &Objects {
         &self.repos[revision.repo].objects
     }

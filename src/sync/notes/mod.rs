@@ -8,7 +8,6 @@ mod resolve;
 mod restore;
 
 pub use allow::allow;
-pub use edit::note_path;
 pub use history::{History, HistoryFilter, Revision};
 pub use resolve::{Keep, clashes, resolve};
 pub use restore::{restore, restore_deleted};

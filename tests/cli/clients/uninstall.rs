@@ -161,3 +161,20 @@ fn moved_and_copied_checkouts_are_found_and_a_missing_one_is_reported() {
     assert_loads(&m, &m.default_folder(&web), &["fact of web", shared]);
     m.memroute("", &["uninstall", "--yes"]).ok();
 }
+
+#[test]
+fn a_copied_checkout_loses_its_ignore_line_with_its_route() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    for copy in ["unassigned", "reassigned"] {
+        m.copy(&repo, copy);
+    }
+    m.memroute("unassigned", &["unassign"]).ok();
+    m.memroute("reassigned", &["assign", "zebra", "--yes"]).ok();
+    m.memroute("", &["uninstall", "--yes"]).ok();
+    for checkout in ["api", "unassigned", "reassigned"] {
+        let file = m.path(checkout).join(".git/info/exclude");
+        let lines = std::fs::read_to_string(file).unwrap_or_default();
+        assert!(!lines.contains(".claude"), "{checkout}: {lines}");
+    }
+}

@@ -106,12 +106,12 @@ fn on_a_terminal_each_offer_is_taken_or_left() {
         &m.home(),
         &["doctor", "--fix"],
         &[
-            ("Assign ~/work/old to initech?", "y"),
-            ("Move 1 note", "y"),
-            ("from ~/work/api/.claude/settings.json?", "n"),
-            ("from ~/.claude/settings.json?", "y"),
-            ("Add 1 note to the index of globex?", "y"),
-            ("Adopt ~/notes/initech", "y"),
+            ("Assign ~/work/old to initech?", "y\r"),
+            ("Move 1 note", "y\r"),
+            ("from ~/work/api/.claude/settings.json?", "n\r"),
+            ("from ~/.claude/settings.json?", "y\r"),
+            ("Add 1 note to the index of globex?", "y\r"),
+            ("Adopt ~/notes/initech", "y\r"),
         ],
     );
     assert_eq!(checks(&m, &[]), ["setting-committed"]);
@@ -201,7 +201,7 @@ fn a_repo_with_notes_is_routed_only_together_with_them_after_one_question() {
     );
 
     let question = "Route 2 repos, and import the notes?";
-    converse(&m, &m.home(), &["doctor", "--fix"], &[(question, "y")]).ok();
+    converse(&m, &m.home(), &["doctor", "--fix"], &[(question, "y\r")]).ok();
     let asked = m.user_files();
     assert!(m.exists(m.store().join("acme/repos/acme--two/tests.md")));
 

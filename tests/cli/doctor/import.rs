@@ -50,7 +50,7 @@ fn the_preview_points_out_a_note_that_names_another_client() {
     m.save_note("old", "deploy", "as at Globex");
     m.memroute("", &["notes", "import", "old", "acme", "-n"])
         .ok()
-        .says("deploy.md (it names globex)");
+        .says("deploy.md (it names \"globex\")");
 }
 
 #[test]

@@ -266,3 +266,14 @@ fn guards_that_find_no_state_say_so_at_the_start() {
     elsewhere("guard-start").says("from the route alone");
     elsewhere("guard-prompt").silent();
 }
+
+#[test]
+fn a_window_of_a_removed_client_is_told_so() {
+    let m = Machine::new();
+    let repo = m.routed("api", "acme");
+    m.hook(&repo, "guard-start", json!({})).silent();
+    m.memroute("", &["client", "remove", "acme", "--yes"]).ok();
+    blocked(m.hook(&repo, "guard-prompt", json!({})))
+        .says("that client has been removed")
+        .never_says("you unassigned");
+}

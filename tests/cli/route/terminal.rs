@@ -22,7 +22,10 @@ fn the_first_assign_asks_for_a_name_and_offers_the_hooks() {
         &m,
         &repo,
         &["assign"],
-        &[("Name of the new client", "acme\r"), ("Install hooks", "y")],
+        &[
+            ("Name of the new client", "acme\r"),
+            ("Install hooks", "y\r"),
+        ],
     );
     assert_eq!(m.client_at(&repo), "acme");
     assert!(m.read(".claude/settings.json").contains("guard-tool"));
@@ -46,7 +49,7 @@ fn a_likely_typo_is_questioned() {
 fn a_move_waits_for_a_yes() {
     let m = Machine::new();
     let repo = m.routed("api", "acme");
-    for (answer, client) in [("n", "acme"), ("y", "zebra")] {
+    for (answer, client) in [("\r", "acme"), ("no\r", "acme"), ("Yes\r", "zebra")] {
         converse(
             &m,
             &repo,
@@ -62,7 +65,7 @@ fn the_repos_in_a_plain_folder_are_offered() {
     let m = Machine::new();
     m.routed("api", "acme");
     let nested = m.repo("work/web");
-    for (answer, client) in [("n", Value::Null), ("y", "acme".into())] {
+    for (answer, client) in [("n\r", Value::Null), ("y\r", "acme".into())] {
         converse(
             &m,
             &m.path("work"),
@@ -71,4 +74,17 @@ fn the_repos_in_a_plain_folder_are_offered() {
         );
         assert_eq!(m.client_at(&nested), client);
     }
+}
+
+#[test]
+fn one_line_answers_one_question() {
+    let m = Machine::new();
+    let repos = [m.routed("api", "acme"), m.routed("web", "acme")];
+    let dialogue = [
+        ("api from acme to zebra?", "not yet\r"),
+        ("Answer y or n.", "y\r"),
+        ("web from acme to zebra?", "y\r"),
+    ];
+    converse(&m, &m.home(), &["assign", "zebra", "api", "web"], &dialogue).ok();
+    assert_eq!(repos.map(|repo| m.client_at(&repo)), ["zebra", "zebra"]);
 }

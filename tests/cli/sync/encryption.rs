@@ -85,14 +85,14 @@ fn a_terminal_offers_encryption_and_asks_for_the_key() {
     );
     a.remember("acme", "one", "Fact one.");
     let init = ["init", "--remote", &remote.url];
-    converse(&a, &a.home(), &init, &[("[Y/n]", "y"), ("[Y/n]", "n")]).ok();
+    converse(&a, &a.home(), &init, &[("[Y/n]", "y\r"), ("[Y/n]", "n\r")]).ok();
     assert_unreadable(&remote);
     let key = a.run(&["store", "key"]).stdout;
     converse(
         &b,
         &b.home(),
         &init,
-        &[("Paste its key", &key), ("[Y/n]", "n")],
+        &[("Paste its key", &key), ("[Y/n]", "n\r")],
     )
     .ok();
     assert!(b.has("acme/one.md"));
@@ -352,4 +352,16 @@ fn a_model_cannot_get_the_key() {
     let command = format!("cat '{}'", slashed(file.path()));
     let call = serde_json::json!({ "tool_name": "Bash", "tool_input": { "command": command } });
     a.hook(&checkout, "guard-tool", call).says("deny");
+}
+
+#[test]
+fn a_laptop_that_lost_the_only_key_is_told_how_to_start_again() {
+    let (_remote, a, _b) = super::pair_on(Remote::encrypted());
+    a.remove(a.state().join("keys"));
+    a.sync().says("`memroute init --remote NEW_URL --encrypt`");
+    let new = Remote::new();
+    a.run(&["init", "--remote", &new.url, "--encrypt", "--yes"])
+        .ok();
+    a.sync().ok();
+    assert_unreadable(&new);
 }

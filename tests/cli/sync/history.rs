@@ -113,10 +113,10 @@ fn any_version_comes_back_without_a_remote() {
     );
     a.run(&["notes", "restore", "never.md"])
         .code(2)
-        .says("no earlier version");
+        .says("there is no note");
     a.run(&["notes", "restore", "../memroute.json"])
         .code(2)
-        .says("not the path of a note");
+        .says("there is no note");
 }
 
 #[test]
@@ -227,4 +227,15 @@ fn a_limit_gives_the_start_of_the_whole_log() {
     a.run(&["notes", "log", "--limit", "5"])
         .ok()
         .never_says("there are more");
+}
+
+#[test]
+fn the_log_shows_a_laptops_name_to_a_person_only() {
+    let (_remote, a, _b) = pair();
+    a.run(&["laptop", "name", "Globex MacBook"]).ok();
+    a.run(&["notes", "log", "acme"]).ok().says("Globex MacBook");
+    let repo = a.routed("api", "acme");
+    let log = a.command(repo).args(&["notes", "log"]);
+    let shown = log.env("CLAUDECODE", "1").run();
+    shown.ok().says("laptop-").never_says("MacBook");
 }

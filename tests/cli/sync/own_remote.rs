@@ -400,3 +400,25 @@ fn a_client_removed_here_is_neither_restored_nor_deleted() {
     b.run(&["client", "add", "acme"]).ok();
     assert_eq!(converge(&b, &a).len(), 5);
 }
+
+#[test]
+fn a_mistyped_name_does_not_take_the_remote() {
+    let ((_remote, a, _b), own) = (pair(), Remote::new());
+    a.give_remote("globx", &own)
+        .code(2)
+        .says("if you meant globex");
+    assert_eq!(own.everything(), "");
+    a.give_remote("globex", &own).ok();
+
+    a.run(&["client", "add", "globx", "--dry-run"])
+        .ok()
+        .says("close to globex")
+        .never_says("undo");
+    a.run(&["client", "add", "globx"])
+        .ok()
+        .says("`memroute undo`");
+    a.give_remote("globx", &Remote::new()).ok();
+    for numbered in ["shop1", "shop2"] {
+        a.give_remote(numbered, &Remote::new()).ok();
+    }
+}

@@ -33,7 +33,7 @@ fn a_laptop_joins_with_clients_and_notes_of_its_own() {
     c.remember("acme", "one", "Another one.");
     c.remember("initech", "tps", "Cover sheets.");
     c.sync().ok();
-    c.join(&remote).ok().says("doctor --fix");
+    c.join(&remote).ok().says("`memroute setup`");
     let notes = converge(&c, &a);
     assert!(
         ["Another one.", "Fact one.", "Fact two."]

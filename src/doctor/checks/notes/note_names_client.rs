@@ -58,7 +58,7 @@ fn first_mention(notes: &NotesFacts, file: &Path, text: &str) -> Option<Violatio
     } else if first.term == client {
         format!("it names the client {client}")
     } else {
-        format!("it names the client {client}, as \"{}\"", first.term)
+        format!("it names the client {client}, as {}", first.explained())
     };
     if !others.is_empty() {
         message += &format!(", and has {}", count(others.len(), "more such line"));
