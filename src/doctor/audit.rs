@@ -243,7 +243,8 @@ impl<'a> Runner<'a> {
 
 /// A checkout whose client is unknown may be anyone's, so every client hears that one was missed.
 fn unchecked_checkout(concern: Concern, checkout: &Checkout, error: &Error) -> Violation {
-    let violation = Violation::unchecked(concern, &checkout.root, error);
+    let cause = checkout.lost_repo().unwrap_or_else(|| error.clone());
+    let violation = Violation::unchecked(concern, &checkout.root, &cause);
     if violation.concern == Concern::Unassigned {
         violation.also_affects(Audience::Everyone)
     } else {

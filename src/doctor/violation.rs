@@ -132,11 +132,17 @@ impl Violation {
 
     /// Reports that `error` kept the check from looking at `path`.
     pub fn unchecked(concern: Concern, path: &Path, error: &Error) -> Self {
-        let mut violation = Self::at(concern, path).message(&error.message);
+        let mut violation = Self::at(concern, path).explained_by(error);
         violation.is_unchecked = true;
         if error.hints.is_empty() {
             return violation.advise("remove the cause, or accept this finding");
         }
+        violation
+    }
+
+    /// Takes the message and the advice from `error`.
+    pub fn explained_by(self, error: &Error) -> Self {
+        let violation = self.message(&error.message);
         error.hints.iter().fold(violation, Self::advise)
     }
 

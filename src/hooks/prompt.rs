@@ -128,6 +128,13 @@ fn check_without_owner(call: &Call, window: &Window) -> Option<String> {
     if !is_clients_memory {
         return None;
     }
+    if let Some(error) = call.checkout.lost_repo() {
+        return Some(format!(
+            "{NOT_SENT}, because a client's memory is loaded, and {}: {}.",
+            error.message,
+            error.hints.join(", or ")
+        ));
+    }
     let assign = "Say whose it is with `memroute assign CLIENT`, or run `memroute unassign`. If that \
         changes the route, restart Claude Code.";
     let (reason, advice) = match &call.ownership {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::local_route;
 use crate::claude::{LOCAL_FILE, Settings};
 use crate::error::{Context, Error, Result};
-use crate::fs::path::{home, real, show};
+use crate::fs::path::{argument, home, real, show};
 use crate::fs::spelling;
 use crate::git::discover::{self, Discovered};
 use crate::git::{Remotes, Repo};
@@ -139,6 +139,19 @@ impl Checkout {
             (Some(old), None) => format!("origin, which was {old}, is gone"),
             _ => "this path held another repo when it was assigned".into(),
         }
+    }
+
+    /// The fault of a checkout whose `.git` file leads nowhere, as a worktree's does once its repo
+    /// has moved. It explains every other doubt about the checkout.
+    pub fn lost_repo(&self) -> Option<Error> {
+        if self.repo.as_ref()?.git_dir.exists() {
+            return None;
+        }
+        let error = Error::new("the repo of this worktree has moved or is gone");
+        Some(error.hint(format!(
+            "in the repo's new place, run `git worktree repair {}`",
+            argument(&self.root)
+        )))
     }
 
     /// The main checkout and every linked worktree.

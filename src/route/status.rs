@@ -113,6 +113,9 @@ impl<'a> RouteStatus<'a> {
 
     /// Why the checkout has no certain client, where the user should know.
     pub fn doubt(&self, store: &Store) -> Option<Error> {
+        if let Some(error) = self.checkout.lost_repo() {
+            return Some(error);
+        }
         let say_whose = format!("say whose it is with `{}`", self.assign_command("CLIENT"));
         let (message, hint) = match &self.ownership {
             Ownership::Replaced {

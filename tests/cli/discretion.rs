@@ -204,3 +204,25 @@ fn doctor_knows_a_renamed_repo_and_a_moved_one_with_worktrees() {
         .says("memroute assign acme ~/web")
         .says("git worktree repair");
 }
+
+#[test]
+fn a_worktree_that_moved_with_its_repo_is_sent_to_git_worktree_repair() {
+    let m = Machine::new();
+    m.worktree(m.routed("work/api", "acme"), "work/fix");
+    m.memroute("work/api", &["assign", "acme"]).ok();
+    m.rename("work", "clients");
+    let repair = "git worktree repair";
+    m.memroute("", &["doctor", "--fix"])
+        .code(1)
+        .says(repair)
+        .never_says("copied?")
+        .never_says("remove the cause");
+    m.memroute("clients/fix", &["status"]).says(repair);
+    m.hook("clients/fix", "guard-prompt", serde_json::json!({}))
+        .says(repair);
+
+    let worktree = m.text_path("clients/fix");
+    m.git("clients/api", &["worktree", "repair", &worktree]);
+    m.memroute("", &["doctor", "--fix"]).ok();
+    assert_eq!(m.client_at("clients/fix"), "acme");
+}

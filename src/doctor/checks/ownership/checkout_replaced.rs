@@ -33,19 +33,9 @@ fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
     let violation = checkout
         .at_root()
         .also_affects(Audience::Only(former.clone()));
-    if checkout
-        .checkout
-        .repo
-        .as_ref()
-        .is_some_and(|repo| !repo.git_dir.exists())
-    {
-        return Ok(vec![
-            violation
-                .message("its repo has moved or is gone, so git cannot work here")
-                .severity(Severity::Warning)
-                .advise("in the repo's new place, run:")
-                .suggest_command("git worktree repair"),
-        ]);
+    if let Some(error) = checkout.checkout.lost_repo() {
+        let violation = violation.explained_by(&error);
+        return Ok(vec![violation.severity(Severity::Warning)]);
     }
     let former_name = checkout.context.redactor.client_name(former);
     let change = checkout.checkout.describe_change(before);

@@ -23,6 +23,12 @@ fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
     let Some(RouteFault::Copied { routed, likely }) = &checkout.route_fault else {
         return Ok(vec![]);
     };
+    let violation = checkout
+        .in_route(&Key::Setting.pointer())
+        .also_affects(Audience::Only(routed.clone()));
+    if let Some(error) = checkout.checkout.lost_repo() {
+        return Ok(vec![violation.explained_by(&error)]);
+    }
     let redactor = &checkout.context.redactor;
     let doubt = match likely {
         Some(likely) if likely != routed => {
@@ -30,12 +36,9 @@ fn in_unassigned(checkout: &CheckoutFacts) -> Result<Vec<Violation>> {
         }
         _ => "nothing says that it is theirs".into(),
     };
-    let violation = checkout
-        .in_route(&Key::Setting.pointer())
-        .message(format!(
-            "it is routed to {}, but {doubt}: was it copied?",
-            redactor.client_name(routed)
-        ))
-        .also_affects(Audience::Only(routed.clone()));
+    let violation = violation.message(format!(
+        "it is routed to {}, but {doubt}: was it copied?",
+        redactor.client_name(routed)
+    ));
     Ok(vec![checkout.or_unassign(violation)])
 }
