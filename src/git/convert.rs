@@ -44,6 +44,7 @@ impl Objects {
             }
         }
 
+        self.close_packs()?;
         self.remove_history()?;
         self.set_format(format)?;
         let converted = Self::open(&self.git_dir)?;

@@ -21,7 +21,7 @@ pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(3600);
 impl Objects {
     /// Removes what killed fetches left, and packs the repo if git would. Otherwise it starts no
     /// program.
-    pub fn pack_if_needed(&self) -> Result<()> {
+    pub fn pack_if_needed(&mut self) -> Result<()> {
         if self.read_only {
             return Ok(());
         }
@@ -32,12 +32,33 @@ impl Objects {
                 fs::remove(&file)?;
             }
         }
-        if self.needs_packing()? {
-            Git::in_git_dir(&self.git_dir)
-                .args(["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"])
-                .output(&[0])?;
+        if !self.needs_packing()? {
+            return Ok(());
         }
-        Ok(())
+        self.with_packs_closed(|objects| {
+            // On Windows git could not replace a commit graph that libgit2 has read.
+            if cfg!(windows) {
+                objects.remove_commit_graph()?;
+            }
+            Git::in_git_dir(&objects.git_dir)
+                .args(["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"])
+                .output(&[0])
+                .map(drop)
+        })
+    }
+
+    /// Removes git's cache of commit ids and dates.
+    ///
+    /// libgit2 can keep that file mapped until the process ends. Windows then lets it be renamed but
+    /// not deleted, so it may stay under a name that the next `git gc` deletes.
+    pub(super) fn remove_commit_graph(&self) -> Result<()> {
+        let folder = self.git_dir.join("objects");
+        let graph = folder.join("info").join("commit-graph");
+        if let Err(error) = fs::remove(&graph) {
+            let unused = folder.join(format!("tmp_graph_{}", std::process::id()));
+            fs::rename(&graph, &unused).map_err(|_| error)?;
+        }
+        fs::tree::remove(&folder.join("info").join("commit-graphs"))
     }
 
     pub(super) fn needs_packing(&self) -> Result<bool> {

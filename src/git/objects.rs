@@ -74,6 +74,26 @@ impl Objects {
         Ok(objects)
     }
 
+    /// Closes the packs that libgit2 has mapped into memory, since Windows deletes no such file.
+    /// Afterwards this value finds no object, so drop or replace it.
+    pub fn close_packs(&self) -> Result<()> {
+        self.attempt("close", |repo| {
+            repo.set_odb(&git2::Odb::new_ext(repo.object_format())?)
+        })
+    }
+
+    /// Runs `work`, which may delete packs, and opens the repo again whatever its result.
+    pub(super) fn with_packs_closed(
+        &mut self,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        self.flush()?;
+        self.close_packs()?;
+        let result = work(self);
+        *self = Self::open(&self.git_dir)?;
+        result
+    }
+
     /// Lets this value read the objects of `other` too. Nothing changes on the disk.
     pub fn borrow_from(&self, other: &Self) -> Result<()> {
         if self.format() != other.format() {

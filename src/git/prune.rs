@@ -10,15 +10,13 @@ use crate::fs;
 
 const STASH: &str = "refs/stash";
 /// What git leaves behind in a git directory that can hold text from a commit, or name one.
-const LEFTOVERS: [&str; 9] = [
+const LEFTOVERS: [&str; 7] = [
     "AUTO_MERGE",
     "COMMIT_EDITMSG",
     "FETCH_HEAD",
     "ORIG_HEAD",
     "REBASE_HEAD",
     "lost-found",
-    "objects/info/commit-graph",
-    "objects/info/commit-graphs",
     "rr-cache",
 ];
 
@@ -102,7 +100,7 @@ impl Objects {
     }
 
     /// Deletes the reflogs, except that of the stash, and every object that nothing else reaches.
-    pub fn prune_everything(&self) -> Result<()> {
+    pub fn prune_everything(&mut self) -> Result<()> {
         let references = self.direct_references()?;
         self.attempt("write to", |repo| {
             let symbolic = repo.references_glob("refs/remotes/*/HEAD")?.flatten();
@@ -116,9 +114,14 @@ impl Objects {
             }
             Ok(())
         })?;
+        self.with_packs_closed(Self::prune_objects)
+    }
+
+    fn prune_objects(&self) -> Result<()> {
         for name in LEFTOVERS {
             remove_file_or_folder(&self.git_dir.join(name))?;
         }
+        self.remove_commit_graph()?;
         remove_carrier(&self.git_dir)?;
         let loose = self.loose_objects()?;
         let git = || Git::in_git_dir(&self.git_dir).limit(LONG_TIMEOUT);

@@ -42,7 +42,11 @@ pub fn repair(
     // libgit2 keeps the objects that it has read in memory, where they look undamaged.
     let reopen = || Objects::open(&objects.git_dir);
     let mut changed = remove_damaged_refs(&reopen()?)?;
-    changed |= remove_damaged_objects(&reopen()?)?;
+    let removed_loose = remove_damaged_loose_objects(&reopen()?)?;
+    if remove_damaged_packs(objects)? || removed_loose {
+        remove_object_caches(objects)?;
+        changed = true;
+    }
     changed |= remove_damaged_index(objects)?;
     if failure.is_some() {
         changed |= remove_carrier(&objects.git_dir)?;
@@ -119,8 +123,7 @@ fn is_packed_ref(line: &str) -> bool {
     line.starts_with("# pack-refs") || id.and_then(ObjectId::parse).is_some()
 }
 
-/// Removes the loose objects and packs whose content is wrong. What a pack still holds is kept.
-fn remove_damaged_objects(objects: &Objects) -> Result<bool> {
+fn remove_damaged_loose_objects(objects: &Objects) -> Result<bool> {
     let mut changed = false;
     for (file, id) in objects.loose_objects()? {
         if !objects.is_readable(id) {
@@ -130,6 +133,13 @@ fn remove_damaged_objects(objects: &Objects) -> Result<bool> {
             changed = true;
         }
     }
+    Ok(changed)
+}
+
+/// Removes the packs whose content is wrong, and keeps what they still hold. If there was one,
+/// `objects` must be opened again.
+fn remove_damaged_packs(objects: &Objects) -> Result<bool> {
+    let mut changed = false;
     let git = || Git::in_git_dir(&objects.git_dir);
     for pack in objects.packs()? {
         let index = pack.with_extension("idx");
@@ -142,6 +152,7 @@ fn remove_damaged_objects(objects: &Objects) -> Result<bool> {
             continue;
         }
         let bytes = std::fs::read(&pack).cannot("read", &pack)?;
+        objects.close_packs()?;
         // Git unpacks only the objects that it cannot find, so the index goes first.
         fs::remove(&index)?;
         let unpack = git().args(["unpack-objects", "-q", "-r"]).input(bytes);
@@ -151,14 +162,15 @@ fn remove_damaged_objects(objects: &Objects) -> Result<bool> {
         }
         changed = true;
     }
-    if changed {
-        // These caches list objects that may be gone.
-        let folder = objects.git_dir.join("objects");
-        fs::remove(&folder.join("pack").join("multi-pack-index"))?;
-        fs::remove(&folder.join("info").join("commit-graph"))?;
-        fs::tree::remove(&folder.join("info").join("commit-graphs"))?;
-    }
     Ok(changed)
+}
+
+/// These caches list objects that may be gone.
+fn remove_object_caches(objects: &Objects) -> Result<()> {
+    objects.close_packs()?;
+    let packs = objects.git_dir.join("objects").join("pack");
+    fs::remove(&packs.join("multi-pack-index"))?;
+    objects.remove_commit_graph()
 }
 
 /// Replaces an index that git cannot read with one that holds the tree of HEAD.

@@ -87,6 +87,11 @@ impl Rewriter {
         self
     }
 
+    /// Ends the rewriting, so that the old packs can be deleted. Its results can still be asked for.
+    pub fn close_packs(&self) -> Result<()> {
+        self.objects.close_packs()
+    }
+
     /// The commits that have been changed or dropped so far.
     pub fn replaced(&self) -> &[ObjectId] {
         &self.replaced

@@ -3,7 +3,7 @@
 use super::Purge;
 use crate::error::{Error, Result};
 use crate::fs::path::show;
-use crate::git::{Objects, Rewriter};
+use crate::git::Rewriter;
 use crate::sync::layout;
 use crate::sync::pending_writes::{PendingWrites, release_all};
 use crate::sync::replica::Replica;
@@ -40,6 +40,7 @@ impl Purge<'_> {
             self.rewrite_shared_history()?;
         }
         self.exchange.replica.save()?;
+        self.rewriter.close_packs()?;
         self.exchange.replica.objects.prune_everything()?;
         if history == SharedHistory::Rewrite {
             self.check_nothing_is_left()?;
@@ -99,13 +100,12 @@ impl Purge<'_> {
 
     /// Fails if the repo still stores a commit with the client, whether a ref reaches it or not.
     fn check_nothing_is_left(&self) -> Result<()> {
-        // libgit2 would still find the deleted objects through the value that was open.
-        let objects = Objects::open(&self.exchange.replica.objects.git_dir)?;
-        let snapshots = layout::snapshot_commits(&objects)?;
+        let objects = &self.exchange.replica.objects;
+        let snapshots = layout::snapshot_commits(objects)?;
         let clean = self.rewriter.clean_commits();
         let mut unchecked = objects.stored_commits()?;
         unchecked.retain(|commit| !clean.contains(commit) && !snapshots.contains(commit));
-        if self.strays.are_in(&objects, &unchecked)?
+        if self.strays.are_in(objects, &unchecked)?
             || objects.any_has_folder(unchecked, self.client.as_str())?
         {
             let message = format!("git still keeps old commits in {}", show(&objects.git_dir));

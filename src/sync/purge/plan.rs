@@ -7,12 +7,12 @@ use super::PurgeScope;
 use super::search::Search;
 use super::strays::Strays;
 use crate::error::{Error, Result};
-use crate::fs::path::argument;
+use crate::fs::path::slashed;
 use crate::git::{ObjectId, Objects, Rewriter};
 use crate::store::{ClientId, Store};
 use crate::sync::replica::Replica;
 use crate::sync::session::is_by_memroute;
-use crate::text::{count, listed, printable};
+use crate::text::{count, listed, printable, shell_word};
 
 /// A purge sends the whole history again.
 pub const TIMEOUT: Duration = Duration::from_secs(600);
@@ -58,7 +58,7 @@ impl HistoryPlan {
         if replica.objects.is_shallow() {
             let hint = format!(
                 "run `git -C {} fetch --unshallow` first",
-                argument(&store.root)
+                shell_word(&slashed(&store.root))
             );
             return Err(Error::new(
                 "the store is a shallow clone, so its history cannot be rewritten",

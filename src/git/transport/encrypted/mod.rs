@@ -254,6 +254,7 @@ impl<'a> Encrypted<'a> {
         if parent == carrier.tip {
             carrier.record_tip(Some(commit))?;
         } else {
+            carrier.objects.close_packs()?;
             remove_carrier(&self.transport.objects.git_dir)?;
         }
         Ok(())
