@@ -164,6 +164,12 @@ impl Machine {
         self.path(config).join("projects").join(slug).join("memory")
     }
 
+    /// Whether the scratch disk takes the two names for one.
+    pub fn is_one_place(&self, (one, other): (&str, &str)) -> bool {
+        self.mkdir(self.outside("probe").join(one));
+        self.exists(self.outside("probe").join(other))
+    }
+
     pub fn mkdir(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = self.path(path);
         fs::create_dir_all(&path).unwrap();

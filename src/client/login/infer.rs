@@ -11,6 +11,7 @@ use crate::claude::Config;
 use crate::claude::projects::Projects;
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
+use crate::fs::spelling::same;
 use crate::owner::Checkout;
 use crate::plan::{Action, Topic};
 use crate::route::{Account, Planner};
@@ -55,7 +56,7 @@ pub fn infer(
             }
             Ok(())
         }
-        ([only], Some(tied)) if only.dir == *tied => Ok(()),
+        ([only], Some(tied)) if same(&only.dir, tied) => Ok(()),
         ([only], None) if only.is_custom() => tie(planner, root, only, client),
         ([_], None) => Ok(()),
         _ => {
@@ -192,12 +193,12 @@ fn repo_used_elsewhere(
 fn other_config_in_use(planner: &Planner, root: &Path, dir: &Path) -> Option<PathBuf> {
     let has_run = |account: &&Account| {
         let mut known = account.projects().into_iter().flat_map(Projects::paths);
-        account.config().project_dir(root).is_dir() || known.any(|path| path == root)
+        account.config().project_dir(root).is_dir() || known.any(|path| same(path, root))
     };
     let mut others = planner
         .accounts
         .iter()
-        .filter(|account| account.config().dir != dir);
+        .filter(|account| !same(&account.config().dir, dir));
     Some(others.find(has_run)?.config().dir.clone())
 }
 

@@ -10,11 +10,6 @@ use crate::support::{LOCAL, Machine};
 const CASES: (&str, &str) = ("Web", "web");
 const FORMS: (&str, &str) = ("caf\u{e9}", "cafe\u{301}");
 
-fn is_one_place(m: &Machine, (one, other): (&str, &str)) -> bool {
-    m.mkdir(m.outside("probe").join(one));
-    m.exists(m.outside("probe").join(other))
-}
-
 fn rename(m: &Machine, from: impl AsRef<Path>, to: impl AsRef<Path>) {
     std::fs::rename(m.path(from), m.path(to)).unwrap();
 }
@@ -73,7 +68,7 @@ fn a_path_rule_covers_the_spellings_that_the_disk_accepts() {
             m.memroute("", &["client", "add", "acme"]).ok();
             m.memroute("", &["rule", "add", &rule, "acme"]).ok();
             m.hook(m.repo(&repo), "start", json!({}));
-            let is_one = is_one_place(&m, names);
+            let is_one = m.is_one_place(names);
             assert_eq!(m.client_at(&repo) == "acme", is_one, "{rule}");
 
             let respelled = rule.replace(in_rule, on_disk);
@@ -109,7 +104,7 @@ fn a_checkout_renamed_by_spelling_keeps_one_assignment() {
 #[test]
 fn a_checkout_is_found_by_any_spelling_that_leads_to_it() {
     let m = Machine::new();
-    let is_one = is_one_place(&m, CASES);
+    let is_one = m.is_one_place(CASES);
     m.routed("Web", "acme");
     m.mkdir("web");
     assert_eq!(m.client_at("web") == "acme", is_one);
@@ -147,7 +142,7 @@ fn a_clients_folder_in_another_case_is_its_folder_if_the_disk_says_so() {
     rename(&m, m.store().join("acme"), m.store().join("Acme"));
     let note = m.store().join("Acme/plan.md");
     assert_eq!(reading(&m, "shop", &note), "deny");
-    if !is_one_place(&m, CASES) {
+    if !m.is_one_place(CASES) {
         assert_eq!(reading(&m, "api", &note), "deny");
         assert!(findings(&m).contains(&"deny-gap".to_owned()));
         return;
@@ -175,7 +170,7 @@ fn no_spelling_gets_a_tool_into_another_clients_files() {
         let repo = m.repo_with_remote(format!("{theirs}/shop"), "https://git.invalid/team/shop");
         m.memroute(repo, &["assign", "zebra"]).ok();
         m.mkdir(typed);
-        let expected = if is_one_place(&m, names) {
+        let expected = if m.is_one_place(names) {
             json!("ask")
         } else {
             Value::Null
@@ -200,7 +195,7 @@ fn the_store_and_claude_codes_files_are_guarded_in_each_spelling() {
         let below_home = file.strip_prefix(m.home()).unwrap();
         below_home.to_str().unwrap().to_uppercase()
     };
-    let expected = if is_one_place(&m, CASES) {
+    let expected = if m.is_one_place(CASES) {
         json!("deny")
     } else {
         Value::Null
@@ -224,7 +219,7 @@ fn the_store_and_claude_codes_files_are_guarded_in_each_spelling() {
 #[test]
 fn notes_in_the_default_folder_of_another_spelling_are_the_checkouts() {
     let m = Machine::new();
-    let is_one = is_one_place(&m, CASES);
+    let is_one = m.is_one_place(CASES);
     converse(&m, "web", "hello");
     m.save_note(m.default_folder("web"), "early", "A fact.");
     m.routed("Web", "acme");
@@ -251,7 +246,7 @@ fn a_default_folder_that_two_paths_share_by_case_is_not_imported() {
     let output = m.memroute(repo, &["assign", "acme"]).ok();
     assert_eq!(
         output.to_string().contains("my_web"),
-        is_one_place(&m, CASES),
+        m.is_one_place(CASES),
         "{output}"
     );
     assert!(m.exists(m.default_folder("my_web").join("theirs.md")));
@@ -278,7 +273,7 @@ fn a_purge_takes_the_transcripts_of_each_spelling_of_a_checkout() {
         m.memroute("", &args).ok();
         assert_eq!(
             m.places_holding("respelled").is_empty(),
-            is_one_place(&m, CASES)
+            m.is_one_place(CASES)
         );
         assert_eq!(m.places_holding("unrelated").len(), 2);
     }
@@ -291,7 +286,7 @@ fn an_index_line_lists_a_note_in_each_spelling_that_opens_it() {
         m.routed("api", "acme");
         let note = m.save_note(m.store().join("acme"), in_index, "A fact.");
         rename(&m, &note, note.with_file_name(format!("{on_disk}.md")));
-        assert_eq!(findings(&m).is_empty(), is_one_place(&m, names));
+        assert_eq!(findings(&m).is_empty(), m.is_one_place(names));
     }
 }
 
@@ -303,7 +298,7 @@ fn the_deny_rules_have_each_unicode_form_that_leads_into_the_store() {
     let repo = m.routed("api", "acme");
     let denied = m.local(&repo)["permissions"]["deny"].to_string();
     assert!(denied.contains(FORMS.0));
-    assert_eq!(denied.contains(FORMS.1), is_one_place(&m, FORMS));
+    assert_eq!(denied.contains(FORMS.1), m.is_one_place(FORMS));
     assert_eq!(findings(&m), [""; 0]);
     m.memroute(&repo, &["unassign"]).ok();
     assert!(!m.exists(repo.join(LOCAL)));

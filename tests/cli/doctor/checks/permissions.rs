@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{approve, managed, rules};
 use crate::doctor::case::Case;
 use crate::doctor::{folder_of, rename};
-use crate::support::rule_path;
+use crate::support::{Machine, rule_path};
 
 #[test]
 fn permission_one_slash() {
@@ -79,14 +79,15 @@ fn deny_too_wide() {
 
 #[test]
 fn deny_gap() {
-    #[cfg(target_os = "linux")]
-    Case::new("deny-gap", |m| {
-        m.mkdir(m.store().join("ACME"));
-    })
-    .near_miss(|m| {
-        m.mkdir(m.store().join("Archive"));
-    })
-    .run();
+    if !Machine::new().is_one_place(("acme", "ACME")) {
+        Case::new("deny-gap", |m| {
+            m.mkdir(m.store().join("ACME"));
+        })
+        .near_miss(|m| {
+            m.mkdir(m.store().join("Archive"));
+        })
+        .run();
+    }
     Case::new("deny-gap", |m| {
         rename(m, m.store().join("acme"), "elsewhere");
         m.symlink("elsewhere", m.store().join("acme"));
