@@ -264,7 +264,11 @@ impl<'a> FolderSync<'a> {
 
         if !self.session.options.dry_run {
             fs::create_private_dir(&self.client.folder)?;
-            if let Some(time) = created_at(&self.client) {
+            // A folder that may yet get its first base from HEAD has to be checked against that.
+            let awaits_base = origin == FolderOrigin::FirstSeen && replica.has_unfollowed_head();
+            if let Some(time) = created_at(&self.client)
+                && !awaits_base
+            {
                 replica
                     .state
                     .created_at

@@ -21,6 +21,11 @@ impl Replica {
         }
     }
 
+    /// Whether the bases will change with the next fetch, to follow HEAD.
+    pub fn has_unfollowed_head(&self) -> bool {
+        self.remote.is_some() && self.objects.head() != self.state.head
+    }
+
     /// Makes the bases follow HEAD if the user has moved it. Returns false if that has to wait for
     /// a fetch, because only a fetch can tell how much of the new HEAD the remote has.
     pub fn follow_moved_head(&mut self) -> Result<bool> {

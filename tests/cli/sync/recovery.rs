@@ -163,6 +163,7 @@ fn a_folder_that_was_made_again_in_a_fresh_clone_sends_no_deletion() {
     c.remove("clone/acme");
     c.write("clone/acme/new.md", note("new", "A new fact."));
     c.run(&["init", "--store", &c.text_path("clone")]).ok();
+    remote.while_down(|| c.sync().code(1));
     c.sync().ok();
     assert!(c.exists("clone/acme/two.md"));
     assert!(remote.paths().contains(&"acme/new.md".into()));
