@@ -14,6 +14,7 @@ pub struct ClientTerms {
     search: NameSearch,
     /// Sorted by client.
     terms: Vec<ClientTerm>,
+    own_accounts: BTreeSet<String>,
     store_root: PathBuf,
     /// The account that holds the store's remote. It is read only once a text names some account.
     store_account: OnceLock<Option<String>>,
@@ -152,6 +153,7 @@ impl ClientTerms {
         Self {
             search: NameSearch::of_terms(terms.iter().map(|known| known.term.clone()).collect()),
             terms,
+            own_accounts: manifest.own_accounts.clone(),
             store_root: store_root.to_owned(),
             store_account: OnceLock::new(),
         }
@@ -188,14 +190,17 @@ impl ClientTerms {
         foreign
     }
 
-    /// The account that holds the store's remote is the user's, whatever else it holds.
+    /// The account that holds the store's remote is the user's, whatever else it holds. A client
+    /// of that name stays protected, unless a fork shows too that the account is the user's: that
+    /// client stands for the user's own projects.
     fn is_store_account(&self, found: &ClientTerm) -> bool {
-        let store_account = || {
-            self.store_account
-                .get_or_init(|| remote_account(&self.store_root))
-        };
-        matches!(found.part_of, Some(PartOf::Repo(_)))
-            && store_account().as_ref() == Some(&found.term.text)
+        let account = found.term.text.to_lowercase();
+        if !matches!(found.part_of, Some(PartOf::Repo(_))) && !self.own_accounts.contains(&account)
+        {
+            return false;
+        }
+        let read = || remote_account(&self.store_root);
+        *self.store_account.get_or_init(read) == Some(account)
     }
 
     /// A part of one's own name is no excuse for another client's whole name: `Acme` is foreign in

@@ -248,4 +248,12 @@ fn the_account_of_the_stores_remote_names_no_client() {
     let remote = "git@github.com:janedoe/notes.git";
     m.git(m.store(), &["remote", "add", "origin", remote]);
     share_text(&m, "Call me janedoe").ok();
+
+    // A client's name needs both signs.
+    m.routed("blog", "janedoe");
+    share_text(&m, "Call me janedoe").code(2);
+    let upstream = "git@github.com:globex/sdk.git";
+    m.git(&repo, &["remote", "add", "upstream", upstream]);
+    m.memroute(&repo, &["assign", "globex"]).ok();
+    share_text(&m, "Call me janedoe").ok();
 }
