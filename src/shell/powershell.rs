@@ -180,7 +180,7 @@ pub fn split_commands(script: &str, syntax: Syntax) -> Vec<Vec<String>> {
         match character {
             _ if character == escape => word.extend(characters.next().filter(|next| *next != '\n')),
             // A here-string is text, and may hold any quote.
-            '@' if characters.as_str().starts_with(['\'', '"']) && is_powershell => {
+            '@' if is_powershell && opens_here_string(characters.as_str()) => {
                 let (quote, text) = characters.as_str().split_at(1);
                 let end = text.split_once(&format!("\n{quote}@"));
                 characters = end.map_or("", |(_, after)| after).chars();
@@ -216,4 +216,10 @@ pub fn split_commands(script: &str, syntax: Syntax) -> Vec<Vec<String>> {
         words.retain(|word| !word.is_empty());
     }
     commands
+}
+
+/// Whether the text after an `@` is a quote that ends its line.
+fn opens_here_string(rest: &str) -> bool {
+    rest.strip_prefix(['\'', '"'])
+        .is_some_and(|text| text.starts_with(['\r', '\n']))
 }

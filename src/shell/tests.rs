@@ -109,6 +109,7 @@ fn powershell_is_followed_too() {
         (r"$d='~/.local/share'; gci -Path:$d -Recurse:$true", true),
         (r"gci ~\*.md -Recurse", true),
         ("git commit -m @'\nIt's done\n'@; gci ~ -r", true),
+        (r#"ssh me@"host" ls; gci ~ -r"#, true),
         (r"iex 'gci ~ -r'", true),
         (r"cmd /c dir /s /b $HOME", true),
         (r"findstr /si token $HOME\*.md", true),

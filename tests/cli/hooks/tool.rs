@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use memroute::claude::folders::hashed_slug;
 use serde_json::{Value, json};
 
 use crate::support::{Machine, Output, set_modified, slashed};
@@ -48,8 +49,13 @@ fn project(m: &Machine, checkout: impl AsRef<Path>) -> PathBuf {
 }
 
 fn temp(m: &Machine, checkout: &str) -> PathBuf {
-    m.claude_temp()
-        .join(project(m, checkout).file_name().unwrap())
+    let project = project(m, checkout);
+    let slug = project.file_name().unwrap().to_str().unwrap();
+    if cfg!(windows) {
+        m.claude_temp().join(hashed_slug(slug))
+    } else {
+        m.claude_temp().join(slug)
+    }
 }
 
 fn transcript(m: &Machine) -> PathBuf {
@@ -138,6 +144,8 @@ fn the_rest_of_the_store_is_closed() {
         r#"@Grep {"pattern": "x", "path": "{STORE}"}"#,
         r#"@Write {"file_path": "{STORE}/zebra/x.md"}"#,
         r#"@Monitor {"command": "tail -f '{STORE}/zebra/x.md'"}"#,
+        r#"powershell -NoProfile -Command "Get-Content '{STORE}\zebra\x.md'""#,
+        r#"cmd //c 'type "{STORE}\zebra\x.md"'"#,
         r#"@PowerShell {"command": "Get-Content '{STORE}\\zebra\\x.md'"}"#,
         r#"@mcp__files__read {"path": "{STORE}/zebra/x.md"}"#,
     ];

@@ -172,6 +172,27 @@ fn a_file_past_the_limit_stays_on_the_remote() {
 }
 
 #[test]
+fn a_remote_that_is_a_folder_on_another_system_is_not_contacted() {
+    let (remote, a, _b) = pair();
+    a.stand_in("ssh", "echo > \"$HOME/ran\"; exit 1");
+    let folder = if cfg!(windows) {
+        "/srv/x.git"
+    } else {
+        r"D:\x.git"
+    };
+    remote.edit(|clone| {
+        let mut manifest = clone.read_json("memroute.json");
+        manifest["clients"]["initech"] = json!({ "name": "initech", "remote": folder });
+        clone.write_json("memroute.json", &manifest);
+    });
+    a.sync()
+        .code(1)
+        .says("is a folder on a laptop with another system")
+        .says("globex: up to date");
+    assert!(!a.exists("ran"));
+}
+
+#[test]
 fn no_url_from_a_remote_runs_a_command() {
     let (remote, a, _b) = pair();
     a.write(".gitconfig", "[protocol]\n\tallow = always\n");
