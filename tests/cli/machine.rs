@@ -15,7 +15,7 @@ fn a_machine_inherits_no_variable() {
         .ok();
     output
         .says(&format!("USERPROFILE={}", machine.text_path("")))
-        .never_says("USERNAME=")
+        .never_says("COMPUTERNAME=")
         .never_says("HOMEPATH=")
         .never_says("CARGO");
 }

@@ -21,6 +21,6 @@ pub use files::{assert_mode, set_mode, set_modified};
 pub use generated::assert_current;
 pub use machine::{DATA_VARIABLE, Machine, Snapshot};
 pub use run::{Output, Run};
-pub use spelling::{absolute, as_on_linux, in_json, rule_path, slashed, ssh_url};
+pub use spelling::{absolute, as_on_linux, escaped, rule_path, slashed, ssh_url};
 pub use terminal::{converse, on_terminal};
 pub use usage::{LOCAL, OVERRIDE, two_laptops, wait_until};

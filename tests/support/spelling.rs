@@ -1,6 +1,9 @@
 //! The ways in which a path is written, so that one test fits every system.
 
 use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::machine::DATA;
 
@@ -24,10 +27,9 @@ pub fn rule_path(path: impl AsRef<Path>) -> String {
     }
 }
 
-/// The text as it stands between the quotes of a JSON string.
-pub fn in_json(text: String) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
+/// A path as JSON and git's configuration have it, with each backslash doubled.
+pub fn escaped(path: &str) -> String {
+    path.replace('\\', r"\\")
 }
 
 /// The URL under which `Machine::fake_ssh` serves a local path.
@@ -43,11 +45,14 @@ pub fn as_on_linux(output: &str) -> String {
         .fold(output, |text, data| text.replace(data, ".local/share"))
 }
 
-/// On Windows, the text with `/` for each backslash, and for each that JSON has doubled.
+/// On Windows, the text with `/` for each backslash, also for one that JSON has doubled, and without
+/// the quotes that a hint puts around a path because of them.
 pub(super) fn with_slashes(text: &str) -> String {
-    if cfg!(windows) {
-        text.replace(r"\\", "/").replace('\\', "/")
-    } else {
-        text.to_owned()
+    static QUOTED_PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"'((?:\w+::)?[A-Z]:/[^' ]*)'").unwrap());
+    if cfg!(unix) {
+        return text.to_owned();
     }
+    let text = text.replace(r"\\", "/").replace('\\', "/");
+    QUOTED_PATH.replace_all(&text, "$1").into_owned()
 }

@@ -28,6 +28,10 @@ fn a_repo_keeps_its_notes_when_it_moves_or_gains_a_remote() {
     m.save_note(m.default_folder(&repo), "tests", "run nextest");
     m.memroute(&repo, &["assign", "acme"]).ok();
     let worktree = m.worktree(&repo, "fix");
+    if cfg!(windows) {
+        // There, a worktree needs a route of its own.
+        m.hook(&worktree, "start", json!({ "session_id": "s0" }));
+    }
     assert!(handed_over(&m, &worktree, "index", "s1").contains("run nextest"));
 
     m.git(

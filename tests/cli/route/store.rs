@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{DATA_VARIABLE, LOCAL, Machine, in_json, rule_path, two_laptops};
+use crate::support::{DATA_VARIABLE, LOCAL, Machine, escaped, rule_path, two_laptops};
 
 #[test]
 fn a_chosen_store_is_used_from_then_on() {
@@ -155,7 +155,7 @@ fn a_data_folder_like_that_of_macos_works() {
     memroute(&["assign", "acme", "--yes"]).says("~/api");
     let route = m.read(repo.join(LOCAL));
     assert!(
-        !route.contains(&in_json(m.text_path(&linked_home))) && !route.contains("zebr"),
+        !route.contains(&escaped(&m.text_path(&linked_home))) && !route.contains("zebr"),
         "{route}"
     );
     assert_eq!(memroute(&["status", "--short"]).stdout, "acme\n");

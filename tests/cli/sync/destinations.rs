@@ -12,7 +12,7 @@ fn a_clients_remote_waits_for_a_slow_store() {
     b.sync().ok();
     a.give_remote("acme", &new).ok();
     b.remember("acme", "late", "Too late for the old remote.");
-    b.fake_ssh(&format!("case $last in *{}*) sleep 1.2;; esac", remote.url));
+    b.fake_ssh(&remote.delay(1.2));
     b.sync().code(1).says("memroute sync acme --yes");
     assert!(!old.everything().contains("Too late"));
 }

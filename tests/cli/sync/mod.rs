@@ -75,7 +75,7 @@ impl Remote {
             &[&["init", "--quiet", "--bare"], options, &["notes.git"]].concat(),
         );
         let remote = Self {
-            url: slashed(host.path("notes.git")),
+            url: host.text_path("notes.git"),
             host,
             key_file: None,
         };
@@ -85,6 +85,13 @@ impl Remote {
 
     fn git(&self, args: &[&str]) -> String {
         self.host.git(&self.url, args).stdout
+    }
+
+    /// A line for `Machine::fake_ssh` that delays every connection to this remote.
+    fn delay(&self, seconds: f32) -> String {
+        let home = self.host.home();
+        let scratch_name = home.parent().unwrap().file_name().unwrap().display();
+        format!("case $last in *{scratch_name}*) sleep {seconds};; esac")
     }
 
     /// Every object that it has ever been sent, reachable or not.
@@ -161,7 +168,8 @@ impl Laptop {
     /// A laptop that reaches every remote through a stand-in for ssh.
     fn far_away() -> Self {
         let laptop = Self::new();
-        let root = slashed(laptop.home().ancestors().last().unwrap());
+        // This is `/`, or on Windows the drive.
+        let root = slashed(laptop.home().components().next().unwrap());
         laptop.write(
             ".config/git/config",
             format!("[url \"{}\"]\n\tinsteadOf = {root}\n", ssh_url(&root)),

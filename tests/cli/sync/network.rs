@@ -151,7 +151,7 @@ fn credentials_stay_on_this_laptop() {
     let url = format!("https://me:{password}@127.0.0.1/notes.git");
     a.write(
         ".gitconfig",
-        format!("[url \"{}\"]\n\tinsteadOf = {url}\n", own.url),
+        format!("[url \"{}\"]\n\tinsteadOf = {url}\n", slashed(&own.url)),
     );
     a.run(&["client", "add", "acme", "--remote", &url, "--yes"])
         .ok()

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Laptop, Remote, converge, holds, line, pair};
-use crate::support::Machine;
+use crate::support::{Machine, escaped};
 
 #[track_caller]
 fn cloned(remote: &Remote) -> Machine {
@@ -94,7 +94,7 @@ fn a_new_url_gets_a_fresh_history_and_enters_the_store_with_its_pointer() {
     std::fs::remove_file(hook).unwrap();
     a.sync().ok();
     assert!(
-        remote.read(".gitmodules").contains(&second.url)
+        remote.read(".gitmodules").contains(&escaped(&second.url))
             && cloned(&remote).exists("store/acme/two.md")
     );
     assert!(!second.everything().contains("Fact one."));

@@ -1,6 +1,7 @@
 //! How `git fetch` and `git push` are used: leases, hooks, configuration and kinds of repo.
 
 use super::{Laptop, Remote, converge, pair, pair_on};
+use crate::support::{escaped, slashed};
 
 #[test]
 fn a_remote_that_has_moved_on_gets_nothing_from_a_push() {
@@ -59,8 +60,8 @@ fn a_push_goes_where_the_users_configuration_sends_it() {
         let config = a.write(
             "elsewhere",
             setting
-                .replace("MIRROR", &mirror.url)
-                .replace("REMOTE", &remote.url),
+                .replace("MIRROR", &slashed(&mirror.url))
+                .replace("REMOTE", &escaped(&remote.url)),
         );
         a.remember("acme", "x", "New.");
         let [key, value] = ["include.path".into(), a.text_path(config)];
@@ -191,7 +192,7 @@ fn a_partial_clone_receives_notes_and_has_their_history() {
                 "clone",
                 "--quiet",
                 filter,
-                &format!("file://{}", remote.url),
+                &format!("file://{}", slashed(&remote.url)),
                 "notes",
             ],
         );

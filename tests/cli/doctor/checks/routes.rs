@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{approve, drop_override, set, user};
 use crate::doctor::case::Case;
 use crate::doctor::{API, SETTING, SHOP, both_keys, by_hand, local_file, record_of, remove};
-use crate::support::{LOCAL, Machine, OVERRIDE, absolute, in_json, rule_path};
+use crate::support::{LOCAL, Machine, OVERRIDE, absolute, escaped, rule_path};
 
 #[test]
 fn route_missing() {
@@ -87,8 +87,8 @@ fn route_other_machine() {
             m.read(local_file(API))
                 .replace(&rule_path(m.home()), &rule_path(absolute("/Users/someone")))
                 .replace(
-                    &in_json(m.text_path("")),
-                    &in_json(absolute("/Users/someone")),
+                    &escaped(&m.text_path("")),
+                    &escaped(&absolute("/Users/someone")),
                 ),
         );
     })

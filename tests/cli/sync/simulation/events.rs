@@ -51,7 +51,7 @@ fn replace_own_remote(world: &mut World, laptop: usize, _: Client) {
     // The first laptop does not use ssh.
     let other = 1 + laptop % 2;
     world.add_own_note(other, "initech");
-    let delay = format!("case $last in *{}*) sleep 1.1;; esac", world.store.url);
+    let delay = world.store.delay(1.1);
     world.laptops[other].fake_ssh(&delay);
     world.run_sync(other, &[]);
     world.laptops[other].fake_ssh("");
