@@ -289,12 +289,19 @@ fn mentions(rule: &str, folder: &Path) -> bool {
     let mut spellings = [
         slashed(folder),
         slashed(&real(folder)),
-        rules::pattern(folder),
+        // Without its first slash, this is also how Git Bash writes a path with a drive.
+        rules::pattern(folder)[1..].to_owned(),
     ]
     .into_iter()
     .chain(from_home);
+    // A command on Windows may have backslashes, which Claude Code doubles when it saves the rule.
+    let with_slashes = cfg!(windows).then(|| rule.replace(r"\\", "/").replace('\\', "/"));
     spellings.any(|path| {
-        rule.match_indices(&path)
-            .any(|(at, _)| ends_before(&rule[at + path.len()..]))
+        std::iter::once(rule)
+            .chain(with_slashes.as_deref())
+            .any(|rule| {
+                rule.match_indices(&path)
+                    .any(|(at, _)| ends_before(&rule[at + path.len()..]))
+            })
     })
 }

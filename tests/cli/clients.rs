@@ -299,7 +299,7 @@ fn a_purge_spares_a_note_that_was_saved_while_it_waited_for_a_sync() {
         // If the purge is slower than this, it refuses at its first count, which is right too.
         std::thread::sleep(std::time::Duration::from_millis(300));
         m.save_note(m.store().join("acme"), "late", "a late fact");
-        lock.unlock().unwrap();
+        drop(lock);
         purge.join().unwrap()
     });
     output.code(2).says("never reached");

@@ -5,6 +5,7 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use memroute::route::status::ROOT_ONLY_ON_WINDOWS;
 use regex::Regex;
 
 use crate::support::{LOCAL, Machine, as_on_linux, slashed};
@@ -57,7 +58,7 @@ impl Transcript {
             writeln!(entry, "--- exit code {}\n", output.exit_code.unwrap()).unwrap();
 
             entry = as_on_linux(&entry)
-                .replace(&root, "[ROOT]")
+                .replace(&as_on_linux(&root), "[ROOT]")
                 .replace(&root_slug, "[ROOT]");
             for (pattern, placeholder) in VOLATILE.iter() {
                 entry = pattern.replace_all(&entry, *placeholder).into_owned();
@@ -86,10 +87,18 @@ impl Transcript {
         );
         let snapshot = std::fs::read_to_string(file).unwrap();
         let (_header, recorded) = snapshot.split_once("\n---\n").unwrap();
+        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let shown = words(&self.text)
+            .replace(&format!(" note: {ROOT_ONLY_ON_WINDOWS}"), "")
+            .replace("memroute.exe", "memroute");
+        let recorded = words(recorded);
+        let [recorded, shown] = [recorded, shown].map(|text| text.replace(" --- ", "\n--- "));
         assert!(
-            recorded.split_whitespace().eq(self.text.split_whitespace()),
+            recorded == shown,
             "{}",
-            similar::TextDiff::from_lines(recorded, &self.text).unified_diff()
+            similar::TextDiff::from_lines(&recorded, &shown)
+                .unified_diff()
+                .context_radius(0)
         );
     }
 }

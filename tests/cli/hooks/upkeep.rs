@@ -13,9 +13,9 @@ fn a_new_clone_and_a_new_worktree_are_routed() {
         .says("belongs to acme")
         .says("Restart");
     m.git(&clone, &["status", "--porcelain"]).silent();
-    // This version already obeys the main checkout's file there, so no restart is due.
-    m.hook(&worktree, "start", json!({ "session_id": "s2" }))
-        .never_says("Restart");
+    // This version already obeys the main checkout's file there, so only Windows needs a restart.
+    let reply = m.hook(&worktree, "start", json!({ "session_id": "s2" }));
+    assert_eq!(reply.stdout.contains("Restart"), cfg!(windows), "{reply}");
     assert_eq!(m.local(&clone), m.local(&worktree));
 
     m.memroute("", &["undo", "--list"]).ok().says("a hook");

@@ -36,9 +36,15 @@ fn status_names_the_layer_that_won_and_those_that_lost() {
 fn status_says_that_old_versions_need_the_root() {
     let m = Machine::new();
     let subfolder = m.mkdir(m.routed("api", "acme").join("src"));
+    // On Windows, every version needs it.
+    let line = if cfg!(windows) {
+        "Memory   ~/.claude/projects/"
+    } else {
+        "2.1.157 to 2.1.210: ~/.claude/projects/"
+    };
     m.memroute(&subfolder, &["status", "--verbose"])
         .ok()
-        .says("2.1.157 to 2.1.210: ~/.claude/projects/")
+        .says(line)
         .says("checkout's root");
     m.fake_claude("2.1.210");
     m.memroute(&subfolder, &["status"])

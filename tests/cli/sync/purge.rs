@@ -172,11 +172,11 @@ fn a_remote_that_refuses_or_is_down_is_no_success() {
 fn a_push_that_gets_in_before_the_rewrite_is_kept() {
     let (remote, a, b) = with_history(Remote::new());
     a.remember("globex", "race", "Just in time.");
-    let (home, bin) = (a.text_path(""), a.text_path(a.bin()));
+    let memroute = a.memroute_in_script();
     // B's first push is the tombstone, and its second is the rewrite.
     b.fake_ssh(&format!(
         "case $last in *receive-pack*) printf . >> \"$HOME/pushes\"\n\
-         [ $(cat \"$HOME/pushes\") = .. ] && env -i HOME={home} PATH={bin} memroute sync </dev/null >/dev/null 2>&1;; esac"
+         [ $(cat \"$HOME/pushes\") = .. ] && {memroute} sync </dev/null >/dev/null 2>&1;; esac"
     ));
     purge(&b, &[]).ok();
 
