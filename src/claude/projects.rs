@@ -49,7 +49,8 @@ struct Project {
 fn by_path<'de, D: Deserializer<'de>>(json: D) -> Result<BTreeMap<PathBuf, Project>, D::Error> {
     let mut projects = BTreeMap::<PathBuf, Project>::new();
     for (key, entry) in BTreeMap::<String, Project>::deserialize(json)? {
-        let project = projects.entry(key.into()).or_default();
+        let path = Path::new(&key).components().collect();
+        let project = projects.entry(path).or_default();
         project.trusted |= entry.trusted;
         project.seen_local_tracked |= entry.seen_local_tracked;
     }
