@@ -3,7 +3,7 @@
 //! A laptop enters itself in the manifest when it syncs. One that runs version 0.1.0 does not, and
 //! is known only by the label in its commits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -29,6 +29,8 @@ pub struct Laptop {
     pub retired: Option<Date>,
     #[serde(skip)]
     pub purged: BTreeMap<ClientId, Date>,
+    #[serde(skip)]
+    pub purged_transcripts: BTreeSet<ClientId>,
 }
 
 impl Laptop {
@@ -58,6 +60,7 @@ pub fn list_with(store: &Store, remote: Option<&RemoteView>) -> Result<Vec<Lapto
             if label != own_label {
                 entry.synced = theirs.synced;
                 entry.purged = theirs.purged;
+                entry.purged_transcripts = theirs.purged_transcripts;
             }
         }
         for (label, time) in remote.writers()?.laptops {
@@ -74,6 +77,7 @@ pub fn list_with(store: &Store, remote: Option<&RemoteView>) -> Result<Vec<Lapto
             last_synced: entry.synced,
             retired: entry.retired,
             purged: entry.purged,
+            purged_transcripts: entry.purged_transcripts,
         });
     }
     laptops.sort_by_key(|laptop| {

@@ -107,15 +107,19 @@ pub fn in_memroute(
     Ok(holdings.0)
 }
 
-/// The client's checkouts that still exist. memroute never deletes those.
-pub fn checkouts_on_disk(history: &CheckoutHistory) -> Vec<Holding> {
-    let mut checkouts = history.checkouts_from(Origin::Client);
-    checkouts.retain(|checkout| checkout.is_dir());
+/// The checkouts that still exist. memroute never deletes those.
+fn checkouts_on_disk(history: &CheckoutHistory) -> Vec<Holding> {
     let mut holdings = Holdings::default();
-    holdings.add(
-        "its checkouts",
-        checkouts.iter().map(|path| show(path)).collect(),
-    );
+    for (what, checkouts) in [
+        ("its checkouts", history.checkouts_from(Origin::Client)),
+        (
+            "folders that were never assigned, and may be its checkouts",
+            history.suspected(),
+        ),
+    ] {
+        let existing = checkouts.iter().filter(|checkout| checkout.is_dir());
+        holdings.add(what, existing.map(|path| show(path)).collect());
+    }
     holdings.0
 }
 

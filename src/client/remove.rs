@@ -6,9 +6,11 @@ use crate::client::assign;
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show};
 use crate::git::visibility;
+use crate::notes::INDEX_FILE;
 use crate::owner::local_route;
 use crate::owner::{Checkout, Ownership};
-use crate::plan::{Action, Topic};
+use crate::personal;
+use crate::plan::{Action, Plan, Topic};
 use crate::route::{self, Planner};
 use crate::store::{Client, Login, Store};
 use crate::sync;
@@ -55,6 +57,9 @@ pub fn remove(
         plan.move_folder(&client.folder, &aside);
     }
     if options.before_purge {
+        if !options.here_only {
+            forget_origins(plan, store, client)?;
+        }
         return Ok(skipped);
     }
     if has_folder {
@@ -69,6 +74,17 @@ pub fn remove(
         plan.ask(Topic::RemoveClient.about(&client.id), question);
     }
     Ok(skipped)
+}
+
+/// The notes that the user has shared stay, but nothing says any more that they came from `client`.
+fn forget_origins(plan: &mut Plan, store: &Store, client: &Client) -> Result<()> {
+    let file = store.personal().folder.join(INDEX_FILE);
+    let before = plan.text(&file)?;
+    let after = personal::without_origins(&before, &client.id);
+    if after != before {
+        plan.write(&file, after)?;
+    }
+    Ok(())
 }
 
 /// Returns the checkouts whose settings can be edited, and for each of the others why not.

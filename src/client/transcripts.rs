@@ -2,7 +2,8 @@
 //!
 //! A conversation is the client's if a hook recorded it so, or else if it began in a folder that has
 //! only ever been the client's. Folders that have also been someone else's are unclear, and nothing
-//! that is unclear is deleted.
+//! that is unclear is deleted. A folder that is no one's is unclear too if its path or a remote
+//! names the client, as with a fork of one of its repos.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::import::sharing::is_loaded_by_others;
 use crate::claude::traces::{Origin, Origins, Traces};
 use crate::error::{Error, ErrorKind, Result};
-use crate::fs::path::real;
+use crate::fs::path::{real, show};
 use crate::fs::spelling::{PathMap, respelled};
 use crate::fs::{self, record};
 use crate::git::Repo;
@@ -19,7 +20,9 @@ use crate::plan::Change;
 use crate::plan::journal::Journal;
 use crate::route::Account;
 use crate::store::assignment::Assignment;
-use crate::store::{Client, ClientId, PurgeRecord, State, Store, conversations, inventory};
+use crate::store::{
+    Client, ClientId, ClientTerms, PurgeRecord, State, Store, conversations, inventory,
+};
 use crate::text::listed;
 
 /// How often a deletion starts again because another Claude Code wrote to a list.
@@ -31,6 +34,8 @@ pub struct CheckoutHistory {
     client: ClientId,
     accounts: Vec<Account>,
     checkouts: PathMap<Origin>,
+    /// The folders that are no one's, and whose path or remote names the client.
+    suspected: PathMap<()>,
     /// The folders above the client's checkouts. A Claude Code there may have worked in them.
     above: PathMap<()>,
 }
@@ -44,6 +49,7 @@ impl CheckoutHistory {
             client: client.clone(),
             accounts: Account::all(state)?,
             checkouts: PathMap::default(),
+            suspected: PathMap::default(),
             above: PathMap::default(),
         };
         let mut assignments = past_assignments(state)?;
@@ -75,6 +81,12 @@ impl CheckoutHistory {
     pub fn checkouts_from(&self, origin: Origin) -> BTreeSet<PathBuf> {
         let matching = self.checkouts.iter().filter(|(_, found)| **found == origin);
         matching.map(|(checkout, _)| checkout.to_owned()).collect()
+    }
+
+    /// The folders that are no one's, and may be the client's checkouts.
+    pub fn suspected(&self) -> BTreeSet<PathBuf> {
+        let folders = self.suspected.iter();
+        folders.map(|(folder, ())| folder.to_owned()).collect()
     }
 
     pub fn traces(&self) -> Result<Traces> {
@@ -161,27 +173,62 @@ impl CheckoutHistory {
                 repos.insert(worktree.root.clone(), worktree);
             }
         }
+        let terms = store.client_terms();
+        let mut suspected = Vec::new();
         for (root, checkout) in repos {
-            if self.checkouts.contains(&root) || Repo::at(&root).is_none() {
+            if self.checkouts.contains(&root) {
                 continue;
             }
-            let ownership = owners.of(&checkout).ok();
+            let ownership = checkout
+                .repo
+                .as_ref()
+                .and_then(|_| owners.of(&checkout).ok());
             let origin = match ownership.as_ref().and_then(|found| found.apparent_client()) {
                 Some(owner) => Some(self.origin_of(owner)),
                 None => self.checkouts.get(checkout.project_root()).copied(),
             };
             if let Some(origin) = origin {
                 self.add(&root, origin);
+            } else if ownership.is_some_and(|found| found.involved().contains(&&self.client))
+                || self.is_named_by(&checkout, &terms)
+            {
+                suspected.push(root);
             }
         }
+        for folder in suspected {
+            // A plain folder inside a checkout belongs to that checkout.
+            let is_inside = folder
+                .ancestors()
+                .any(|above| self.checkouts.contains(above));
+            if !is_inside || Repo::at(&folder).is_some() {
+                self.suspected.get_or_insert(&folder, ());
+            }
+        }
+    }
+
+    /// Whether the checkout's path or any of its remotes names the client.
+    fn is_named_by(&self, checkout: &Checkout, terms: &ClientTerms) -> bool {
+        let remotes = checkout.remotes().unwrap_or_default();
+        let mut lines = vec![show(&checkout.root)];
+        let names = remotes.all_names().chain(&remotes.others);
+        lines.extend(names.map(|name| name.as_str().to_owned()));
+        // To the personal notes, every client is foreign.
+        let mentions = terms.foreign_in(&ClientId::personal(), &lines.join("\n"));
+        mentions
+            .iter()
+            .any(|mention| *mention.client == self.client)
     }
 }
 
 impl Origins for CheckoutHistory {
     fn of_folder(&self, folder: &Path) -> Origin {
         let folder = real(folder);
-        match folder.ancestors().find_map(|path| self.checkouts.get(path)) {
-            Some(origin) => *origin,
+        let origin_at = |path: &Path| match self.checkouts.get(path) {
+            None if self.suspected.contains(path) => Some(Origin::Unclear),
+            known => known.copied(),
+        };
+        match folder.ancestors().find_map(origin_at) {
+            Some(origin) => origin,
             None if self.above.contains(&folder) => Origin::Unclear,
             None => Origin::Elsewhere,
         }
@@ -192,9 +239,9 @@ impl Origins for CheckoutHistory {
     }
 
     fn checkouts(&self) -> Vec<&Path> {
-        self.checkouts
-            .iter()
-            .map(|(checkout, _)| checkout)
+        let known = self.checkouts.iter().map(|(checkout, _)| checkout);
+        known
+            .chain(self.suspected.iter().map(|(folder, ())| folder))
             .collect()
     }
 

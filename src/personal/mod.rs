@@ -17,4 +17,4 @@ mod tests;
 pub use announce::{mark_seen, take_news};
 pub use load::{MAX_MESSAGES, PersonalNote, PersonalNotes};
 pub use screen::{PersonalScreen, Refusal};
-pub use share::{Shared, share, unshare};
+pub use share::{Shared, share, unshare, without_origins};

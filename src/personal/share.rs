@@ -97,6 +97,21 @@ pub fn unshare(plan: &mut Plan, store: &Store, name: &str, to: Option<&Client>) 
     Ok(())
 }
 
+/// The personal index without the comments that say that a note came from `client`.
+pub fn without_origins(index: &str, client: &ClientId) -> String {
+    let mut kept = String::new();
+    for line in index.split_inclusive('\n') {
+        match split_origin(line) {
+            (start, Some((origin, _))) if origin == *client => {
+                kept += start;
+                kept += &line[line.trim_end().len()..];
+            }
+            _ => kept += line,
+        }
+    }
+    kept
+}
+
 /// Returns the line without its comment, and the client and the path that the comment names.
 fn split_origin(line: &str) -> (&str, Option<(ClientId, &str)>) {
     let comment = line.trim_end().strip_suffix(ORIGIN_END);

@@ -40,6 +40,8 @@ pub struct ClientReport {
     pub remotes: Vec<RemoteReport>,
     pub laptops: Vec<LaptopReport>,
     pub checkouts: Vec<CheckoutReport>,
+    /// Folders that were never assigned, and whose path or remote names the client.
+    pub possible_checkouts: Vec<String>,
     pub login: LoginReport,
     pub claude_code: Vec<Holding>,
     /// How many of Claude Code's files may or may not be about the client.
@@ -68,7 +70,7 @@ pub enum Stage {
     Active,
     RemovedFromThisLaptop,
     Removed,
-    /// A purge has run on some laptop. The rest of the report says what is left.
+    /// A purge has begun on some laptop. The rest of the report says what is left.
     Purged,
 }
 
@@ -110,6 +112,8 @@ pub struct LaptopReport {
     pub retired: Option<Date>,
     /// When it confirmed that it has no note and no history left. Until then it counts as a copy.
     pub purge_confirmed: Option<Date>,
+    /// Whether its purge also deleted Claude Code's files.
+    pub transcripts_deleted: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -169,6 +173,11 @@ pub fn report(store: &Store, client: &Client, freshness: Freshness) -> Result<Cl
         remotes,
         laptops: reporter.laptops(&laptops, &git)?,
         checkouts,
+        possible_checkouts: history
+            .suspected()
+            .iter()
+            .map(|path| reporter.text(&show(path)))
+            .collect(),
         login: reporter.login()?,
         claude_code: reporter.holdings(remains::in_claude_code(&traces)),
         unattributed_files: traces.unclear.len(),
@@ -285,13 +294,18 @@ impl Reporter<'_> {
                 last_synced: laptop.last_synced,
                 retired: laptop.retired,
                 purge_confirmed: laptop.purged.get(id).copied(),
+                transcripts_deleted: laptop.purged_transcripts.contains(id),
             };
             if laptop.is_this_one {
                 if let Some(status) = sync::status(self.store)?.clients.get(id) {
                     report.last_synced = status.last_converged.map(day_of);
                 }
+                report.transcripts_deleted = self
+                    .purge
+                    .as_ref()
+                    .is_some_and(|record| record.with_transcripts);
                 let completed = self.purge.as_ref().and_then(|record| record.completed);
-                let is_gone = purge::is_gone_from_here(self.store, id, git)?;
+                let is_gone = purge::is_complete(self.store, id, git)?;
                 report.purge_confirmed = completed
                     .map(day_of)
                     .or(report.purge_confirmed)

@@ -116,12 +116,25 @@ fn summary(report: &ClientReport) -> String {
         Stage::Removed => {
             "The client was removed, and has not been purged from this laptop.".into()
         }
-        Stage::Purged => "A purge of the client has been run. What remains is listed below.".into(),
+        Stage::Purged => format!("{} What remains is listed below.", purge_progress(report)),
     };
     format!(
         "Checked on {}. {stage}",
         report.checked_at.strftime(TIME_FORMAT)
     )
+}
+
+fn purge_progress(report: &ClientReport) -> String {
+    let mut waiting = Vec::from_iter(&report.laptops);
+    waiting.retain(|laptop| laptop.purge_confirmed.is_none());
+    if waiting.iter().any(|laptop| laptop.is_this_one) {
+        "A purge of the client has begun, and is not complete on this laptop.".into()
+    } else if waiting.is_empty() {
+        "A purge of the client is complete on each laptop that is listed here.".into()
+    } else {
+        let others = count(waiting.len(), "other laptop");
+        format!("A purge of the client is complete on this laptop, and not yet on {others}.")
+    }
 }
 
 fn deletions(report: &ClientReport) -> Vec<PageItem> {
@@ -199,7 +212,10 @@ fn remote(remote: &RemoteReport, report: &ClientReport) -> PageItem {
 
 fn laptop(laptop: &LaptopReport, stage: Stage) -> PageItem {
     let mut facts = vec![match laptop.purge_confirmed {
-        Some(day) => format!("confirmed the purge on {day}"),
+        Some(day) if laptop.transcripts_deleted => {
+            format!("confirmed the purge on {day}, Claude Code's files included")
+        }
+        Some(day) => format!("confirmed the purge on {day}, but not of Claude Code's files"),
         None if stage == Stage::Purged && laptop.is_this_one => "still holds a copy".into(),
         None if stage == Stage::Purged => "has not confirmed a purge, and may hold a copy".into(),
         None if laptop.retired.is_some() => "may hold a copy".into(),
@@ -240,6 +256,10 @@ fn checkouts(report: &ClientReport) -> Vec<PageItem> {
         }
         details.extend(checkout.problems.iter().cloned());
         items.push(item(&checkout.path, details));
+    }
+    for path in &report.possible_checkouts {
+        let reason = "never assigned, but its path or a remote names the client";
+        items.push(item(path, vec![reason.into()]));
     }
     items
 }

@@ -4,7 +4,7 @@
 //! The name that the user gives a laptop is only in the manifest, so it reaches no remote but the
 //! store's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
@@ -34,6 +34,9 @@ pub struct LaptopEntry {
     /// The clients of which it has no note and no history left, and since when.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub purged: BTreeMap<ClientId, Date>,
+    /// Those of `purged` whose purge also deleted Claude Code's files there.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub purged_transcripts: BTreeSet<ClientId>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -45,6 +48,7 @@ impl LaptopEntry {
             synced: sides.value(|entry| &entry.synced),
             retired: sides.value(|entry| &entry.retired),
             purged: sides.map(|entry| &entry.purged, |dates| dates.whole()),
+            purged_transcripts: sides.set(|entry| &entry.purged_transcripts),
             unknown: sides.map(|entry| &entry.unknown, |values| values.whole()),
         }
     }
@@ -141,12 +145,13 @@ pub fn check_in(store: &mut Store, waiting: &[ClientId]) -> Result<()> {
     let today = day_of(Timestamp::now());
     let known = store.manifest.laptops.get(&label);
     let mut purged = BTreeMap::new();
+    let mut purged_transcripts = BTreeSet::new();
     for (id, entry) in &store.manifest.clients {
         if !store.was_removed(id) || waiting.contains(id) {
             continue;
         }
         let record = PurgeRecord::load(&store.state, id);
-        let day = match record.and_then(|record| record.completed) {
+        let day = match record.as_ref().and_then(|record| record.completed) {
             Some(time) => day_of(time),
             // This laptop joined after the purge, and so had nothing to delete.
             None if entry.purged.is_some() => {
@@ -157,6 +162,9 @@ pub fn check_in(store: &mut Store, waiting: &[ClientId]) -> Result<()> {
         };
         if store.items_of(id)?.is_empty() {
             purged.insert(id.clone(), day);
+            if record.is_some_and(|record| record.with_transcripts) {
+                purged_transcripts.insert(id.clone());
+            }
         }
     }
     let updated = |store: &Store| {
@@ -165,6 +173,7 @@ pub fn check_in(store: &mut Store, waiting: &[ClientId]) -> Result<()> {
             synced: Some(today),
             retired: None,
             purged: purged.clone(),
+            purged_transcripts: purged_transcripts.clone(),
             ..known.cloned().unwrap_or_default()
         };
         (known != Some(&entry)).then_some(entry)

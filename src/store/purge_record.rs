@@ -16,6 +16,9 @@ pub struct PurgeRecord {
     pub client: ClientId,
     /// When a purge ended that left no note and no history of the client on this laptop.
     pub completed: Option<Timestamp>,
+    /// Whether a purge has also deleted Claude Code's files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub with_transcripts: bool,
     pub deletions: Vec<Deletion>,
     /// The paths that have only been the client's. Once the journal has lost them, they are the way
     /// to find Claude Code's files.
@@ -35,6 +38,7 @@ impl PurgeRecord {
         Self {
             client: client.clone(),
             completed: None,
+            with_transcripts: false,
             deletions: Vec::new(),
             checkouts: BTreeSet::new(),
             shared_checkouts: BTreeSet::new(),

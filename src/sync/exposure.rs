@@ -47,13 +47,18 @@ type Versions = HashMap<String, HashMap<ObjectId, Exposure>>;
 
 impl Exposures {
     pub fn of(store: &Store, client: &ClientId) -> Result<Self> {
+        Self::in_repos(store, client, &[None, Some(client)])
+    }
+
+    /// Reads the repos of `owners`, where `None` stands for the store.
+    fn in_repos(store: &Store, client: &ClientId, owners: &[Option<&ClientId>]) -> Result<Self> {
         let mut exposures = Self {
             client: Exposure::Nowhere,
             repos: Vec::new(),
         };
         let entry = store.manifest.clients.get(client);
         let is_purged = entry.is_some_and(|entry| entry.purged.is_some());
-        for owner in [None, Some(client)] {
+        for &owner in owners {
             exposures.read(Replica::read_only(&store.root, owner)?, client, is_purged)?;
         }
         Ok(exposures)
@@ -164,8 +169,8 @@ impl Exposures {
     }
 }
 
-/// Tells whether a version of a client's file is in the history of a remote. Most are in its newest
-/// commit, so the rest of the history is read only when one is not.
+/// Tells whether a version of a client's file is in the history of the remote that the client
+/// uses. Most are in its newest commit, so the rest of the history is read only when one is not.
 pub struct PushedVersions<'a> {
     store: &'a Store,
     client: &'a ClientId,
@@ -191,7 +196,10 @@ impl<'a> PushedVersions<'a> {
         }
         let history = match &mut self.history {
             Some(history) => history,
-            unread => unread.insert(Exposures::of(self.store, self.client)?),
+            unread => {
+                let owner = self.replica.owner.as_ref();
+                unread.insert(Exposures::in_repos(self.store, self.client, &[owner])?)
+            }
         };
         let exposure = history.of_version(path, bytes)?;
         Ok(matches!(exposure, Exposure::Pushed { .. }))

@@ -102,23 +102,25 @@ pub fn join() {
         "Plain",
         "Encrypted ÷ plain",
     ]);
-    let [encrypted, plain] = [&["--encrypt"][..], &[]].map(|flags| {
-        let (machine, remote) = laptop(50, flags);
-        let edits = Cell::new(0);
-        for number in 0..SYNCS {
-            edit(
-                &machine,
-                &machine.store().join(client(number % CLIENTS)),
-                &edits,
-            );
-            machine.memroute("", &["sync"]).ok();
-        }
+    let (machine, encrypted) = laptop(50, &["--encrypt"]);
+    let edits = Cell::new(0);
+    for number in 0..SYNCS {
+        edit(
+            &machine,
+            &machine.store().join(client(number % CLIENTS)),
+            &edits,
+        );
+        machine.memroute("", &["sync"]).ok();
+    }
+    // The store on the laptop has the commits that the same syncs would push to a plain remote.
+    let plain = machine.bare_remote("plain.git");
+    machine.git(machine.store(), &["push", "--quiet", &plain, "HEAD:main"]);
+    for remote in [&encrypted, &plain] {
         // Hosts keep their repos packed.
-        machine.git(&remote, &["gc", "--quiet"]);
-        (machine, remote)
-    });
-    let key = encrypted.0.memroute("", &["store", "key"]).ok().stdout;
-    let key_file = encrypted.0.text_path(encrypted.0.write("key", key));
+        machine.git(remote, &["gc", "--quiet"]);
+    }
+    let key = machine.memroute("", &["store", "key"]).ok().stdout;
+    let key_file = machine.text_path(machine.write("key", key));
 
     let newcomer = RefCell::new(Machine::new());
     let join = |flags: &[&str]| {
@@ -128,8 +130,8 @@ pub fn join() {
     let [ours, peer] = race(
         7,
         [
-            &|| join(&["--remote", &encrypted.1, "--key-file", &key_file]),
-            &|| join(&["--remote", &plain.1]),
+            &|| join(&["--remote", &encrypted, "--key-file", &key_file]),
+            &|| join(&["--remote", &plain]),
         ],
     );
     let times = [ours, peer].map(milliseconds).join(" | ");

@@ -73,12 +73,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
         })?;
         if let Some(namesake) = Namesake::of(&store, &args.client, &client) {
             let has_work = args.transcripts || !plan.is_empty() || history.may_rewrite_remote();
-            if !has_work && purge::is_complete(&store, &client.id)? {
+            if !has_work
+                && purge::is_complete(&store, &client.id, &sync::remains(&store, &client.id)?)?
+            {
                 return Err(namesake.refusal());
             }
             ui::note(namesake.describe());
         }
-        preview_purge(args, &store, &client, &plan, &history)?;
+        let checkouts = CheckoutHistory::of(&store, &client.id)?;
+        preview_purge(args, &store, &client, &plan, &history, &checkouts)?;
         if args.changing.dry_run {
             let unsynced = Unsynced::of(&store, &client)?;
             if !unsynced.is_empty() {
@@ -97,6 +100,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             expendable,
             transcripts: args.transcripts,
             scope,
+            checkouts,
             history,
         });
     }
@@ -158,11 +162,14 @@ fn preview_purge(
     client: &Client,
     removal: &Plan,
     history: &HistoryPlan,
+    checkouts: &CheckoutHistory,
 ) -> Result<()> {
     let mut deletions =
         vec!["its notes, its own git history and its journal entries from this laptop".to_owned()];
+    let key = purge::describe_key(store, &client.id);
+    deletions.extend(key.clone());
     if args.transcripts {
-        let traces = CheckoutHistory::of(store, &client.id)?.traces()?;
+        let traces = checkouts.traces()?;
         check_no_window_is_open(&traces, client)?;
         for (kind, paths) in traces.by_kind() {
             deletions.push(kind.describe(paths.len()));
@@ -179,6 +186,12 @@ fn preview_purge(
     }
     for rewrite in history.describe() {
         print(Line::styled(BOLD, "Would rewrite ").then(rewrite));
+    }
+    if key.is_some() {
+        let name = client.name.argument();
+        ui::hint(format!(
+            "`memroute store key {name}` prints the key, to save or hand over first"
+        ));
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::fs::{self, record};
 use crate::notes::index;
 use crate::notes::layout::{index_of, is_index, split};
+use crate::personal;
 use crate::plan::journal::{Author, Journal, JournalEntry};
 use crate::plan::{Change, PathsByClient};
 use crate::store::{Attribution, ClientId, MANIFEST_FILE, Manifest, Preferences, Store};
@@ -178,7 +179,10 @@ impl Eraser<'_> {
                 .iter()
                 .filter(|note| note.folder == file.folder && index_of(&note.name) == file.name);
             let text = fs::decode(bytes);
-            let shorter = index::without_all(&text, listed.map(|note| split(&note.name).1));
+            let mut shorter = index::without_all(&text, listed.map(|note| split(&note.name).1));
+            if file.folder.is_personal() {
+                shorter = personal::without_origins(&shorter, client);
+            }
             return Ok((shorter != text).then(|| shorter.into_bytes()));
         }
         Ok(None)

@@ -36,6 +36,8 @@ pub struct PurgeOptions {
     /// Also delete what Claude Code keeps of the work for the client.
     pub transcripts: bool,
     pub scope: PurgeScope,
+    /// As it was before the removal, which takes away the rules that claim unassigned clones.
+    pub checkouts: CheckoutHistory,
     /// What the user has agreed to rewrite.
     pub history: HistoryPlan,
 }
@@ -66,7 +68,7 @@ pub fn purge(store: &Store, client: &Client, mut options: PurgeOptions) -> Resul
     }
     // A purge that was killed may have left a temporary copy of the manifest.
     fs::sweep_staged([store.manifest_file().as_path()].into_iter());
-    let history = CheckoutHistory::of(store, &client.id)?;
+    let history = &options.checkouts;
     let mut record = PurgeRecord::load(state, &client.id).unwrap_or(PurgeRecord::new(&client.id));
     let earlier_deletions = record.deletions.len();
     record.checkouts = history.checkouts_from(Origin::Client);
@@ -79,6 +81,7 @@ pub fn purge(store: &Store, client: &Client, mut options: PurgeOptions) -> Resul
         record.add(state, "its journal entries")?;
     }
     delete_items(store, &mut record)?;
+    delete_key(store, &mut record)?;
     // The purge syncs the manifest, which takes this lock.
     drop(no_plans);
     let erased = sync::purge::erase_history(store, &client.id, options.scope, options.history)?;
@@ -92,6 +95,7 @@ pub fn purge(store: &Store, client: &Client, mut options: PurgeOptions) -> Resul
         for (kind, paths) in history.delete_traces(client)?.by_kind() {
             record.add(state, kind.describe(paths.len()))?;
         }
+        record.with_transcripts = true;
     }
     let store = &Store::open(state)?;
     let in_git = sync::remains(store, &client.id)?;
@@ -161,14 +165,14 @@ impl Namesake {
 }
 
 /// Whether a purge has ended on this laptop, and nothing of the client has come back.
-pub fn is_complete(store: &Store, client: &ClientId) -> Result<bool> {
+pub fn is_complete(store: &Store, client: &ClientId, in_git: &sync::Remains) -> Result<bool> {
     Ok(!sync::purge::waiting_purges(store).contains(client)
         && PurgeRecord::load(&store.state, client).is_none_or(|record| record.completed.is_some())
-        && is_gone_from_here(store, client, &sync::remains(store, client)?)?)
+        && is_gone_from_here(store, client, in_git)?)
 }
 
 /// Whether memroute has no note and no history of the client on this laptop.
-pub fn is_gone_from_here(store: &Store, client: &ClientId, in_git: &sync::Remains) -> Result<bool> {
+fn is_gone_from_here(store: &Store, client: &ClientId, in_git: &sync::Remains) -> Result<bool> {
     Ok(store.items_of(client)?.is_empty()
         && in_git.store_history.is_none()
         && !CopiesHere::of(store, client)?.has_strays
@@ -197,6 +201,24 @@ fn delete_items(store: &Store, record: &mut PurgeRecord) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The key that a purge deletes, in words, if the client's own remote is encrypted.
+pub fn describe_key(store: &Store, client: &ClientId) -> Option<String> {
+    let url = store.manifest.remote_of(client)?;
+    let has_key = sync::encryption::keyring(&store.state).file(url).exists();
+    has_key.then(|| "this laptop's key of its own remote, which cannot be read without it".into())
+}
+
+fn delete_key(store: &Store, record: &mut PurgeRecord) -> Result<()> {
+    let description = describe_key(store, &record.client);
+    if let Some(url) = store.manifest.remote_of(&record.client) {
+        sync::encryption::keyring(&store.state).remove(url)?;
+    }
+    match description {
+        Some(key) => record.add(&store.state, key),
+        None => Ok(()),
+    }
 }
 
 fn delete(path: &Path) -> Result<()> {

@@ -37,7 +37,7 @@ use super::exchange::Exchange;
 use super::replica::Replica;
 use super::session::{DEFAULT_TIMEOUT, Options, Session};
 use super::targets::StoreTarget;
-use super::{encryption, layout, run, status};
+use super::{layout, run, status};
 use crate::error::{Error, Result};
 use crate::fs;
 use crate::git::{ObjectId, Rewriter};
@@ -120,9 +120,6 @@ pub fn erase_history(
     plan: HistoryPlan,
 ) -> Result<HistoryOutcome> {
     status::forget(&store.state, client)?;
-    if let Some(url) = store.manifest.remote_of(client) {
-        encryption::keyring(&store.state).remove(url)?;
-    }
     if !layout::store_git_dir(&store.root).exists() {
         Progress::update(&store.state, |progress| {
             progress.finish(client, scope, None)

@@ -87,8 +87,10 @@ pub fn waiting_problems(store: &Store) -> Vec<Problem> {
         let message = "a purge is waiting: this laptop still has its notes or their history";
         // A client that comes back gets a new folder, so only the folder's name is sure to mean this one.
         let name = shell_word(client.as_str());
-        Problem::new(ProblemKind::PurgeWaiting, Some(&client), message)
-            .hint(format!("run `memroute client remove {name} --purge`"))
+        Problem::new(ProblemKind::PurgeWaiting, Some(&client), message).hint(format!(
+            "run `memroute client remove {name} --purge --transcripts`; without --transcripts, \
+                 Claude Code's files stay"
+        ))
     };
     waiting_purges(store).into_iter().map(problem).collect()
 }

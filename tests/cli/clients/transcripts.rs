@@ -149,6 +149,35 @@ fn what_may_be_another_clients_is_listed_and_left() {
 }
 
 #[test]
+fn an_unassigned_folder_that_names_the_client_is_listed_and_one_that_a_rule_claims_is_erased() {
+    let m = Machine::new();
+    m.routed("work/api", "acme");
+    let rule = ["rule", "add", "git.invalid/rockets/*", "acme"];
+    m.memroute("", &rule).ok();
+    m.repo_with_remote("ruled", "git@git.invalid:rockets/web");
+    converse(&m, ".claude", "ruled", 1, "giraffe");
+    m.repo_with_remote("fork", "git@git.invalid:sam/sdk");
+    let upstream = ["remote", "add", "upstream", "git@git.invalid:acme/sdk"];
+    m.git("fork", &upstream);
+    converse(&m, ".claude", "fork", 2, "tapir");
+    converse(&m, ".claude", m.mkdir("papers/acme"), 3, "tapir");
+    converse(&m, ".claude", m.repo("hobby"), 4, "okapi");
+    let unclear = files_with(&m, "tapir");
+
+    purge(&m, &["--transcripts"])
+        .ok()
+        .says("may be its checkouts")
+        .says("plan-2.md")
+        .says("plan-3.md")
+        .never_says("hobby");
+    assert_eq!(files_with(&m, "giraffe"), [] as [PathBuf; 0]);
+    assert_eq!(files_with(&m, "tapir"), unclear);
+    m.memroute("", &["client", "report", "acme"])
+        .says(&m.shown("fork"))
+        .says("may or may not be about this client");
+}
+
+#[test]
 fn a_default_folder_that_another_repo_links_to_stays() {
     let m = Machine::new();
     m.routed("api", "acme");

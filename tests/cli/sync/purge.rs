@@ -474,6 +474,57 @@ fn files_that_never_synced_are_named_with_a_step_that_works() {
 }
 
 #[test]
+fn a_note_and_a_key_that_only_this_laptop_has_are_named() {
+    let (_remote, a, _b) = with_history(Remote::new());
+    a.put("acme/rate.md", "---\ntype: user\n---\nMy rate.\n");
+    a.sync().ok();
+    let own = Remote::encrypted();
+    a.give_remote("acme", &own).ok();
+    a.run(&["client", "remove", "acme", "--purge", "--dry-run"])
+        .ok()
+        .says("key of its own remote")
+        .says("memroute store key acme");
+    purge(&a, &[]).code(2).says("rate.md");
+    purge(&a, &["--allow-delete"])
+        .ok()
+        .says("key of its own remote");
+}
+
+#[test]
+fn a_shared_note_stays_and_is_listed_and_loses_its_origin() {
+    let (remote, a, _b) = with_history(Remote::new());
+    play(
+        &a,
+        "notes share one --client acme; notes share plan --client globex; sync",
+    );
+    purge(&a, &[]).ok().says("one.md");
+    play(&a, "sync");
+    let index = remote.read("personal.notes/MEMORY.md");
+    assert!(index.contains("(one.md)") && index.contains("from globex/"));
+    assert!(!index.contains("acme"), "{index}");
+    let journal = a.text_path(a.state().join("journal"));
+    let places = a.places_holding("from acme/");
+    assert!(!places.iter().any(|place| place.starts_with(&journal)));
+}
+
+#[test]
+fn the_report_says_how_far_each_laptop_has_got() {
+    let (remote, a, b) = with_history(Remote::new());
+    let report = || a.run(&["client", "report", "acme"]);
+    remote.while_down(|| purge(&a, &["--transcripts"]).code(1));
+    report().says("has begun, and is not complete on this laptop");
+    purge(&a, &["--transcripts"]).ok();
+    report().says("and not yet on 1 other laptop");
+    b.sync().ok().says("--purge --transcripts");
+    purge(&b, &[]).ok();
+    report()
+        .says("complete on each laptop")
+        .says("but not of Claude Code's files");
+    purge(&b, &["--transcripts"]).ok();
+    report().never_says("but not of");
+}
+
+#[test]
 fn every_remote_that_the_client_has_had_is_listed() {
     let (_remote, a, b) = with_history(Remote::new());
     let [first, wrong, last] = [(); 3].map(|()| Remote::new());
