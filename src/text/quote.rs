@@ -65,13 +65,14 @@ fn quote_for_powershell(text: &str) -> String {
 fn quote_for_cmd(text: &str) -> String {
     let mut quoted = String::from('"');
     let mut backslashes = 0;
+    let may_name_variable = text.matches('%').count() > 1;
     // The last quote closes the word.
     for character in text.chars().map(Some).chain([None]) {
         let spelled = match character {
             None => "\"",
             Some('"') => "\"\"",
-            // Quotes do not protect a percent sign, so it is escaped outside them.
-            Some('%') => "\"^%\"",
+            // Quotes do not protect `%NAME%`, so its signs are escaped outside them.
+            Some('%') if may_name_variable => "\"^%\"",
             Some(other) => {
                 backslashes = if other == '\\' { backslashes + 1 } else { 0 };
                 quoted.push(other);
@@ -100,7 +101,8 @@ mod tests {
             ("O'Neil & $on", "'O''Neil & $on'", r#""O'Neil & $on""#),
             ("O’Neil", "'O’’Neil'", r#""O’Neil""#),
             (r"D:\a b\", r"'D:\a b\'", r#""D:\a b\\""#),
-            (r#"5% "a""#, r#"'5% "a"'"#, r#""5"^%" ""a""""#),
+            (r#"5% "a""#, r#"'5% "a"'"#, r#""5% ""a""""#),
+            ("%OS%", "'%OS%'", r#"""^%"OS"^%"""#),
         ] {
             assert_eq!(Dialect::PowerShell.quote(text), powershell);
             assert_eq!(Dialect::Cmd.quote(text), cmd);
