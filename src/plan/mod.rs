@@ -196,8 +196,10 @@ impl Plan {
             change.after = after;
             return Ok(());
         }
-        let before = self.content(path)?;
-        self.observed.remove(path);
+        let before = match self.observed.remove(path) {
+            Some(observed) => observed,
+            None => Content::read(path)?,
+        };
         self.written.insert(path.to_owned(), self.changes.len());
         self.changes.push(Change::File(FileChange {
             path: path.to_owned(),

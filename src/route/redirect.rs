@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::claude::Config;
@@ -22,13 +21,14 @@ pub struct Redirect {
 }
 
 /// The links at every level of each default folder, and the routes of `known_projects`.
+///
+/// This stays on one thread. Parallel jobs wait for its result, and a thread that waited for help
+/// here could take up such a job and wait for itself.
 pub fn find_all(config: &Config, known_projects: &[&Path]) -> Vec<Redirect> {
     // If the folder cannot be listed, no default folder in it can be imported either.
     let project_dirs = tree::children(&config.projects_dir()).unwrap_or_default();
-    let links = project_dirs.par_iter().flat_map_iter(|dir| links_of(dir));
-    let routes = known_projects
-        .par_iter()
-        .flat_map_iter(|root| routes_of(root));
+    let links = project_dirs.iter().flat_map(|dir| links_of(dir));
+    let routes = known_projects.iter().flat_map(|root| routes_of(root));
     links.chain(routes).collect()
 }
 

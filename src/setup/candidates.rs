@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::placement::Signs;
 use super::proposal::{FoundRepo, KnownClients, Proposal};
+use crate::client::import;
 use crate::doctor::{AuditContext, Discovery};
 use crate::error::{Error, Result};
 use crate::fs::path::{home, real, show};
@@ -38,7 +39,7 @@ pub fn propose(state: &State, roots: &[PathBuf]) -> Result<(Proposal, Vec<Error>
     let mut candidates = Vec::new();
     let mut errors = Vec::new();
     for (checkout, result) in checkouts.iter().zip(results) {
-        match result {
+        match result.and_then(|candidate| reader.without_held_notes(checkout, candidate)) {
             Ok(candidate) => candidates.push(candidate),
             Err(error) => errors.push(left_out(&checkout.root, error)),
         }
@@ -174,6 +175,22 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(candidate)
+    }
+
+    /// This searches the disk on all cores when it is first needed, so it must not be called from
+    /// a parallel loop.
+    fn without_held_notes(&self, checkout: &Checkout, mut repo: FoundRepo) -> Result<FoundRepo> {
+        let (owners, accounts) = (&self.context.owners, &self.context.accounts);
+        for account in accounts {
+            let folder = account.config().default_folder(checkout.project_root());
+            let is_there = |note: &NoteFile| note.path.starts_with(&folder);
+            if repo.notes.iter().any(is_there)
+                && import::is_held_back(owners, accounts, account, checkout)?
+            {
+                repo.held_notes += repo.notes.extract_if(.., |note| is_there(note)).count();
+            }
+        }
+        Ok(repo)
     }
 
     /// A repo without a remote is named after its folder, which says too little.

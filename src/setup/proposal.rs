@@ -20,6 +20,8 @@ pub struct FoundRepo {
     pub hand_made_folder: Option<PathBuf>,
     /// The notes that it would bring along.
     pub notes: Vec<NoteFile>,
+    /// How many other notes stay in its default folders, because they may be another repo's.
+    pub held_notes: usize,
     /// The config folder that it was used under, if that is one alone and not the default one.
     pub login: Option<PathBuf>,
 }

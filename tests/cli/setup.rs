@@ -62,6 +62,30 @@ fn yes_sets_up_what_is_certain_and_one_undo_reverses_it() {
 }
 
 #[test]
+fn the_table_counts_no_note_that_stays_behind() {
+    let m = Machine::new();
+    m.fake_claude("2.1.358");
+    m.repo_with_remote("old/api", "git@github.com:globex/api.git");
+    used_repo(&m, "work/acme/api", "acme/api");
+    used_repo(&m, "work/acme/web", "acme/web");
+    let old_note = m.default_folder("work/acme/api").join("fact.md");
+    m.make_old(&old_note);
+
+    let output = m.memroute("", &["setup", "--yes", "work"]);
+    let notes_of = |repo: &str| {
+        let mut words = output.stdout.split_whitespace();
+        words.find(|word| word.ends_with(repo)).and(words.next())
+    };
+    assert_eq!([notes_of("api"), notes_of("web")], [Some("0"), Some("1")]);
+    assert!(
+        output.stdout.contains("not imported: 1 note"),
+        "{}",
+        output.stdout
+    );
+    assert!(m.exists(&old_note));
+}
+
+#[test]
 fn nothing_changes_without_agreement() {
     let m = lived_in();
     let before = m.user_files();

@@ -102,6 +102,16 @@ fn print_details(proposal: &Proposal) -> Result<()> {
         ui::say("A ? marks a guess. The repos of one client can read each other's notes.");
     }
 
+    for member in proposal.chosen().flat_map(|group| &group.members) {
+        if member.repo.held_notes > 0 {
+            ui::say(format!(
+                "Not counted and not imported: {} saved for {}, which may be another repo's.",
+                count(member.repo.held_notes, "note"),
+                show(&member.repo.signs.root)
+            ));
+        }
+    }
+
     let mut rules = Vec::new();
     let mut personal = Vec::new();
     for group in proposal.chosen() {

@@ -20,5 +20,5 @@ mod transfer;
 
 pub use move_note::{move_note, move_repo_notes};
 pub use named::{check_holds_only_notes, find_repo, likely_repo, memory_folder_at, named_folder};
-pub use stranded::{Past, Stranded, count_importable, from_default_folders, rescue};
+pub use stranded::{Past, Stranded, count_importable, from_default_folders, is_held_back, rescue};
 pub use transfer::{Destination, Imported, folder, notes};

@@ -15,8 +15,8 @@ use crate::error::Result;
 use crate::fs::path::show;
 use crate::fs::spelling::is_within;
 use crate::fs::tree;
-use crate::owner::Checkout;
-use crate::route::Planner;
+use crate::owner::{Checkout, Owners};
+use crate::route::{Account, Planner};
 use crate::store::assignment::Assignment;
 use crate::store::{MemoryFolder, NoteFile};
 
@@ -25,6 +25,41 @@ const MAX_TRANSCRIPT_BYTES: u64 = 4 << 20;
 /// Fewer files than this may all have been renamed, or be on another branch.
 const MIN_FILES: usize = 4;
 
+/// Where the files in a checkout's default folder come from.
+pub(super) enum Origin {
+    ThisClone,
+    /// Some are older than the clone, and nothing speaks for another repo.
+    Unknown,
+    /// Some are older than the clone, and this clause says what speaks for another repo.
+    OtherRepo(String),
+}
+
+/// Judges `files`, which are in the default folder of `checkout` under `account`.
+pub(super) fn origin(
+    owners: &Owners,
+    accounts: &[Account],
+    account: &Account,
+    checkout: &Checkout,
+    files: impl Iterator<Item = NoteFile>,
+) -> Result<Origin> {
+    let (Some(_), Some(cloned_at)) = (&checkout.repo, checkout.created_at()) else {
+        return Ok(Origin::ThisClone);
+    };
+    let older = files.filter_map(|file| modified_before(&file.path, cloned_at));
+    let Some(last_written) = older.max() else {
+        return Ok(Origin::ThisClone);
+    };
+    let root = checkout.project_root();
+    let sign = if let Some(other) = moved_away(owners, accounts, checkout, last_written)? {
+        format!("{} may have been at that path", show(&other))
+    } else if was_about_other_files(&account.config().project_dir(root), root, cloned_at) {
+        "the conversations of that time were about files that it does not have".into()
+    } else {
+        return Ok(Origin::Unknown);
+    };
+    Ok(Origin::OtherRepo(sign))
+}
+
 /// Marks the files that must not be imported as left behind in `assignments`, and tells the user of
 /// any notes that are older than the checkout.
 pub fn hold_back(
@@ -32,10 +67,7 @@ pub fn hold_back(
     checkout: &Checkout,
     assignments: &mut [Assignment],
 ) -> Result<()> {
-    let Some(cloned_at) = checkout.created_at() else {
-        return Ok(());
-    };
-    if checkout.repo.is_none() || assignments.iter().any(|record| !record.import) {
+    if assignments.iter().any(|record| !record.import) {
         return Ok(());
     }
     let root = checkout.project_root();
@@ -46,20 +78,12 @@ pub fn hold_back(
                 .iter()
                 .any(|record| record.left_behind.contains(&file.path))
         };
-        let last_written = folder
-            .files()
-            .filter(|file| !is_left(file))
-            .filter_map(|file| modified_before(&file.path, cloned_at))
-            .max();
-        let Some(last_written) = last_written else {
-            continue;
-        };
-        let sign = if let Some(other) = moved_away(planner, checkout, last_written)? {
-            Some(format!("{} may have been at that path", show(&other)))
-        } else if was_about_other_files(&account.config().project_dir(root), root, cloned_at) {
-            Some("the conversations of that time were about files that it does not have".into())
-        } else {
-            None
+        let files = folder.files().filter(|file| !is_left(file));
+        let (owners, accounts) = (&planner.owners, &planner.accounts);
+        let sign = match origin(owners, accounts, account, checkout, files)? {
+            Origin::ThisClone => continue,
+            Origin::Unknown => None,
+            Origin::OtherRepo(sign) => Some(sign),
         };
         let older = format!(
             "{} has notes that are older than the clone in {}",
@@ -89,19 +113,20 @@ pub fn hold_back(
 /// An older checkout of another repo that is named like this one's folder, and is not known to have
 /// been at its present path when the notes were `last_written`.
 fn moved_away(
-    planner: &Planner,
+    owners: &Owners,
+    accounts: &[Account],
     checkout: &Checkout,
     last_written: Timestamp,
 ) -> Result<Option<PathBuf>> {
     let remotes = checkout.remotes()?;
-    for (other, identity) in planner.owners.clones_named_like(checkout.project_root()) {
+    for (other, identity) in owners.clones_named_like(checkout.project_root()) {
         if other.is_linked_worktree()
             || remotes.may_be(identity)
             || other.created_at() > checkout.created_at()
         {
             continue;
         }
-        let was_in_place = planner.accounts.iter().any(|account| {
+        let was_in_place = accounts.iter().any(|account| {
             let files = tree::files(&account.config().project_dir(&other.root)).unwrap_or_default();
             files
                 .iter()

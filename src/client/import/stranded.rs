@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::reused_path::{self, Origin};
 use super::transfer::{self, Destination, Imported};
 use super::{former_paths, sharing};
 use crate::error::Result;
 use crate::fs::path::{argument, real, show};
-use crate::owner::Checkout;
+use crate::owner::{Checkout, Owners};
 use crate::plan::Plan;
 use crate::route::{Account, repo_folder};
 use crate::store::assignment::Assignment;
@@ -184,6 +185,25 @@ pub fn from_default_folders(
         }
     }
     Ok(any_imported)
+}
+
+/// Whether a first `assign` leaves the default folder of `checkout` under `account` as it is,
+/// because it may hold another repo's notes.
+pub fn is_held_back(
+    owners: &Owners,
+    accounts: &[Account],
+    account: &Account,
+    checkout: &Checkout,
+) -> Result<bool> {
+    let root = checkout.project_root();
+    let Some(stranded) = Stranded::find(root, account, accounts, &[], Past::Included)? else {
+        return Ok(false);
+    };
+    if stranded.shared.is_some() {
+        return Ok(true);
+    }
+    let origin = reused_path::origin(owners, accounts, account, checkout, stranded.folder.files())?;
+    Ok(matches!(origin, Origin::OtherRepo(_)))
 }
 
 /// How many notes a first `assign` would import, or `None` if there is not even an index to import.
