@@ -1,7 +1,5 @@
 //! The user learns when notes that are saved in a dev container would be lost with it.
 
-#![cfg(unix)]
-
 use serde_json::json;
 
 use crate::support::{LOCAL, Machine};
@@ -9,6 +7,10 @@ use crate::support::{LOCAL, Machine};
 const DEFINITION: &str = "api/.devcontainer/devcontainer.json";
 
 #[test]
+#[cfg_attr(
+    windows,
+    ignore = "no container can have a folder at a path of Windows"
+)]
 fn assign_prints_a_mount_without_the_home_until_it_is_added() {
     let m = Machine::new();
     m.write_json(
@@ -29,7 +31,7 @@ fn assign_prints_a_mount_without_the_home_until_it_is_added() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "a container runs Linux")]
 fn in_the_container_each_prompt_warns_unless_the_folder_is_mounted() {
     let host = Machine::new();
     let route = host.read(host.routed("api", "acme").join(LOCAL));

@@ -6,7 +6,7 @@ const COMPOSED: &str = "caf\u{e9}";
 const DECOMPOSED: &str = "cafe\u{301}";
 
 pub fn all() -> Vec<Layout> {
-    [slugs(), values()].into_iter().flatten().collect()
+    [slugs(), values(), roots()].into_iter().flatten().collect()
 }
 
 fn slugs() -> Vec<Layout> {
@@ -27,12 +27,25 @@ fn slugs() -> Vec<Layout> {
             .since(210, default_of(DECOMPOSED)),
         // Windows starts no program in a folder whose path is longer than 258 characters.
         repo_at(&"long/".repeat(if cfg!(windows) { 35 } else { 45 })),
-        repo_at(&format!("{0}/{0}/{0}", "長🚀".repeat(24))),
+        repo_at(&format!(
+            "{0}/{0}/{0}",
+            "長🚀".repeat(if cfg!(windows) { 18 } else { 24 })
+        )),
         layout("a repo reached by a link")
             .with(|machine| machine.symlink("app", "link"))
             .start("link")
             .shell("PWD", "$HOME/link"),
     ]
+}
+
+/// What counts as an absolute path differs by system.
+fn roots() -> Vec<Layout> {
+    let routed = |value: &str| layout(format!("a route to {value:?}")).local(route(value));
+    if cfg!(windows) {
+        vec![routed("C:\\notes").gives(folder("C:\\notes"))]
+    } else {
+        vec![routed("C:\\notes"), routed("/$HOME/a").gives(folder("a"))]
+    }
 }
 
 fn values() -> Vec<Layout> {
@@ -42,7 +55,6 @@ fn values() -> Vec<Layout> {
     vec![
         routed("$HOME/a/").gives(folder("a")),
         routed("$HOME//x/../a/.").gives(folder("a")),
-        routed("/$HOME/a").gives(folder("a")),
         routed("$HOME/a\\").gives(folder("a")),
         routed("$HOME/a ")
             .gives(folder("a "))
@@ -67,7 +79,6 @@ fn values() -> Vec<Layout> {
         routed("./notes"),
         routed("${HOME}/a"),
         routed("/"),
-        routed("C:\\notes"),
         in_user("~/a").gives(folder("a")),
         in_user("~"),
         in_user("~/"),
