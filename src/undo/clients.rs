@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::Undo;
 use crate::error::Result;
-use crate::fs::record;
+use crate::fs::{path::show, record};
 use crate::git::RemoteUrl;
 use crate::plan::{Change, FileChange, Plan};
 use crate::store::assignment::Assignment;
@@ -59,6 +59,10 @@ fn revert_manifest(
         };
         if let Some(reason) = reason {
             plan.remark(format!("{} stays a client, because {reason}", entry.name));
+            plan.hint(format!(
+                "its notes stay in {}, and load again in a repo that you assign to it",
+                show(&folder)
+            ));
             let without_claims = ClientEntry {
                 repos: BTreeSet::new(),
                 rules: BTreeSet::new(),

@@ -3,7 +3,7 @@
 //! A note that the command gave to a client always leaves that client, and comes back to where it
 //! was. Indexes are merged, so the lines of notes that were saved in the meantime stay. Nothing that
 //! was written later is lost: an edit follows its note back, unless that would carry it to another
-//! client, and is set aside otherwise.
+//! client, and is set aside otherwise. So is an index in which the line of such a note was edited.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -209,6 +209,13 @@ impl<'a> MovedNotes<'a> {
         let text = index::with_entries_of(&restored, &current, |target| {
             surviving.contains(&folder.join(target))
         });
+        let written = fs::decode(change.bytes_after().unwrap_or_default());
+        if !is_untouched
+            && let Some(edit) = plan.content(file)?
+            && has_line_missing_from(&current, [&written, &text])
+        {
+            self.set_aside(file, edit, plan)?;
+        }
         if (is_untouched && text == restored) || (text.trim().is_empty() && change.before.is_none())
         {
             plan.set(file, change.before.clone())
@@ -260,6 +267,13 @@ fn merge_index(change: &FileChange, current: &str) -> String {
         [],
     );
     fs::decode(merged.files.get(INDEX_FILE).map_or(&[], Vec::as_slice))
+}
+
+/// Whether `text` has a line that none of the `others` has.
+fn has_line_missing_from(text: &str, others: [&str; 2]) -> bool {
+    let lines = others.into_iter().flat_map(str::lines);
+    let known: HashSet<&str> = lines.map(str::trim).chain([""]).collect();
+    text.lines().any(|line| !known.contains(line.trim()))
 }
 
 /// Writes a note at `path`, or beside it if another note has taken that name.

@@ -221,3 +221,22 @@ fn an_entry_that_is_larger_than_any_note_may_be_is_undone() {
     m.memroute("api", &["undo"]).ok();
     assert_eq!(m.read(&note).len(), 9 << 20);
 }
+
+#[test]
+fn an_edited_index_line_outlives_the_undo_of_its_import() {
+    let m = Machine::new();
+    let repo = m.repo("api");
+    m.save_note(m.default_folder(&repo), "deploy", "staging first");
+    m.memroute(&repo, &["assign", "acme"]).ok();
+    let index = m.store().join("acme/repos/api/MEMORY.md");
+    m.write(&index, "- [Deploy](deploy.md) — never on Fridays\n");
+    m.memroute("", &["undo"])
+        .ok()
+        .says("the edited version is now");
+    assert!(
+        m.snapshot()
+            .values()
+            .any(|text| text.contains("never on Fridays"))
+    );
+    assert!(m.exists(m.default_folder(&repo).join("deploy.md")));
+}
