@@ -442,6 +442,9 @@ impl Comparison<'_> {
         let shortened = self.losses.shortened.iter().map(|(path, _)| path);
         let mut paths: Paths = self.changes.deleted().chain(shortened).cloned().collect();
         paths.retain(|path| !self.expected.contains(path));
+        if paths.is_empty() {
+            return Ok(None);
+        }
         let past = || past_versions(self.replica, &self.client.id);
         if let Some(reason) = self.losses.reason_to_hold(&self.changes.base_files, past)? {
             return Ok(Some(Hold { reason, paths }));
