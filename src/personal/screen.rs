@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::error::Result;
-use crate::fs;
+use crate::fs::{self, Digest};
 use crate::notes::layout::REPOS_FOLDER;
 use crate::notes::mentions::NameSearch;
+use crate::notes::merge::clash_of;
 use crate::notes::secrets;
 use crate::store::{ClientId, ClientTerms, Store};
 
@@ -22,6 +23,8 @@ pub enum Refusal {
         line: usize,
         kind: &'static str,
     },
+    /// The user took it back, and an edit on another laptop has brought it back.
+    Unshared,
     /// It is a link, or is not a Markdown file of text.
     NotText,
     TooLong,
@@ -39,6 +42,10 @@ impl fmt::Display for Refusal {
                 term,
             } => write!(formatter, "line {line} names {term}"),
             Self::Secret { line, kind } => write!(formatter, "line {line} holds a secret ({kind})"),
+            Self::Unshared => write!(
+                formatter,
+                "it was unshared and has come back; `memroute notes unshare` moves this version too"
+            ),
             Self::NotText => write!(formatter, "it is not a Markdown file of text"),
             Self::TooLong => write!(formatter, "it is longer than {MAX_NOTE_CHARS} characters"),
             Self::NoRoom => write!(
@@ -55,6 +62,13 @@ pub struct PersonalScreen {
     /// Repos by their bare names, such as `billing-engine`.
     repos: Vec<String>,
     repo_search: NameSearch,
+    unshared: BTreeSet<String>,
+}
+
+/// What the manifest records of an unshared note. The name itself would outlive a purge.
+pub(super) fn unshared_mark(name: &str) -> String {
+    let original = clash_of(name);
+    format!("{:.16}", Digest::of(original.as_deref().unwrap_or(name)))
 }
 
 impl PersonalScreen {
@@ -74,11 +88,15 @@ impl PersonalScreen {
             clients: store.client_terms(),
             repo_search: NameSearch::new(&repos),
             repos: repos.into_iter().collect(),
+            unshared: store.manifest.unshared.clone(),
         })
     }
 
     /// The first reason why the note may not reach every client, if there is one.
     pub fn refusal(&self, name: &str, text: &str) -> Option<Refusal> {
+        if self.unshared.contains(&unshared_mark(name)) {
+            return Some(Refusal::Unshared);
+        }
         if let Some((_, term)) = self.first_name_in(name) {
             return Some(Refusal::Names { line: None, term });
         }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::load::{PersonalNotes, read_folder};
-use super::screen::{PersonalScreen, Refusal};
+use super::screen::{PersonalScreen, Refusal, unshared_mark};
 use crate::error::{Error, Result};
 use crate::fs::{self, path::show, path::slashed};
 use crate::notes::index::{line_for, line_of, retarget, with_line, without};
@@ -32,11 +32,12 @@ pub struct Shared {
 /// that creates the note. On an error, the plan is unchanged.
 ///
 /// The caller must have the user's agreement.
-pub fn share(plan: &mut Plan, store: &Store, client: &Client, note: &str) -> Result<Shared> {
+pub fn share(plan: &mut Plan, store: &mut Store, client: &Client, note: &str) -> Result<Shared> {
     let personal = store.personal();
     let bytes = read_note(plan, client, note)?;
     let file_name = note.rsplit('/').next().unwrap_or(note);
     let name = free_name(plan, &personal, file_name, &bytes)?;
+    let was_unshared = store.manifest.unshared.remove(&unshared_mark(&name));
     check_loads(plan, store, &name, &bytes).map_err(|error| {
         let message = format!("{note} of {} cannot be shared: {error}", client.name);
         let file = show(&client.folder.join(note));
@@ -54,6 +55,9 @@ pub fn share(plan: &mut Plan, store: &Store, client: &Client, note: &str) -> Res
         .unwrap_or_else(|| line_for(&name, &text));
     let line = format!("{line}{ORIGIN_START}{}/{note}{ORIGIN_END}", client.id);
 
+    if was_unshared {
+        store.save(plan)?;
+    }
     plan.create_folder(&personal.folder);
     move_note(plan, store, (client, note), (&personal, &name), &line)?;
     plan.step(
@@ -70,7 +74,7 @@ pub fn share(plan: &mut Plan, store: &Store, client: &Client, note: &str) -> Res
 }
 
 /// Plans moving a personal note to `to`, or else back to where it came from.
-pub fn unshare(plan: &mut Plan, store: &Store, name: &str, to: Option<&Client>) -> Result<()> {
+pub fn unshare(plan: &mut Plan, store: &mut Store, name: &str, to: Option<&Client>) -> Result<()> {
     let personal = store.personal();
     let bytes = read_note(plan, &personal, name)?;
     let index = plan.text(&personal.folder.join(INDEX_FILE))?;
@@ -89,6 +93,8 @@ pub fn unshare(plan: &mut Plan, store: &Store, name: &str, to: Option<&Client>) 
 
     let path = free_name(plan, &client, wanted_path, &bytes)?;
     let line = retarget(line, name, split(&path).1);
+    store.manifest.unshared.insert(unshared_mark(name));
+    store.save(plan)?;
     move_note(plan, store, (&personal, name), (&client, &path), &line)?;
     plan.step(
         Action::Move,

@@ -80,7 +80,7 @@ fn whole_notes_fill_the_messages_and_the_rest_is_refused() {
 
 #[test]
 fn one_plan_can_create_notes_and_share_them_up_to_the_limit() {
-    let (_folder, store, client) = store();
+    let (_folder, mut store, client) = store();
     let mut plan = Plan::default();
     let mut outcomes = Vec::new();
     for number in 0..=MAX_MESSAGES {
@@ -88,7 +88,7 @@ fn one_plan_can_create_notes_and_share_them_up_to_the_limit() {
         let text = format!("{number} {}", "word ".repeat(MAX_NOTE_CHARS / 6));
         plan.write(&client.folder.join(&path), text).unwrap();
         outcomes.push(
-            share(&mut plan, &store, &client, &path)
+            share(&mut plan, &mut store, &client, &path)
                 .ok()
                 .map(|note| note.name),
         );

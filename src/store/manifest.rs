@@ -54,6 +54,10 @@ pub struct Manifest {
     /// The user's own accounts at git hosts. They hold forks of clients' repos, and name no client.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub own_accounts: BTreeSet<String>,
+    /// A digest of the name of each personal note that was unshared. An edit on another laptop
+    /// brings such a note back, and it must not load then.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unshared: BTreeSet<String>,
     /// By label. No entry is ever removed, because version 0.1.0 drops the whole field.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub laptops: BTreeMap<String, LaptopEntry>,
@@ -264,6 +268,7 @@ impl Manifest {
             moved_to: sides.value(|manifest| &manifest.moved_to),
             clients: sides.map(|manifest| &manifest.clients, ClientEntry::merge),
             own_accounts: sides.set(|manifest| &manifest.own_accounts),
+            unshared: sides.set(|manifest| &manifest.unshared),
             laptops: sides.growing_map(|manifest| &manifest.laptops, LaptopEntry::merge),
             unknown: sides.map(|manifest| &manifest.unknown, |sides| sides.whole()),
         }

@@ -257,3 +257,32 @@ fn the_account_of_the_stores_remote_names_no_client() {
     m.memroute(&repo, &["assign", "globex"]).ok();
     share_text(&m, "Call me janedoe").ok();
 }
+
+#[test]
+fn an_edit_on_another_laptop_does_not_share_an_unshared_note_again() {
+    let (a, b, _) = two_laptops();
+    a.save_note(a.store().join("acme"), "terse", TERSE);
+    share(&a, "terse").ok();
+    let sync_all = || [&a, &b, &a].map(|laptop| laptop.memroute("", &["sync"]).ok());
+    sync_all();
+    b.write(
+        b.store().join("personal.notes/terse.md"),
+        "Be very short.\n",
+    );
+    a.memroute("", &["notes", "unshare", "terse"]).ok();
+    sync_all();
+    for laptop in [&a, &b] {
+        let (for_model, for_user) = start_in(laptop, "api");
+        assert_eq!(for_model, "");
+        assert!(for_user.contains("1 personal note did not load"));
+    }
+
+    a.memroute("", &["notes", "unshare", "terse"]).ok();
+    assert_eq!(
+        a.read(a.store().join("acme/terse-2.md")),
+        "Be very short.\n"
+    );
+    share(&a, "terse").ok();
+    sync_all();
+    assert!(start_in(&b, "api").0.contains(TERSE));
+}

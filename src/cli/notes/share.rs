@@ -34,8 +34,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     let mut is_shown = false;
     let shared = args.changing.carry_out(&state, "notes share", || {
-        let store = Store::open(&state)?;
-        let (plan, shared) = plan(&store, args)?;
+        let mut store = Store::open(&state)?;
+        let (plan, shared) = plan(&mut store, args)?;
         if !std::mem::replace(&mut is_shown, true) {
             show(&store, &shared)?;
         }
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn plan(store: &Store, args: &Args) -> Result<(Plan, Vec<Shared>)> {
+fn plan(store: &mut Store, args: &Args) -> Result<(Plan, Vec<Shared>)> {
     let mut plan = Plan::default();
     let mut shared = Vec::new();
     for typed in &args.notes {

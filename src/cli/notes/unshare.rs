@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let state = State::locate()?;
     args.changing.carry_out(&state, "notes unshare", || {
-        let store = Store::open(&state)?;
+        let mut store = Store::open(&state)?;
         let to = match &args.to {
             Some(name) => Some(store.require(name)?),
             None => None,
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
                 client_flag: "--personal",
             };
             let note = folder.note(&typed.find()?.1)?;
-            personal::unshare(&mut plan, &store, &note.name, to.as_ref())?;
+            personal::unshare(&mut plan, &mut store, &note.name, to.as_ref())?;
         }
         Ok((plan, ()))
     })?;
