@@ -5,18 +5,20 @@
 //! The copy has one index, which starts with the repo's lines. No file is overwritten and no note is
 //! renamed: a group of notes in which some name is taken goes whole into a subfolder.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::import::sharing;
 use crate::claude::{OVERRIDE, SETTING};
 use crate::error::{Error, Result};
+use crate::fs;
 use crate::fs::path::{argument, expand_home, home, real, show};
 use crate::fs::spelling::is_within;
 use crate::notes::index::{self, Index};
 use crate::notes::{INDEX_FILE, fold_name, layout, note};
 use crate::owner::{Checkout, Ownership};
-use crate::personal::PersonalNotes;
+use crate::personal::{PersonalNotes, PersonalScreen};
 use crate::plan::{Action, Plan, Wanted};
 use crate::route::{Account, Planner, repo_folder};
 use crate::store::assignment::Assignment;
@@ -177,38 +179,55 @@ fn groups_for(planner: &Planner, checkout: &Checkout, client: &Client) -> Result
         }) if path != checkout.root => name,
         _ => repo_folder(&planner.store.state, checkout)?,
     };
-    let own = own.path_in(client);
-    let personal = Group::personal(&planner.store)?;
-    Ok(vec![Group::of(&own)?, Group::of(&client.folder)?, personal])
+    Ok(vec![
+        Group::of(client, &format!("{}/{own}/", layout::REPOS_FOLDER))?,
+        Group::of(client, "")?,
+        Group::personal(&planner.store)?,
+    ])
 }
 
 impl Group {
-    /// The notes of `folder`, without those in the subfolders of repos and the lines that lead there.
-    fn of(folder: &Path) -> Result<Self> {
-        let listing = MemoryFolder::list(folder)?;
-        let is_shared = |name: &str| layout::repo_of(name).is_none();
-        let mut notes = listing.notes.clone();
-        notes.retain(|file| is_shared(&file.name));
+    /// The notes of the section `top` of the client's folder, with its imports and with whatever
+    /// else their indexes link to. The lines that only lead to another index are left out.
+    fn of(client: &Client, top: &str) -> Result<Self> {
+        let folder = client.folder.join(top.trim_end_matches('/'));
+        // The layout gives a name its meaning only within the client's folder.
+        let is_index = |name: &str| layout::is_index(&format!("{top}{name}"));
+        let belongs = |name: &str| layout::repo_of(&format!("{top}{name}")) == layout::repo_of(top);
+        let (index_files, mut notes): (Vec<_>, Vec<_>) = MemoryFolder::list(&folder)?
+            .files()
+            .partition(|file| is_index(&file.name));
         let mut indexes = Vec::new();
-        for file in listing.indexes().filter(|file| is_shared(&file.name)) {
+        let mut linked = HashSet::new();
+        for file in index_files.iter().filter(|file| belongs(&file.name)) {
+            let section = file.name.trim_end_matches(INDEX_FILE);
             let text = file.text()?;
             let parsed = Index::parse(&text);
-            let mut elsewhere = parsed.targets();
-            elsewhere.retain(|target| !is_shared(target) || layout::is_index(target));
-            let (section, _) = layout::split(&file.name);
-            indexes.push((section.to_owned(), index::without_all(&text, elsewhere)));
+            let mut targets = parsed.targets();
+            linked.extend(targets.iter().map(|target| format!("{section}{target}")));
+            targets.retain(|target| is_index(&format!("{section}{target}")));
+            indexes.push((section.to_owned(), index::without_all(&text, targets)));
         }
+        notes.retain(|file| belongs(&file.name) || linked.contains(&file.name));
         Ok(Self { notes, indexes })
     }
 
-    /// The personal notes that load. Their own index is left out, because it names clients.
+    /// The personal notes that load, with index lines that name no client.
     fn personal(store: &Store) -> Result<Self> {
         let mut notes = Vec::new();
         let mut lines = Vec::new();
+        let folder = store.personal().folder;
+        let own_index = fs::read_text(&folder.join(INDEX_FILE))?.unwrap_or_default();
+        let screen = LazyCell::new(|| PersonalScreen::new(store));
         for note in PersonalNotes::load(store)?.loaded() {
-            lines.push(index::line_for(&note.name, &note.text));
+            let screen = screen.as_ref().map_err(Error::clone)?;
+            // A comment at the end of the line says which client the note came from.
+            let line = index::line_of(&own_index, &note.name)
+                .and_then(|line| Some(line.split(" <!--").next()?.to_owned()))
+                .filter(|line| screen.refusal("", line).is_none());
+            lines.push(line.unwrap_or_else(|| index::line_for(&note.name, &note.text)));
             notes.push(NoteFile {
-                path: store.personal().folder.join(&note.name),
+                path: folder.join(&note.name),
                 name: note.name.clone(),
             });
         }

@@ -20,16 +20,16 @@ const IMPORTED_FOLDER: &str = "imported";
 ///
 /// The section is empty for the client's own, and ends with `/` otherwise.
 pub fn split(path: &str) -> (&str, &str) {
-    let mut name = match split_repo(path) {
-        Some((_, name)) => name,
-        None => path,
-    };
-    if let Some((folder, rest)) = name.split_once('/')
-        && is_imported_folder(folder)
-    {
-        name = rest;
-    }
+    let name = without_imported_folder(split_repo(path).map_or(path, |(_, name)| name));
     path.split_at(path.len() - name.len())
+}
+
+/// The path within the `imported` folder that it starts with, or else the whole path.
+pub fn without_imported_folder(path: &str) -> &str {
+    match path.split_once('/') {
+        Some((folder, rest)) if is_imported_folder(folder) => rest,
+        _ => path,
+    }
 }
 
 /// Whether the file is the index of a section.

@@ -10,6 +10,7 @@
 //!   [`move_repo_notes`] takes all notes about one repo.
 //! - [`folder`] and [`notes`] do the moving for all of them.
 
+mod copies;
 mod former_paths;
 mod move_note;
 mod named;

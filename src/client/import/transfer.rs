@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::copies;
 use crate::error::{Error, Result};
 use crate::fs::path::{real, show, slashed};
 use crate::fs::spelling::{is_within, same};
@@ -42,9 +43,9 @@ pub enum Imported {
 }
 
 /// A file on its way to the destination.
-struct Incoming<'a> {
-    file: &'a NoteFile,
-    content: Content,
+pub(super) struct Incoming<'a> {
+    pub file: &'a NoteFile,
+    pub content: Content,
 }
 
 /// Whether the user knows which notes are coming, and that they go to the client's own remote.
@@ -56,7 +57,8 @@ pub(super) enum Review {
     AtNextSync,
 }
 
-/// Imports everything in `source`. Its index arrives as it was written.
+/// Imports everything in `source`. Its index arrives as it was written, but for the lines of
+/// notes that the store has already.
 pub fn folder(
     plan: &mut Plan,
     store: &Store,
@@ -74,27 +76,39 @@ pub(super) fn reviewed_folder(
     review: Review,
 ) -> Result<Imported> {
     let files: Vec<NoteFile> = source.files_besides_index().cloned().collect();
-    let incoming = read_all(plan, &files)?;
-    let source_index = plan.read(&source.index_file())?.unwrap_or_default();
-    if incoming.is_empty() && fs::decode(&source_index).trim().is_empty() {
+    let mut incoming = read_all(plan, &files)?;
+    let mut source_index = plan.read(&source.index_file())?.unwrap_or_default();
+    let is_blank = |index: &[u8]| fs::decode(index).trim().is_empty();
+    if incoming.is_empty() && is_blank(&source_index) {
         return Ok(Imported::Nothing);
     }
-    let section = copy(plan, store, source, &incoming, to, review)?;
-    let index_file = section.join(INDEX_FILE);
-    if plan.read(&index_file)?.is_none_or(|own| own.is_empty()) {
-        plan.import(&index_file, source_index.into())?;
-    } else {
+    attribute(plan, source, &incoming, to);
+    let copies = copies::take(plan, store, source, &mut incoming, to)?;
+    if !copies.is_empty() {
         let text = plan.text(&source.index_file())?;
-        edit_index(plan, &section, |own| index::appended(own, &text))?;
+        source_index = copies::remaining_index(plan, &text, &copies, to)?.into_bytes();
     }
-
+    let imported = move_or_copy(store, source)?;
+    let mut section = to.path();
+    if !incoming.is_empty() || !is_blank(&source_index) {
+        section = copy(plan, store, source, &incoming, to, review)?;
+        let index_file = section.join(INDEX_FILE);
+        if plan.read(&index_file)?.is_none_or(|own| own.is_empty()) {
+            plan.import(&index_file, source_index.into())?;
+        } else {
+            let text = fs::decode_to_edit(&source.index_file(), &source_index)?;
+            edit_index(plan, &section, |own| index::appended(own, &text))?;
+        }
+        describe(plan, store, imported, &incoming, source, &section);
+    }
     link_from_above(plan, &section, to)?;
 
-    let imported = move_or_copy(store, source)?;
     if imported == Imported::Moved {
         if source.has_index {
             plan.remove(&source.index_file())?;
         }
+        describe_copies(plan, &copies, source);
+        incoming.extend(copies);
         remove_originals(plan, source, &incoming)?;
         plan.prune_folder(&source.path);
     }
@@ -105,7 +119,6 @@ pub(super) fn reviewed_folder(
             show(&real(&link))
         ));
     }
-    describe(plan, store, imported, &incoming, source, &section);
     Ok(imported)
 }
 
@@ -117,7 +130,7 @@ pub fn notes(
     notes: &[NoteFile],
     to: &Destination,
 ) -> Result<Imported> {
-    let incoming = read_all(plan, notes)?;
+    let mut incoming = read_all(plan, notes)?;
     if incoming.is_empty() {
         return Ok(Imported::Nothing);
     }
@@ -127,15 +140,22 @@ pub fn notes(
         Some(_) => Review::InThisPlan,
         None => Review::AtNextSync,
     };
-    let section = copy(plan, store, source, &incoming, to, review)?;
-    edit_index(plan, &section, |own| {
-        index::with_lines(own, &index_lines(&incoming, &source_index, own))
-    })?;
-
+    attribute(plan, source, &incoming, to);
+    let copies = copies::take(plan, store, source, &mut incoming, to)?;
+    let imported = move_or_copy(store, source)?;
+    let mut section = to.path();
+    if !incoming.is_empty() {
+        section = copy(plan, store, source, &incoming, to, review)?;
+        edit_index(plan, &section, |own| {
+            index::with_lines(own, &index_lines(&incoming, &source_index, own))
+        })?;
+        describe(plan, store, imported, &incoming, source, &section);
+    }
     link_from_above(plan, &section, to)?;
 
-    let imported = move_or_copy(store, source)?;
     if imported == Imported::Moved {
+        describe_copies(plan, &copies, source);
+        incoming.extend(copies);
         // Within one client, the source's index may just have gained the line for the destination.
         let source_index = plan.text(&source.index_file())?;
         let names = incoming.iter().map(|note| note.file.name.as_str());
@@ -145,7 +165,6 @@ pub fn notes(
         }
         remove_originals(plan, source, &incoming)?;
     }
-    describe(plan, store, imported, &incoming, source, &section);
     Ok(imported)
 }
 
@@ -160,6 +179,14 @@ fn read_all<'a>(plan: &mut Plan, files: &'a [NoteFile]) -> Result<Vec<Incoming<'
     Ok(incoming)
 }
 
+/// Marks the source's files as the client's, so that a purge finds them in the journal.
+fn attribute(plan: &mut Plan, source: &MemoryFolder, incoming: &[Incoming], to: &Destination) {
+    let originals = incoming.iter().map(|note| note.file.path.clone());
+    for path in originals.chain([source.index_file()]) {
+        plan.attribute(&path, to.client.id.as_str());
+    }
+}
+
 /// Writes the files into the destination, and returns the folder of the section that holds them.
 fn copy(
     plan: &mut Plan,
@@ -169,10 +196,6 @@ fn copy(
     to: &Destination,
     review: Review,
 ) -> Result<PathBuf> {
-    let originals = incoming.iter().map(|note| note.file.path.clone());
-    for path in originals.chain([source.index_file()]) {
-        plan.attribute(&path, to.client.id.as_str());
-    }
     let base = to.path();
     let source_path = real(&source.path);
     let is_same_client = is_within(&source_path, &to.client.folder);
@@ -221,8 +244,11 @@ fn hold_until_confirmed(
     Ok(())
 }
 
-/// Gives each index above `section` its line that leads there.
+/// Gives each index above `section` its line that leads there, if the section has an index.
 fn link_from_above(plan: &mut Plan, section: &Path, to: &Destination) -> Result<()> {
+    if plan.content(&section.join(INDEX_FILE))?.is_none() {
+        return Ok(());
+    }
     if let Some(repo) = &to.repo {
         let description = format!("notes that are only about the repo {repo}");
         let folder = format!("{REPOS_FOLDER}/{repo}");
@@ -411,6 +437,14 @@ fn describe(
         ));
     } else {
         plan.step(Action::Move, subject);
+    }
+}
+
+fn describe_copies(plan: &mut Plan, copies: &[Incoming], source: &MemoryFolder) {
+    if !copies.is_empty() {
+        let (notes, from) = (count(copies.len(), "note"), show(&source.path));
+        let subject = format!("{notes} that the store already has from {from}");
+        plan.step(Action::Remove, subject);
     }
 }
 

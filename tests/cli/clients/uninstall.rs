@@ -84,6 +84,101 @@ fn a_personal_note_stays_with_every_repo_and_does_not_say_where_it_came_from() {
     assert!(!m.read(folder.join("MEMORY.md")).contains("acme"));
 }
 
+/// Adds a note and its line to the memory folder.
+fn add_note(m: &Machine, folder: &Path, name: &str, hook: &str) {
+    m.write(folder.join(name), format!("the text about {hook}\n"));
+    let index = std::fs::read_to_string(folder.join("MEMORY.md")).unwrap_or_default();
+    let line = format!("- [note]({name}) — {hook}\n");
+    m.write(folder.join("MEMORY.md"), index + &line);
+}
+
+/// [`lived_in`], with a personal note and with client-wide text that is no note's line.
+fn lived_in_with_personal_note() -> Machine {
+    let m = lived_in();
+    let acme = m.store().join("acme");
+    add_note(&m, &acme, "style.md", "never push unasked");
+    m.memroute("api", &["notes", "share", "style.md", "--yes"])
+        .ok();
+    let index = m.read(acme.join("MEMORY.md"));
+    m.write(acme.join("MEMORY.md"), format!("# All\n- be kind\n{index}"));
+    m
+}
+
+#[test]
+fn a_personal_note_keeps_its_index_line_unless_that_names_a_client() {
+    let m = lived_in_with_personal_note();
+    let index = m.default_folder("shop").join("MEMORY.md");
+    m.memroute("shop", &["unassign", "--restore-notes"]).ok();
+    assert!(
+        m.read(index)
+            .ends_with("- [note](style.md) — never push unasked\n")
+    );
+
+    let personal = m.store().join("personal.notes/MEMORY.md");
+    m.write(&personal, m.read(&personal).replace("unasked", "at zebra"));
+    m.memroute("api", &["unassign", "--restore-notes"]).ok();
+    let index = m.read(m.default_folder("api").join("MEMORY.md"));
+    assert!(index.contains("(style.md)") && !index.contains("zebra"));
+}
+
+#[test]
+fn notes_come_back_whatever_their_folders_are_called() {
+    let m = Machine::new();
+    let folder = m.default_folder(m.repo("api"));
+    add_note(&m, &folder, "repos/x/y.md", "nested");
+    add_note(&m, &folder, "repos/x/MEMORY.md", "listing");
+    m.memroute("api", &["assign", "acme"]).ok();
+    add_note(&m, &m.store().join("acme"), "repos/z/w.md", "for all");
+    m.memroute("", &["uninstall", "--yes"]).ok();
+    assert_loads(&m, &folder, &["nested", "listing", "for all"]);
+}
+
+#[test]
+fn leaving_and_coming_back_changes_no_note() {
+    for leave in [&["uninstall", "--yes"], &["unassign", "--restore-notes"]] {
+        let m = lived_in_with_personal_note();
+        m.routed("docs", "acme");
+        let notes = || {
+            let mut files = m.user_files();
+            files.retain(|path, _| m.path(path).starts_with(m.store()));
+            files
+        };
+        let before = notes();
+        let repos = [("api", "acme"), ("docs", "acme"), ("shop", "zebra")];
+        for (repo, _) in repos {
+            m.memroute(repo, leave).ok();
+        }
+        for (repo, client) in repos {
+            m.memroute(repo, &["assign", client, "--yes"])
+                .ok()
+                .says("that the store already has");
+            assert!(!m.exists(m.default_folder(repo)), "{repo}");
+        }
+        assert_eq!(notes(), before);
+    }
+}
+
+#[test]
+fn coming_back_keeps_edited_copies_edited_lines_and_what_they_link_to() {
+    let m = lived_in_with_personal_note();
+    let acme = m.store().join("acme");
+    for name in ["linked", "reworded", "untouched"] {
+        add_note(&m, &acme, &format!("{name}.md"), name);
+    }
+    m.memroute("", &["uninstall", "--yes"]).ok();
+    let folder = m.default_folder("api");
+    m.write(folder.join("style.md"), "edited, see [[linked]]");
+    let index = m.read(folder.join("MEMORY.md"));
+    m.write(
+        folder.join("MEMORY.md"),
+        index.replace("— reworded", "— new"),
+    );
+
+    m.memroute("api", &["assign", "acme", "--yes"]).ok();
+    let facts = ["fact of api", "about linked", "about reworded", "edited"];
+    assert_loads(&m, &acme.join("repos/team--api"), &facts);
+}
+
 #[test]
 fn the_other_laptops_notice_nothing() {
     let (a, _, _) = two_laptops();
