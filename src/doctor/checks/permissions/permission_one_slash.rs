@@ -52,6 +52,11 @@ fn to_fix_by_hand(checkout: &CheckoutFacts, rule: &PermissionRule) -> Violation 
         .advise("start the path with two slashes")
 }
 
+/// Whether `path` starts with `folder`, as the system spells it or as a rule does without its first slash.
+fn leads_into(path: &Path, folder: &Path) -> bool {
+    path.starts_with(folder) || path.starts_with(&rules::pattern(folder)[1..])
+}
+
 /// Returns the rules with one slash that name the store, a routed folder or one next to it.
 fn mistaken_rules(checkout: &CheckoutFacts) -> Vec<PermissionRule> {
     let mut parents = vec![checkout.context.store.root.as_path()];
@@ -70,7 +75,7 @@ fn mistaken_rules(checkout: &CheckoutFacts) -> Vec<PermissionRule> {
                 && !rule.starts_with("Bash(")
                 && parents
                     .iter()
-                    .any(|parent| Path::new(path).starts_with(parent))
+                    .any(|parent| leads_into(Path::new(path), parent))
             {
                 mistaken.push(PermissionRule::new((list, rule)));
             }
