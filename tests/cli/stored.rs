@@ -147,3 +147,27 @@ fn format_2() {
     m.memroute("api", &["unassign"]).ok();
     assert_eq!(m.local("api"), json!({ "model": "opus" }));
 }
+
+/// The optional fields of format 2: a purged client whose notes had moved, a note that was unshared,
+/// and an account that is the user's own.
+#[test]
+fn format_2_with_moved_notes() {
+    let m = restored("format-2-moved-notes");
+    m.memroute("", &["client", "report", "globex"])
+        .says("Claude Code's files included")
+        .says("1 note that it once had");
+    m.write(m.store().join("personal.notes/short.md"), "Be short.\n");
+    m.memroute("", &["notes", "list", "--personal"])
+        .says("it was unshared");
+
+    let manifest = || m.read_json(m.store().join("memroute.json"));
+    let before = manifest();
+    m.memroute("", &["sync"]).ok();
+    for field in ["clients", "own_accounts", "unshared"] {
+        assert_eq!(manifest()[field], before[field]);
+    }
+    m.memroute("", &["client", "remove", "acme", "--purge", "--yes"])
+        .ok();
+    let history = m.git("store.git", &["log", "--all", "--patch"]);
+    history.never_says("Keep answers short");
+}
