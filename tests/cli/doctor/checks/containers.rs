@@ -10,7 +10,12 @@ use crate::support::Machine;
 #[test]
 fn devcontainer() {
     Case::new("devcontainer", |m| container(m, &m.text_path(m.store())))
-        .near_miss(|m| container(m, &folder_of(m, "acme")))
+        .near_miss(|m| {
+            // No mount can give a container a path of Windows.
+            if cfg!(unix) {
+                container(m, &folder_of(m, "acme"));
+            }
+        })
         .says(if cfg!(windows) {
             "WSL"
         } else {
