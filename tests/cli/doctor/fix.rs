@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     API, SETTING, SHOP, by_hand, checks, doctor, laptop, local_file, remove, save_old_note,
 };
-use crate::support::{LOCAL, OVERRIDE, converse};
+use crate::support::{LOCAL, OVERRIDE, absolute, converse};
 
 #[test]
 fn a_lost_route_and_the_notes_that_it_stranded_take_one_run() {
@@ -96,7 +96,7 @@ fn on_a_terminal_each_offer_is_taken_or_left() {
     );
     m.write_json(
         "work/api/.claude/settings.json",
-        &json!({ SETTING: "/ours" }),
+        &json!({ SETTING: absolute("/ours") }),
     );
     save_old_note(&m, &m.default_folder(API), "old");
     m.write(m.store().join("globex/lost.md"), "a fact");

@@ -26,7 +26,7 @@ fn a_stranded_folder_is_previewed_imported_and_undone() {
         &[
             "notes",
             "import",
-            path.strip_suffix("/memory").unwrap(),
+            &m.text_path(folder.parent().unwrap()),
             "acme",
             "--yes",
         ],

@@ -35,7 +35,11 @@ fn route_not_inherited() {
         assign_again(m);
     })
     .expect_fix()
-    .says("2.1.210")
+    .says(if cfg!(windows) {
+        "lacks the route"
+    } else {
+        "2.1.210"
+    })
     .run();
     Case::new("route-not-inherited", |m| {
         m.submodule(API, "vendor/lib");
@@ -117,6 +121,10 @@ fn folder_gone() {
 }
 
 #[test]
+#[cfg_attr(
+    windows,
+    ignore = "there, a worktree never reads its repo's local file"
+)]
 fn route_beaten() {
     Case::new("route-beaten", |m| {
         m.memroute(
