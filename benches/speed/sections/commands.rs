@@ -141,6 +141,16 @@ const COMMANDS: &[(&str, &str)] = &[
         "notes allow login#",
         "write login#.md The password is Tr0ub4dor#",
     ),
+    (
+        "notes share short#.md --yes",
+        "write short#.md Answer in # lines.",
+    ),
+    ("notes unshare short#.md", ""),
+    ("client set customer01 --account me#@example.test", ""),
+    ("client report customer00", ""),
+    ("laptop name desk#", ""),
+    ("laptop list", ""),
+    ("run -- --version", ""),
     ("notes import ~/loose# customer02 --yes", ""),
     (
         "doctor --accept note-unindexed STORE/customer00/extra#.md",
@@ -159,6 +169,7 @@ const COMMANDS: &[(&str, &str)] = &[
 const LAST_COMMANDS: &[(&str, &str)] = &[
     ("init --remote ~/store#.git --yes", ""),
     ("store move ~/store#", ""),
+    ("uninstall --yes", "undo"),
 ];
 
 /// The hooks, by their name in the table, the settings file that has them, and their event.
