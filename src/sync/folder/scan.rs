@@ -31,7 +31,8 @@ pub struct Scan {
 /// What a file's metadata says about its last save. Times are nanoseconds since 1970.
 #[derive(Debug, Clone, Copy, Hash)]
 pub struct FileStat {
-    /// A digest that any save changes. It is `None` until the disk's clock has moved on.
+    /// A digest that any save changes. It is `None` until the disk's clock has moved on, and
+    /// always on Windows.
     pub fingerprint: Option<u64>,
     /// The modification time, which a backup tool sets back to that of the original.
     pub modified: u64,
@@ -92,8 +93,10 @@ impl FileStat {
             COARSE_TICK
         };
         let is_settled = written != 0 && Duration::from_nanos(now.saturating_sub(written)) > tick;
+        // Windows has no change time, so there a copy of the same size and age looks like no change.
+        let is_trusted = cfg!(unix) && is_settled;
         Self {
-            fingerprint: is_settled.then(|| digest((written, modified, metadata.len(), inode))),
+            fingerprint: is_trusted.then(|| digest((written, modified, metadata.len(), inode))),
             modified,
             written,
         }
