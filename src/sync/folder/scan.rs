@@ -93,10 +93,8 @@ impl FileStat {
             COARSE_TICK
         };
         let is_settled = written != 0 && Duration::from_nanos(now.saturating_sub(written)) > tick;
-        // Windows has no change time, so there a copy of the same size and age looks like no change.
-        let is_trusted = cfg!(unix) && is_settled;
         Self {
-            fingerprint: is_trusted.then(|| digest((written, modified, metadata.len(), inode))),
+            fingerprint: is_settled.then(|| digest((written, modified, metadata.len(), inode))),
             modified,
             written,
         }
@@ -114,12 +112,10 @@ fn write_time_and_inode(metadata: &Metadata) -> (u64, u64) {
     (written, metadata.ino())
 }
 
-/// Windows has no change time and no inode, but a copied file has a new creation time.
+/// Windows gives no change time, so any file may have been written just now, and each one is read.
 #[cfg(not(unix))]
-fn write_time_and_inode(metadata: &Metadata) -> (u64, u64) {
-    let created = metadata.created().map_or(0, nanoseconds);
-    let modified = metadata.modified().map_or(0, nanoseconds);
-    (modified.max(created), created)
+fn write_time_and_inode(_: &Metadata) -> (u64, u64) {
+    (nanoseconds(SystemTime::now()), 0)
 }
 
 fn nanoseconds(time: SystemTime) -> u64 {
