@@ -120,11 +120,11 @@ fn folder_gone() {
     .run();
 }
 
-#[test]
 #[cfg_attr(
     windows,
     ignore = "there, a worktree never reads its repo's local file"
 )]
+#[test]
 fn route_beaten() {
     Case::new("route-beaten", |m| {
         m.memroute(
