@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::claude::TargetVersions;
 use crate::claude::probe::Program;
@@ -24,8 +24,8 @@ pub struct AuditContext {
     /// The installed Claude Code, if the user passed `--verify`.
     pub program: Option<Result<Program>>,
     pub owners: Owners,
-    /// The route that each client's checkouts should have.
-    pub routes: HashMap<ClientId, Route>,
+    /// Each is worked out when it is first needed, since its rules depend on every other client.
+    routes: HashMap<ClientId, OnceLock<Result<Route>>>,
     /// `preferences.json` is damaged, so the audit runs with the defaults.
     pub has_damaged_preferences: bool,
     /// The stores that routes lead to, if memroute's state does not say where the store is.
@@ -48,7 +48,7 @@ impl AuditContext {
             redactor: Redactor::new(&store, audience),
             targets: TargetVersions::current(),
             program: verify.then(crate::route::verify::program),
-            routes: wanted_routes(&store)?,
+            routes: empty_routes(&store),
             store,
             has_damaged_preferences,
             lost_stores: BTreeSet::new(),
@@ -58,10 +58,17 @@ impl AuditContext {
     /// Continues the audit with another store.
     pub fn switch_store(&mut self, store: Store) -> Result<()> {
         self.owners = Owners::with_records(&store, Arc::clone(&self.records));
-        self.routes = wanted_routes(&store)?;
+        self.routes = empty_routes(&store);
         self.redactor = Redactor::new(&store, &self.audience);
         self.store = store;
         Ok(())
+    }
+
+    /// The route that `client`'s checkouts should have.
+    pub fn wanted_route(&self, client: &Client) -> Result<&Route> {
+        let route =
+            self.routes[&client.id].get_or_init(|| Route::to(&self.store, &client.id, true));
+        route.as_ref().map_err(Clone::clone)
     }
 
     /// Returns the Claude Code to ask about `client`'s checkouts, if the user passed `--verify`.
@@ -83,9 +90,7 @@ impl AuditContext {
     }
 }
 
-fn wanted_routes(store: &Store) -> Result<HashMap<ClientId, Route>> {
-    store
-        .clients()
-        .map(|client| Ok((client.id.clone(), Route::to(store, &client.id, true)?)))
-        .collect()
+fn empty_routes(store: &Store) -> HashMap<ClientId, OnceLock<Result<Route>>> {
+    let clients = store.clients();
+    clients.map(|client| (client.id, OnceLock::new())).collect()
 }

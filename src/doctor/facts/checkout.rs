@@ -93,7 +93,7 @@ impl<'a> CheckoutFacts<'a> {
         let mut missing_rules = Vec::new();
         let mut stale_rules = Vec::new();
         if let Some(client) = assigned_client(&ownership) {
-            let wanted = &context.routes[&client.id];
+            let wanted = context.wanted_route(client)?;
             missing_rules.extend(
                 wanted
                     .missing_rules(settings)

@@ -81,10 +81,8 @@ pub fn diagnose(
     match ownership {
         _ if ownership.is_run_only() => None,
         Ownership::Assigned(client, _) | Ownership::Inherited(client, _) => {
-            if context.routes[&client.id]
-                .keys()
-                .iter()
-                .all(|key| key.is_in(settings))
+            if let Ok(wanted) = context.wanted_route(client)
+                && wanted.keys().iter().all(|key| key.is_in(settings))
             {
                 return None;
             }
